@@ -1,0 +1,56 @@
+project(
+  'stepsim',
+  'c',
+  version: '0.1.0',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=release', 'b_lto=true'],
+)
+
+cc = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_DEFAULT_SOURCE',
+  '-DSTEPSIM_VERSION="@0@"'.format(meson.project_version()),
+  # The same input gives the same bytes on every processor.
+  '-ffp-contract=off',
+  # Rows of field tables name only the members that they need.
+  '-Wno-missing-field-initializers',
+  language: 'c',
+)
+
+strict_warnings = cc.get_supported_arguments(
+  '-Wcast-qual',
+  '-Wconversion',
+  '-Wdouble-promotion',
+  '-Wfloat-equal',
+  '-Wformat=2',
+  '-Wimplicit-fallthrough',
+  '-Wmissing-prototypes',
+  '-Wold-style-definition',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wswitch-enum',
+  '-Wundef',
+  '-Wvla',
+  '-Wwrite-strings',
+)
+
+glib = dependency('glib-2.0', version: '>=2.68', include_type: 'system')
+json_c = dependency('json-c', version: '>=0.14', include_type: 'system')
+zlib = dependency('zlib')
+libm = cc.find_library('m', required: false)
+# libev ships no pkg-config file.
+libev = cc.find_library('ev', has_headers: 'ev.h')
+
+subdir('configs')
+subdir('src')
+
+stepsim = executable(
+  'stepsim',
+  cli_sources,
+  c_args: strict_warnings,
+  dependencies: [stepsim_dependency, libev],
+  install: true,
+)
+
+subdir('tests')

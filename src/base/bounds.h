@@ -1,0 +1,21 @@
+/* What stepsim refuses. docs/limits.md states the same figures. */
+#pragma once
+
+#include <stdint.h>
+
+#define LIMIT_GPUS 16777216U
+#define LIMIT_STAGES 4096U
+#define LIMIT_CHUNKS 4096U
+#define LIMIT_MICRO_BATCHES 1000000U
+#define LIMIT_FILE_ROWS 30000000U
+/* Rows that are held once the repeated micro-batches are folded, over all stages. */
+#define LIMIT_HELD_ROWS 1000000U
+/* Stages x chunks x micro-batches. */
+#define LIMIT_PASSES 200000000U
+#define LIMIT_OPS 16000000U
+#define LIMIT_WORD_BYTES 1000U
+#define LIMIT_LINE_BYTES 1048576U
+#define LIMIT_MESSAGE_BYTES (UINT64_C(1) << 50)
+#define LIMIT_TIME_DAYS 100
+/* Below 2^53, so a double holds any simulated time exactly. */
+#define LIMIT_TIME_NS (INT64_C(86400000000000) * LIMIT_TIME_DAYS)

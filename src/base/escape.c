@@ -1,0 +1,58 @@
+#include "base/escape.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+static bool steers_a_terminal(gunichar character)
+{
+    return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
+           (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+void escape_for_terminal(GString *out, const char *text)
+{
+    while (*text) {
+        gunichar character = (guchar)*text;
+        if (character >= 0x80)
+            character = g_utf8_get_char_validated(text, -1);
+        if (character >= (gunichar)-2) {
+            g_string_append_printf(out, "\\x%02x", (guchar)*text++);
+            continue;
+        }
+        if (!steers_a_terminal(character))
+            g_string_append_unichar(out, character);
+        else if (character < 0x80)
+            g_string_append_printf(out, "\\x%02x", character);
+        else
+            g_string_append_printf(out, "\\u%04x", character);
+        text += g_utf8_skip[(guchar)*text];
+    }
+}
+
+void escape_for_csv(GString *out, const char *text)
+{
+    /* A semicolon is quoted too: many spreadsheets split on it. */
+    bool needs_quotes = strpbrk(text, ",\";") != NULL;
+    if (needs_quotes)
+        g_string_append_c(out, '"');
+    const char *first = text + strspn(text, " ");
+    if (*first && strchr("=+-@", *first))
+        g_string_append_c(out, '\'');
+    gsize start = out->len;
+    escape_for_terminal(out, text);
+    if (!needs_quotes)
+        return;
+    for (gsize i = start; i < out->len; i++)
+        if (out->str[i] == '"')
+            g_string_insert_c(out, (gssize)i++, '"');
+    g_string_append_c(out, '"');
+}
+
+void escape_for_html(GString *out, const char *text)
+{
+    g_autoptr(GString) printable = g_string_new(NULL);
+    escape_for_terminal(printable, text);
+    g_autofree char *escaped = g_markup_escape_text(printable->str, (gssize)printable->len);
+    g_string_append(out, escaped);
+}

@@ -1,0 +1,273 @@
+#include "base/field.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/names.h"
+#include "base/units.h"
+
+/* One value on its way into a field. */
+typedef struct {
+    const Field *field;
+    const char *text;
+    const char *shown_as;
+    Place place;
+} Assignment;
+
+static bool fail_as_number(const Assignment *given, NumberStatus status, const char *kind,
+                           GError **error)
+{
+    return fail_at(error, given->place, "%s: '%s' %s; expected %s from %.16g to %.16g",
+                   given->shown_as, given->text, number_problem(status), kind, given->field->min,
+                   given->field->max);
+}
+
+static bool parse_count(const Assignment *given, uint32_t *count, GError **error)
+{
+    uint64_t value = 0;
+    NumberStatus status = number_parse_whole(given->text, (uint64_t)given->field->max, &value);
+    if (status != NUMBER_OK || (double)value < given->field->min)
+        return fail_as_number(given, status, "a whole number", error);
+    *count = (uint32_t)value;
+    return true;
+}
+
+static bool parse_real(const Assignment *given, double *real, GError **error)
+{
+    double value = 0;
+    NumberStatus status = number_parse_real(given->text, &value, NULL);
+    if (status != NUMBER_OK || value < given->field->min || value > given->field->max)
+        return fail_as_number(given, status, "a number", error);
+    *real = value;
+    return true;
+}
+
+static bool parse_bytes(const Assignment *given, uint64_t *bytes, GError **error)
+{
+    uint64_t value = 0;
+    NumberStatus status = units_parse_bytes(given->text, (uint64_t)given->field->max, &value);
+    if (status != NUMBER_OK || (double)value < given->field->min)
+        return fail_as_number(given, status, "bytes, such as 4096 or 8M,", error);
+    *bytes = value;
+    return true;
+}
+
+static bool parse_switch(const Assignment *given, bool *is_on, GError **error)
+{
+    static const char *const spellings[] = {"no", "yes", "false", "true", "off",
+                                            "on", "0",   "1",     NULL};
+    int found = names_find(spellings, given->text);
+    if (found < 0 || given->text[0] == '-')
+        return fail_at(error, given->place, "%s: cannot read '%s'; expected yes or no",
+                       given->shown_as, given->text);
+    *is_on = found % 2 == 1;
+    return true;
+}
+
+static bool parse_choice(const Assignment *given, const char *word, int *choice, GError **error)
+{
+    int found = names_find(given->field->choices, word);
+    if (found < 0) {
+        g_autofree char *hint = names_hint(given->field->choices, word);
+        return fail_at(
+            error, given->place, "%s: unknown value '%s'; %s%s", given->shown_as, word, hint,
+            given->field->type == FIELD_CHOICES ? " in a list, or else all or none" : "");
+    }
+    *choice = found;
+    return true;
+}
+
+static bool parse_choices(const Assignment *given, int *mask, GError **error)
+{
+    int chosen = 0;
+    if (names_match(given->text, "all")) {
+        for (int i = 0; given->field->choices[i]; i++)
+            chosen |= 1 << i;
+    } else if (!names_match(given->text, "none")) {
+        g_auto(GStrv) words = g_strsplit_set(given->text, ",+", -1);
+        for (size_t i = 0; i == 0 || words[i]; i++) {
+            int choice = 0;
+            if (!parse_choice(given, words[i] ? words[i] : "", &choice, error))
+                return false;
+            chosen |= 1 << choice;
+        }
+    }
+    *mask = chosen;
+    return true;
+}
+
+bool field_parse(const Field *field, void *target, const char *text, const char *shown_as,
+                 Place place, GError **error)
+{
+    const Assignment given = {field, text, shown_as, place};
+    void *value = field_in(field, target);
+    switch (field->type) {
+    case FIELD_COUNT:
+        return parse_count(&given, value, error);
+    case FIELD_REAL:
+        return parse_real(&given, value, error);
+    case FIELD_BYTES:
+        return parse_bytes(&given, value, error);
+    case FIELD_SWITCH:
+        return parse_switch(&given, value, error);
+    case FIELD_CHOICE:
+        return parse_choice(&given, text, value, error);
+    case FIELD_CHOICES:
+        return parse_choices(&given, value, error);
+    case FIELD_LABEL:
+        if (strlen(text) >= LABEL_BYTES)
+            return fail_at(error, place, "%s is too long; the limit is %d bytes", shown_as,
+                           LABEL_BYTES - 1);
+        g_strlcpy(value, text, LABEL_BYTES);
+        break;
+    case FIELD_TEXT:
+        if (*text == '\0')
+            return fail_at(error, place, "%s is empty; expected %s", shown_as, field->value_name);
+        g_free(*(char **)value);
+        *(char **)value = g_strdup(text);
+        break;
+    case FIELD_TEXTS:
+        if (!*(GPtrArray **)value)
+            *(GPtrArray **)value = g_ptr_array_new_with_free_func(g_free);
+        g_ptr_array_add(*(GPtrArray **)value, g_strdup(text));
+        break;
+    }
+    return true;
+}
+
+static void unset(const Field *field, void *value)
+{
+    switch (field->type) {
+    case FIELD_COUNT:
+        *(uint32_t *)value = 0;
+        break;
+    case FIELD_REAL:
+        *(double *)value = 0;
+        break;
+    case FIELD_BYTES:
+        *(uint64_t *)value = BYTES_UNSET;
+        break;
+    case FIELD_SWITCH:
+        *(bool *)value = false;
+        break;
+    case FIELD_CHOICE:
+    case FIELD_CHOICES:
+        *(int *)value = CHOICE_UNSET;
+        break;
+    case FIELD_LABEL:
+        *(char *)value = '\0';
+        break;
+    case FIELD_TEXT:
+        *(char **)value = NULL;
+        break;
+    case FIELD_TEXTS:
+        *(GPtrArray **)value = NULL;
+        break;
+    }
+}
+
+void fields_init(const Field *fields, void *target)
+{
+    for (const Field *field = fields; field->name; field++) {
+        unset(field, field_in(field, target));
+        if (field->fallback &&
+            !field_parse(field, target, field->fallback, field->name, PLACE_CALL, NULL))
+            g_error("the default of %s is not a value of it", field->name);
+    }
+}
+
+void fields_clear(const Field *fields, void *target)
+{
+    for (const Field *field = fields; field->name; field++) {
+        void *value = field_in(field, target);
+        if (field->type == FIELD_TEXT)
+            g_free(*(char **)value);
+        else if (field->type == FIELD_TEXTS && *(GPtrArray **)value)
+            g_ptr_array_unref(*(GPtrArray **)value);
+        unset(field, value);
+    }
+}
+
+const Field *fields_find(const Field *fields, const char *name)
+{
+    for (const Field *field = fields; field->name; field++)
+        if (names_match(field->name, name) || (field->alias && names_match(field->alias, name)))
+            return field;
+    return NULL;
+}
+
+void fields_add_names(const Field *fields, GPtrArray *names)
+{
+    for (const Field *field = fields; field->name; field++)
+        g_ptr_array_add(names, g_strdup(field->name));
+}
+
+char *field_format_choices(const char *const *choices, int mask)
+{
+    GString *text = g_string_new(mask == 0 ? "none" : NULL);
+    for (int i = 0; choices[i]; i++)
+        if (mask & 1 << i)
+            g_string_append_printf(text, "%s%s", text->len > 0 ? "," : "", choices[i]);
+    return g_string_free(text, FALSE);
+}
+
+static char *format_texts(const GPtrArray *texts)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < texts->len; i++)
+        g_string_append_printf(text, "%s%s", i > 0 ? " " : "", (const char *)texts->pdata[i]);
+    return g_string_free(text, FALSE);
+}
+
+static bool is_unset(const Field *field, const void *value)
+{
+    switch (field->type) {
+    case FIELD_COUNT:
+        return *(const uint32_t *)value < field->min;
+    case FIELD_REAL:
+        return *(const double *)value < field->min;
+    case FIELD_BYTES:
+        return *(const uint64_t *)value == BYTES_UNSET;
+    case FIELD_CHOICE:
+    case FIELD_CHOICES:
+        return *(const int *)value == CHOICE_UNSET;
+    case FIELD_LABEL:
+        return *(const char *)value == '\0';
+    case FIELD_TEXT:
+        return *(char *const *)value == NULL;
+    case FIELD_TEXTS:
+        return *(GPtrArray *const *)value == NULL;
+    case FIELD_SWITCH:
+        break;
+    }
+    return false;
+}
+
+char *field_format(const Field *field, const void *target)
+{
+    const void *value = field_value(field, target);
+    if (is_unset(field, value))
+        return NULL;
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    switch (field->type) {
+    case FIELD_COUNT:
+        return g_strdup_printf("%" PRIu32, *(const uint32_t *)value);
+    case FIELD_REAL:
+        return g_strdup(g_ascii_formatd(digits, sizeof digits, "%.12g", *(const double *)value));
+    case FIELD_BYTES:
+        return g_strdup_printf("%" PRIu64, *(const uint64_t *)value);
+    case FIELD_SWITCH:
+        return g_strdup(*(const bool *)value ? "yes" : "no");
+    case FIELD_CHOICE:
+        return g_strdup(field->choices[*(const int *)value]);
+    case FIELD_CHOICES:
+        return field_format_choices(field->choices, *(const int *)value);
+    case FIELD_LABEL:
+        return g_strdup(value);
+    case FIELD_TEXT:
+        return g_strdup(*(char *const *)value);
+    case FIELD_TEXTS:
+        return format_texts(*(GPtrArray *const *)value);
+    }
+    g_assert_not_reached();
+}

@@ -1,0 +1,70 @@
+/*
+ * A setting, described once. Tables of fields drive flags, file keys, help and the record of a run.
+ * A table ends in a row with no name, and lives with the structure that it fills.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+/* Each type's C type, and what it holds when there is no default and none was given. */
+typedef enum {
+    FIELD_COUNT,   /* uint32_t; 0 */
+    FIELD_REAL,    /* double; 0 */
+    FIELD_BYTES,   /* uint64_t; BYTES_UNSET */
+    FIELD_SWITCH,  /* bool; false */
+    FIELD_CHOICE,  /* int, an index into `choices`; CHOICE_UNSET */
+    FIELD_CHOICES, /* int, a bit for each of `choices`; CHOICE_UNSET */
+    FIELD_LABEL,   /* char[LABEL_BYTES], so that its structure can be copied; "" */
+    FIELD_TEXT,    /* char *; NULL */
+    FIELD_TEXTS,   /* GPtrArray * of char *, one for each time that it is given; NULL */
+} FieldType;
+
+#define BYTES_UNSET UINT64_MAX
+enum { CHOICE_UNSET = -1, LABEL_BYTES = 256 };
+
+typedef struct {
+    const char *name;
+    FieldType type;
+    size_t offset;
+    double min;
+    double max;
+    const char *fallback; /* the default, written as a user would; may be NULL */
+    const char *help;
+    const char *const *choices;
+    const char *value_name; /* for help: FILE */
+    const char *alias;      /* another name for it */
+    char letter;            /* a short flag */
+} Field;
+
+/* Gives every field of an uninitialised `target` its default. */
+void fields_init(const Field *fields, void *target);
+
+/* Frees what the fields of `target` own. */
+void fields_clear(const Field *fields, void *target);
+
+/* By name or alias, as names_match() has it; NULL if there is none. */
+const Field *fields_find(const Field *fields, const char *name);
+
+void fields_add_names(const Field *fields, GPtrArray *names);
+
+/* Reads `text` into the field. Errors call it `shown_as`, such as "--gpus". */
+bool field_parse(const Field *field, void *target, const char *text, const char *shown_as,
+                 Place place, GError **error);
+
+/* The value as field_parse() reads it, or NULL where it is unset. The caller frees it. */
+char *field_format(const Field *field, const void *target);
+
+/* The names of the bits that are set in `mask`, joined by commas; "none" for 0. */
+char *field_format_choices(const char *const *choices, int mask);
+
+static inline void *field_in(const Field *field, void *target)
+{
+    return (char *)target + field->offset;
+}
+
+static inline const void *field_value(const Field *field, const void *target)
+{
+    return (const char *)target + field->offset;
+}

@@ -1,0 +1,161 @@
+#include "base/ini.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/escape.h"
+#include "base/names.h"
+#include "base/number.h"
+
+enum { MOST_ENTRIES = 1000 };
+
+static void clear_entry(void *data)
+{
+    IniEntry *entry = data;
+    g_free(entry->key);
+    g_free(entry->value);
+}
+
+Ini *ini_new(const char *source)
+{
+    Ini *ini = g_new(Ini, 1);
+    ini->source = g_strdup(source);
+    ini->entries = g_array_new(FALSE, FALSE, sizeof(IniEntry));
+    g_array_set_clear_func(ini->entries, clear_entry);
+    return ini;
+}
+
+void ini_free(Ini *ini)
+{
+    g_array_unref(ini->entries);
+    g_free(ini->source);
+    g_free(ini);
+}
+
+const IniEntry *ini_find(const Ini *ini, const char *key)
+{
+    for (guint i = 0; i < ini->entries->len; i++) {
+        const IniEntry *entry = &g_array_index(ini->entries, IniEntry, i);
+        if (names_match(entry->key, key))
+            return entry;
+    }
+    return NULL;
+}
+
+void ini_set(Ini *ini, const char *key, const char *value, uint64_t line)
+{
+    IniEntry entry = {g_strdup(key), g_strdup(value), line};
+    const IniEntry *earlier = ini_find(ini, key);
+    if (earlier)
+        g_array_remove_index(ini->entries,
+                             (guint)(earlier - &g_array_index(ini->entries, IniEntry, 0)));
+    g_array_append_val(ini->entries, entry);
+}
+
+Place ini_place(const Ini *ini, const IniEntry *entry)
+{
+    return (Place){ini->source, entry->line};
+}
+
+static bool is_comment_or_end(const char *text)
+{
+    text += strspn(text, " \t");
+    return *text == '\0' || *text == '#' || *text == ';';
+}
+
+/* What stands between the quotes that enclose `value`, or NULL. Cuts in place. */
+static char *unquote(char *value)
+{
+    static const char *const pairs[][2] = {{"\"", "\""}, {"'", "'"}, {"“", "”"}, {"‘", "’"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        if (!g_str_has_prefix(value, pairs[i][0]))
+            continue;
+        char *inner = value + strlen(pairs[i][0]);
+        char *close = strstr(inner, pairs[i][1]);
+        if (close && is_comment_or_end(close + strlen(pairs[i][1]))) {
+            *close = '\0';
+            return inner;
+        }
+    }
+    return NULL;
+}
+
+static char *bare_value(char *value)
+{
+    char *quoted = unquote(g_strchug(value));
+    if (quoted)
+        return quoted;
+    for (char *at = value; *at; at++) {
+        if ((*at == '#' || *at == ';') && (at == value || g_ascii_isspace(at[-1]))) {
+            *at = '\0';
+            break;
+        }
+    }
+    return g_strchomp(value);
+}
+
+static bool is_heading(const char *line)
+{
+    const char *close = strchr(line, ']');
+    return *line == '[' && close && is_comment_or_end(close + 1);
+}
+
+static bool add_line(Ini *ini, char *line, Place place, GError **error)
+{
+    g_strstrip(line);
+    if (is_comment_or_end(line) || is_heading(line))
+        return true;
+    char *separator = strpbrk(line, "=:");
+    if (!separator || separator == line)
+        return fail_at(error, place, "cannot read '%.40s'; expected key = value, or a [heading]",
+                       line);
+    *separator = '\0';
+    const char *key = g_strchomp(line);
+    const char *value = bare_value(separator + 1);
+    const IniEntry *earlier = ini_find(ini, key);
+    if (earlier && strcmp(earlier->value, value) != 0)
+        return fail_at(error, place,
+                       "%.40s is '%.40s' here but '%.40s' on line %" PRIu64 "; expected one value",
+                       key, value, earlier->value, earlier->line);
+    if (ini->entries->len >= MOST_ENTRIES)
+        return fail_at(error, place, "too many keys; the limit is %d", MOST_ENTRIES);
+    if (strlen(key) > LIMIT_WORD_BYTES || strlen(value) > LIMIT_WORD_BYTES)
+        return fail_at(error, place, "the key or value is too long; the limit is %u bytes",
+                       LIMIT_WORD_BYTES);
+    ini_set(ini, key, value, place.line);
+    return true;
+}
+
+Ini *ini_read(TextReader *reader, GError **error)
+{
+    g_autoptr(Ini) ini = ini_new(text_reader_place(reader).source);
+    char *line = NULL;
+    ReadStatus status = READ_ITEM;
+    while ((status = text_reader_line(reader, &line, error)) == READ_ITEM)
+        if (!add_line(ini, line, text_reader_place(reader), error))
+            return NULL;
+    return status == READ_END ? g_steal_pointer(&ini) : NULL;
+}
+
+bool ini_check_version(const Ini *ini, unsigned version, GError **error)
+{
+    const IniEntry *entry = ini_find(ini, "format_version");
+    uint64_t found = 0;
+    if (!entry || (number_parse_whole(entry->value, version, &found) == NUMBER_OK && found > 0))
+        return true;
+    return fail_at(error, ini_place(ini, entry),
+                   "format_version is '%s'; expected %u at most, so the file may need a newer "
+                   "stepsim",
+                   entry->value, version);
+}
+
+void ini_append_value(GString *out, const char *value)
+{
+    gsize start = out->len;
+    escape_for_terminal(out, value);
+    if (!strpbrk(value, "#;\"'"))
+        return;
+    g_strdelimit(out->str + start, "\"", '\'');
+    g_string_insert_c(out, (gssize)start, '"');
+    g_string_append_c(out, '"');
+}

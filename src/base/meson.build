@@ -1,0 +1,17 @@
+library_sources += files(
+  'byte_source.c',
+  'decoder.c',
+  'embedded.c',
+  'error.c',
+  'escape.c',
+  'field.c',
+  'ini.c',
+  'names.c',
+  'notes.c',
+  'number.c',
+  'output_file.c',
+  'preset.c',
+  'progress.c',
+  'text_reader.c',
+  'units.c',
+)

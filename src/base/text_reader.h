@@ -1,0 +1,33 @@
+/* The layer under every parser: a stream of clean lines or words, each with its line number. */
+#pragma once
+
+#include "base/bounds.h"
+#include "base/byte_source.h"
+
+typedef struct TextReader TextReader;
+
+typedef enum { READ_ITEM, READ_END, READ_FAILED } ReadStatus;
+
+typedef struct {
+    uint64_t line;
+    bool starts_line;
+    char text[LIMIT_WORD_BYTES + 1];
+} Word;
+
+/* "-" is standard input. `progress` may be NULL. */
+TextReader *text_reader_open(const char *path, Progress *progress, GError **error);
+
+/* `data` is borrowed for the life of the reader. */
+TextReader *text_reader_new(const char *name, const void *data, size_t size);
+
+void text_reader_free(TextReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TextReader, text_reader_free)
+
+/* Where the last line or word stood. The name is borrowed from the reader. */
+Place text_reader_place(const TextReader *reader);
+
+/* The next line, without its end. The caller may change it; it lasts until the next call. */
+ReadStatus text_reader_line(TextReader *reader, char **line, GError **error);
+
+/* The next word, on a line of any length. A word that starts with # hides the rest of its line. */
+ReadStatus text_reader_word(TextReader *reader, Word *word, GError **error);

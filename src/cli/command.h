@@ -1,0 +1,60 @@
+/* A command is a row of data and one function. Parsing and help are made from the row. */
+#pragma once
+
+#include "base/field.h"
+#include "base/notes.h"
+#include "report/json.h"
+
+typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } Format;
+
+typedef struct {
+    int format; /* Format */
+} FormatOptions;
+
+extern const Field format_fields[];
+
+/* A table of flags, and where its structure sits in the command's options. */
+typedef struct {
+    const char *title; /* NULL to go on under the last one */
+    const Field *fields;
+    size_t offset;
+} FlagGroup;
+
+typedef struct Command Command;
+
+typedef struct {
+    const Command *command;
+    void *options;
+    GStrv arguments;   /* what is not a flag */
+    GHashTable *given; /* the set of the names of the flags that were typed */
+    Notes *notes;      /* printed once the command has succeeded */
+    int status;        /* to exit with, if the command succeeds */
+} Invocation;
+
+struct Command {
+    const char *name;
+    const char *summary;
+    const char *arguments; /* for help: WORKLOAD */
+    unsigned least_arguments;
+    unsigned most_arguments;
+    const FlagGroup *groups; /* ends in one with no fields */
+    size_t options_size;
+    const char *examples; /* a line each */
+    bool (*run)(Invocation *invocation, GError **error);
+    /* In place of `run`, for a command with another program's flags. It gets them all, unparsed,
+     * as the invocation's arguments. */
+    bool (*run_unparsed)(Invocation *invocation, GError **error);
+};
+
+/* Ends in NULL. */
+extern const Command *const commands[];
+
+extern const Command run_command;
+extern const Command list_command;
+extern const Command show_command;
+
+/* Parses `argv`, which starts at the command's name, and runs the command or prints its help. */
+bool command_invoke(const Command *command, char **argv, int *status, GError **error);
+
+/* Adds `settings`, with every flag's value, and returns it. */
+json_object *invocation_add_settings(const Invocation *invocation, json_object *document);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "cli/command.h"
+
+void help_write_overview(FILE *out);
+void help_write_command(FILE *out, const Command *command);

@@ -1,0 +1,76 @@
+#include <malloc.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/names.h"
+#include "cli/help.h"
+#include "cli/supervise.h"
+#include "cli/terminal.h"
+#include "report/text_table.h"
+
+enum { STATUS_BAD_INPUT = 1, STATUS_WRONG_CALL = 2, STATUS_SIGNAL_BASE = 128 };
+
+const Command *const commands[] = {
+    &run_command,
+    &list_command,
+    &show_command,
+    NULL,
+};
+
+static const Command *find_command(const char *name, GError **error)
+{
+    const char *names[G_N_ELEMENTS(commands)] = {NULL};
+    for (size_t i = 0; commands[i]; i++) {
+        if (strcmp(commands[i]->name, name) == 0)
+            return commands[i];
+        names[i] = commands[i]->name;
+    }
+    g_autofree char *hint = names_hint(names, name);
+    g_set_error(error, STEPSIM_ERROR, ERROR_USAGE, "unknown command '%s'; %s", name, hint);
+    return NULL;
+}
+
+static bool dispatch(char **argv, int *status, GError **error)
+{
+    if (!argv[1]) {
+        help_write_overview(stderr);
+        *status = STATUS_WRONG_CALL;
+        return true;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("stepsim " STEPSIM_VERSION);
+        return terminal_flush(error);
+    }
+    bool is_help = g_strv_contains((const char *const[]){"help", "--help", "-h", NULL}, argv[1]);
+    if (is_help && !argv[2]) {
+        help_write_overview(stdout);
+        return terminal_flush(error);
+    }
+    const Command *command = find_command(argv[1 + is_help], error);
+    char help_flag[] = "--help";
+    char *help_call[] = {argv[1], help_flag, NULL};
+    return command && command_invoke(command, is_help ? help_call : argv + 1, status, error);
+}
+
+static int report(const GError *error)
+{
+    /* An error in a file starts with its place, which editors and scripts look for. */
+    text_write_line(stderr, "%s%s", error->code == ERROR_INPUT ? "" : "stepsim: ", error->message);
+    if (error->code == ERROR_INTERRUPTED)
+        return STATUS_SIGNAL_BASE + supervise_stop_signal();
+    return error->code == ERROR_USAGE ? STATUS_WRONG_CALL : STATUS_BAD_INPUT;
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv)
+{
+    /* A closed pipe or a size limit is a failed write, to report like any other. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+#ifdef M_ARENA_MAX
+    /* An arena for each thread reserves 128 MB, which counts against `ulimit -v`. */
+    mallopt(M_ARENA_MAX, 1);
+#endif
+    g_autoptr(GError) error = NULL;
+    int status = 0;
+    return dispatch(argv, &status, &error) ? status : report(error);
+}

@@ -1,0 +1,110 @@
+#include "base/output_file.h"
+#include "cli/command.h"
+#include "cli/supervise.h"
+#include "cli/terminal.h"
+#include "report/run_report.h"
+
+typedef struct {
+    JobOptions job;
+    FormatOptions format;
+    char *out;
+} RunOptions;
+
+static const Field out_fields[] = {
+    {"out", FIELD_TEXT, offsetof(RunOptions, out),
+     .help = "also write layers.csv and summary.json to this folder", .value_name = "DIR"},
+    {0},
+};
+
+typedef struct {
+    Invocation *invocation;
+    RunOptions *options;
+    Job *job;
+} Run;
+
+static void write_json(FILE *out, const Run *run)
+{
+    g_autoptr(json_object) document = json_new_document();
+    run_report_add_json(document, run->job);
+    json_add_notes(document, run->invocation->notes);
+    json_add_cluster(invocation_add_settings(run->invocation, document),
+                     &run->job->allocation.cluster);
+    json_write(out, document);
+}
+
+static OutputFile *open_in(const char *folder, const char *name, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return output_file_open(path, error);
+}
+
+static bool write_folder(const Run *run, GError **error)
+{
+    g_autoptr(OutputFile) layers = open_in(run->options->out, "layers.csv", error);
+    g_autoptr(OutputFile) summary =
+        layers ? open_in(run->options->out, "summary.json", error) : NULL;
+    if (!summary)
+        return false;
+    run_report_write_csv(output_file_stream(layers), run->job->result);
+    write_json(output_file_stream(summary), run);
+    return progress_check(run->job->progress, error) &&
+           output_files_commit((OutputFile *const[]){layers, summary}, 2, error);
+}
+
+static bool simulate(void *data, Progress *progress, GError **error)
+{
+    Run *run = data;
+    run->job->progress = progress;
+    if (!job_prepare(run->job, error))
+        return false;
+    g_autoptr(TextReader) reader = text_reader_open(run->invocation->arguments[0], progress, error);
+    return reader && job_run_file(run->job, reader, error) &&
+           (!run->options->out || write_folder(run, error));
+}
+
+static bool execute(Invocation *invocation, GError **error)
+{
+    RunOptions *options = invocation->options;
+    g_auto(Job) job = {.options = &options->job, .notes = invocation->notes};
+    Run run = {invocation, options, &job};
+    if (!supervise(simulate, &run, error))
+        return false;
+    switch ((Format)options->format.format) {
+    case FORMAT_TABLE:
+        run_report_write_table(stdout, &job, terminal_style());
+        break;
+    case FORMAT_CSV:
+        run_report_write_csv(stdout, job.result);
+        break;
+    case FORMAT_JSON:
+        write_json(stdout, &run);
+        break;
+    }
+    return true;
+}
+
+static const FlagGroup groups[] = {
+    {"Cluster", allocation_fields, offsetof(RunOptions, job.allocation)},
+    {NULL, comm_fields, offsetof(RunOptions, job.comm)},
+    {"Layout (by default, the file's header)", parallel_fields, offsetof(RunOptions, job.parallel)},
+    {NULL, step_fields, offsetof(RunOptions, job.step)},
+    {"Workload files", file_fields, offsetof(RunOptions, job.file)},
+    {"Output", format_fields, offsetof(RunOptions, format)},
+    {NULL, out_fields, 0},
+    {0},
+};
+
+const Command run_command = {
+    .name = "run",
+    .summary = "simulate one step of a workload file (- is standard input)",
+    .arguments = "WORKLOAD",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .groups = groups,
+    .options_size = sizeof(RunOptions),
+    .examples = "stepsim run workloads/example.txt\n"
+                "stepsim run workloads/example.txt --cluster p5 --gpus 512 --format csv\n"
+                "stepsim run workloads/dense.txt --busbw 200GiB/s --overlap none\n"
+                "stepsim run workloads/moe.txt --set nic_gbps=800 --out faster-nics",
+    .run = execute,
+};

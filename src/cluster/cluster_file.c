@@ -1,0 +1,175 @@
+#include "cluster/cluster_file.h"
+
+#include <string.h>
+
+#include "base/embedded.h"
+#include "base/names.h"
+#include "base/preset.h"
+
+/* The key that names each part's preset, and the folder of those presets. */
+static const struct {
+    const char *key;
+    const char *folder;
+} parts[PART_COUNT] = {
+    [PART_NODE] = {"cluster", "clusters"},
+    [PART_GPU] = {"gpu", "gpus"},
+    [PART_FABRIC] = {"fabric", "fabrics"},
+};
+
+Ini *cluster_read(const char *name_or_path, GError **error)
+{
+    return preset_read_or_file("clusters", "cluster", name_or_path, CLUSTER_FORMAT_VERSION, error);
+}
+
+static bool fail_as_unknown_key(const char *key, Place place, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (ClusterPart part = 0; part < PART_COUNT; part++)
+        fields_add_names(cluster_fields[part], names);
+    g_ptr_array_add(names, NULL);
+    const char *nearest = names_nearest((const char *const *)names->pdata, key);
+    if (nearest)
+        return fail_at(error, place, "unknown cluster key '%s'; did you mean '%s'?", key, nearest);
+    return fail_at(error, place,
+                   "unknown cluster key '%s'; expected one that `stepsim show dgx-h100` lists",
+                   key);
+}
+
+/* Sets the keys of `ini` that belong to one part. */
+static bool apply(const Ini *ini, ClusterPart wanted, Cluster *cluster, GError **error)
+{
+    for (guint i = 0; ini && i < ini->entries->len; i++) {
+        const IniEntry *entry = &g_array_index(ini->entries, IniEntry, i);
+        ClusterPart part = PART_NODE;
+        const Field *field = cluster_find_field(entry->key, &part);
+        if (!field && ini->source && preset_is_own_key(entry->key))
+            continue;
+        if (!field)
+            return fail_as_unknown_key(entry->key, ini_place(ini, entry), error);
+        if (part == wanted &&
+            !field_parse(field, cluster, entry->value, field->name, ini_place(ini, entry), error))
+            return false;
+    }
+    return true;
+}
+
+static Place place_of_key(const Ini *file, const Ini *overrides, const char *key)
+{
+    const IniEntry *entry = ini_find(file, key);
+    if (overrides && ini_find(overrides, key))
+        return ini_place(overrides, ini_find(overrides, key));
+    return entry ? ini_place(file, entry) : (Place){file->source, 1};
+}
+
+static char *part_name(Cluster *cluster, ClusterPart part)
+{
+    return part == PART_GPU ? cluster->gpu.name : cluster->fabric.name;
+}
+
+/* Gives a part the values of the preset that the cluster names for it. */
+static bool apply_preset(ClusterPart part, Place named_at, Cluster *cluster, GError **error)
+{
+    char *name = part_name(cluster, part);
+    g_autoptr(Ini) preset = preset_read(parts[part].folder, parts[part].key, name, named_at, error);
+    if (!preset)
+        return false;
+    g_autofree char *spelling = preset_name_of(preset);
+    g_strlcpy(name, spelling, LABEL_BYTES);
+    fields_init(cluster_fields[part], cluster);
+    return apply(preset, part, cluster, error);
+}
+
+static bool sets_part(const Ini *file, ClusterPart part)
+{
+    for (const Field *field = cluster_fields[part]; field->name; field++)
+        if (ini_find(file, field->name))
+            return true;
+    return false;
+}
+
+static bool resolve_part(const Ini *file, const Ini *overrides, ClusterPart part, Notes *notes,
+                         Cluster *cluster, GError **error)
+{
+    const char *key = parts[part].key;
+    if (!apply_preset(part, place_of_key(file, overrides, key), cluster, error))
+        return false;
+    /* The file's figures for one GPU say nothing of another. */
+    const IniEntry *own = ini_find(file, key);
+    bool is_replaced = own && !names_match(own->value, part_name(cluster, part));
+    if (is_replaced && sets_part(file, part))
+        notes_add(notes, "%s is now %s, so the figures that %s gives for %s are not used", key,
+                  part_name(cluster, part), cluster->name, own->value);
+    return (is_replaced || apply(file, part, cluster, error)) &&
+           apply(overrides, part, cluster, error);
+}
+
+static bool check_complete(const Ini *file, const Ini *overrides, GError **error)
+{
+    static const char *const required[] = {"gpu", "gpus_per_node", "fabric", "nics_per_node",
+                                           "nic_gbps"};
+    for (size_t i = 0; i < G_N_ELEMENTS(required); i++)
+        if (!ini_find(file, required[i]) && !(overrides && ini_find(overrides, required[i])))
+            return fail_at(error, ((Place){file->source, 1}),
+                           "the cluster has no %s; expected that key, or `base = PRESET`",
+                           required[i]);
+    return true;
+}
+
+static bool check_consistent(const Ini *file, const Ini *overrides, const Cluster *cluster,
+                             GError **error)
+{
+    uint32_t domain = cluster->fabric.nvlink_domain;
+    if (domain % cluster->gpus_per_node != 0)
+        return fail_at(error, place_of_key(file, overrides, "gpus_per_node"),
+                       "an NVLink domain of %u GPUs is no whole number of nodes of %u; expected "
+                       "gpus_per_node to divide nvlink_domain",
+                       domain, cluster->gpus_per_node);
+    return true;
+}
+
+bool cluster_resolve(const Ini *file, const Ini *overrides, Notes *notes, Cluster *cluster,
+                     GError **error)
+{
+    Cluster made = {0};
+    g_autofree char *name = preset_name_of(file);
+    g_strlcpy(made.name, name, sizeof made.name);
+    if (!apply(file, PART_NODE, &made, error) || !apply(overrides, PART_NODE, &made, error) ||
+        !check_complete(file, overrides, error) ||
+        !resolve_part(file, overrides, PART_GPU, notes, &made, error) ||
+        !resolve_part(file, overrides, PART_FABRIC, notes, &made, error) ||
+        !check_consistent(file, overrides, &made, error))
+        return false;
+    *cluster = made;
+    return true;
+}
+
+bool cluster_load(const char *name_or_path, const Ini *overrides, Notes *notes, Cluster *cluster,
+                  GError **error)
+{
+    g_autoptr(Ini) file = cluster_read(name_or_path, error);
+    return file && cluster_resolve(file, overrides, notes, cluster, error);
+}
+
+bool cluster_add_override(Ini *overrides, const char *assignment, GError **error)
+{
+    g_auto(GStrv) halves = g_strsplit(assignment, "=", 2);
+    if (g_strv_length(halves) != 2)
+        return fail(error, ERROR_USAGE, "--set: cannot read '%s'; expected KEY=VALUE", assignment);
+    ini_set(overrides, g_strstrip(halves[0]), g_strstrip(halves[1]), 0);
+    return true;
+}
+
+char *cluster_format(const Cluster *cluster)
+{
+    GString *out = g_string_new("# A stepsim cluster. Use it with --cluster FILE.\n"
+                                "# A key behind # has the value of the GPU's or fabric's preset;\n"
+                                "# remove the # to set your own.\n");
+    g_string_append_printf(out, "format_version = %d\n", CLUSTER_FORMAT_VERSION);
+    for (ClusterPart part = 0; part < PART_COUNT; part++) {
+        Cluster inherited = *cluster;
+        bool inherits = part != PART_NODE && apply_preset(part, PLACE_CALL, &inherited, NULL);
+        g_string_append_printf(out, "\n[%s]\n", parts[part].key);
+        preset_append_fields(out, cluster_fields[part], cluster, inherits ? &inherited : NULL);
+    }
+    return g_string_free(out, FALSE);
+}

@@ -1,0 +1,188 @@
+#include "cluster/layout.h"
+
+#include <inttypes.h>
+
+const char *const traffic_names[TRAFFIC_COUNT + 1] = {"tp", "cp", "ep", "dp", "pp", NULL};
+
+static const struct {
+    const char *name;
+    Traffic traffic;
+} groups[GROUP_COUNT] = {
+    [GROUP_TP] = {"tp", TRAFFIC_TP},           [GROUP_CP] = {"cp", TRAFFIC_CP},
+    [GROUP_EP] = {"ep", TRAFFIC_EP},           [GROUP_ETP] = {"etp", TRAFFIC_TP},
+    [GROUP_DP] = {"dp", TRAFFIC_DP},           [GROUP_DP_EP] = {"dp_ep", TRAFFIC_DP},
+    [GROUP_PP] = {"pp", TRAFFIC_PP},           [GROUP_TP_ALL] = {"tp_all", TRAFFIC_TP},
+    [GROUP_TP_NODE] = {"tp_node", TRAFFIC_TP}, [GROUP_TP_ACROSS] = {"tp_across", TRAFFIC_TP},
+    [GROUP_DP_NODE] = {"dp_node", TRAFFIC_DP}, [GROUP_DP_ACROSS] = {"dp_across", TRAFFIC_DP},
+};
+
+/* A group is `ranks` ranks, `stride` apart. */
+typedef struct {
+    uint32_t ranks;
+    uint32_t stride;
+} Grid;
+
+const char *group_name(Group group)
+{
+    return groups[group].name;
+}
+
+Traffic group_traffic(Group group)
+{
+    return groups[group].traffic;
+}
+
+uint32_t layout_stage_gpus(const Layout *layout)
+{
+    return layout->gpus / layout->pp;
+}
+
+uint32_t layout_dp(const Layout *layout)
+{
+    return layout_stage_gpus(layout) / (layout->tp * layout->cp);
+}
+
+static Grid grid_of(const Layout *layout, Group group)
+{
+    uint32_t stage_gpus = layout_stage_gpus(layout);
+    uint32_t node_gpus = MIN(stage_gpus, layout->ranks_per_node);
+    switch (group) {
+    case GROUP_TP:
+        return (Grid){layout->tp, 1};
+    case GROUP_CP:
+        return (Grid){layout->cp, layout->tp};
+    case GROUP_EP:
+        return (Grid){layout->ep, layout->etp};
+    case GROUP_ETP:
+        return (Grid){layout->etp, 1};
+    case GROUP_DP:
+        return (Grid){stage_gpus / layout->tp, layout->tp};
+    case GROUP_DP_EP:
+        return (Grid){stage_gpus / (layout->etp * layout->ep), layout->etp * layout->ep};
+    case GROUP_PP:
+        return (Grid){MIN(layout->pp, 2), stage_gpus};
+    case GROUP_TP_ALL:
+        return (Grid){stage_gpus, 1};
+    case GROUP_TP_NODE:
+    case GROUP_DP_NODE:
+        return (Grid){node_gpus, 1};
+    case GROUP_TP_ACROSS:
+    case GROUP_DP_ACROSS:
+        return (Grid){(stage_gpus + node_gpus - 1) / node_gpus, node_gpus};
+    case GROUP_COUNT:
+        break;
+    }
+    g_assert_not_reached();
+}
+
+uint32_t layout_group_ranks(const Layout *layout, Group group)
+{
+    return grid_of(layout, group).ranks;
+}
+
+static bool fail_to_divide(const Layout *layout, const char *sizes, uint64_t unit, GError **error)
+{
+    uint64_t below = layout->gpus / unit * unit;
+    g_autofree char *lower = below ? g_strdup_printf("%" PRIu64 " or ", below) : g_strdup("");
+    return fail(error, ERROR_INPUT,
+                "%s = %" PRIu64 " does not divide %u GPUs; expected a multiple of it, such as "
+                "--gpus %s%" PRIu64,
+                sizes, unit, layout->gpus, lower, below + unit);
+}
+
+bool layout_settle(Layout *layout, Notes *notes, GError **error)
+{
+    uint64_t replica = (uint64_t)layout->tp * layout->cp * layout->pp;
+    if (layout->gpus % replica != 0) {
+        g_autofree char *sizes =
+            layout->cp > 1
+                ? g_strdup_printf("TP %u x CP %u x PP %u", layout->tp, layout->cp, layout->pp)
+                : g_strdup_printf("TP %u x PP %u", layout->tp, layout->pp);
+        return fail_to_divide(layout, sizes, replica, error);
+    }
+    uint32_t etp = layout->etp;
+    if (etp == 0)
+        etp = layout_stage_gpus(layout) % ((uint64_t)layout->tp * layout->ep) == 0 ? layout->tp : 1;
+    uint64_t experts_replica = (uint64_t)etp * layout->ep * layout->pp;
+    if (layout->gpus % experts_replica != 0) {
+        g_autofree char *sizes =
+            etp > 1 ? g_strdup_printf("expert TP %u x EP %u x PP %u", etp, layout->ep, layout->pp)
+                    : g_strdup_printf("EP %u x PP %u", layout->ep, layout->pp);
+        return fail_to_divide(layout, sizes, experts_replica, error);
+    }
+    if (layout->etp == 0 && etp != layout->tp)
+        notes_add(notes,
+                  "TP %u x EP %u does not divide a stage's %u GPUs, so expert TP is 1; set it "
+                  "with --etp",
+                  layout->tp, layout->ep, layout_stage_gpus(layout));
+    layout->etp = etp;
+    return true;
+}
+
+/* A job that needs several racks takes an equal share of each where it can, as schedulers place
+ * it: 512 GPUs are 8 x 64, not 7 x 72 + 8. */
+static uint32_t ranks_per_domain(const Layout *layout, const Cluster *cluster)
+{
+    uint32_t domain_nodes = MAX(cluster->fabric.nvlink_domain / cluster->gpus_per_node, 1);
+    uint32_t nodes = (layout->gpus + layout->ranks_per_node - 1) / layout->ranks_per_node;
+    for (uint32_t used = domain_nodes; nodes > domain_nodes && 2 * used > domain_nodes; used--)
+        if (nodes % used == 0)
+            return used * layout->ranks_per_node;
+    return domain_nodes * layout->ranks_per_node;
+}
+
+bool layout_check_network(const Layout *layout, const Cluster *cluster, GError **error)
+{
+    bool has_network =
+        cluster_nic_share_GBps(cluster) > 0 && !g_str_equal(cluster->fabric.name, "none");
+    if (has_network || layout->gpus <= ranks_per_domain(layout, cluster))
+        return true;
+    return fail(error, ERROR_INPUT,
+                "%u GPUs span several nodes, but %s has no network; expected a fabric, "
+                "nics_per_node and nic_gbps above 0",
+                layout->gpus, cluster->name);
+}
+
+/* The most boxes of `box` consecutive ranks that a group of this grid touches on a stage. */
+static uint32_t most_boxes(const Layout *layout, Grid grid, uint32_t stage, uint32_t box)
+{
+    if (grid.stride >= box)
+        return grid.ranks;
+    uint32_t stage_gpus = layout_stage_gpus(layout);
+    uint32_t block = grid.ranks * grid.stride;
+    /* Blocks of sibling groups tile the stage, and their offsets in a box soon repeat. */
+    uint32_t stage_offset = (uint32_t)((uint64_t)stage * stage_gpus % box);
+    uint32_t offset = stage_offset;
+    uint32_t latest_start = 0;
+    for (uint32_t start = 0; start < stage_gpus; start += block) {
+        latest_start = MAX(latest_start, MIN(offset + grid.stride - 1, box - 1));
+        offset = (offset + block) % box;
+        if (offset == stage_offset)
+            break;
+    }
+    return (latest_start + (grid.ranks - 1) * grid.stride) / box + 1;
+}
+
+GroupShape layout_group_shape(const Layout *layout, const Cluster *cluster, Group group,
+                              uint32_t stage)
+{
+    Grid grid = grid_of(layout, group);
+    return (GroupShape){
+        .ranks = grid.ranks,
+        .nodes = most_boxes(layout, grid, stage, layout->ranks_per_node),
+        .domains = most_boxes(layout, grid, stage, ranks_per_domain(layout, cluster)),
+    };
+}
+
+GroupShape layout_pair_shape(const Layout *layout, const Cluster *cluster, uint32_t stage,
+                             uint32_t other_stage)
+{
+    uint32_t first = MIN(stage, other_stage) * layout_stage_gpus(layout);
+    uint32_t last = (MAX(stage, other_stage) + 1) * layout_stage_gpus(layout) - 1;
+    uint32_t domain = ranks_per_domain(layout, cluster);
+    return (GroupShape){
+        .ranks = 2,
+        .nodes = first / layout->ranks_per_node == last / layout->ranks_per_node ? 1 : 2,
+        .domains = first / domain == last / domain ? 1 : 2,
+    };
+}

@@ -1,0 +1,65 @@
+/* How a job's ranks are divided, and where each group's ranks sit. */
+#pragma once
+
+#include "base/notes.h"
+#include "cluster/cluster.h"
+
+/* Ranks are placed as Megatron places them: TP innermost, then CP, DP and PP. Inside a stage the
+ * experts have a grid of their own: expert TP, EP, expert DP. */
+typedef struct {
+    uint32_t gpus;
+    uint32_t ranks_per_node;
+    uint32_t tp;
+    uint32_t cp;
+    uint32_t pp;
+    uint32_t ep;
+    uint32_t etp;
+} Layout;
+
+/* A communicator. The last five serve ASTRA-sim's policies, which divide by topology. */
+typedef enum {
+    GROUP_TP,
+    GROUP_CP,
+    GROUP_EP,
+    GROUP_ETP,
+    GROUP_DP, /* spans DP x CP */
+    GROUP_DP_EP,
+    GROUP_PP,
+    GROUP_TP_ALL,
+    GROUP_TP_NODE,
+    GROUP_TP_ACROSS,
+    GROUP_DP_NODE,
+    GROUP_DP_ACROSS,
+    GROUP_COUNT,
+} Group;
+
+/* What a group's exposed time counts as. */
+typedef enum { TRAFFIC_TP, TRAFFIC_CP, TRAFFIC_EP, TRAFFIC_DP, TRAFFIC_PP, TRAFFIC_COUNT } Traffic;
+extern const char *const traffic_names[TRAFFIC_COUNT + 1];
+
+typedef struct {
+    uint32_t ranks;
+    uint32_t nodes;   /* hosts */
+    uint32_t domains; /* NVLink domains: the nodes, unless NVLink spans several */
+} GroupShape;
+
+const char *group_name(Group group);
+Traffic group_traffic(Group group);
+
+uint32_t layout_stage_gpus(const Layout *layout);
+uint32_t layout_dp(const Layout *layout);
+uint32_t layout_group_ranks(const Layout *layout, Group group);
+
+/* Fills in `etp` where it is 0, and checks that the sizes divide the GPUs. Errors have no place. */
+bool layout_settle(Layout *layout, Notes *notes, GError **error);
+
+/* Fails where the job spans NVLink domains and the cluster has no network. */
+bool layout_check_network(const Layout *layout, const Cluster *cluster, GError **error);
+
+/* The shape of the most spread-out group of its kind on a stage, since that one sets the pace. */
+GroupShape layout_group_shape(const Layout *layout, const Cluster *cluster, Group group,
+                              uint32_t stage);
+
+/* Likewise for a rank and its peer on another stage. */
+GroupShape layout_pair_shape(const Layout *layout, const Cluster *cluster, uint32_t stage,
+                             uint32_t other_stage);

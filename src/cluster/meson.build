@@ -1,0 +1,6 @@
+library_sources += files(
+  'allocation.c',
+  'cluster.c',
+  'cluster_file.c',
+  'layout.c',
+)

@@ -1,0 +1,7 @@
+library_sources += files(
+  'busbw.c',
+  'busbw_table.c',
+  'collective.c',
+  'comm.c',
+  'fitted.c',
+)

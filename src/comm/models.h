@@ -1,0 +1,7 @@
+/* The cost models, one file each. A model returns false for a call that it does not cover. */
+#pragma once
+
+#include "comm/comm.h"
+
+bool fitted_cost(const Comm *comm, const CommCall *call, CommCost *cost);
+bool busbw_cost(const Comm *comm, const CommCall *call, CommCost *cost);

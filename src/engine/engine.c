@@ -1,0 +1,245 @@
+#include "engine/engine.h"
+
+#include "base/bounds.h"
+#include "engine/queue.h"
+#include "engine/shortcut.h"
+
+enum { EVENTS_BETWEEN_REPORTS = 1 << 16 };
+
+typedef struct {
+    Shortcut *shortcuts; /* made on the second visit */
+    bool was_visited;
+} Routine;
+
+/* A rank, and where it is in its program. */
+typedef struct {
+    Rank rank;
+    const Op *ops;
+    Shortcut *shortcuts;
+    uint32_t at;
+    uint32_t op_count;
+    bool has_ended;
+} Runner;
+
+typedef struct {
+    const EngineJob *job;
+    EngineOutcome *outcome;
+    EventQueue *queue;
+    Runner *runners;
+    Routine *routines;
+    uint32_t *unread_messages; /* by channel */
+    Rank scratch;
+    int64_t now_ns;
+    uint32_t ranks_at_barrier;
+    uint64_t routine_runs;
+} Engine;
+
+static void block(Rank *rank, const Op *op)
+{
+    rank->state = RANK_BLOCKED;
+    rank->op = op;
+    rank->since_ns = rank->now_ns;
+}
+
+/* Lets a blocked rank go on. Of its wait, the part before `idle_until_ns` was idle. */
+static void release(Engine *engine, uint32_t index, int64_t idle_until_ns)
+{
+    Rank *rank = &engine->runners[index].rank;
+    engine->outcome->idle_ns[index] += idle_until_ns - rank->since_ns;
+    rank->state = RANK_READY;
+    event_queue_schedule(engine->queue, index, engine->now_ns);
+}
+
+static void deliver(void *context, const Transfer *transfer, int64_t began_ns)
+{
+    Engine *engine = context;
+    uint32_t index = transfer->op->channel;
+    const Channel *channel = &engine->job->channels[index];
+    Tally *tally = &engine->outcome->tallies[channel->account];
+    tally->comm_ns += engine->now_ns - began_ns;
+    tally->calls++;
+    const Rank *receiver = &engine->runners[channel->receiver].rank;
+    if (receiver->state != RANK_BLOCKED || !receiver->op || receiver->op->kind != OP_RECEIVE ||
+        receiver->op->channel != index) {
+        engine->unread_messages[index]++;
+        return;
+    }
+    /* Until the data was ready, the receiver waited for work; since then, for the transfer. */
+    int64_t ready_ns = MAX(transfer->queued_ns, receiver->since_ns);
+    tally->exposed_ns += engine->now_ns - ready_ns;
+    release(engine, channel->receiver, ready_ns);
+}
+
+static void reach_barrier(Engine *engine, Rank *rank, const Op *op)
+{
+    block(rank, op);
+    if (++engine->ranks_at_barrier < engine->job->rank_count)
+        return;
+    engine->ranks_at_barrier = 0;
+    for (uint32_t i = 0; i < engine->job->rank_count; i++)
+        release(engine, i, engine->now_ns);
+}
+
+static void enter_next_routine(Engine *engine, uint32_t index)
+{
+    const EngineJob *job = engine->job;
+    Runner *runner = &engine->runners[index];
+    uint32_t next = 0;
+    if (!job->next_routine(job->script, index, &next)) {
+        runner->has_ended = true;
+        block(&runner->rank, NULL);
+        return;
+    }
+    engine->routine_runs++;
+    runner->ops = job->ops + job->routines[next].first;
+    runner->op_count = job->routines[next].count;
+    runner->at = 0;
+    Routine *routine = &engine->routines[next];
+    if (routine->was_visited && !routine->shortcuts && !job->without_shortcuts)
+        routine->shortcuts = shortcuts_find(&engine->scratch, runner->ops, runner->op_count);
+    routine->was_visited = true;
+    runner->shortcuts = routine->shortcuts;
+}
+
+static bool take_shortcut(Runner *runner)
+{
+    if (!runner->shortcuts || !rank_is_quiet(&runner->rank))
+        return false;
+    Shortcut *shortcut = &runner->shortcuts[runner->at];
+    if (shortcut->skipped_ops == 0)
+        return false;
+    shortcut->taken++;
+    runner->at += shortcut->skipped_ops;
+    runner->rank.state = RANK_SKIPPING;
+    runner->rank.due_ns = runner->rank.now_ns + shortcut->duration_ns;
+    return true;
+}
+
+static void take_op(Engine *engine, Runner *runner)
+{
+    const Op *op = &runner->ops[runner->at++];
+    if (op->kind == OP_BARRIER)
+        reach_barrier(engine, &runner->rank, op);
+    else if (op->kind != OP_RECEIVE)
+        rank_execute(&runner->rank, op);
+    else if (engine->unread_messages[op->channel] > 0)
+        engine->unread_messages[op->channel]--;
+    else
+        block(&runner->rank, op);
+}
+
+/* With no message on its way out, no other rank can tell where this one is. So it runs on by its
+ * own clock, without the queue, up to the next op that concerns them. */
+static void run_ahead(Runner *runner)
+{
+    Rank *rank = &runner->rank;
+    if (rank->state == RANK_BLOCKED || rank->pending_messages > 0)
+        return;
+    while (rank_finish_op(rank) && runner->at < runner->op_count &&
+           op_is_local(&runner->ops[runner->at]))
+        if (!take_shortcut(runner))
+            rank_execute(rank, &runner->ops[runner->at++]);
+}
+
+/* Does all that a rank can do at the present time. */
+static void wake(Engine *engine, uint32_t index)
+{
+    Runner *runner = &engine->runners[index];
+    rank_advance(&runner->rank, engine->now_ns);
+    while (runner->rank.state == RANK_READY) {
+        if (runner->at == runner->op_count)
+            enter_next_routine(engine, index);
+        else if (!take_shortcut(runner))
+            take_op(engine, runner);
+    }
+    if (!engine->job->without_shortcuts)
+        run_ahead(runner);
+}
+
+bool engine_fail_as_too_long(GError **error)
+{
+    return fail(error, ERROR_INPUT,
+                "the step is longer than the limit of %d days of simulated time; expected times "
+                "in nanoseconds and sizes in bytes",
+                LIMIT_TIME_DAYS);
+}
+
+static bool run_events(Engine *engine, Progress *progress, GError **error)
+{
+    for (uint32_t i = 0; i < engine->job->rank_count; i++)
+        event_queue_schedule(engine->queue, i, 0);
+    uint32_t index = 0;
+    int64_t own_next_ns = NEVER_NS;
+    for (uint64_t events = 0;; events++) {
+        /* A rank whose next event is the first of all keeps the turn, which saves two sifts. */
+        if (own_next_ns >= event_queue_next_ns(engine->queue)) {
+            if (own_next_ns != NEVER_NS)
+                event_queue_schedule(engine->queue, index, own_next_ns);
+            own_next_ns = event_queue_next_ns(engine->queue);
+            if (own_next_ns == NEVER_NS)
+                return true;
+            index = event_queue_pop(engine->queue);
+        }
+        engine->now_ns = own_next_ns;
+        if (engine->now_ns > LIMIT_TIME_NS)
+            return engine_fail_as_too_long(error);
+        if (events % EVENTS_BETWEEN_REPORTS == 0 &&
+            !progress_report(progress, engine->routine_runs, error))
+            return false;
+        wake(engine, index);
+        own_next_ns = rank_next_event_ns(&engine->runners[index].rank);
+    }
+}
+
+static void settle_accounts(Engine *engine)
+{
+    const EngineJob *job = engine->job;
+    engine->outcome->end_ns = engine->now_ns;
+    for (uint32_t i = 0; i < job->rank_count; i++) {
+        /* A rank that is still blocked shows a program that deadlocks. */
+        g_assert(engine->runners[i].has_ended);
+        engine->outcome->idle_ns[i] += engine->now_ns - engine->runners[i].rank.since_ns;
+    }
+    for (uint32_t i = 0; i < job->routine_count; i++)
+        if (engine->routines[i].shortcuts)
+            shortcuts_settle(&engine->scratch, job->ops + job->routines[i].first,
+                             job->routines[i].count, engine->routines[i].shortcuts);
+}
+
+static void engine_clear(Engine *engine)
+{
+    for (uint32_t i = 0; i < engine->job->rank_count; i++)
+        rank_clear(&engine->runners[i].rank);
+    for (uint32_t i = 0; i < engine->job->routine_count; i++)
+        g_free(engine->routines[i].shortcuts);
+    rank_clear(&engine->scratch);
+    event_queue_free(engine->queue);
+    g_free(engine->runners);
+    g_free(engine->routines);
+    g_free(engine->unread_messages);
+}
+
+bool engine_run(const EngineJob *job, Progress *progress, EngineOutcome *outcome, GError **error)
+{
+    Engine engine = {
+        .job = job,
+        .outcome = outcome,
+        .queue = event_queue_new(job->rank_count),
+        .runners = g_new0(Runner, job->rank_count),
+        .routines = g_new0(Routine, job->routine_count),
+        .unread_messages = g_new0(uint32_t, job->channel_count),
+        .scratch = {.tallies = outcome->tallies,
+                    .weight = 1,
+                    .slowed_speed = 1 - job->overlap_slowdown,
+                    .on_sent = deliver,
+                    .context = &engine},
+    };
+    for (uint32_t i = 0; i < job->rank_count; i++)
+        engine.runners[i].rank = engine.scratch;
+    progress_begin(progress, "simulating", job->expected_routine_runs);
+    bool has_finished = run_events(&engine, progress, error);
+    if (has_finished)
+        settle_accounts(&engine);
+    engine_clear(&engine);
+    return has_finished;
+}

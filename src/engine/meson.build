@@ -1,0 +1,6 @@
+library_sources += files(
+  'engine.c',
+  'queue.c',
+  'rank.c',
+  'shortcut.c',
+)

@@ -1,0 +1,51 @@
+/* What the engine runs. It knows streams, links and messages, and nothing of transformers. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { ENGINE_STREAMS = 16, ENGINE_LINKS = 2 };
+
+#define NO_CHANNEL UINT32_MAX
+#define NEVER_NS INT64_MAX
+
+/* A rank's compute stream takes ops in order. */
+typedef enum {
+    OP_COMPUTE,  /* works for `work_ns` */
+    OP_TRANSFER, /* queues a transfer on `stream`, and goes on at once */
+    OP_WAIT,     /* until no more than `count` transfers are left on `stream` */
+    OP_WAIT_NTH, /* until `stream` has finished `count` transfers since the start */
+    OP_DRAIN,    /* until every one of `streams` is empty */
+    OP_RECEIVE,  /* until a message is there on `channel`, and takes it */
+    OP_BARRIER,  /* until every rank is at a barrier */
+} OpKind;
+
+typedef struct {
+    int64_t work_ns;    /* of a transfer: with its link to itself */
+    int64_t latency_ns; /* comes first, and holds no link */
+    uint32_t account;   /* the index of the Tally that its time goes to */
+    union {
+        uint32_t channel; /* a transfer's end puts a message there, unless it is NO_CHANNEL */
+        uint32_t count;
+        uint32_t streams; /* a bit each */
+    };
+    OpKind kind;
+    uint8_t stream;
+    uint8_t link;
+    bool slows_compute;
+    bool opens_call; /* false for the later pieces of a collective that is cut up */
+} Op;
+
+/* Whether an op concerns its own rank alone, and goes the same way wherever it starts. */
+static inline bool op_is_local(const Op *op)
+{
+    return op->kind == OP_COMPUTE || op->kind == OP_WAIT || op->kind == OP_DRAIN ||
+           (op->kind == OP_TRANSFER && op->channel == NO_CHANNEL);
+}
+
+typedef struct {
+    int64_t compute_ns;
+    int64_t comm_ns;    /* from the head of its stream to its end */
+    int64_t exposed_ns; /* the idle time of the compute stream that its end ended */
+    int64_t calls;
+} Tally;

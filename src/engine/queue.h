@@ -1,0 +1,18 @@
+/* The event queue: each rank's next event, ordered by time and then by when it was scheduled. */
+#pragma once
+
+#include "engine/op.h"
+
+typedef struct EventQueue EventQueue;
+
+EventQueue *event_queue_new(uint32_t rank_count);
+void event_queue_free(EventQueue *queue);
+
+/* Sets a rank's next event, in place of any that it had. */
+void event_queue_schedule(EventQueue *queue, uint32_t rank, int64_t time_ns);
+
+/* NEVER_NS when the queue is empty. */
+int64_t event_queue_next_ns(const EventQueue *queue);
+
+/* Removes the first event, which must be there, and returns its rank. */
+uint32_t event_queue_pop(EventQueue *queue);

@@ -1,0 +1,70 @@
+/* One rank by itself: its compute stream, its communication streams, and the links they share. */
+#pragma once
+
+#include "engine/op.h"
+
+typedef struct {
+    const Op *op;
+    int64_t queued_ns;
+} Transfer;
+
+/* Runs its transfers one at a time, in order. */
+typedef struct {
+    Transfer *ring;
+    uint32_t capacity; /* a power of two */
+    uint32_t pending;
+    uint32_t finished; /* also the ring index of the head, modulo the capacity */
+    bool holds_link;   /* the head is past its latency */
+    int64_t began_ns;
+    int64_t due_ns;
+} Stream;
+
+typedef enum {
+    RANK_READY,     /* takes its next op */
+    RANK_COMPUTING, /* until `due_ns` */
+    RANK_WAITING,   /* for its own streams */
+    RANK_SKIPPING,  /* ops whose outcome is known, until `due_ns` */
+    RANK_BLOCKED,   /* on other ranks, or at its end */
+} RankState;
+
+typedef void RankSentFunc(void *context, const Transfer *transfer, int64_t began_ns);
+
+/* Starts zeroed, but for the members above `state`. */
+typedef struct {
+    Tally *tallies;
+    int64_t weight;        /* how many times each event counts in the tallies */
+    double slowed_speed;   /* of compute beside a collective */
+    RankSentFunc *on_sent; /* for transfers that have a channel */
+    void *context;
+
+    RankState state;
+    int64_t now_ns;
+    const Op *op; /* that the compute stream is at */
+    int64_t since_ns;
+    int64_t due_ns;
+    uint32_t busy_streams; /* a bit each */
+    uint32_t link_users[ENGINE_LINKS];
+    uint32_t slowing_transfers;
+    uint32_t pending_messages;
+    Stream streams[ENGINE_STREAMS];
+} Rank;
+
+void rank_clear(Rank *rank);
+
+/* Starts an op at `now_ns`. The rank must be ready. Receives and barriers are the engine's. */
+void rank_execute(Rank *rank, const Op *op);
+
+/* When something next happens on the rank if no other rank acts; NEVER_NS if nothing does. */
+int64_t rank_next_event_ns(const Rank *rank);
+
+/* Moves the clock to a time no later than the next event, and ends all that is due then. */
+void rank_advance(Rank *rank, int64_t time_ns);
+
+/* Advances until the rank, which must not be blocked, is ready. False past the limit on time. */
+bool rank_finish_op(Rank *rank);
+
+/* With nothing in flight, what a rank's next ops take depends on those ops alone. */
+static inline bool rank_is_quiet(const Rank *rank)
+{
+    return rank->busy_streams == 0;
+}

@@ -1,0 +1,78 @@
+#include "engine/shortcut.h"
+
+#include <glib.h>
+
+/* False where the op runs the clock past its limit. */
+static bool run_op(Rank *rank, const Op *op)
+{
+    rank_execute(rank, op);
+    return rank_finish_op(rank);
+}
+
+/* Drops what is in flight and sets the clock back. */
+static void reset(Rank *rank)
+{
+    rank->state = RANK_READY;
+    rank->now_ns = 0;
+    rank->busy_streams = 0;
+    rank->slowing_transfers = 0;
+    for (size_t i = 0; i < ENGINE_LINKS; i++)
+        rank->link_users[i] = 0;
+    for (size_t i = 0; i < ENGINE_STREAMS; i++) {
+        rank->streams[i].pending = 0;
+        rank->streams[i].holds_link = false;
+    }
+}
+
+/* Links each quiet point of the stretch that starts at `first` to its last one. Returns its end. */
+static uint32_t find_in_stretch(Rank *scratch, const Op *ops, uint32_t first, uint32_t op_count,
+                                Shortcut *shortcuts)
+{
+    reset(scratch);
+    uint32_t last_quiet = first;
+    int64_t last_quiet_ns = 0;
+    uint32_t end = first;
+    for (; end < op_count && op_is_local(&ops[end]); end++) {
+        if (rank_is_quiet(scratch))
+            shortcuts[end] = (Shortcut){.skipped_ops = 1, .duration_ns = -scratch->now_ns};
+        if (!run_op(scratch, &ops[end]))
+            break;
+        if (rank_is_quiet(scratch)) {
+            last_quiet = end + 1;
+            last_quiet_ns = scratch->now_ns;
+        }
+    }
+    for (uint32_t i = first; i < MIN(end + 1, op_count); i++) {
+        bool starts = shortcuts[i].skipped_ops > 0 && i < last_quiet;
+        shortcuts[i].skipped_ops = starts ? last_quiet - i : 0;
+        shortcuts[i].duration_ns += last_quiet_ns;
+    }
+    return end;
+}
+
+Shortcut *shortcuts_find(Rank *scratch, const Op *ops, uint32_t op_count)
+{
+    Shortcut *shortcuts = g_new0(Shortcut, op_count);
+    scratch->weight = 0;
+    for (uint32_t first = 0; first < op_count; first++)
+        if (op_is_local(&ops[first]))
+            first = find_in_stretch(scratch, ops, first, op_count, shortcuts);
+    return shortcuts;
+}
+
+void shortcuts_settle(Rank *scratch, const Op *ops, uint32_t op_count, const Shortcut *shortcuts)
+{
+    for (uint32_t i = 0; i < op_count;) {
+        if (shortcuts[i].taken == 0) {
+            i++;
+            continue;
+        }
+        /* Every jump that starts from here on lands at the same point. */
+        reset(scratch);
+        scratch->weight = 0;
+        for (uint32_t end = i + shortcuts[i].skipped_ops; i < end; i++) {
+            scratch->weight += shortcuts[i].taken;
+            run_op(scratch, &ops[i]);
+        }
+    }
+}

@@ -1,0 +1,6 @@
+library_sources += files(
+  'fault_notes.c',
+  'file_plan.c',
+  'job.c',
+  'options.c',
+)

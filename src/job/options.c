@@ -1,0 +1,35 @@
+#include "job/options.h"
+
+#include "base/bounds.h"
+
+#define AT(member) offsetof(ParallelOptions, member)
+
+const Field parallel_fields[] = {
+    {"tp", FIELD_COUNT, AT(tp), 1, LIMIT_GPUS, .help = "tensor-parallel size",
+     .alias = "tensor-model-parallel-size"},
+    {"pp", FIELD_COUNT, AT(pp), 1, LIMIT_STAGES, .help = "pipeline stages",
+     .alias = "pipeline-model-parallel-size"},
+    {"vpp", FIELD_COUNT, AT(vpp), 1, LIMIT_CHUNKS, .help = "chunks of layers on each stage",
+     .alias = "num-virtual-stages-per-pipeline-rank"},
+    {"ep", FIELD_COUNT, AT(ep), 1, LIMIT_GPUS, .help = "expert-parallel size",
+     .alias = "expert-model-parallel-size"},
+    {"etp", FIELD_COUNT, AT(etp), 1, LIMIT_GPUS,
+     .help = "tensor-parallel size of the experts (default: TP where that fits, else 1)",
+     .alias = "expert-tensor-parallel-size"},
+    {0},
+};
+
+#undef AT
+#define AT(member) offsetof(FileOptions, member)
+
+static const char *const gather_sizes[] = {"whole", "shard", NULL};
+
+const Field file_fields[] = {
+    {"pp-bytes", FIELD_BYTES, AT(pp_bytes), 0, LIMIT_MESSAGE_BYTES,
+     .help = "one message between stages (default: the file's pp_comm)"},
+    {"all-gather-size", FIELD_CHOICE, AT(gather_size),
+     .help = "what an all-gather's size counts (default: whole; shard in ASTRA-sim files)",
+     .choices = gather_sizes},
+    {"repair", FIELD_SWITCH, AT(repair), .help = "mend the known traffic faults of AICB's files"},
+    {0},
+};

@@ -1,0 +1,39 @@
+library_sources = []
+cli_sources = []
+
+subdir('base')
+subdir('cluster')
+subdir('comm')
+subdir('workload')
+subdir('engine')
+subdir('step')
+subdir('job')
+subdir('report')
+subdir('cli')
+
+embedded_inputs = []
+foreach path : embedded_paths
+  embedded_inputs += files(meson.project_source_root() / path)
+endforeach
+embed = executable('embed', '../tools/embed.c', native: true)
+library_sources += custom_target(
+  'embedded_files',
+  output: 'embedded_files.c',
+  depend_files: embedded_inputs,
+  command: [embed, '@OUTPUT@', meson.project_source_root(), embedded_paths],
+)
+
+library_dependencies = [glib, json_c, zlib, libm]
+stepsim_library = static_library(
+  'stepsim',
+  library_sources,
+  c_args: strict_warnings + (get_option('fuzz') ? ['-fsanitize=fuzzer-no-link'] : []),
+  dependencies: library_dependencies,
+  implicit_include_directories: false,
+  include_directories: '.',
+)
+stepsim_dependency = declare_dependency(
+  link_with: stepsim_library,
+  dependencies: library_dependencies,
+  include_directories: '.',
+)

@@ -1,0 +1,43 @@
+/* What all JSON output shares. json-c owns whatever is added to an object or an array. */
+#pragma once
+
+#include <json.h>
+#include <stdio.h>
+
+#include "base/field.h"
+#include "base/notes.h"
+#include "cluster/cluster.h"
+
+enum { JSON_FORMAT_VERSION = 1 };
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+
+/* A top-level object, with `format_version`. */
+json_object *json_new_document(void);
+
+/* These return the new member, borrowed from its parent. */
+json_object *json_add_object(json_object *parent, const char *key);
+json_object *json_add_array(json_object *parent, const char *key);
+json_object *json_append_object(json_object *array);
+
+/* NULL becomes null, and broken UTF-8 is mended. */
+json_object *json_new_text(const char *text);
+void json_add_text(json_object *parent, const char *key, const char *text);
+void json_add_count(json_object *parent, const char *key, uint64_t count);
+void json_add_bool(json_object *parent, const char *key, bool value);
+
+/* To 12 digits. What is not finite becomes null. */
+void json_add_real(json_object *parent, const char *key, double value);
+
+/* Microseconds, exact to the nanosecond. */
+void json_add_us(json_object *parent, const char *key, int64_t time_ns);
+
+/* A member for each field, with _ for - in its key; null where it is unset. */
+void json_add_fields(json_object *parent, const Field *fields, const void *values);
+
+/* Every key of the cluster, as the object `cluster_keys`. */
+void json_add_cluster(json_object *settings, const Cluster *cluster);
+
+void json_add_notes(json_object *document, const Notes *notes);
+
+void json_write(FILE *out, json_object *document);

@@ -1,0 +1,45 @@
+#include <math.h>
+
+#include "report/exposure.h"
+#include "report/run_report.h"
+
+enum { LISTED_EXPOSURES = 20 };
+
+static void add_breakdown(json_object *parent, const Breakdown *breakdown)
+{
+    json_object *shares = json_add_object(parent, "breakdown_us");
+    for (size_t i = 0; i < SHARE_COUNT; i++)
+        json_add_us(shares, share_names[i], breakdown->share_ns[i]);
+}
+
+static void add_exposures(json_object *document, const Result *result)
+{
+    json_object *list = json_add_array(document, "most_exposed");
+    g_autoptr(GPtrArray) exposures = exposures_rank(result);
+    for (guint i = 0; i < MIN(exposures->len, LISTED_EXPOSURES); i++) {
+        const Exposure *exposure = exposures->pdata[i];
+        json_object *item = json_append_object(list);
+        json_add_text(item, "name", exposure->name);
+        json_add_text(item, "phase", phase_names[exposure->phase]);
+        json_add_text(item, "collective", collective_names[exposure->kind]);
+        json_add_text(item, "group", group_name(exposure->group));
+        json_add_us(item, "comm_us", llround(exposure->comm_ns));
+        json_add_us(item, "exposed_us", llround(exposure->exposed_ns));
+    }
+}
+
+void run_report_add_json(json_object *document, const Job *job)
+{
+    const Result *result = job->result;
+    json_add_us(document, "step_us", result->step_ns);
+    add_breakdown(document, &result->breakdown);
+    json_add_count(document, "dp", layout_dp(&result->layout));
+    json_add_count(document, "micro_batches", result->micro_batches);
+    add_exposures(document, result);
+    json_object *stages = json_add_array(document, "stages");
+    for (uint32_t i = 0; i < result->layout.pp; i++) {
+        json_object *stage = json_append_object(stages);
+        json_add_count(stage, "stage", i);
+        add_breakdown(stage, &result->stages[i].breakdown);
+    }
+}

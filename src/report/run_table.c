@@ -1,0 +1,124 @@
+#include <math.h>
+
+#include "base/units.h"
+#include "report/exposure.h"
+#include "report/run_report.h"
+#include "report/text_table.h"
+
+enum { BAR_COLUMNS = 40, LISTED_EXPOSURES = 6, LONGEST_NAME = 32 };
+
+static const char *const share_labels[SHARE_COUNT] = {
+    "compute", "exposed TP", "exposed CP", "exposed EP", "exposed DP", "exposed PP", "bubble"};
+
+static char *bar(double share, Style style)
+{
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    long length = lround(share * BAR_COLUMNS * (style.has_unicode ? 8 : 1));
+    if (!style.has_unicode)
+        return g_strnfill((gsize)length, '#');
+    GString *text = g_string_new(NULL);
+    for (long i = 0; i < length / 8; i++)
+        g_string_append(text, "█");
+    return g_string_free(g_string_append(text, eighths[length % 8]), FALSE);
+}
+
+static double share_of_step(const Result *result, double time_ns)
+{
+    return result->step_ns > 0 ? time_ns / (double)result->step_ns : 0;
+}
+
+static void write_job(FILE *out, const Job *job)
+{
+    const Result *result = job->result;
+    const Layout *layout = &result->layout;
+    g_autoptr(GString) sizes = g_string_new(NULL);
+    g_string_append_printf(sizes, "TP %u", layout->tp);
+    if (layout->cp > 1)
+        g_string_append_printf(sizes, " x CP %u", layout->cp);
+    g_string_append_printf(sizes, " x PP %u x DP %u", layout->pp, layout_dp(layout));
+    if (layout->ep > 1)
+        g_string_append_printf(sizes, ", EP %u", layout->ep);
+    text_write_line(out, "%s GPU%s of %s: %s", units_format_count(layout->gpus).text,
+                    plural(layout->gpus), job->allocation.cluster.name,
+                    policy_is_transformer(job->file->header.policy)
+                        ? sizes->str
+                        : policy_names[job->file->header.policy]);
+
+    const StepOptions *step = &job->options->step;
+    if (job->workload->is_forward_only)
+        fputs("one forward pass", out);
+    else
+        fprintf(out, "%s micro-batch%s", units_format_count(result->micro_batches).text,
+                result->micro_batches == 1 ? "" : "es");
+    if (layout->pp > 1 && !job->workload->is_forward_only)
+        fprintf(out, ", %s", schedule_names[step->schedule]);
+    if (result->chunks > 1)
+        fprintf(out, " in %u chunks", result->chunks);
+    g_autofree char *overlap = field_format_choices(overlap_names, step->overlap);
+    const CommOptions *comm = &job->options->comm;
+    g_autofree char *model = field_format(fields_find(comm_fields, "comm"), comm);
+    text_write_line(out, "; overlap %s; collectives %s%s%s", overlap, model, comm->busbw ? " " : "",
+                    comm->busbw ? comm->busbw : "");
+}
+
+static void write_breakdown(FILE *out, const Result *result, Style style)
+{
+    g_autoptr(TextTable) table = text_table_new("lrrl");
+    for (size_t i = 0; i < SHARE_COUNT; i++) {
+        double time_ns = (double)result->breakdown.share_ns[i];
+        if (time_ns <= 0 && i != SHARE_COMPUTE)
+            continue;
+        g_autofree char *drawn = bar(share_of_step(result, time_ns), style);
+        text_table_add(table, "%s", share_labels[i]);
+        text_table_add(table, "%s", units_format_time(time_ns).text);
+        text_table_add(table, "%.1f%%", 100 * share_of_step(result, time_ns));
+        text_table_add(table, "%s", drawn);
+    }
+    text_table_write(table, out, "  ");
+}
+
+static void add_exposure(TextTable *table, const Result *result, const Exposure *exposure)
+{
+    glong length = g_utf8_strlen(exposure->name, -1);
+    g_autofree char *name = g_utf8_substring(exposure->name, 0, MIN(length, LONGEST_NAME));
+    text_table_add(table, "%s%s", name, length > LONGEST_NAME ? "..." : "");
+    text_table_add(table, "%s", phase_names[exposure->phase]);
+    text_table_add(table, "%s", collective_names[exposure->kind]);
+    text_table_add(table, "%s", group_name(exposure->group));
+    text_table_add(table, "%s%s", exposure->least_bytes < exposure->most_bytes ? "<= " : "",
+                   units_format_bytes(exposure->most_bytes).text);
+    text_table_add(table, "%s", units_format_time(exposure->comm_ns).text);
+    text_table_add(table, "%s", units_format_time(exposure->exposed_ns).text);
+    text_table_add(table, "%.1f%%", 100 * share_of_step(result, exposure->exposed_ns));
+}
+
+static void write_exposures(FILE *out, const Result *result, Style style)
+{
+    g_autoptr(GPtrArray) exposures = exposures_rank(result);
+    if (exposures->len == 0) {
+        fputs("\nNo communication is exposed.\n", out);
+        return;
+    }
+    fprintf(out, "\n%sMost exposed%s\n", style_bold(style), style_plain(style));
+    g_autoptr(TextTable) table = text_table_new("llllrrrr");
+    text_table_add_all(table, (const char *const[]){"layer", "phase", "collective", "group", "size",
+                                                    "takes", "exposed", "of step", NULL});
+    for (guint i = 0; i < MIN(exposures->len, LISTED_EXPOSURES); i++)
+        add_exposure(table, result, exposures->pdata[i]);
+    text_table_write(table, out, "  ");
+}
+
+void run_report_write_table(FILE *out, const Job *job, Style style)
+{
+    const Result *result = job->result;
+    fprintf(out, "%sStep time %s%s (%s us)\n", style_bold(style),
+            units_format_time((double)result->step_ns).text, style_plain(style),
+            units_format_count((uint64_t)(result->step_ns + 500) / 1000).text);
+    write_job(out, job);
+    fprintf(out, "\n%sWhere it goes%s", style_bold(style), style_plain(style));
+    if (result->layout.pp > 1)
+        fprintf(out, " (mean of %u stages)", result->layout.pp);
+    fputc('\n', out);
+    write_breakdown(out, result, style);
+    write_exposures(out, result, style);
+}

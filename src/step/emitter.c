@@ -1,0 +1,93 @@
+#include "step/emitter.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/bounds.h"
+
+G_STATIC_ASSERT((int)STREAM_PP_BACKWARD < (int)ENGINE_STREAMS);
+G_STATIC_ASSERT((int)LINK_COUNT == (int)ENGINE_LINKS);
+
+void emitter_begin_stage(Emitter *emitter, uint32_t stage, uint32_t first_account)
+{
+    emitter->stage = stage;
+    emitter->first_account = first_account;
+    memset(emitter->shapes, 0, sizeof emitter->shapes);
+}
+
+void emit(Emitter *emitter, Op op)
+{
+    if (emitter->ops->len < LIMIT_OPS)
+        g_array_append_val(emitter->ops, op);
+    else
+        emitter->is_full = true;
+}
+
+void emit_compute(Emitter *emitter, uint32_t account, int64_t time_ns)
+{
+    if (time_ns > 0)
+        emit(emitter, (Op){.kind = OP_COMPUTE, .work_ns = time_ns, .account = account});
+}
+
+void emit_drain(Emitter *emitter, uint32_t streams)
+{
+    if (streams != 0)
+        emit(emitter, (Op){.kind = OP_DRAIN, .streams = streams});
+}
+
+static CommCost cost_of(Emitter *emitter, CommCall call)
+{
+    uint64_t key = call.collective.bytes * 31 + call.collective.kind * 7 + call.collective.group;
+    Price *price = &emitter->prices[(key * UINT64_C(0x9e3779b97f4a7c15) >> 40) % PRICE_CACHE_SIZE];
+    if (!collective_equal(price->call.collective, call.collective) ||
+        memcmp(&price->call.shape, &call.shape, sizeof call.shape) != 0)
+        *price = (Price){call, comm_cost(emitter->comm, &call, emitter->notes)};
+    return price->cost;
+}
+
+/* Any time past the limit fails the step, so a longer one need not be told apart. */
+static int64_t whole_ns(double time_ns)
+{
+    return time_ns <= (double)LIMIT_TIME_NS ? llround(time_ns) : LIMIT_TIME_NS + 1;
+}
+
+static Op transfer_op(CommCost cost, uint32_t account)
+{
+    return (Op){
+        .kind = OP_TRANSFER,
+        .work_ns = whole_ns(cost.transfer_ns),
+        .latency_ns = whole_ns(cost.latency_ns),
+        .account = account,
+        .channel = NO_CHANNEL,
+        .link = (uint8_t)cost.link,
+        .opens_call = true,
+    };
+}
+
+bool emitter_price(Emitter *emitter, Collective collective, int64_t delay_ns, uint32_t account,
+                   Op *op)
+{
+    if (collective.kind == COLLECTIVE_NONE || collective.bytes == 0)
+        return false;
+    GroupShape *shape = &emitter->shapes[collective.group];
+    if (shape->ranks == 0)
+        *shape = layout_group_shape(&emitter->workload->layout, emitter->comm->cluster,
+                                    collective.group, emitter->stage);
+    if (shape->ranks == 1)
+        return false;
+    *op = transfer_op(cost_of(emitter, (CommCall){collective, *shape}), account);
+    op->latency_ns += delay_ns;
+    op->stream = (uint8_t)collective.group;
+    op->slows_compute = true;
+    return true;
+}
+
+Op emitter_price_send(Emitter *emitter, uint32_t to_stage, uint32_t account)
+{
+    const Workload *workload = emitter->workload;
+    CommCall call = {
+        {COLLECTIVE_SENDRECV, GROUP_PP, workload->pp_bytes},
+        layout_pair_shape(&workload->layout, emitter->comm->cluster, emitter->stage, to_stage),
+    };
+    return transfer_op(cost_of(emitter, call), account);
+}

@@ -1,0 +1,25 @@
+/* How a step is run: its schedule, and the overlap mechanisms that are switched on. */
+#pragma once
+
+#include "base/field.h"
+#include "step/schedule.h"
+
+typedef enum { OVERLAP_DP, OVERLAP_WG, OVERLAP_PP, OVERLAP_TP, OVERLAP_COUNT } Overlap;
+extern const char *const overlap_names[OVERLAP_COUNT + 1];
+
+typedef struct {
+    int schedule;           /* ScheduleId */
+    int overlap;            /* a bit for each Overlap */
+    bool without_shortcuts; /* see EngineJob */
+} StepOptions;
+
+extern const Field step_fields[];
+
+/* Fills in what was left open, and checks that the schedule can run the pipeline. Its errors have
+ * no place. */
+bool step_options_settle(StepOptions *options, const Pipeline *pipeline, GError **error);
+
+static inline bool step_overlaps(const StepOptions *options, Overlap mechanism)
+{
+    return options->overlap & 1 << mechanism;
+}

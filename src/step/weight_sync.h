@@ -1,0 +1,33 @@
+/*
+ * A stage's parameter all-gathers and gradient reductions. With `dp` overlap they go in buckets,
+ * during the first forward and the last backward pass; without it, whole, before and after.
+ */
+#pragma once
+
+#include "step/emitter.h"
+
+typedef struct WeightSync WeightSync;
+
+/* For the stage that the emitter is at. */
+WeightSync *weight_sync_new(Emitter *emitter, bool in_buckets);
+void weight_sync_free(WeightSync *sync);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeightSync, weight_sync_free)
+
+/* Whether this collective of a row is run here, and so not with the row's other work. */
+bool weight_sync_owns(const Row *row, Phase phase);
+
+/* Whether the first forward, or the last backward, pass differs from the others. */
+bool weight_sync_gathers_in_buckets(const WeightSync *sync);
+bool weight_sync_reduces_in_buckets(const WeightSync *sync);
+
+/* At the step's start. It must be written before any wait for it. */
+void weight_sync_emit_gathers(WeightSync *sync);
+
+/* Before the forward work of a row of the first micro-batch. */
+void weight_sync_emit_wait(WeightSync *sync, uint32_t row_index);
+
+/* After the backward work of a row of the last micro-batch. */
+void weight_sync_emit_bucket(WeightSync *sync, const Row *row);
+
+/* After the last pass: the reductions that did not go in buckets. */
+void weight_sync_emit_reductions(WeightSync *sync);

@@ -1,0 +1,106 @@
+/*
+ * A SimAI, AICB or ASTRA-sim workload file as it was written: nothing is yet made of its policy or
+ * names. Equal rows are held once, so a repeated micro-batch costs four bytes a row.
+ */
+#pragma once
+
+#include "base/notes.h"
+#include "base/text_reader.h"
+#include "workload/role.h"
+#include "workload/workload.h"
+
+typedef enum {
+    POLICY_TRANSFORMER_FWD_IN_BCKWD,
+    POLICY_TRANSFORMER,
+    POLICY_DATA,
+    POLICY_MICRO,
+    POLICY_MODEL,
+    POLICY_DISTRIBUTED_INFERENCE,
+    POLICY_DATA_MODEL,
+    POLICY_MODEL_DATA,
+    POLICY_DLRM,
+    POLICY_DLRM_ENHANCED,
+    POLICY_CUSTOMIZED,
+    POLICY_COUNT,
+} Policy;
+
+extern const char *const policy_names[POLICY_COUNT + 1];
+
+typedef enum {
+    KEY_TP,
+    KEY_EP,
+    KEY_PP,
+    KEY_VPP,
+    KEY_GA,
+    KEY_GPUS,
+    KEY_PP_BYTES,
+    KEY_MODE,
+    KEY_COUNT
+} HeaderKey;
+
+typedef struct {
+    Policy policy;
+    uint64_t line;
+    bool has[KEY_COUNT];
+    uint64_t value[KEY_COUNT];
+    GArray *checkpoints; /* of uint32_t: rows from which a forward pass may be replayed */
+    GArray *initiates;   /* of uint32_t: rows whose backward pass replays one */
+    uint32_t row_count;
+    uint64_t count_line;
+} FileHeader;
+
+typedef enum { SUFFIX_NONE, SUFFIX_EP, SUFFIX_DP_EP } TokenSuffix;
+
+/* Three columns of a row. The token SEND is COLLECTIVE_SENDRECV. */
+typedef struct {
+    int64_t compute_ns;
+    uint64_t bytes;
+    CollectiveKind kind;
+    TokenSuffix suffix;
+} FileWork;
+
+typedef struct {
+    const char *name; /* equal names are one pointer */
+    FileWork work[PHASE_COUNT];
+    int64_t delay_ns;
+    uint32_t replayed_rows; /* those just before it, which its backward pass runs forward again */
+    Policy policy;          /* the file's, or that of column 13 */
+    Role role;              /* of its name */
+} FileRow;
+
+typedef struct {
+    char *name;
+    FileHeader header;
+    GPtrArray *distinct_rows; /* of FileRow * */
+    GArray *order;            /* of uint32_t: for each row of the file, its index in the above */
+    GStringChunk *row_names;
+} WorkloadFile;
+
+WorkloadFile *workload_file_read(TextReader *reader, Notes *notes, GError **error);
+
+/* "-" is standard input. */
+WorkloadFile *workload_file_load(const char *path, Progress *progress, Notes *notes,
+                                 GError **error);
+
+void workload_file_free(WorkloadFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WorkloadFile, workload_file_free)
+
+static inline uint32_t workload_file_row_id(const WorkloadFile *file, uint32_t index)
+{
+    return g_array_index(file->order, uint32_t, index);
+}
+
+static inline const FileRow *workload_file_row(const WorkloadFile *file, uint32_t index)
+{
+    return file->distinct_rows->pdata[workload_file_row_id(file, index)];
+}
+
+static inline Place workload_file_header_place(const WorkloadFile *file)
+{
+    return (Place){file->name, file->header.line};
+}
+
+static inline bool policy_is_transformer(Policy policy)
+{
+    return policy == POLICY_TRANSFORMER || policy == POLICY_TRANSFORMER_FWD_IN_BCKWD;
+}

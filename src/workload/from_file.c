@@ -1,0 +1,221 @@
+#include "workload/from_file.h"
+
+#include "workload/layers.h"
+
+typedef enum { SECTION_FRAME, SECTION_LOSS, SECTION_OPTIMIZER, SECTION_MICRO_BATCH } Section;
+
+/* A row of the file, ready to be copied to the stages that run it. */
+typedef struct {
+    Row row;
+    Role role;
+    Section section;
+    uint32_t part;   /* of its micro-batch */
+    uint32_t offset; /* in its micro-batch */
+    uint32_t line;   /* the index of the first item that it shares a line with */
+} Item;
+
+typedef struct {
+    const WorkloadFile *file;
+    const Folding *folding;
+    const FilePlan *plan;
+    GArray *items;    /* of Item, in the file's order */
+    GArray *variants; /* of Span, in the items */
+} Builder;
+
+static Section section_of_once_row(Role role)
+{
+    if (role_is_on_last_stage(role))
+        return SECTION_LOSS;
+    return role == ROLE_OPTIMIZER ? SECTION_OPTIMIZER : SECTION_FRAME;
+}
+
+static Item *add_item(Builder *builder, uint32_t index, bool runs_once)
+{
+    const FileRow *source = workload_file_row(builder->file, index);
+    Item item = {
+        .row = translate_row(builder->file, builder->plan, index),
+        .role = source->role,
+        .section = runs_once ? section_of_once_row(source->role) : SECTION_MICRO_BATCH,
+        .line = builder->items->len,
+    };
+    item.row.replay.count = runs_once ? 0 : source->replayed_rows;
+    item.row.syncs_weights = runs_once && source->role == ROLE_WEIGHT_SYNC;
+    g_array_append_val(builder->items, item);
+    return &g_array_index(builder->items, Item, item.line);
+}
+
+static guint hash_line(const void *data)
+{
+    const Item *item = data;
+    return g_str_hash(item->row.name) * 31 + item->offset * 7919 +
+           g_int64_hash(&item->row.work[PHASE_FORWARD].comm.bytes) +
+           g_int64_hash(&item->row.work[PHASE_INPUT_GRAD].comm.bytes) * 3 +
+           g_int64_hash(&item->row.work[PHASE_WEIGHT_GRAD].comm.bytes) * 5;
+}
+
+/* Rows of different micro-batches are one line of the results if only their times differ. */
+static gboolean share_line(const void *a_data, const void *b_data)
+{
+    const Item *a = a_data;
+    const Item *b = b_data;
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+        if (!collective_equal(a->row.work[phase].comm, b->row.work[phase].comm))
+            return FALSE;
+    return a->offset == b->offset && a->row.name == b->row.name;
+}
+
+static void add_variant(Builder *builder, Span rows, GHashTable *lines)
+{
+    /* An inference file holds the whole model, so its parts are the stages. */
+    const FilePlan *plan = builder->plan;
+    g_autofree RowPlace *places =
+        layers_cut(builder->file, rows, plan->is_forward_only ? plan->layout.pp : plan->chunks);
+    g_array_append_vals(builder->variants, &(Span){builder->items->len, rows.count}, 1);
+    for (uint32_t i = 0; i < rows.count; i++) {
+        Role role = workload_file_row(builder->file, rows.first + i)->role;
+        bool runs_once = builder->folding->micro_batches == 1 &&
+                         (role == ROLE_WEIGHT_SYNC || role == ROLE_OPTIMIZER);
+        Item *item = add_item(builder, rows.first + i, runs_once);
+        item->part = places[i].part;
+        item->offset = i;
+        for (WeightSet set = 0; set < WEIGHTS_COUNT; set++)
+            item->row.bucket[set] = places[i].bucket;
+        const Item *same = g_hash_table_lookup(lines, item);
+        if (same)
+            item->line = same->line;
+        else
+            g_hash_table_add(lines, item);
+    }
+}
+
+static void add_items(Builder *builder)
+{
+    const Folding *folding = builder->folding;
+    /* It points into the items, which were given their full size and so never move. */
+    g_autoptr(GHashTable) lines = g_hash_table_new(hash_line, share_line);
+    for (uint32_t i = 0; i < folding->body.first; i++)
+        add_item(builder, i, true);
+    for (guint i = 0; i < folding->variants->len; i++)
+        add_variant(builder, g_array_index(folding->variants, Span, i), lines);
+    for (uint32_t i = span_end(folding->body); i < builder->file->order->len; i++)
+        add_item(builder, i, true);
+}
+
+static bool runs_on(const Builder *builder, const Item *item, uint32_t stage)
+{
+    if (role_is_on_first_stage(item->role))
+        return stage == 0;
+    if (role_is_on_last_stage(item->role))
+        return stage + 1 == builder->plan->layout.pp;
+    return !builder->plan->is_forward_only || item->section != SECTION_MICRO_BATCH ||
+           item->part == stage;
+}
+
+/* A stage that is being filled. */
+typedef struct {
+    const Builder *builder;
+    uint32_t index;
+    Stage *stage;
+    uint32_t *line_of_item;
+} Filling;
+
+static void number_lines(Filling *filling)
+{
+    const GArray *items = filling->builder->items;
+    for (guint i = 0; i < items->len; i++) {
+        const Item *item = &g_array_index(items, Item, i);
+        if (item->line == i && runs_on(filling->builder, item, filling->index))
+            filling->line_of_item[i] = filling->stage->line_count++;
+    }
+}
+
+/* A replay cannot reach back past `earliest_row`. */
+static void copy_item(Filling *filling, const Item *item, uint32_t earliest_row)
+{
+    GArray *rows = filling->stage->rows;
+    Row row = item->row;
+    row.line = filling->line_of_item[item->line];
+    row.replay.count = MIN(row.replay.count, rows->len - earliest_row);
+    row.replay.first = rows->len - row.replay.count;
+    g_array_append_val(rows, row);
+}
+
+static Span copy_section(Filling *filling, Section section)
+{
+    const GArray *items = filling->builder->items;
+    uint32_t first = filling->stage->rows->len;
+    for (guint i = 0; i < items->len; i++) {
+        const Item *item = &g_array_index(items, Item, i);
+        if (item->section == section && runs_on(filling->builder, item, filling->index))
+            copy_item(filling, item, first);
+    }
+    return (Span){first, filling->stage->rows->len - first};
+}
+
+static int compare_parts(const void *a, const void *b)
+{
+    uint32_t first = (*(const Item *const *)a)->part;
+    uint32_t second = (*(const Item *const *)b)->part;
+    return (first > second) - (first < second);
+}
+
+static void copy_variant(Filling *filling, Span variant)
+{
+    const Builder *builder = filling->builder;
+    g_autoptr(GPtrArray) items = g_ptr_array_sized_new(variant.count);
+    for (uint32_t i = variant.first; i < span_end(variant); i++) {
+        Item *item = &g_array_index(builder->items, Item, i);
+        if (item->section == SECTION_MICRO_BATCH && runs_on(builder, item, filling->index))
+            g_ptr_array_add(items, item);
+    }
+    /* Stable, so it only moves rows such as embedding_norm, which come last but run first. */
+    g_ptr_array_sort(items, compare_parts);
+    GArray *rows = filling->stage->rows;
+    uint32_t earliest_row = rows->len;
+    guint next = 0;
+    for (uint32_t chunk = 0; chunk < builder->plan->chunks; chunk++) {
+        uint32_t part = builder->plan->is_forward_only ? filling->index : chunk;
+        uint32_t first = rows->len;
+        for (; next < items->len && ((const Item *)items->pdata[next])->part == part; next++)
+            copy_item(filling, items->pdata[next], earliest_row);
+        g_array_append_vals(filling->stage->chunks, &(Span){first, rows->len - first}, 1);
+    }
+}
+
+static void fill_stage(Filling *filling)
+{
+    const GArray *variants = filling->builder->variants;
+    number_lines(filling);
+    filling->stage->frame = copy_section(filling, SECTION_FRAME);
+    for (guint i = 0; i < variants->len; i++)
+        copy_variant(filling, g_array_index(variants, Span, i));
+    filling->stage->loss = copy_section(filling, SECTION_LOSS);
+    filling->stage->optimizer = copy_section(filling, SECTION_OPTIMIZER);
+}
+
+Workload *workload_from_file(const WorkloadFile *file, const Folding *folding, const FilePlan *plan,
+                             GError **error)
+{
+    uint64_t rows = MAX(folding->held_rows, (uint64_t)folding->variants->len * plan->chunks);
+    if (rows * plan->layout.pp > LIMIT_HELD_ROWS) {
+        g_set_error(error, STEPSIM_ERROR, ERROR_INPUT,
+                    "%" G_GUINT64_FORMAT " rows that do not repeat, on %u stage%s, are too many; "
+                    "the limit is %u over all stages",
+                    rows, plan->layout.pp, plural(plan->layout.pp), LIMIT_HELD_ROWS);
+        return NULL;
+    }
+    g_autoptr(GArray) items = g_array_sized_new(FALSE, FALSE, sizeof(Item), folding->held_rows);
+    g_autoptr(GArray) variants = g_array_new(FALSE, FALSE, sizeof(Span));
+    Builder builder = {file, folding, plan, items, variants};
+    add_items(&builder);
+
+    Workload *workload = workload_new(&plan->layout, plan->chunks, folding->micro_batches);
+    workload->variant_count = variants->len;
+    workload->variant_of = &g_array_index(folding->variant_of, uint32_t, 0);
+    workload->pp_bytes = plan->pp_bytes;
+    workload->is_forward_only = plan->is_forward_only;
+    g_autofree uint32_t *line_of_item = g_new0(uint32_t, items->len);
+    for (uint32_t i = 0; i < plan->layout.pp; i++)
+        fill_stage(&(Filling){&builder, i, &workload->stages[i], line_of_item});
+    return workload;
+}

@@ -1,0 +1,88 @@
+/* One step of a job, stage by stage: what a file or a model becomes, and what a step runs. */
+#pragma once
+
+#include "base/span.h"
+#include "comm/collective.h"
+
+typedef enum { PHASE_FORWARD, PHASE_INPUT_GRAD, PHASE_WEIGHT_GRAD, PHASE_COUNT } Phase;
+extern const char *const phase_names[PHASE_COUNT];
+
+/* Compute, and then a collective. */
+typedef struct {
+    int64_t compute_ns;
+    Collective comm;
+} Work;
+
+/* Parameters are synchronised in two sets: over DP, and over expert DP. */
+typedef enum { WEIGHTS_DENSE, WEIGHTS_EXPERT, WEIGHTS_COUNT } WeightSet;
+
+typedef struct {
+    const char *name; /* borrowed from whatever made the workload */
+    Work work[PHASE_COUNT];
+    int64_t delay_ns; /* lengthens each of its collectives */
+    /* Rows of its stage whose forward work runs again before this row's backward work. */
+    Span replay;
+    /* Above 0 where a bucket of parameters starts: its size beside the stage's other buckets. */
+    float bucket[WEIGHTS_COUNT];
+    /* Its line in the stage's results, which the same row of other micro-batches shares. */
+    uint32_t line;
+    /* A once-a-step row whose DP collectives are the step's parameter or gradient traffic. */
+    bool syncs_weights;
+} Row;
+
+typedef struct {
+    GArray *rows;   /* of Row; the spans below are parts of it */
+    GArray *chunks; /* of Span, for each variant and then each chunk */
+    Span frame;     /* forward work at the step's start, backward work after the last pass */
+    Span loss;      /* after the last forward pass */
+    Span optimizer; /* after the barrier */
+    uint32_t line_count;
+} Stage;
+
+typedef struct {
+    Layout layout;
+    uint32_t chunks; /* on each stage */
+    uint32_t micro_batches;
+    /* Micro-batches that differ are held once for each variant. */
+    uint32_t variant_count;
+    const uint32_t *variant_of; /* by micro-batch; borrowed; NULL where there is one variant */
+    uint64_t pp_bytes;          /* of one message between stages */
+    bool is_forward_only;
+    Stage *stages;
+} Workload;
+
+/* With empty stages. */
+Workload *workload_new(const Layout *layout, uint32_t chunks, uint32_t micro_batches);
+void workload_free(Workload *workload);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_free)
+
+/* A position is a chunk's place in the model, from 0 to stages x chunks - 1. */
+uint32_t workload_position_count(const Workload *workload);
+uint32_t workload_position(const Workload *workload, uint32_t stage, uint32_t chunk);
+uint32_t workload_stage_at(const Workload *workload, uint32_t position);
+
+static inline uint32_t workload_variant(const Workload *workload, uint32_t micro_batch)
+{
+    return workload->variant_of ? workload->variant_of[micro_batch] : 0;
+}
+
+static inline Span workload_chunk(const Workload *workload, const Stage *stage, uint32_t variant,
+                                  uint32_t chunk)
+{
+    return g_array_index(stage->chunks, Span, variant * workload->chunks + chunk);
+}
+
+static inline const Row *stage_row(const Stage *stage, uint32_t index)
+{
+    return &g_array_index(stage->rows, Row, index);
+}
+
+/* How many micro-batches each variant stands for, in an array that the caller frees. */
+uint32_t *workload_variant_runs(const Workload *workload);
+
+/* The compute that the micro-batches give the busiest stage, replays aside. */
+double workload_busiest_compute_ns(const Workload *workload);
+
+/* How many of `layers` a part gets when they are split as evenly as possible. The short parts are
+ * those at the ends, the last one first, since the ends also hold the embedding and the head. */
+uint32_t workload_even_share(uint32_t layers, uint32_t parts, uint32_t part);

@@ -1,0 +1,4 @@
+test_sources += files(
+  'test_presets.c',
+  'test_run.c',
+)

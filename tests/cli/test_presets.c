@@ -1,0 +1,75 @@
+#include "support/expect.h"
+#include "support/program.h"
+
+Test(presets, every_cluster_survives_show_and_reading_back)
+{
+    g_autoptr(json_object) list = shell_json("stepsim list --format json");
+    expect(json_length(list, "/clusters") >= 15);
+    for (size_t i = 0; i < json_length(list, "/clusters"); i++) {
+        const char *name = json_text(list, "/clusters/%zu/name", i);
+        g_autofree char *shown = shell_output("stepsim show %s | tee mine.ini", name);
+        g_autofree char *again = shell_output("stepsim show mine.ini");
+        expect_text(again, shown);
+    }
+}
+
+Test(presets, every_gpu_and_fabric_is_complete)
+{
+    g_autoptr(json_object) list = shell_json("stepsim list --format json");
+    for (size_t i = 0; i < json_length(list, "/gpus"); i++) {
+        g_autoptr(json_object) shown =
+            shell_json("stepsim show dgx-h100 --format json --set gpu=%s",
+                       json_text(list, "/gpus/%zu/name", i));
+        json_object_object_foreach(json_at(shown, "/keys"), key, value)
+            expect_contains(*json_object_get_string(value) ? key : "", key);
+    }
+    for (size_t i = 0; i < json_length(list, "/fabrics"); i++)
+        g_free(shell_output("stepsim show dgx-h100 --set fabric=%s",
+                            json_text(list, "/fabrics/%zu/name", i)));
+}
+
+Test(presets, changing_the_gpu_in_a_shown_file_changes_its_figures)
+{
+    g_autoptr(json_object) shown =
+        shell_json("stepsim show dgx-h100 | sed 's/^gpu = h100/gpu = h800/' >c.ini &&"
+                   "stepsim show c.ini --format json");
+    expect_near(json_number(shown, "/keys/nvlink_GBps"), 200, 0);
+}
+
+Test(presets, a_files_gpu_figures_do_not_outlive_its_gpu)
+{
+    scratch_write("c.ini", "base = dgx-h100\nhbm_GBps = 3000\nnic_gbps = 200\n");
+    g_autoptr(json_object) own = shell_json("stepsim show c.ini --format json");
+    expect_near(json_number(own, "/keys/hbm_GBps"), 3000, 0);
+    g_autoptr(json_object) other = shell_json("stepsim show c.ini --set gpu=h200 --format json");
+    expect_near(json_number(other, "/keys/hbm_GBps"), 4800, 0);
+    expect_near(json_number(other, "/keys/nic_gbps"), 200, 0);
+    expect_contains(json_text(other, "/notes/0"), "are not used");
+}
+
+Test(presets, slips_get_the_nearest_name)
+{
+    expect_refusal(2, "did you mean 'dgx-h100'?", "stepsim show dgx-h1000");
+    expect_refusal(2, "did you mean 'nic_gbps'?", "stepsim show p5 --set nic_gpbs=1");
+    expect_refusal(2, "did you mean 'infiniband'?", "stepsim show p5 --set fabric=infinband");
+    expect_refusal(2, "expected KEY=VALUE", "stepsim show p5 --set gpu");
+}
+
+Test(presets, a_bad_cluster_file_is_refused_at_its_line)
+{
+    static const char *const cases[][2] = {
+        {"base = p5\nnic_gbps = fast\n", "c.ini:2: nic_gbps: 'fast' is not a number"},
+        {"base = p5\nnic_gbps = -4\n", "c.ini:2: nic_gbps: '-4' is out of range"},
+        {"base = p5\nnic_gbps = 1,600\n", "c.ini:2: nic_gbps: '1,600' is ambiguous"},
+        {"base = p5\n\ngpu = h1OO\n", "c.ini:3: unknown gpu 'h1OO'"},
+        {"base = p5\nsms = 1\nSMS = 2\n", "c.ini:3: SMS is '2' here but '1' on line 2"},
+        {"base = p5\nnic_gbps 400\n", "c.ini:2: cannot read 'nic_gbps 400'"},
+        {"format_version = 2\n", "c.ini:1: format_version is '2'"},
+        {"gpu = h100\n", "c.ini:1: the cluster has no gpus_per_node"},
+        {"", "c.ini:1: the cluster has no gpu"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        scratch_write("c.ini", cases[i][0]);
+        expect_refusal(1, cases[i][1], "stepsim show c.ini");
+    }
+}

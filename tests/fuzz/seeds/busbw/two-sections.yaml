@@ -1,0 +1,6 @@
+ours
+TP:
+  allreduce,: 310 # measured
+  alltoall: null
+PP:
+  busbw: 41.5

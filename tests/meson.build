@@ -1,0 +1,30 @@
+criterion = dependency('criterion', required: get_option('tests'), include_type: 'system')
+
+test_sources = []
+subdir('support')
+subdir('base')
+subdir('cluster')
+subdir('comm')
+subdir('workload')
+subdir('engine')
+subdir('step')
+subdir('cli')
+
+if criterion.found()
+  tests = executable(
+    'stepsim-tests',
+    test_sources,
+    c_args: [
+      '-DSTEPSIM_PROGRAM="@0@"'.format(stepsim.full_path()),
+      '-DSTEPSIM_ROOT="@0@"'.format(meson.project_source_root()),
+    ],
+    dependencies: [stepsim_dependency, criterion],
+    # Optimising the expansions of Criterion's macros takes longer than running the tests.
+    override_options: ['optimization=0', 'c_std=gnu11', 'warning_level=2'],
+  )
+  test('stepsim', tests, depends: stepsim, timeout: 900)
+endif
+
+if get_option('fuzz')
+  subdir('fuzz')
+endif

@@ -1,0 +1,5 @@
+test_sources += files(
+  'expect.c',
+  'program.c',
+  'simulate.c',
+)

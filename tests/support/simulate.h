@@ -1,0 +1,30 @@
+/* Simulates workload text inside the test's own process. */
+#pragma once
+
+#include "job/job.h"
+
+typedef struct {
+    JobOptions options;
+    Job job;
+    GError *error;
+    char *notes;
+    const Result *result; /* NULL where there is an error */
+} Simulation;
+
+/* `flags` is like "busbw=200 overlap=none". The text is called w.txt in errors. */
+Simulation *simulate(const char *text, const char *flags);
+Simulation *simulate_without_shortcuts(const char *text, const char *flags);
+
+void simulation_free(Simulation *simulation);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Simulation, simulation_free)
+
+/* The step time; there must be no error. */
+int64_t step_ns_of(const char *text, const char *flags);
+
+/* A file with these header keys, which may start with a policy, and whose rows are `before`,
+ * `block` `repeats` times, and `after`. The caller frees it. */
+char *workload_text(const char *keys, const char *before, const char *block, unsigned repeats,
+                    const char *after);
+
+/* The first line of that name on a stage, or NULL. */
+const Line *find_line(const Result *result, uint32_t stage, const char *name);

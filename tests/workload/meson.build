@@ -1,0 +1,5 @@
+test_sources += files(
+  'test_faults.c',
+  'test_file.c',
+  'test_pipeline.c',
+)

@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+
+# quietly COMMAND...: shows the output only if the command fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        printf '%s\n' "$output" >&2
+        return 1
+    }
+}
+
+# configure FOLDER OPTION...
+configure() {
+    local folder=$1
+    shift
+    if [[ -f $folder/build.ninja ]]; then
+        quietly meson configure "$folder" "$@"
+    else
+        quietly meson setup "$folder" "$@"
+    fi
+}
+
+build_release() {
+    require_packages "${BUILD_PACKAGES[@]}"
+    echo 'Building build/stepsim'
+    configure build --buildtype=release
+    quietly ninja -C build stepsim
+}
+
+configure_strict() {
+    require_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    configure build-strict --buildtype=release --werror -Dtests=enabled -Db_lto=false
+}
+
+# configure_sanitized: ASan and UBSan, with the fuzz targets.
+configure_sanitized() {
+    require_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    CC=clang configure build-sanitized --buildtype=plain --werror \
+        -Dtests=enabled -Dfuzz=true -Db_sanitize=address,undefined -Db_lundef=false -Db_lto=false \
+        '-Dc_args=-O1 -g -fsanitize=float-cast-overflow -fno-sanitize-recover=all'
+}

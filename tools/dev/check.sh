@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+
+c_files() {
+    find src tests tools -name '*.[ch]' | sort
+}
+
+format_sources() {
+    require_packages "${LINT_PACKAGES[@]}"
+    c_files | xargs clang-format -i
+}
+
+# lint FILE...
+lint() {
+    require_packages "${LINT_PACKAGES[@]}"
+    configure_sanitized
+    echo '== clang-format'
+    clang-format --dry-run --Werror "$@"
+    echo '== clang-tidy'
+    printf '%s\n' "$@" | grep '\.c$' |
+        xargs -P "$(nproc)" -n 4 clang-tidy --quiet -p build-sanitized 2> >(
+            grep -v 'warnings\? generated' >&2
+        )
+}
+
+lint_project() {
+    local files
+    mapfile -t files < <(c_files)
+    lint "${files[@]}"
+    echo '== shellcheck'
+    find dev .ci/run tools tests \( -name '*.sh' -o -name dev -o -name run \) -type f -print0 |
+        xargs -0 shellcheck --external-sources
+}
+
+passed=0
+failed=0
+skipped=0
+
+# run_tests FOLDER: runs Criterion, and adds its counts to the totals.
+run_tests() {
+    local report=$1/tests.tap status=0
+    rm -f "$report"
+    "$1/tests/stepsim-tests" "--tap=$report" || status=$?
+    local skips failures
+    skips=$(grep -c '^ok .*# SKIP' "$report" || true)
+    failures=$(grep -c '^not ok' "$report" || true)
+    if ((status != 0 && failures == 0)); then failures=1; fi
+    passed=$((passed + $(grep -c '^ok' "$report" || true) - skips))
+    failed=$((failed + failures))
+    skipped=$((skipped + skips))
+    grep '^ok .*# SKIP' "$report" | sed 's/.*# SKIP */skipped: /' | sort | uniq -c || true
+}
+
+check_everything() {
+    lint_project
+    echo '== tests, built with warnings as errors'
+    configure_strict
+    quietly ninja -C build-strict
+    run_tests build-strict
+    echo '== tests under ASan and UBSan'
+    quietly ninja -C build-sanitized
+    run_tests build-sanitized
+    echo '== fuzz targets, briefly'
+    local target
+    for target in $(fuzz_targets); do
+        if fuzz_briefly "$target"; then passed=$((passed + 1)); else failed=$((failed + 1)); fi
+    done
+    if ((skipped > 0)); then echo "$skipped tests were skipped"; fi
+    echo "$passed passed, $failed failed"
+    ((failed == 0))
+}
