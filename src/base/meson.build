@@ -1,6 +1,7 @@
 library_sources += files(
   'byte_source.c',
   'decoder.c',
+  'digit_marks.c',
   'embedded.c',
   'error.c',
   'escape.c',
@@ -12,6 +13,7 @@ library_sources += files(
   'output_file.c',
   'preset.c',
   'progress.c',
+  'table.c',
   'text_reader.c',
   'units.c',
 )

@@ -90,6 +90,12 @@ static inline ReadStatus ensure_text(TextReader *reader, GError **error)
     return reader->at < reader->text->len ? READ_ITEM : decode_chunk(reader, error);
 }
 
+/* The line that opens or closes a code block, where text was copied from Markdown. */
+static inline bool is_fence(const char *text)
+{
+    return text[0] == '`' && text[1] == '`' && text[2] == '`';
+}
+
 ReadStatus text_reader_line(TextReader *reader, char **line, GError **error)
 {
     ReadStatus status = ensure_text(reader, error);
@@ -113,6 +119,8 @@ ReadStatus text_reader_line(TextReader *reader, char **line, GError **error)
             break;
         }
     }
+    if (is_fence(reader->held_line->str))
+        g_string_truncate(reader->held_line, 0);
     *line = reader->held_line->str;
     return status == READ_FAILED ? READ_FAILED : READ_ITEM;
 }
@@ -126,7 +134,7 @@ static ReadStatus skip_to_word(TextReader *reader, GError **error)
         if (character == '\n') {
             reader->line++;
             in_comment = false;
-        } else if (character == '#') {
+        } else if (character == '#' || is_fence(reader->text->str + reader->at)) {
             in_comment = true;
         } else if (!in_comment && character != ' ' && character != '\t') {
             break;

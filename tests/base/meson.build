@@ -1,3 +1,4 @@
 test_sources += files(
   'test_numbers.c',
+  'test_table.c',
 )
