@@ -35,4 +35,5 @@ embedded_paths = [
   'configs/gpus/h800.ini',
   'configs/gpus/mi300x.ini',
   'configs/gpus/v100-32g.ini',
+  'configs/tuners/aws-regions.csv',
 ]

@@ -4,6 +4,10 @@
 
 #define AT(member) offsetof(Cluster, member)
 
+const char *const cpu_names[CPU_COUNT + 1] = {"intel", "amd", "mixed", "arm", "power", NULL};
+
+static const char *const scale_up_names[] = {"switch", "mesh", "pcie", NULL};
+
 static const Field node_fields[] = {
     {"name", FIELD_LABEL, AT(name), .help = "what results call this cluster"},
     {"description", FIELD_LABEL, AT(description), .help = "a line for people"},
@@ -13,6 +17,19 @@ static const Field node_fields[] = {
     {"nics_per_node", FIELD_COUNT, AT(nics_per_node), 0, 1024,
      .help = "NICs that carry GPU traffic, in one host"},
     {"nic_gbps", FIELD_REAL, AT(nic_gbps), 0, 1e6, .help = "line rate of one NIC, in Gb/s"},
+    {"cpu", FIELD_CHOICE, AT(cpu), .fallback = "intel", .help = "maker of the host's CPUs",
+     .choices = cpu_names},
+    {"product", FIELD_LABEL, AT(product), .fallback = "none",
+     .help = "the EC2 instance type, for the AWS tuner"},
+    {"nic_latency_us", FIELD_REAL, AT(nic_latency_us), 0, 1e4, "0",
+     "--comm nccl: the latency that the network plugin reports"},
+    {"collnet", FIELD_SWITCH, AT(collnet), .help = "--comm nccl: the network reduces (SHARP)"},
+    {"nccl_proto", FIELD_LABEL, AT(nccl_proto), .fallback = "all",
+     .help = "--comm nccl: the NCCL_PROTO in force without --proto"},
+    {"intra_node_bw", FIELD_REAL, AT(intra_node_bw_GiBps), 0.001, 1e6, "300",
+     "--comm torch: Inductor's setting, in GiB/s"},
+    {"inter_node_bw", FIELD_REAL, AT(inter_node_bw_GiBps), 0.001, 1e6, "25",
+     "--comm torch: Inductor's setting, in GiB/s"},
     {0},
 };
 
@@ -22,6 +39,10 @@ static const Field gpu_fields[] = {
     {"memory_gib", FIELD_REAL, AT(gpu.memory_gib), 1, 1e6, .help = "memory of one GPU"},
     {"hbm_GBps", FIELD_REAL, AT(gpu.hbm_GBps), 1, 1e7, .help = "peak memory bandwidth"},
     {"sms", FIELD_COUNT, AT(gpu.sms), 1, 1e5, .help = "streaming multiprocessors"},
+    {"compute_capability", FIELD_REAL, AT(gpu.compute_capability), 1, 99, "9",
+     "CUDA's number for the generation: 8 for A100"},
+    {"scale_up", FIELD_CHOICE, AT(gpu.scale_up), .fallback = "switch",
+     .help = "what joins a node's GPUs", .choices = scale_up_names},
     {"nvlink_GBps", FIELD_REAL, AT(gpu.nvlink_GBps), 0.1, 1e6,
      .help = "scale-up bandwidth of one GPU, in one direction"},
     {"nvlink_efficiency", FIELD_REAL, AT(gpu.nvlink_efficiency), 0.01, 1, "0.8",

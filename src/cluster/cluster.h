@@ -3,6 +3,13 @@
 
 #include "base/field.h"
 
+/* How a node's GPUs reach each other. */
+typedef enum { SCALE_UP_SWITCH, SCALE_UP_MESH, SCALE_UP_PCIE } ScaleUp;
+
+/* CPU_MIXED is x86 of both makers. */
+typedef enum { CPU_INTEL, CPU_AMD, CPU_MIXED, CPU_ARM, CPU_POWER, CPU_COUNT } Cpu;
+extern const char *const cpu_names[CPU_COUNT + 1];
+
 typedef struct {
     char name[LABEL_BYTES];
     double bf16_tflops;
@@ -10,6 +17,8 @@ typedef struct {
     double memory_gib;
     double hbm_GBps;
     uint32_t sms;
+    double compute_capability;
+    int scale_up;       /* ScaleUp */
     double nvlink_GBps; /* a GPU's scale-up port, one direction */
     double nvlink_efficiency;
     double launch_us;
@@ -30,6 +39,13 @@ typedef struct {
     uint32_t gpus_per_node;
     uint32_t nics_per_node;
     double nic_gbps;
+    int cpu; /* Cpu */
+    char product[LABEL_BYTES];
+    double nic_latency_us;
+    bool collnet;
+    char nccl_proto[LABEL_BYTES];
+    double intra_node_bw_GiBps;
+    double inter_node_bw_GiBps;
     Gpu gpu;
     Fabric fabric;
 } Cluster;

@@ -131,6 +131,7 @@ bool cluster_resolve(const Ini *file, const Ini *overrides, Notes *notes, Cluste
                      GError **error)
 {
     Cluster made = {0};
+    fields_init(cluster_fields[PART_NODE], &made);
     g_autofree char *name = preset_name_of(file);
     g_strlcpy(made.name, name, sizeof made.name);
     if (!apply(file, PART_NODE, &made, error) || !apply(overrides, PART_NODE, &made, error) ||

@@ -2,18 +2,23 @@
 #pragma once
 
 #include "comm/busbw_table.h"
+#include "comm/element.h"
+#include "comm/pair.h"
 
 typedef enum { LINK_NVLINK, LINK_NIC, LINK_COUNT } Link;
 
 typedef struct {
-    double latency_ns;  /* holds no link */
-    double transfer_ns; /* with `link` to itself */
-    Link link;          /* the one that bounds it */
+    double latency_ns;   /* holds no link */
+    double transfer_ns;  /* with `link` to itself */
+    Link link;           /* the one that bounds it */
+    Algorithm algorithm; /* none where the model or the collective has no such choice */
+    Protocol protocol;
 } CommCost;
 
 typedef struct {
     Collective collective;
     GroupShape shape;
+    Element element;
 } CommCall;
 
 /* The order of the table of models in comm.c. */
@@ -22,6 +27,8 @@ typedef enum { COMM_FITTED, COMM_BUSBW, COMM_MODEL_COUNT } CommModel;
 typedef struct {
     int model; /* CommModel */
     char *busbw;
+    char *algo;
+    char *proto;
 } CommOptions;
 
 extern const Field comm_fields[];
@@ -31,14 +38,26 @@ typedef struct {
     const Cluster *cluster; /* borrowed */
     CommModel model;
     BusbwTable busbw;
+    PairFilter filter;
 } Comm;
 
 /* Fills in the options that were left open. */
 bool comm_init(Comm *comm, CommOptions *options, const Cluster *cluster, GError **error);
 
 /* A call with one rank or no bytes is free. Where the model lacks the collective, the default
- * model stands in, with a note. */
+ * model stands in, with a note. Fails, as NCCL does, where the filter leaves the call no pair. */
+bool comm_try_cost(const Comm *comm, const CommCall *call, Notes *notes, CommCost *cost,
+                   GError **error);
+
+/* The same, but a call that the filter leaves no pair is priced without it, with a note. */
 CommCost comm_cost(const Comm *comm, const CommCall *call, Notes *notes);
+
+/* Whether --algo and --proto let a model use the pair. */
+static inline bool comm_allows(const Comm *comm, CollectiveKind kind, Algorithm algorithm,
+                               Protocol protocol)
+{
+    return pair_filter_allows(&comm->filter, kind, (Pair){algorithm, protocol});
+}
 
 /* The share of its speed that compute loses beside a collective. */
 double comm_overlap_slowdown(const Comm *comm);

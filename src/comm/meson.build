@@ -3,5 +3,7 @@ library_sources += files(
   'busbw_table.c',
   'collective.c',
   'comm.c',
+  'element.c',
   'fitted.c',
+  'pair.c',
 )

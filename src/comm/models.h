@@ -1,4 +1,5 @@
-/* The cost models, one file each. A model returns false for a call that it does not cover. */
+/* The cost models, one file each. A model returns false for a call that it does not cover, or for
+ * which comm_allows() leaves it no pair. With no filter, the fitted model covers every call. */
 #pragma once
 
 #include "comm/comm.h"
