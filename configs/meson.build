@@ -36,4 +36,5 @@ embedded_paths = [
   'configs/gpus/mi300x.ini',
   'configs/gpus/v100-32g.ini',
   'configs/tuners/aws-regions.csv',
+  'configs/simai/chart.html',
 ]

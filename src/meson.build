@@ -9,6 +9,7 @@ subdir('engine')
 subdir('step')
 subdir('job')
 subdir('report')
+subdir('simai')
 subdir('cli')
 
 embedded_inputs = []

@@ -8,6 +8,7 @@ subdir('comm')
 subdir('workload')
 subdir('engine')
 subdir('step')
+subdir('simai')
 subdir('cli')
 
 if criterion.found()

@@ -50,6 +50,7 @@ struct Command {
 extern const Command *const commands[];
 
 extern const Command run_command;
+extern const Command simai_command;
 extern const Command list_command;
 extern const Command show_command;
 

@@ -11,10 +11,7 @@
 enum { STATUS_BAD_INPUT = 1, STATUS_WRONG_CALL = 2, STATUS_SIGNAL_BASE = 128 };
 
 const Command *const commands[] = {
-    &run_command,
-    &list_command,
-    &show_command,
-    NULL,
+    &run_command, &simai_command, &list_command, &show_command, NULL,
 };
 
 static const Command *find_command(const char *name, GError **error)
@@ -32,6 +29,9 @@ static const Command *find_command(const char *name, GError **error)
 
 static bool dispatch(char **argv, int *status, GError **error)
 {
+    g_autofree char *called_as = g_path_get_basename(argv[0]);
+    if (strcmp(called_as, "SimAI_analytical") == 0)
+        return command_invoke(&simai_command, argv, status, error);
     if (!argv[1]) {
         help_write_overview(stderr);
         *status = STATUS_WRONG_CALL;

@@ -4,6 +4,7 @@ cli_sources += files(
   'main.c',
   'presets.c',
   'run.c',
+  'simai.c',
   'supervise.c',
   'terminal.c',
 )
