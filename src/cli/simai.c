@@ -206,6 +206,23 @@ static void write_csv(FILE *out, const SimaiEstimate *estimate)
     fprintf(out, "total,%.3f\n", estimate->total_ns / NS_PER_US);
 }
 
+static void add_what_was_filled_in(json_object *settings, const SimaiSetup *setup)
+{
+    json_add_count(settings, "gpus", setup->gpus);
+    json_add_count(settings, "gpus_per_server", setup->gpus_per_server);
+    json_add_count(settings, "tp", setup->tp);
+    json_add_count(settings, "ep", setup->ep);
+    json_add_count(settings, "pp", setup->pp);
+    json_add_count(settings, "dp", setup->dp);
+    json_add_count(settings, "vpp", setup->vpp);
+    json_add_count(settings, "ga", setup->micro_batches);
+    if (setup->busbw_path)
+        return;
+    json_add_real(settings, "nvlink", setup->nvlink_GiBps);
+    json_add_real(settings, "nic_busbw", setup->nic_GiBps);
+    json_add_count(settings, "nic_per_server", setup->nics_per_server);
+}
+
 static void write_json(FILE *out, const Invocation *invocation, const Run *run)
 {
     g_autoptr(json_object) document = json_new_document();
@@ -214,7 +231,7 @@ static void write_json(FILE *out, const Invocation *invocation, const Run *run)
     for (SimaiTerm term = 0; term < TERM_COUNT; term++)
         json_add_us(breakdown, simai_term_names[term], (int64_t)run->estimate->term_ns[term]);
     json_add_notes(document, invocation->notes);
-    invocation_add_settings(invocation, document);
+    add_what_was_filled_in(invocation_add_settings(invocation, document), &run->estimate->setup);
     json_write(out, document);
 }
 

@@ -60,6 +60,8 @@ static bool add_up(SimaiEstimate *estimate, double pass_ns, Notes *notes, GError
     if (!simai_price_pipeline(setup, notes, &term_ns[TERM_PP], error))
         return false;
     term_ns[TERM_PP] *= 1 - setup->overlap.pp;
+    if (term_ns[TERM_PP] > 0)
+        notes_add(notes, "as in SimAI, \"total exposed comm\" leaves out the exposed PP time");
     term_ns[TERM_BUBBLE] = pass_ns * (setup->pp - 1) / ((double)setup->micro_batches * setup->vpp);
     estimate->exposed_ns =
         term_ns[TERM_DP] + term_ns[TERM_DP_EP] + term_ns[TERM_TP] + term_ns[TERM_EP];

@@ -120,7 +120,8 @@ static void set_pipeline(const WorkloadFile *file, Notes *notes, SimaiSetup *set
         notes_add(notes, "the header has %s; taking vpp 1",
                   header->has[KEY_VPP] ? "vpp: 0" : "no vpp");
     if (count_or(header, KEY_GA, 0) == 0)
-        notes_add(notes, "the header has %s; taking ga %u, from the embedding_layer rows",
+        notes_add(notes,
+                  "the header has %s; taking ga %u (one for each embedding_layer row, at least 1)",
                   header->has[KEY_GA] ? "ga: 0" : "no ga", setup->micro_batches);
 }
 

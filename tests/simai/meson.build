@@ -1,3 +1,5 @@
 test_sources += files(
+  'test_arithmetic.c',
+  'test_command.c',
   'test_reference.c',
 )
