@@ -31,6 +31,12 @@ CollectiveKind collective_from_name(const char *name);
 /* busbw = algbw x this. */
 double collective_bus_factor(CollectiveKind kind, uint32_t ranks);
 
+static inline bool collective_reduces(CollectiveKind kind)
+{
+    return kind == COLLECTIVE_ALL_REDUCE || kind == COLLECTIVE_REDUCE_SCATTER ||
+           kind == COLLECTIVE_REDUCE;
+}
+
 static inline bool collective_equal(Collective a, Collective b)
 {
     return a.kind == b.kind && a.group == b.group && a.bytes == b.bytes;

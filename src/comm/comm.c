@@ -1,19 +1,25 @@
 #include "comm/comm.h"
 
+#include "base/names.h"
 #include "comm/models.h"
 
-static const char *const model_names[COMM_MODEL_COUNT + 1] = {"fitted", "busbw", NULL};
+const char *const comm_model_names[COMM_MODEL_COUNT + 1] = {"fitted", "nccl", "torch", "busbw",
+                                                            NULL};
 
 static bool (*const models[COMM_MODEL_COUNT])(const Comm *, const CommCall *, CommCost *) = {
     [COMM_FITTED] = fitted_cost,
+    [COMM_NCCL] = nccl_cost,
+    [COMM_TORCH] = torch_cost,
     [COMM_BUSBW] = busbw_cost,
 };
+
+#define PRODUCT_VARIABLE "OFI_NCCL_FORCE_PRODUCT_NAME"
 
 #define AT(member) offsetof(CommOptions, member)
 
 const Field comm_fields[] = {
     {"comm", FIELD_CHOICE, AT(model), .help = "the cost model of collectives (default: fitted)",
-     .choices = model_names},
+     .choices = comm_model_names},
     {"busbw", FIELD_TEXT, AT(busbw),
      .help = "one bus bandwidth for all and no latency, as 200 (GB/s), 200GiB/s or 400Gb/s; or "
              "SimAI's busbw.yaml",
@@ -23,29 +29,70 @@ const Field comm_fields[] = {
      .value_name = "LIST"},
     {"proto", FIELD_TEXT, AT(proto),
      .help = "the protocols allowed, as in NCCL_PROTO: LL, LL128, Simple", .value_name = "LIST"},
+    {"tuner", FIELD_CHOICE, AT(tuner),
+     .help = "who picks the algorithm and protocol; implies --comm nccl (default: aws where there "
+             "is a product, else nccl)",
+     .choices = tuner_names},
+    {"product", FIELD_LABEL, AT(product),
+     .help = "the instance type that the AWS tuner sees, such as p5en.48xlarge (default: "
+             "$" PRODUCT_VARIABLE ", else the cluster's)",
+     .value_name = "NAME"},
     {0},
 };
 
-static bool read_filter(const CommOptions *options, PairFilter *filter, GError **error)
+static bool read_filter(const CommOptions *options, Comm *comm, GError **error)
 {
-    return (!options->algo || name_filter_parse(options->algo, algorithm_names, "--algo",
-                                                &filter->algorithms, error)) &&
-           (!options->proto || name_filter_parse(options->proto, protocol_names, "--proto",
-                                                 &filter->protocols, error));
+    PairFilter *filter = &comm->filter;
+    if (options->algo &&
+        !name_filter_parse(options->algo, algorithm_names, "--algo", &filter->algorithms, error))
+        return false;
+    if (options->proto)
+        return name_filter_parse(options->proto, protocol_names, "--proto", &filter->protocols,
+                                 error);
+    const char *own = comm->cluster->nccl_proto;
+    return comm->model != COMM_NCCL || names_match(own, "all") ||
+           name_filter_parse(own, protocol_names, "nccl_proto", &filter->protocols, error);
+}
+
+static void set_up_tuner(CommOptions *options, Comm *comm)
+{
+    const char *forced = g_getenv(PRODUCT_VARIABLE);
+    if (!*options->product && forced)
+        g_strlcpy(options->product, forced, sizeof options->product);
+    const char *product = *options->product ? options->product : comm->cluster->product;
+    if (options->tuner == CHOICE_UNSET)
+        options->tuner = *product && !names_match(product, "none") ? TUNER_AWS : TUNER_NCCL;
+    tuner_init(&comm->tuner, (TunerKind)options->tuner, product);
+}
+
+static const char *unused_flags_of(const CommOptions *options)
+{
+    if (options->model == COMM_NCCL)
+        return NULL;
+    if (options->model != COMM_FITTED && (options->algo || options->proto))
+        return "--algo, --proto, --tuner and --product";
+    return options->tuner > TUNER_NCCL || *options->product ? "--tuner and --product" : NULL;
 }
 
 bool comm_init(Comm *comm, CommOptions *options, const Cluster *cluster, GError **error)
 {
+    bool names_tuner = options->tuner != CHOICE_UNSET || *options->product;
     if (options->model == CHOICE_UNSET)
-        options->model = options->busbw ? COMM_BUSBW : COMM_FITTED;
+        options->model = options->busbw ? COMM_BUSBW : names_tuner ? COMM_NCCL : COMM_FITTED;
     if (options->model == COMM_BUSBW && !options->busbw)
         return fail(error, ERROR_USAGE,
                     "--comm busbw needs a bandwidth; expected --busbw RATE|FILE");
     if (options->model != COMM_BUSBW && options->busbw)
         return fail(error, ERROR_USAGE, "--busbw and --comm %s exclude each other; expected one",
-                    model_names[options->model]);
-    *comm = (Comm){.cluster = cluster, .model = (CommModel)options->model};
-    return read_filter(options, &comm->filter, error) &&
+                    comm_model_names[options->model]);
+    *comm = (Comm){
+        .cluster = cluster,
+        .model = (CommModel)options->model,
+        .unused_flags = unused_flags_of(options),
+    };
+    if (comm->model == COMM_NCCL)
+        set_up_tuner(options, comm);
+    return read_filter(options, comm, error) &&
            (!options->busbw || busbw_table_load(options->busbw, &comm->busbw, error));
 }
 
@@ -62,13 +109,17 @@ static bool price(const Comm *comm, const CommCall *call, Notes *notes, CommCost
 {
     const Collective *collective = &call->collective;
     *cost = (CommCost){0};
+    if (comm->unused_flags)
+        notes_add(notes, "--comm %s takes no account of %s; --comm nccl does",
+                  comm_model_names[comm->model], comm->unused_flags);
+    tuner_add_notes(&comm->tuner, notes);
     if (collective->kind == COLLECTIVE_NONE || collective->bytes == 0 || call->shape.ranks < 2 ||
         models[comm->model](comm, call, cost))
         return true;
     if (cost_without_filter(comm, comm->model, call, cost))
         return false;
     notes_add(notes, "--comm %s has no figure for %s on the %s group; the fitted model stands in",
-              model_names[comm->model], collective_names[collective->kind],
+              comm_model_names[comm->model], collective_names[collective->kind],
               group_name(collective->group));
     if (fitted_cost(comm, call, cost))
         return true;

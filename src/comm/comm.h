@@ -2,8 +2,7 @@
 #pragma once
 
 #include "comm/busbw_table.h"
-#include "comm/element.h"
-#include "comm/pair.h"
+#include "comm/tuner.h"
 
 typedef enum { LINK_NVLINK, LINK_NIC, LINK_COUNT } Link;
 
@@ -22,16 +21,22 @@ typedef struct {
 } CommCall;
 
 /* The order of the table of models in comm.c. */
-typedef enum { COMM_FITTED, COMM_BUSBW, COMM_MODEL_COUNT } CommModel;
+typedef enum { COMM_FITTED, COMM_NCCL, COMM_TORCH, COMM_BUSBW, COMM_MODEL_COUNT } CommModel;
+extern const char *const comm_model_names[COMM_MODEL_COUNT + 1];
 
 typedef struct {
     int model; /* CommModel */
     char *busbw;
     char *algo;
     char *proto;
+    int tuner; /* TunerKind */
+    char product[LABEL_BYTES];
 } CommOptions;
 
 extern const Field comm_fields[];
+
+/* From this row on, the fields are about the choice of algorithm and protocol alone. */
+enum { COMM_FIRST_CHOICE_FIELD = 2 };
 
 /* A cost model, set up for a cluster. It is only read, so threads may share it. */
 typedef struct {
@@ -39,6 +44,8 @@ typedef struct {
     CommModel model;
     BusbwTable busbw;
     PairFilter filter;
+    Tuner tuner;
+    const char *unused_flags; /* given, but nothing to this model; NULL for none */
 } Comm;
 
 /* Fills in the options that were left open. */
@@ -58,6 +65,9 @@ static inline bool comm_allows(const Comm *comm, CollectiveKind kind, Algorithm 
 {
     return pair_filter_allows(&comm->filter, kind, (Pair){algorithm, protocol});
 }
+
+/* NCCL's table for a call of two or more ranks, whatever its size. */
+void comm_nccl_table(const Comm *comm, const CommCall *call, NcclTable *table);
 
 /* The share of its speed that compute loses beside a collective. */
 double comm_overlap_slowdown(const Comm *comm);

@@ -6,3 +6,5 @@
 
 bool fitted_cost(const Comm *comm, const CommCall *call, CommCost *cost);
 bool busbw_cost(const Comm *comm, const CommCall *call, CommCost *cost);
+bool nccl_cost(const Comm *comm, const CommCall *call, CommCost *cost);
+bool torch_cost(const Comm *comm, const CommCall *call, CommCost *cost);
