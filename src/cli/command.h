@@ -51,6 +51,8 @@ extern const Command *const commands[];
 
 extern const Command run_command;
 extern const Command simai_command;
+extern const Command coll_command;
+extern const Command tuner_command;
 extern const Command list_command;
 extern const Command show_command;
 

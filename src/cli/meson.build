@@ -1,4 +1,5 @@
 cli_sources += files(
+  'coll.c',
   'command.c',
   'help.c',
   'main.c',
@@ -7,4 +8,5 @@ cli_sources += files(
   'simai.c',
   'supervise.c',
   'terminal.c',
+  'tuner.c',
 )

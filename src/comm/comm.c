@@ -127,15 +127,20 @@ static bool price(const Comm *comm, const CommCall *call, Notes *notes, CommCost
     return false;
 }
 
+bool comm_fail_as_unserved(const Comm *comm, const CommCall *call, GError **error)
+{
+    return fail(
+        error, ERROR_INPUT,
+        "no algorithm and protocol that --algo and --proto allow can run %s on %u ranks "
+        "in %u node%s of %s, so NCCL would fail; expected them to allow Ring and a protocol",
+        collective_names[call->collective.kind], call->shape.ranks, call->shape.nodes,
+        plural(call->shape.nodes), comm->cluster->name);
+}
+
 bool comm_try_cost(const Comm *comm, const CommCall *call, Notes *notes, CommCost *cost,
                    GError **error)
 {
-    return price(comm, call, notes, cost) ||
-           fail(error, ERROR_INPUT,
-                "no algorithm and protocol that --algo and --proto allow can run %s on %u ranks "
-                "in %u node%s of %s, so NCCL would fail; expected Ring among them",
-                collective_names[call->collective.kind], call->shape.ranks, call->shape.nodes,
-                plural(call->shape.nodes), comm->cluster->name);
+    return price(comm, call, notes, cost) || comm_fail_as_unserved(comm, call, error);
 }
 
 CommCost comm_cost(const Comm *comm, const CommCall *call, Notes *notes)

@@ -59,6 +59,9 @@ bool comm_try_cost(const Comm *comm, const CommCall *call, Notes *notes, CommCos
 /* The same, but a call that the filter leaves no pair is priced without it, with a note. */
 CommCost comm_cost(const Comm *comm, const CommCall *call, Notes *notes);
 
+/* Sets the error of a call that the filter leaves no pair, and is false. */
+bool comm_fail_as_unserved(const Comm *comm, const CommCall *call, GError **error);
+
 /* Whether --algo and --proto let a model use the pair. */
 static inline bool comm_allows(const Comm *comm, CollectiveKind kind, Algorithm algorithm,
                                Protocol protocol)

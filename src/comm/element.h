@@ -1,7 +1,7 @@
 /* What a collective carries and how it reduces it, as nccl-tests names them. */
 #pragma once
 
-#include <stdint.h>
+#include "base/error.h"
 
 /* The first of each is what training uses, so a zeroed Element is a bf16 sum. */
 typedef enum {
@@ -30,3 +30,6 @@ typedef struct {
 extern const char *const data_type_names[TYPE_COUNT + 1];
 extern const char *const redop_names[REDOP_COUNT + 1];
 extern const uint32_t data_type_bytes[TYPE_COUNT];
+
+/* The value of --datatype: a name of nccl-tests, or one such as bf16, fp32 or float16. */
+bool data_type_parse(const char *text, DataType *type, GError **error);

@@ -15,8 +15,11 @@ library_sources += files(
   'nccl_table.c',
   'nccl_usable.c',
   'pair.c',
+  'perf_test.c',
   'polygon.c',
+  'shape_list.c',
   'torch.c',
   'tuner.c',
   'tuner_ranges.c',
+  'world.c',
 )

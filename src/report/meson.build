@@ -1,8 +1,10 @@
 library_sources += files(
+  'coll_report.c',
   'exposure.c',
   'json.c',
   'run_csv.c',
   'run_json.c',
   'run_table.c',
   'text_table.c',
+  'tuner_report.c',
 )
