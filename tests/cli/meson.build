@@ -1,5 +1,7 @@
 test_sources += files(
+  'test_coll.c',
   'test_presets.c',
   'test_run.c',
   'test_saved_files.c',
+  'test_tuner.c',
 )
