@@ -10,7 +10,7 @@
 static Cluster cluster_of(const char *name, const char *assignment)
 {
     g_autoptr(Ini) overrides = ini_new(NULL);
-    Cluster cluster;
+    Cluster cluster = {0};
     expect((!assignment || cluster_add_override(overrides, assignment, NULL)) &&
            cluster_load(name, overrides, NULL, &cluster, NULL));
     return cluster;

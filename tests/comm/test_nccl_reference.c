@@ -59,7 +59,7 @@ static ReferenceRow case_of(const Table *cases, ReferenceRow row)
 static NcclTable table_of(ReferenceRow given, CollectiveKind kind)
 {
     NcclInputs inputs = inputs_of(given);
-    PairFilter filter;
+    PairFilter filter = {0};
     Element element = {.redop = (Redop)names_find(redop_names, reference_text(given, "op"))};
     expect(data_type_parse(reference_text(given, "dtype"), &element.type, NULL) &&
            name_filter_parse(reference_text(given, "nccl_algo"), algorithm_names, "",
@@ -169,7 +169,7 @@ Test(nccl_reference, presets_give_the_graphs_of_nccls_search)
         expect_near(json_number(printed, "/rows/0/time_us"),
                     nccl_table_score_us(&found, nccl_table_choose(&found, bytes), bytes), 1e-6);
 
-        Cluster cluster;
+        Cluster cluster = {0};
         expect(cluster_load(json_text(printed, "/settings/cluster"), NULL, NULL, &cluster, NULL));
         cluster.collnet = found.inputs.has_collnet;
         GroupShape shape = {found.inputs.ranks, (uint32_t)json_number(printed, "/nodes"),
