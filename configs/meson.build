@@ -22,6 +22,8 @@ embedded_paths = [
   'configs/fabrics/omnipath.ini',
   'configs/fabrics/rdma.ini',
   'configs/fabrics/roce.ini',
+  'configs/fabrics/slingshot.ini',
+  'configs/fitted/collectives.ini',
   'configs/gpus/a100-40g.ini',
   'configs/gpus/a100-80g.ini',
   'configs/gpus/a100-pcie.ini',
@@ -35,6 +37,6 @@ embedded_paths = [
   'configs/gpus/h800.ini',
   'configs/gpus/mi300x.ini',
   'configs/gpus/v100-32g.ini',
-  'configs/tuners/aws-regions.csv',
   'configs/simai/chart.html',
+  'configs/tuners/aws-regions.csv',
 ]

@@ -8,6 +8,7 @@ subdir('workload')
 subdir('engine')
 subdir('step')
 subdir('job')
+subdir('measure')
 subdir('report')
 subdir('simai')
 subdir('cli')
@@ -24,7 +25,7 @@ library_sources += custom_target(
   command: [embed, '@OUTPUT@', meson.project_source_root(), embedded_paths],
 )
 
-library_dependencies = [glib, json_c, zlib, libm]
+library_dependencies = [glib, cminpack, json_c, zlib, libm]
 stepsim_library = static_library(
   'stepsim',
   library_sources,

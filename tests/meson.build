@@ -9,6 +9,7 @@ subdir('workload')
 subdir('engine')
 subdir('step')
 subdir('simai')
+subdir('measure')
 subdir('cli')
 
 if criterion.found()

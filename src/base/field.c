@@ -35,7 +35,12 @@ static bool parse_count(const Assignment *given, uint32_t *count, GError **error
 static bool parse_real(const Assignment *given, double *real, GError **error)
 {
     double value = 0;
-    NumberStatus status = number_parse_real(given->text, &value, NULL);
+    const char *rest = "";
+    NumberStatus status = number_parse_real(given->text, &value, &rest);
+    if (strcmp(rest, "%") == 0)
+        value /= 100;
+    else if (*rest != '\0')
+        status = NUMBER_MALFORMED;
     if (status != NUMBER_OK || value < given->field->min || value > given->field->max)
         return fail_as_number(given, status, "a number", error);
     *real = value;

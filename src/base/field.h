@@ -11,7 +11,7 @@
 /* Each type's C type, and what it holds when there is no default and none was given. */
 typedef enum {
     FIELD_COUNT,   /* uint32_t; 0 */
-    FIELD_REAL,    /* double; 0 */
+    FIELD_REAL,    /* double, also written as 5%; 0 */
     FIELD_BYTES,   /* uint64_t; BYTES_UNSET */
     FIELD_SWITCH,  /* bool; false */
     FIELD_CHOICE,  /* int, an index into `choices`; CHOICE_UNSET */

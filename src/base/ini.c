@@ -34,9 +34,10 @@ void ini_free(Ini *ini)
 
 const IniEntry *ini_find(const Ini *ini, const char *key)
 {
+    guint key_hash = names_hash(key);
     for (guint i = 0; i < ini->entries->len; i++) {
         const IniEntry *entry = &g_array_index(ini->entries, IniEntry, i);
-        if (names_match(entry->key, key))
+        if (entry->key_hash == key_hash && names_match(entry->key, key))
             return entry;
     }
     return NULL;
@@ -44,7 +45,7 @@ const IniEntry *ini_find(const Ini *ini, const char *key)
 
 void ini_set(Ini *ini, const char *key, const char *value, uint64_t line)
 {
-    IniEntry entry = {g_strdup(key), g_strdup(value), line};
+    IniEntry entry = {g_strdup(key), g_strdup(value), line, names_hash(key)};
     const IniEntry *earlier = ini_find(ini, key);
     if (earlier)
         g_array_remove_index(ini->entries,

@@ -10,6 +10,7 @@ typedef struct {
     char *key;
     char *value;
     uint64_t line;
+    guint key_hash;
 } IniEntry;
 
 /* `[headings]` are for the eye alone: a key means the same under any of them. */

@@ -12,16 +12,30 @@ static const char *skip_separators(const char *text)
     return text;
 }
 
+/* Inline, as matching names is most of the time that loading a cluster takes. */
+static inline int lower(char letter)
+{
+    return g_ascii_isupper(letter) ? letter - 'A' + 'a' : letter;
+}
+
 bool names_match(const char *a, const char *b)
 {
     for (;; a++, b++) {
         a = skip_separators(a);
         b = skip_separators(b);
-        if (g_ascii_tolower(*a) != g_ascii_tolower(*b))
+        if (lower(*a) != lower(*b))
             return false;
         if (*a == '\0')
             return true;
     }
+}
+
+guint names_hash(const char *name)
+{
+    guint hash = 0;
+    for (name = skip_separators(name); *name; name = skip_separators(name + 1))
+        hash = hash * 33 + (guchar)lower(*name);
+    return hash;
 }
 
 int names_find(const char *const *names, const char *typed)

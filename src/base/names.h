@@ -7,6 +7,9 @@
 /* Equal but for letter case and the separators `-`, `_` and space. */
 bool names_match(const char *a, const char *b);
 
+/* Equal for names that match. */
+guint names_hash(const char *name);
+
 /* The index of the name that matches, or -1. */
 int names_find(const char *const *names, const char *typed);
 

@@ -78,10 +78,11 @@ bool table_is_header(const char *line, const char *const *known)
 
 static bool check_header(const Table *table, const char *const *known, GError **error)
 {
+    g_assert(table->header.cells);
     if (table->header.cell_count > MOST_COLUMNS)
         return fail_at(error, table_header_place(table), "too many columns; the limit is %d",
                        MOST_COLUMNS);
-    for (int i = 0; table->header.cells[i]; i++) {
+    for (int i = 0; i < (int)table->header.cell_count; i++) {
         const char *name = table->header.cells[i];
         if (names_find(known, name) >= 0 && table_column(table, name) != i)
             return fail_at(error, table_header_place(table),

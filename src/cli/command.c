@@ -167,3 +167,13 @@ json_object *invocation_add_settings(const Invocation *invocation, json_object *
     json_object_object_del(settings, "out");
     return settings;
 }
+
+void invocation_write_json(const Invocation *invocation, json_object *document,
+                           const Cluster *cluster, FILE *out)
+{
+    json_add_notes(document, invocation->notes);
+    json_object *settings = invocation_add_settings(invocation, document);
+    if (cluster)
+        json_add_cluster(settings, cluster);
+    json_write(out, document);
+}

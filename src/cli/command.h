@@ -53,6 +53,8 @@ extern const Command run_command;
 extern const Command simai_command;
 extern const Command coll_command;
 extern const Command tuner_command;
+extern const Command compare_command;
+extern const Command calibrate_command;
 extern const Command list_command;
 extern const Command show_command;
 
@@ -61,3 +63,7 @@ bool command_invoke(const Command *command, char **argv, int *status, GError **e
 
 /* Adds `settings`, with every flag's value, and returns it. */
 json_object *invocation_add_settings(const Invocation *invocation, json_object *document);
+
+/* Adds the notes and the settings, with the keys of `cluster` unless that is NULL, and writes. */
+void invocation_write_json(const Invocation *invocation, json_object *document,
+                           const Cluster *cluster, FILE *out);

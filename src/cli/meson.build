@@ -1,8 +1,11 @@
 cli_sources += files(
+  'calibrate.c',
   'coll.c',
   'command.c',
+  'compare.c',
   'help.c',
   'main.c',
+  'measured.c',
   'presets.c',
   'run.c',
   'simai.c',

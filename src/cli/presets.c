@@ -52,12 +52,11 @@ static bool list(Invocation *invocation, G_GNUC_UNUSED GError **error)
     text_table_add_all(csv, (const char *const[]){"kind", "name", "description", NULL});
     for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++)
         list_kind(kind, format, csv, document);
-    json_add_notes(document, invocation->notes);
-    invocation_add_settings(invocation, document);
+
     if (format == FORMAT_CSV)
         text_table_write_csv(csv, stdout);
     else if (format == FORMAT_JSON)
-        json_write(stdout, document);
+        invocation_write_json(invocation, document, NULL, stdout);
     return true;
 }
 
@@ -98,12 +97,11 @@ static void show_keys(const Invocation *invocation, const Ini *keys, Format form
         else
             json_add_text(members, entry->key, entry->value);
     }
-    json_add_notes(document, invocation->notes);
-    invocation_add_settings(invocation, document);
+
     if (format == FORMAT_CSV)
         text_table_write_csv(csv, stdout);
     else
-        json_write(stdout, document);
+        invocation_write_json(invocation, document, NULL, stdout);
 }
 
 static bool show_cluster(Invocation *invocation, const char *name, GError **error)

@@ -26,10 +26,7 @@ static void write_json(FILE *out, const Run *run)
 {
     g_autoptr(json_object) document = json_new_document();
     run_report_add_json(document, run->job);
-    json_add_notes(document, run->invocation->notes);
-    json_add_cluster(invocation_add_settings(run->invocation, document),
-                     &run->job->allocation.cluster);
-    json_write(out, document);
+    invocation_write_json(run->invocation, document, &run->job->allocation.cluster, out);
 }
 
 static OutputFile *open_in(const char *folder, const char *name, GError **error)

@@ -18,27 +18,58 @@ typedef struct {
     double hbm_GBps;
     uint32_t sms;
     double compute_capability;
-    int scale_up;       /* ScaleUp */
-    double nvlink_GBps; /* a GPU's scale-up port, one direction */
+    int scale_up;             /* ScaleUp */
+    double nvlink_GBps;       /* a GPU's scale-up port, one direction */
+    char family[LABEL_BYTES]; /* whose fitted constants it takes */
     double nvlink_efficiency;
+    double nvlink_ramp_mib;
     double launch_us;
-    double nvlink_hop_us;
+    double thread_launch_us;
+    double ll_hop_us;
+    double ll_efficiency;
+    double ll128_hop_us;
+    double ll128_efficiency;
+    double simple_hop_us;
+    double setup_us;
+    double local_copy_share;
+    double tree_efficiency;
+    double nvls_efficiency;
+    double nvls_latency_us;
+    double p2p_channel_GBps;
+    double p2p_serial_mib;
+    double p2p_peer_us;
     double overlap_slowdown;
 } Gpu;
 
 typedef struct {
     char name[LABEL_BYTES];
     uint32_t nvlink_domain; /* GPUs; 0 where NVLink ends at the node */
+    char family[LABEL_BYTES];
     double nic_efficiency;
-    double network_hop_us;
+    double nic_ramp_mib;
+    double net_ll_hop_us;
+    double net_ll_efficiency;
+    double net_ll128_efficiency;
+    double net_simple_hop_us;
+    double net_ll_step_us;
+    double net_simple_step_us;
+    double net_p2p_efficiency;
+    double net_peer_us;
+    double net_channel_GBps;
+    double domain_nics;
+    double domain_efficiency;
+    double domain_hop_us;
 } Fabric;
 
 typedef struct {
     char name[LABEL_BYTES];
     char description[LABEL_BYTES];
+    char caveat[LABEL_BYTES];
     uint32_t gpus_per_node;
     uint32_t nics_per_node;
     double nic_gbps;
+    uint32_t nodes_per_leaf; /* 0 for a full fat tree */
+    double oversubscription;
     int cpu; /* Cpu */
     char product[LABEL_BYTES];
     double nic_latency_us;

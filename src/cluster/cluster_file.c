@@ -5,6 +5,7 @@
 #include "base/embedded.h"
 #include "base/names.h"
 #include "base/preset.h"
+#include "cluster/fitted_constants.h"
 
 /* The key that names each part's preset, and the folder of those presets. */
 static const struct {
@@ -67,7 +68,8 @@ static char *part_name(Cluster *cluster, ClusterPart part)
 }
 
 /* Gives a part the values of the preset that the cluster names for it. */
-static bool apply_preset(ClusterPart part, Place named_at, Cluster *cluster, GError **error)
+static bool apply_preset(ClusterPart part, Place named_at, const Ini *fitted, Cluster *cluster,
+                         GError **error)
 {
     char *name = part_name(cluster, part);
     g_autoptr(Ini) preset = preset_read(parts[part].folder, parts[part].key, name, named_at, error);
@@ -76,7 +78,8 @@ static bool apply_preset(ClusterPart part, Place named_at, Cluster *cluster, GEr
     g_autofree char *spelling = preset_name_of(preset);
     g_strlcpy(name, spelling, LABEL_BYTES);
     fields_init(cluster_fields[part], cluster);
-    return apply(preset, part, cluster, error);
+    return apply(preset, part, cluster, error) &&
+           (!fitted || fitted_apply(fitted, part, cluster, error));
 }
 
 static bool sets_part(const Ini *file, ClusterPart part)
@@ -87,11 +90,11 @@ static bool sets_part(const Ini *file, ClusterPart part)
     return false;
 }
 
-static bool resolve_part(const Ini *file, const Ini *overrides, ClusterPart part, Notes *notes,
-                         Cluster *cluster, GError **error)
+static bool resolve_part(const Ini *file, const Ini *overrides, const Ini *fitted, ClusterPart part,
+                         Notes *notes, Cluster *cluster, GError **error)
 {
     const char *key = parts[part].key;
-    if (!apply_preset(part, place_of_key(file, overrides, key), cluster, error))
+    if (!apply_preset(part, place_of_key(file, overrides, key), fitted, cluster, error))
         return false;
     /* The file's figures for one GPU say nothing of another. */
     const IniEntry *own = ini_find(file, key);
@@ -127,8 +130,8 @@ static bool check_consistent(const Ini *file, const Ini *overrides, const Cluste
     return true;
 }
 
-bool cluster_resolve(const Ini *file, const Ini *overrides, Notes *notes, Cluster *cluster,
-                     GError **error)
+bool cluster_resolve_with(const Ini *file, const Ini *overrides, const Ini *fitted, Notes *notes,
+                          Cluster *cluster, GError **error)
 {
     Cluster made = {0};
     fields_init(cluster_fields[PART_NODE], &made);
@@ -136,12 +139,19 @@ bool cluster_resolve(const Ini *file, const Ini *overrides, Notes *notes, Cluste
     g_strlcpy(made.name, name, sizeof made.name);
     if (!apply(file, PART_NODE, &made, error) || !apply(overrides, PART_NODE, &made, error) ||
         !check_complete(file, overrides, error) ||
-        !resolve_part(file, overrides, PART_GPU, notes, &made, error) ||
-        !resolve_part(file, overrides, PART_FABRIC, notes, &made, error) ||
+        !resolve_part(file, overrides, fitted, PART_GPU, notes, &made, error) ||
+        !resolve_part(file, overrides, fitted, PART_FABRIC, notes, &made, error) ||
         !check_consistent(file, overrides, &made, error))
         return false;
     *cluster = made;
     return true;
+}
+
+bool cluster_resolve(const Ini *file, const Ini *overrides, Notes *notes, Cluster *cluster,
+                     GError **error)
+{
+    g_autoptr(Ini) fitted = fitted_read();
+    return cluster_resolve_with(file, overrides, fitted, notes, cluster, error);
 }
 
 bool cluster_load(const char *name_or_path, const Ini *overrides, Notes *notes, Cluster *cluster,
@@ -165,10 +175,12 @@ char *cluster_format(const Cluster *cluster)
     GString *out = g_string_new("# A stepsim cluster. Use it with --cluster FILE.\n"
                                 "# A key behind # has the value of the GPU's or fabric's preset;\n"
                                 "# remove the # to set your own.\n");
+    g_autoptr(Ini) fitted = fitted_read();
     g_string_append_printf(out, "format_version = %d\n", CLUSTER_FORMAT_VERSION);
     for (ClusterPart part = 0; part < PART_COUNT; part++) {
         Cluster inherited = *cluster;
-        bool inherits = part != PART_NODE && apply_preset(part, PLACE_CALL, &inherited, NULL);
+        bool inherits =
+            part != PART_NODE && apply_preset(part, PLACE_CALL, fitted, &inherited, NULL);
         g_string_append_printf(out, "\n[%s]\n", parts[part].key);
         preset_append_fields(out, cluster_fields[part], cluster, inherits ? &inherited : NULL);
     }

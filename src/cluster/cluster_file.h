@@ -1,6 +1,7 @@
 /*
  * Cluster files and presets. A key takes its value from the last of these that has it: its
- * default, the preset of the GPU or fabric, the file's `base`, the file, and the overrides.
+ * default, the preset of the GPU or fabric, the fitted constants of its family, the file's `base`,
+ * the file, and the overrides.
  */
 #pragma once
 
@@ -16,6 +17,10 @@ Ini *cluster_read(const char *name_or_path, GError **error);
 /* `overrides` may be NULL. */
 bool cluster_resolve(const Ini *file, const Ini *overrides, Notes *notes, Cluster *cluster,
                      GError **error);
+
+/* The same with other fitted constants, or with none for NULL: where a fit starts from. */
+bool cluster_resolve_with(const Ini *file, const Ini *overrides, const Ini *fitted, Notes *notes,
+                          Cluster *cluster, GError **error);
 
 /* cluster_read(), then cluster_resolve(). */
 bool cluster_load(const char *name_or_path, const Ini *overrides, Notes *notes, Cluster *cluster,

@@ -163,14 +163,22 @@ static uint32_t most_boxes(const Layout *layout, Grid grid, uint32_t stage, uint
     return (latest_start + (grid.ranks - 1) * grid.stride) / box + 1;
 }
 
+static uint32_t ranks_per_leaf(const Layout *layout, const Cluster *cluster)
+{
+    uint64_t ranks = (uint64_t)cluster->nodes_per_leaf * layout->ranks_per_node;
+    return ranks > 0 && ranks < layout->gpus ? (uint32_t)ranks : 0;
+}
+
 GroupShape layout_group_shape(const Layout *layout, const Cluster *cluster, Group group,
                               uint32_t stage)
 {
     Grid grid = grid_of(layout, group);
+    uint32_t leaf = ranks_per_leaf(layout, cluster);
     return (GroupShape){
         .ranks = grid.ranks,
         .nodes = most_boxes(layout, grid, stage, layout->ranks_per_node),
         .domains = most_boxes(layout, grid, stage, ranks_per_domain(layout, cluster)),
+        .leaves = leaf ? most_boxes(layout, grid, stage, leaf) : 1,
     };
 }
 
@@ -180,9 +188,11 @@ GroupShape layout_pair_shape(const Layout *layout, const Cluster *cluster, uint3
     uint32_t first = MIN(stage, other_stage) * layout_stage_gpus(layout);
     uint32_t last = (MAX(stage, other_stage) + 1) * layout_stage_gpus(layout) - 1;
     uint32_t domain = ranks_per_domain(layout, cluster);
+    uint32_t leaf = ranks_per_leaf(layout, cluster);
     return (GroupShape){
         .ranks = 2,
         .nodes = first / layout->ranks_per_node == last / layout->ranks_per_node ? 1 : 2,
         .domains = first / domain == last / domain ? 1 : 2,
+        .leaves = leaf == 0 || first / leaf == last / leaf ? 1 : 2,
     };
 }

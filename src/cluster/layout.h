@@ -41,6 +41,7 @@ typedef struct {
     uint32_t ranks;
     uint32_t nodes;   /* hosts */
     uint32_t domains; /* NVLink domains: the nodes, unless NVLink spans several */
+    uint32_t leaves;  /* of the network; 0 or 1 where the spine is not crossed */
 } GroupShape;
 
 const char *group_name(Group group);

@@ -107,6 +107,8 @@ static bool cost_without_filter(const Comm *comm, CommModel model, const CommCal
 /* Sets `cost` in any case; false where it had to ignore the filter. */
 static bool price(const Comm *comm, const CommCall *call, Notes *notes, CommCost *cost)
 {
+    if (notes && comm->model == COMM_FITTED && comm->cluster->caveat[0])
+        notes_add(notes, "%s: %s", comm->cluster->name, comm->cluster->caveat);
     const Collective *collective = &call->collective;
     *cost = (CommCost){0};
     if (comm->unused_flags)

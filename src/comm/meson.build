@@ -7,6 +7,7 @@ library_sources += files(
   'comm.c',
   'element.c',
   'fitted.c',
+  'fitted_direct.c',
   'nccl.c',
   'nccl_bandwidth.c',
   'nccl_inputs.c',

@@ -1,5 +1,6 @@
 library_sources += files(
   'coll_report.c',
+  'comparison_report.c',
   'exposure.c',
   'json.c',
   'run_csv.c',

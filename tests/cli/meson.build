@@ -1,4 +1,5 @@
 test_sources += files(
+  'test_calibrate.c',
   'test_coll.c',
   'test_presets.c',
   'test_run.c',

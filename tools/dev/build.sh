@@ -39,3 +39,15 @@ configure_sanitized() {
         -Dtests=enabled -Dfuzz=true -Db_sanitize=address,undefined -Db_lundef=false -Db_lto=false \
         '-Dc_args=-O1 -g -fsanitize=float-cast-overflow -fno-sanitize-recover=all'
 }
+
+# run_study fit|validate [WHAT...]: constants are compiled in, so each part builds anew.
+run_study() {
+    local chore=${1/validate/report} part parts=("${@:2}")
+    if ((${#parts[@]} == 0)); then parts=(collectives); fi
+    for part in "${parts[@]}"; do
+        build_release
+        quietly ninja -C build tools/study/stepsim-study
+        echo "Running $chore-$part"
+        build/tools/study/stepsim-study "$chore-$part"
+    done
+}

@@ -8,6 +8,7 @@ BUILD_PACKAGES=(
     'pkg-config program pkg-config'
     'libglib2.0-dev library glib-2.0'
     'libjson-c-dev library json-c'
+    'libcminpack-dev library cminpack'
     'zlib1g-dev library zlib'
     'libev-dev header ev.h'
 )

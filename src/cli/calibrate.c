@@ -1,0 +1,174 @@
+#include "base/output_file.h"
+#include "base/preset.h"
+#include "cli/measured.h"
+#include "cli/supervise.h"
+#include "measure/collective_fit.h"
+#include "report/comparison_report.h"
+#include "report/text_table.h"
+
+typedef struct {
+    AllocationOptions allocation;
+    CommOptions comm;
+    LogOptions log;
+    FormatOptions format;
+    char *output;
+} CalibrateOptions;
+
+static const Field output_fields[] = {
+    {"output", FIELD_TEXT, offsetof(CalibrateOptions, output), .help = "the cluster file to write",
+     .value_name = "FILE", .letter = 'o'},
+    {0},
+};
+
+typedef struct {
+    Invocation *invocation;
+    Allocation allocation; /* with the cluster as it was */
+    Cluster fitted;
+    GArray *values;
+    GString *summary;    /* the errors before and after, for people */
+    json_object *errors; /* and for JSON */
+} Calibration;
+
+static void calibration_clear(Calibration *calibration)
+{
+    g_clear_pointer(&calibration->values, g_array_unref);
+    g_string_free(calibration->summary, TRUE);
+    json_object_put(calibration->errors);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Calibration, calibration_clear)
+
+static bool add_errors(Calibration *calibration, const char *when, const GPtrArray *series,
+                       const Comm *comm, GError **error)
+{
+    g_autoptr(Comparison) comparison = comparison_new(series, comm, NULL, error);
+    if (!comparison)
+        return false;
+    g_autofree char *text = comparison_describe_errors(comparison);
+    g_string_append_printf(calibration->summary, "Mean error %-6s %s\n", when, text);
+    comparison_add_errors_json(json_add_object(calibration->errors, when), comparison);
+    return true;
+}
+
+static bool fit_collectives(Calibration *calibration, GPtrArray *series, Comm comm,
+                            Progress *progress, GError **error)
+{
+    Site site = {calibration->allocation.cluster, comm.filter, series, 1};
+    if (!add_errors(calibration, "before", series, &comm, error) ||
+        !(calibration->values = collective_fit(&site, 1, progress, error)))
+        return false;
+    calibration->fitted = site.cluster;
+    comm.cluster = &calibration->fitted;
+    return add_errors(calibration, "after", series, &comm, error);
+}
+
+static bool save(Calibration *calibration, const char *path, GError **error)
+{
+    Cluster *cluster = &calibration->fitted;
+    g_autoptr(Ini) file = ini_new(path);
+    g_autofree char *name = preset_name_of(file);
+    g_strlcpy(cluster->name, name, sizeof cluster->name);
+    g_snprintf(cluster->description, sizeof cluster->description, "%.100s, calibrated",
+               calibration->allocation.cluster.name);
+    cluster->caveat[0] = '\0';
+    g_autofree char *text = cluster_format(cluster);
+    return output_file_save(path, text, error);
+}
+
+static bool fit_and_save(void *data, Progress *progress, GError **error)
+{
+    Calibration *calibration = data;
+    const Invocation *invocation = calibration->invocation;
+    CalibrateOptions *options = invocation->options;
+    Allocation *allocation = &calibration->allocation;
+    Comm comm;
+    if (!allocation_resolve(&options->allocation, invocation->notes, allocation, error) ||
+        !comm_init(&comm, &options->comm, &allocation->cluster, error))
+        return false;
+    if (comm.model != COMM_FITTED)
+        return fail(error, ERROR_USAGE, "only --comm fitted has constants to calibrate");
+    g_autoptr(Measurements) measurements =
+        measured_load(invocation, &options->log, allocation, progress, error);
+    return measurements &&
+           fit_collectives(calibration, measurements->series, comm, progress, error) &&
+           save(calibration, options->output, error);
+}
+
+static void write_json(const Calibration *calibration)
+{
+    g_autoptr(json_object) document = json_new_document();
+    json_object_object_add(document, "errors", json_object_get(calibration->errors));
+    json_object *list = json_add_array(document, "constants");
+    for (guint i = 0; i < calibration->values->len; i++) {
+        const FittedValue *value = &g_array_index(calibration->values, FittedValue, i);
+        json_object *item = json_append_object(list);
+        json_add_text(item, "key", value->key);
+        json_add_real(item, "before", value->before);
+        json_add_real(item, "after", value->after);
+        json_add_bool(item, "fitted", value->has_moved);
+    }
+    invocation_write_json(calibration->invocation, document, &calibration->fitted, stdout);
+}
+
+static void write_table(const Calibration *calibration, bool is_csv)
+{
+    g_autoptr(TextTable) table = text_table_new("lrrl");
+    text_table_add_all(table, (const char *const[]){"key", "before", "after", "meaning", NULL});
+    guint kept = 0;
+    for (guint i = 0; i < calibration->values->len; i++) {
+        const FittedValue *value = &g_array_index(calibration->values, FittedValue, i);
+        kept += !value->has_moved;
+        if (!value->has_moved && !is_csv)
+            continue;
+        text_table_add(table, "%s", value->key);
+        text_table_add(table, "%g", value->before);
+        text_table_add(table, "%g", value->after);
+        text_table_add(table, "%s", cluster_find_field(value->key, NULL)->help);
+    }
+    if (is_csv) {
+        text_table_write_csv(table, stdout);
+        return;
+    }
+    printf("%s\n", calibration->summary->str);
+    text_table_write(table, stdout, "  ");
+    printf("\n%u constant%s kept, which these measurements cannot decide.\n", kept, plural(kept));
+    const char *path = ((const CalibrateOptions *)calibration->invocation->options)->output;
+    text_write_line(stdout, "Wrote %s; use it with --cluster.", path);
+}
+
+static bool execute(Invocation *invocation, GError **error)
+{
+    const CalibrateOptions *options = invocation->options;
+    if (!options->output)
+        return fail(error, ERROR_USAGE, "there is no file to write; expected -o FILE");
+    g_auto(Calibration) calibration = {invocation, .summary = g_string_new(NULL),
+                                       .errors = json_object_new_object()};
+    if (!supervise(fit_and_save, &calibration, error))
+        return false;
+    if (options->format.format == FORMAT_JSON)
+        write_json(&calibration);
+    else
+        write_table(&calibration, options->format.format == FORMAT_CSV);
+    return true;
+}
+
+static const FlagGroup groups[] = {
+    {"The cluster to start from", allocation_fields, offsetof(CalibrateOptions, allocation)},
+    {NULL, comm_fields, offsetof(CalibrateOptions, comm)},
+    {"Logs", log_fields, offsetof(CalibrateOptions, log)},
+    {"Output", output_fields, 0},
+    {NULL, format_fields, offsetof(CalibrateOptions, format)},
+    {0},
+};
+
+const Command calibrate_command = {
+    .name = "calibrate",
+    .summary = "fit a cluster file to your own measurements",
+    .arguments = "MEASURED... -o FILE",
+    .least_arguments = 1,
+    .most_arguments = G_MAXUINT,
+    .groups = groups,
+    .options_size = sizeof(CalibrateOptions),
+    .examples = "stepsim calibrate logs/*.log --cluster dgx-h100 -o ours.ini\n"
+                "stepsim calibrate cut.log --collective all_gather --ranks 32 -o ours.ini",
+    .run = execute,
+};

@@ -1,0 +1,8 @@
+executable(
+  'stepsim-study',
+  'collectives_report.c',
+  'sites.c',
+  'study.c',
+  c_args: strict_warnings,
+  dependencies: stepsim_dependency,
+)
