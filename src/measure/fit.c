@@ -77,7 +77,7 @@ static bool search(const Block *block, GRand *random, Progress *progress, GError
 {
     guint count = block->parameters->len;
     g_autofree double *best = g_new(double, count);
-    double least_cost = INFINITY;
+    double least_cost = HUGE_VAL;
     for (unsigned attempt = 0; attempt <= block->problem->restarts; attempt++) {
         if (!progress_check(progress, error))
             return false;

@@ -64,7 +64,7 @@ void series_finish(Series *series)
         points[kept++] = median;
     }
     g_array_set_size(series->points, kept);
-    double fastest_larger_us = INFINITY;
+    double fastest_larger_us = HUGE_VAL;
     for (guint i = kept; i > 0; i--) {
         points[i - 1].is_spike |= points[i - 1].time_us > SPIKE_RATIO * fastest_larger_us;
         fastest_larger_us = MIN(fastest_larger_us, points[i - 1].time_us);
