@@ -62,6 +62,10 @@ static bool parse_switch(const Assignment *given, bool *is_on, GError **error)
     static const char *const spellings[] = {"no", "yes", "false", "true", "off",
                                             "on", "0",   "1",     NULL};
     int found = names_find(spellings, given->text);
+    /* A data frame writes a column of 1 and 0 as 1.0 and 0.0 once it has a gap. */
+    uint64_t number = 0;
+    if (number_parse_whole(given->text, 1, &number) == NUMBER_OK)
+        found = (int)number;
     if (found < 0 || given->text[0] == '-')
         return fail_at(error, given->place, "%s: cannot read '%s'; expected yes or no",
                        given->shown_as, given->text);

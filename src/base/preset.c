@@ -65,11 +65,16 @@ Ini *preset_read(const char *folder, const char *what, const char *name, Place n
     return reader ? preset_parse(folder, what, reader, G_MAXUINT, error) : NULL;
 }
 
+bool preset_is_named(const char *folder, const char *name_or_path)
+{
+    bool is_file = strpbrk(name_or_path, "/.") || g_file_test(name_or_path, G_FILE_TEST_EXISTS);
+    return !is_file || embedded_find_preset(folder, name_or_path);
+}
+
 Ini *preset_read_or_file(const char *folder, const char *what, const char *name_or_path,
                          unsigned version, GError **error)
 {
-    bool is_file = strpbrk(name_or_path, "/.") || g_file_test(name_or_path, G_FILE_TEST_EXISTS);
-    if (!is_file || embedded_find_preset(folder, name_or_path))
+    if (preset_is_named(folder, name_or_path))
         return preset_read(folder, what, name_or_path, PLACE_CALL, error);
     g_autoptr(TextReader) reader = text_reader_open(name_or_path, NULL, error);
     return reader ? preset_parse(folder, what, reader, version, error) : NULL;

@@ -15,6 +15,9 @@ Ini *preset_read(const char *folder, const char *what, const char *name, Place n
 Ini *preset_parse(const char *folder, const char *what, TextReader *reader, unsigned version,
                   GError **error);
 
+/* Whether the user means a preset, perhaps mistyped, rather than a file. */
+bool preset_is_named(const char *folder, const char *name_or_path);
+
 /* The preset of that name, or else the file at that path. */
 Ini *preset_read_or_file(const char *folder, const char *what, const char *name_or_path,
                          unsigned version, GError **error);

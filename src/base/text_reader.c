@@ -4,7 +4,7 @@
 
 #include "base/decoder.h"
 
-enum { CHUNK_BYTES = 32768 };
+enum { CHUNK_BYTES = 32768, PEEK_BYTES = 4096 };
 
 struct TextReader {
     ByteSource *source;
@@ -63,11 +63,12 @@ static ReadStatus fail_as_binary(TextReader *reader, GError **error)
     return READ_FAILED;
 }
 
-static ReadStatus decode_chunk(TextReader *reader, GError **error)
+/* Decodes until there are `wanted` bytes of text at `at`, or no more. */
+static ReadStatus decode(TextReader *reader, size_t wanted, GError **error)
 {
-    g_string_truncate(reader->text, 0);
+    g_string_erase(reader->text, 0, (gssize)reader->at);
     reader->at = 0;
-    while (reader->text->len == 0 && !reader->source_ended) {
+    while (reader->text->len < wanted && !reader->source_ended) {
         gssize count = byte_source_read(reader->source, reader->bytes + reader->byte_count,
                                         CHUNK_BYTES - reader->byte_count, error);
         if (count < 0)
@@ -87,7 +88,12 @@ static ReadStatus decode_chunk(TextReader *reader, GError **error)
 /* Sees to it that there is text at `at`, if any is left. */
 static inline ReadStatus ensure_text(TextReader *reader, GError **error)
 {
-    return reader->at < reader->text->len ? READ_ITEM : decode_chunk(reader, error);
+    return reader->at < reader->text->len ? READ_ITEM : decode(reader, 1, error);
+}
+
+const char *text_reader_peek(TextReader *reader, GError **error)
+{
+    return decode(reader, PEEK_BYTES, error) == READ_FAILED ? NULL : reader->text->str;
 }
 
 /* The line that opens or closes a code block, where text was copied from Markdown. */

@@ -26,6 +26,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TextReader, text_reader_free)
 /* Where the last line or word stood. The name is borrowed from the reader. */
 Place text_reader_place(const TextReader *reader);
 
+/* The start of what is left, at least 4 KiB of it where there is that much, to tell formats apart.
+ * It lasts until the next call. NULL on an error. */
+const char *text_reader_peek(TextReader *reader, GError **error);
+
 /* The next line, without its end. The caller may change it; it lasts until the next call. */
 ReadStatus text_reader_line(TextReader *reader, char **line, GError **error);
 

@@ -1,9 +1,13 @@
+#include <string.h>
+
 #include "base/output_file.h"
 #include "base/preset.h"
 #include "cli/measured.h"
 #include "cli/supervise.h"
 #include "measure/collective_fit.h"
+#include "measure/run_fit.h"
 #include "report/comparison_report.h"
+#include "report/runs_report.h"
 #include "report/text_table.h"
 
 typedef struct {
@@ -61,6 +65,65 @@ static bool fit_collectives(Calibration *calibration, GPtrArray *series, Comm co
     return add_errors(calibration, "after", series, &comm, error);
 }
 
+static bool add_run_errors(Calibration *calibration, const char *when, const GPtrArray *runs,
+                           Progress *progress, GError **error)
+{
+    if (!runs_predict(runs, progress, error))
+        return false;
+    RunSummary summary = run_summary_of(runs, NULL, NULL);
+    if (summary.timed_runs == 0)
+        return fail_at(error, ((const Run *)runs->pdata[0])->place,
+                       "no run has a time to fit to; expected a step_time_s column");
+    g_string_append_printf(calibration->summary,
+                           "Mean error %-6s %.1f%%, median %.1f%% (%u run%s)\n", when,
+                           100 * summary.mean_error, 100 * summary.median_error, summary.timed_runs,
+                           plural(summary.timed_runs));
+    runs_report_add_summary(json_add_object(calibration->errors, when), &summary);
+    return true;
+}
+
+/* A cluster file holds one GPU: that of --cluster if a run has it, and else the first run's. */
+static const Cluster *cluster_to_write(const Calibration *calibration, const GPtrArray *runs)
+{
+    for (guint i = 0; i < runs->len; i++) {
+        const Cluster *cluster = &((const Run *)runs->pdata[i])->job.allocation.cluster;
+        if (g_str_equal(cluster->gpu.name, calibration->allocation.cluster.gpu.name))
+            return cluster;
+    }
+    return &((const Run *)runs->pdata[0])->job.allocation.cluster;
+}
+
+/* Runs on other GPUs are left out, as the file could not hold what was fitted to them. */
+static void keep_runs_of(const Cluster *cluster, GPtrArray *runs, Notes *notes)
+{
+    guint count = runs->len;
+    for (guint i = count; i-- > 0;)
+        if (!g_str_equal(((const Run *)runs->pdata[i])->job.allocation.cluster.gpu.name,
+                         cluster->gpu.name))
+            g_ptr_array_remove_index(runs, i);
+    if (runs->len < count)
+        notes_add(notes,
+                  "a cluster file holds one GPU, so the %u runs that are not on %s are left out; "
+                  "choose with --cluster",
+                  count - runs->len, cluster->gpu.name);
+}
+
+static bool fit_runs(Calibration *calibration, GPtrArray *runs, Progress *progress, GError **error)
+{
+    const Cluster *cluster = cluster_to_write(calibration, runs);
+    keep_runs_of(cluster, runs, calibration->invocation->notes);
+    g_autoptr(RunFit) fit = run_fit_new(runs, false);
+    if (!add_run_errors(calibration, "before", runs, progress, error) ||
+        !(calibration->values = run_fit_solve(fit, NULL, progress, error)))
+        return false;
+    /* A run on one node says nothing of the network, which then stays as it was. */
+    Cluster *fitted = &calibration->fitted;
+    *fitted = cluster->nics_per_node > 0 ? *cluster : calibration->allocation.cluster;
+    fitted->gpu = cluster->gpu;
+    memcpy(fitted->stacks, cluster->stacks, sizeof fitted->stacks);
+    return add_run_errors(calibration, "after", runs, progress, error);
+}
+
 static bool save(Calibration *calibration, const char *path, GError **error)
 {
     Cluster *cluster = &calibration->fitted;
@@ -81,6 +144,7 @@ static bool fit_and_save(void *data, Progress *progress, GError **error)
     CalibrateOptions *options = invocation->options;
     Allocation *allocation = &calibration->allocation;
     Comm comm;
+    const CommOptions comm_as_typed = options->comm;
     if (!allocation_resolve(&options->allocation, invocation->notes, allocation, error) ||
         !comm_init(&comm, &options->comm, &allocation->cluster, error))
         return false;
@@ -88,8 +152,18 @@ static bool fit_and_save(void *data, Progress *progress, GError **error)
         return fail(error, ERROR_USAGE, "only --comm fitted has constants to calibrate");
     g_autoptr(Measurements) measurements =
         measured_load(invocation, &options->log, allocation, progress, error);
-    return measurements &&
-           fit_collectives(calibration, measurements->series, comm, progress, error) &&
+    if (!measurements)
+        return false;
+    if (measurements->tables->len == 0)
+        return fit_collectives(calibration, measurements->series, comm, progress, error) &&
+               save(calibration, options->output, error);
+    if (measurements->series->len > 0)
+        return fail(error, ERROR_USAGE,
+                    "logs and runs are fitted apart; expected the logs first, and then the runs "
+                    "with --cluster and the file that the logs gave");
+    g_autoptr(GPtrArray) runs =
+        measured_runs(invocation, measurements, &options->allocation, &comm_as_typed, error);
+    return runs && fit_runs(calibration, runs, progress, error) &&
            save(calibration, options->output, error);
 }
 
@@ -169,6 +243,7 @@ const Command calibrate_command = {
     .groups = groups,
     .options_size = sizeof(CalibrateOptions),
     .examples = "stepsim calibrate logs/*.log --cluster dgx-h100 -o ours.ini\n"
+                "stepsim calibrate our-runs.csv --cluster ours.ini -o ours.ini\n"
                 "stepsim calibrate cut.log --collective all_gather --ranks 32 -o ours.ini",
     .run = execute,
 };

@@ -177,3 +177,11 @@ void invocation_write_json(const Invocation *invocation, json_object *document,
         json_add_cluster(settings, cluster);
     json_write(out, document);
 }
+
+const char *invocation_first_given(const Invocation *invocation, const Field *fields)
+{
+    for (const Field *field = fields; field->name; field++)
+        if (g_hash_table_contains(invocation->given, field->name))
+            return field->name;
+    return NULL;
+}

@@ -54,6 +54,7 @@ extern const Command simai_command;
 extern const Command coll_command;
 extern const Command tuner_command;
 extern const Command compare_command;
+extern const Command gen_command;
 extern const Command calibrate_command;
 extern const Command list_command;
 extern const Command show_command;
@@ -67,3 +68,6 @@ json_object *invocation_add_settings(const Invocation *invocation, json_object *
 /* Adds the notes and the settings, with the keys of `cluster` unless that is NULL, and writes. */
 void invocation_write_json(const Invocation *invocation, json_object *document,
                            const Cluster *cluster, FILE *out);
+
+/* The name of the first of `fields` that was typed, or NULL. */
+const char *invocation_first_given(const Invocation *invocation, const Field *fields);

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/names.h"
+#include "cluster/fitted_constants.h"
 #include "measure/nccl_tests_line.h"
 
 const Field log_fields[] = {
@@ -35,4 +36,27 @@ Measurements *measured_load(const Invocation *invocation, const LogOptions *opti
     if (measurements)
         measurements_note_doubts(measurements, &allocation->cluster, invocation->notes);
     return measurements;
+}
+
+GPtrArray *measured_runs(const Invocation *invocation, const Measurements *measurements,
+                         const AllocationOptions *allocation, const CommOptions *comm,
+                         GError **error)
+{
+    if (allocation->gpus || allocation->nodes || allocation->gpus_per_node) {
+        g_set_error(
+            error, STEPSIM_ERROR, ERROR_USAGE,
+            "a table's rows give their own GPUs; expected no --gpus, --nodes or --gpus-per-node");
+        return NULL;
+    }
+    g_autoptr(Ini) overrides = allocation_overrides(allocation, error);
+    g_autoptr(Ini) fitted = fitted_read();
+    const RunContext context = {allocation->cluster,
+                                g_hash_table_contains(invocation->given, "cluster"), overrides,
+                                fitted, comm};
+    g_autoptr(GPtrArray) runs = run_list_new();
+    for (guint i = 0; overrides && i < measurements->tables->len; i++)
+        if (!runs_add_table(runs, measurements->tables->pdata[i], &context, invocation->notes,
+                            error))
+            return NULL;
+    return overrides ? g_steal_pointer(&runs) : NULL;
 }

@@ -4,6 +4,7 @@
 #include "base/preset.h"
 #include "cli/command.h"
 #include "cluster/allocation.h"
+#include "model/shape_file.h"
 #include "report/text_table.h"
 
 /* The key that lists each kind in JSON is its folder. */
@@ -13,6 +14,7 @@ static const struct {
     const char *title;
 } kinds[] = {
     {"cluster", "clusters", "Clusters (--cluster NAME)"},
+    {"model", "models", "Models (--model NAME)"},
     {"gpu", "gpus", "GPUs (--set gpu=NAME)"},
     {"fabric", "fabrics", "Fabrics (--set fabric=NAME)"},
 };
@@ -141,8 +143,13 @@ static bool show(Invocation *invocation, GError **error)
                         kinds[kind].kind);
         g_autoptr(Ini) keys =
             preset_read(kinds[kind].folder, kinds[kind].kind, name, PLACE_CALL, error);
+        ModelShape shape;
+        g_autofree char *model =
+            g_str_equal(kinds[kind].kind, "model") && shape_load(name, NULL, &shape, NULL)
+                ? shape_format(&shape)
+                : NULL;
         if (keys && options->format.format == FORMAT_TABLE)
-            fputs(file->text, stdout);
+            fputs(model ? model : file->text, stdout);
         else if (keys)
             show_keys(invocation, keys, (Format)options->format.format);
         return keys != NULL;

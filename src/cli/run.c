@@ -1,11 +1,13 @@
 #include "base/output_file.h"
 #include "cli/command.h"
+#include "cli/megatron_flags.h"
 #include "cli/supervise.h"
 #include "cli/terminal.h"
 #include "report/run_report.h"
 
 typedef struct {
     JobOptions job;
+    MegatronFlags megatron;
     FormatOptions format;
     char *out;
 } RunOptions;
@@ -54,9 +56,32 @@ static bool simulate(void *data, Progress *progress, GError **error)
     run->job->progress = progress;
     if (!job_prepare(run->job, error))
         return false;
-    g_autoptr(TextReader) reader = text_reader_open(run->invocation->arguments[0], progress, error);
-    return reader && job_run_file(run->job, reader, error) &&
-           (!run->options->out || write_folder(run, error));
+    const char *path = run->invocation->arguments[0];
+    g_autoptr(TextReader) reader = path ? text_reader_open(path, progress, error) : NULL;
+    bool has_run =
+        path ? reader && job_run_file(run->job, reader, error) : job_run_model(run->job, error);
+    return has_run && (!run->options->out || write_folder(run, error));
+}
+
+/* A flag that would change nothing must not pass as though it had. */
+static bool check_flags(const Invocation *invocation, GError **error)
+{
+    const RunOptions *options = invocation->options;
+    if (!invocation->arguments[0] && !options->job.recipe.model)
+        return fail(error, ERROR_USAGE,
+                    "there is nothing to simulate; expected a workload file, or --model");
+    const char *flag =
+        invocation_first_given(invocation, invocation->arguments[0] ? recipe_fields : file_fields);
+    if (!invocation->arguments[0])
+        return !flag ||
+               fail(error, ERROR_USAGE, "--%s is for workload files, not for --model", flag);
+    if (!flag)
+        flag = options->job.parallel.cp > 1 ? "cp"
+                                            : invocation_first_given(invocation, megatron_fields);
+    return !flag || fail(error, ERROR_USAGE,
+                         "--%s describes a model, and a workload file has its own rows; expected "
+                         "either the file, or --model",
+                         flag);
 }
 
 static bool execute(Invocation *invocation, GError **error)
@@ -64,7 +89,9 @@ static bool execute(Invocation *invocation, GError **error)
     RunOptions *options = invocation->options;
     g_auto(Job) job = {.options = &options->job, .notes = invocation->notes};
     Run run = {invocation, options, &job};
-    if (!supervise(simulate, &run, error))
+    if (!check_flags(invocation, error) ||
+        !megatron_flags_apply(&options->megatron, invocation, &options->job.recipe, error) ||
+        !supervise(simulate, &run, error))
         return false;
     switch ((Format)options->format.format) {
     case FORMAT_TABLE:
@@ -83,7 +110,10 @@ static bool execute(Invocation *invocation, GError **error)
 static const FlagGroup groups[] = {
     {"Cluster", allocation_fields, offsetof(RunOptions, job.allocation)},
     {NULL, comm_fields, offsetof(RunOptions, job.comm)},
-    {"Layout (by default, the file's header)", parallel_fields, offsetof(RunOptions, job.parallel)},
+    {"Model", recipe_fields, offsetof(RunOptions, job.recipe)},
+    {NULL, megatron_fields, offsetof(RunOptions, megatron)},
+    {"Layout (by default 1, or the file's header)", parallel_fields,
+     offsetof(RunOptions, job.parallel)},
     {NULL, step_fields, offsetof(RunOptions, job.step)},
     {"Workload files", file_fields, offsetof(RunOptions, job.file)},
     {"Output", format_fields, offsetof(RunOptions, format)},
@@ -93,15 +123,16 @@ static const FlagGroup groups[] = {
 
 const Command run_command = {
     .name = "run",
-    .summary = "simulate one step of a workload file (- is standard input)",
-    .arguments = "WORKLOAD",
-    .least_arguments = 1,
+    .summary = "simulate one step of a workload file (- is standard input) or of a model",
+    .arguments = "[WORKLOAD]",
     .most_arguments = 1,
     .groups = groups,
     .options_size = sizeof(RunOptions),
-    .examples = "stepsim run workloads/example.txt\n"
-                "stepsim run workloads/example.txt --cluster p5 --gpus 512 --format csv\n"
-                "stepsim run workloads/dense.txt --busbw 200GiB/s --overlap none\n"
-                "stepsim run workloads/moe.txt --set nic_gbps=800 --out faster-nics",
+    .examples =
+        "stepsim run workloads/example.txt\n"
+        "stepsim run workloads/example.txt --cluster p5 --gpus 512 --format csv\n"
+        "stepsim run --model llama3-70b --gpus 512 --tp 4 --pp 4 --global-batch 1024 --seq 8192\n"
+        "stepsim run workloads/dense.txt --busbw 200GiB/s --overlap none\n"
+        "stepsim run workloads/moe.txt --set nic_gbps=800 --out faster-nics",
     .run = execute,
 };

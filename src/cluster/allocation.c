@@ -63,6 +63,12 @@ bool allocation_resolve(const AllocationOptions *options, Notes *notes, Allocati
         if (!cluster_load(options->cluster, overrides, notes, cluster, error))
             return false;
     }
+    return allocation_place(options, allocation, error);
+}
+
+bool allocation_place(const AllocationOptions *options, Allocation *allocation, GError **error)
+{
+    const Cluster *cluster = &allocation->cluster;
     allocation->gpus = options->gpus;
     allocation->nodes = options->nodes;
     allocation->ranks_per_node =

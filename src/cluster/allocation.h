@@ -25,3 +25,6 @@ Ini *allocation_overrides(const AllocationOptions *options, GError **error);
 
 bool allocation_resolve(const AllocationOptions *options, Notes *notes, Allocation *allocation,
                         GError **error);
+
+/* The last step of that, for an allocation that has its cluster. */
+bool allocation_place(const AllocationOptions *options, Allocation *allocation, GError **error);

@@ -84,6 +84,35 @@ static const Field gpu_fields[] = {
      "cost of each peer inside a node"},
     {"overlap_slowdown", FIELD_REAL, AT(gpu.overlap_slowdown), 0, 0.9, "0.2",
      "share of its speed that compute loses beside a collective"},
+    {"kernel_family", FIELD_LABEL, AT(gpu.kernel_family),
+     .help = "whose fitted constants of compute are the defaults"},
+    {"reserve_gib", FIELD_REAL, AT(gpu.reserve_gib), 0, 1e6, "2",
+     "memory that the runtime takes besides what is allocated"},
+    {"kernel_us", FIELD_REAL, AT(gpu.kernel_us), 0, 1e4, "3", "fixed cost of a kernel on the GPU"},
+    {"hbm_efficiency", FIELD_REAL, AT(gpu.hbm_efficiency), 0.01, 1, "0.8",
+     "share of hbm_GBps that kernels reach"},
+    {"gemm_efficiency", FIELD_REAL, AT(gpu.gemm_efficiency), 0.01, 1, "0.75",
+     "share of the peak that a large matrix product reaches"},
+    {"fp8_share", FIELD_REAL, AT(gpu.fp8_share), 0.01, 2, "0.95", "the same in fp8, beside that"},
+    {"gemm_depth", FIELD_REAL, AT(gpu.gemm_depth), 0, 1e5, "128",
+     "what a tile's start and end cost, as more depth"},
+    {"wave_share", FIELD_REAL, AT(gpu.wave_share), 0, 1, "0.5",
+     "how much of the padding to whole tiles and waves is paid"},
+    {"misaligned_share", FIELD_REAL, AT(gpu.misaligned_share), 0.001, 1, "0.15",
+     "speed left where a width is no multiple of 8"},
+    {"expert_rows", FIELD_REAL, AT(gpu.expert_rows), 0, 1e6, "300",
+     "tokens an expert at which grouped products reach half speed"},
+    {"attention_efficiency", FIELD_REAL, AT(gpu.attention_efficiency), 0.01, 1, "0.6",
+     "share of the peak that the best attention kernel reaches"},
+    {"attention_fa2_efficiency", FIELD_REAL, AT(gpu.attention_fa2_efficiency), 0.01, 1, "0.6",
+     "the same for FlashAttention-2"},
+    {"attention_ramp_tokens", FIELD_REAL, AT(gpu.attention_ramp_tokens), 0, 1e6, "500",
+     "sequence length at which they reach half of that"},
+    {"attention_tail", FIELD_REAL, AT(gpu.attention_tail), 0, 100, "1.5",
+     "waves of blocks that the kernel's uneven end costs"},
+    {"speed_spread", FIELD_REAL, AT(gpu.speed_spread), 0, 1, "0.015",
+     "standard deviation of speed between ranks; the slowest sets the pace"},
+
     {0},
 };
 
@@ -123,7 +152,8 @@ static const Field fabric_fields[] = {
     {0},
 };
 
-const Field *const cluster_fields[PART_COUNT] = {node_fields, gpu_fields, fabric_fields};
+const Field *const cluster_fields[PART_COUNT] = {node_fields, gpu_fields, fabric_fields,
+                                                 stack_fields};
 
 const Field *cluster_find_field(const char *key, ClusterPart *part)
 {

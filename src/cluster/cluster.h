@@ -1,7 +1,7 @@
 /* The machine: a kind of node, its GPUs, and the fabric between nodes. A plain value to copy. */
 #pragma once
 
-#include "base/field.h"
+#include "cluster/stack.h"
 
 /* How a node's GPUs reach each other. */
 typedef enum { SCALE_UP_SWITCH, SCALE_UP_MESH, SCALE_UP_PCIE } ScaleUp;
@@ -39,6 +39,22 @@ typedef struct {
     double p2p_serial_mib;
     double p2p_peer_us;
     double overlap_slowdown;
+    char kernel_family[LABEL_BYTES]; /* likewise, for the constants of compute */
+    double reserve_gib;
+    double kernel_us;
+    double hbm_efficiency;
+    double gemm_efficiency;
+    double fp8_share;
+    double gemm_depth;
+    double wave_share;
+    double misaligned_share;
+    double expert_rows;
+    double attention_efficiency;
+    double attention_fa2_efficiency;
+    double attention_ramp_tokens;
+    double attention_tail;
+    double speed_spread;
+
 } Gpu;
 
 typedef struct {
@@ -79,10 +95,11 @@ typedef struct {
     double inter_node_bw_GiBps;
     Gpu gpu;
     Fabric fabric;
+    Stack stacks[STACK_COUNT];
 } Cluster;
 
 /* The keys of a cluster file, by what they describe. All are offsets into Cluster. */
-typedef enum { PART_NODE, PART_GPU, PART_FABRIC, PART_COUNT } ClusterPart;
+typedef enum { PART_NODE, PART_GPU, PART_FABRIC, PART_STACKS, PART_COUNT } ClusterPart;
 extern const Field *const cluster_fields[PART_COUNT];
 
 /* NULL for an unknown key. `part` may be NULL. */

@@ -15,6 +15,7 @@ static const struct {
     [PART_NODE] = {"cluster", "clusters"},
     [PART_GPU] = {"gpu", "gpus"},
     [PART_FABRIC] = {"fabric", "fabrics"},
+    [PART_STACKS] = {"stacks", NULL},
 };
 
 Ini *cluster_read(const char *name_or_path, GError **error)
@@ -71,6 +72,12 @@ static char *part_name(Cluster *cluster, ClusterPart part)
 static bool apply_preset(ClusterPart part, Place named_at, const Ini *fitted, Cluster *cluster,
                          GError **error)
 {
+    if (part == PART_STACKS) {
+        g_autoptr(TextReader) reader = embedded_open(embedded_file("configs/stacks.ini"));
+        g_autoptr(Ini) stacks = ini_read(reader, error);
+        return stacks && apply(stacks, part, cluster, error) &&
+               (!fitted || fitted_apply(fitted, part, cluster, error));
+    }
     char *name = part_name(cluster, part);
     g_autoptr(Ini) preset = preset_read(parts[part].folder, parts[part].key, name, named_at, error);
     if (!preset)
@@ -98,7 +105,8 @@ static bool resolve_part(const Ini *file, const Ini *overrides, const Ini *fitte
         return false;
     /* The file's figures for one GPU say nothing of another. */
     const IniEntry *own = ini_find(file, key);
-    bool is_replaced = own && !names_match(own->value, part_name(cluster, part));
+    bool is_replaced =
+        own && part != PART_STACKS && !names_match(own->value, part_name(cluster, part));
     if (is_replaced && sets_part(file, part))
         notes_add(notes, "%s is now %s, so the figures that %s gives for %s are not used", key,
                   part_name(cluster, part), cluster->name, own->value);
@@ -141,6 +149,7 @@ bool cluster_resolve_with(const Ini *file, const Ini *overrides, const Ini *fitt
         !check_complete(file, overrides, error) ||
         !resolve_part(file, overrides, fitted, PART_GPU, notes, &made, error) ||
         !resolve_part(file, overrides, fitted, PART_FABRIC, notes, &made, error) ||
+        !resolve_part(file, overrides, fitted, PART_STACKS, notes, &made, error) ||
         !check_consistent(file, overrides, &made, error))
         return false;
     *cluster = made;
@@ -173,7 +182,7 @@ bool cluster_add_override(Ini *overrides, const char *assignment, GError **error
 char *cluster_format(const Cluster *cluster)
 {
     GString *out = g_string_new("# A stepsim cluster. Use it with --cluster FILE.\n"
-                                "# A key behind # has the value of the GPU's or fabric's preset;\n"
+                                "# A key behind # has the value of a preset, such as the GPU's;\n"
                                 "# remove the # to set your own.\n");
     g_autoptr(Ini) fitted = fitted_read();
     g_string_append_printf(out, "format_version = %d\n", CLUSTER_FORMAT_VERSION);

@@ -21,15 +21,32 @@ Ini *fitted_read(void)
     return all;
 }
 
+/* The field that a key of the form FAMILY.KEY sets on this cluster, or NULL. */
+static const Field *field_of_family(const char *key, ClusterPart part, const Cluster *cluster)
+{
+    const char *const families[PART_COUNT][2] = {
+        [PART_GPU] = {cluster->gpu.family, cluster->gpu.kernel_family},
+        [PART_FABRIC] = {cluster->fabric.family},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(families[part]) && families[part][i]; i++) {
+        size_t length = strlen(families[part][i]);
+        if (strncmp(key, families[part][i], length) == 0 && key[length] == '.')
+            return fields_find(cluster_fields[part], key + length + 1);
+    }
+    return NULL;
+}
+
 bool fitted_apply(const Ini *fitted, ClusterPart part, Cluster *cluster, GError **error)
 {
-    const char *family = part == PART_GPU ? cluster->gpu.family : cluster->fabric.family;
-    g_autofree char *prefix = g_strconcat(family, ".", NULL);
+    for (const Field *field = cluster_fields[part]; field->name; field++) {
+        const IniEntry *entry = ini_find(fitted, field->name);
+        if (entry &&
+            !field_parse(field, cluster, entry->value, entry->key, ini_place(fitted, entry), error))
+            return false;
+    }
     for (guint i = 0; i < fitted->entries->len; i++) {
         const IniEntry *entry = &g_array_index(fitted->entries, IniEntry, i);
-        if (!g_str_has_prefix(entry->key, prefix))
-            continue;
-        const Field *field = fields_find(cluster_fields[part], entry->key + strlen(prefix));
+        const Field *field = field_of_family(entry->key, part, cluster);
         if (field &&
             !field_parse(field, cluster, entry->value, entry->key, ini_place(fitted, entry), error))
             return false;

@@ -1,4 +1,4 @@
-/* The constants that `./dev fit` wrote to configs/fitted/, as keys of the form FAMILY.KEY. */
+/* The constants that `./dev fit` wrote to configs/fitted/, as FAMILY.KEY, or as KEY for all. */
 #pragma once
 
 #include "base/ini.h"

@@ -172,6 +172,9 @@ static uint32_t ranks_per_leaf(const Layout *layout, const Cluster *cluster)
 GroupShape layout_group_shape(const Layout *layout, const Cluster *cluster, Group group,
                               uint32_t stage)
 {
+    /* The one collective between stages joins the first and the last. */
+    if (group == GROUP_PP && layout->pp > 1)
+        return layout_pair_shape(layout, cluster, 0, layout->pp - 1);
     Grid grid = grid_of(layout, group);
     uint32_t leaf = ranks_per_leaf(layout, cluster);
     return (GroupShape){

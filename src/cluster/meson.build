@@ -4,4 +4,5 @@ library_sources += files(
   'cluster_file.c',
   'fitted_constants.c',
   'layout.c',
+  'stack.c',
 )

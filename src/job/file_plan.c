@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/names.h"
 #include "base/units.h"
 #include "workload/layers.h"
 
@@ -61,7 +62,7 @@ static bool settle_sizes(const Planner *planner, Layout *layout, GError **error)
     const ParallelOptions *given = &planner->options->parallel;
     const FileHeader *header = planner->header;
     layout->cp = 1;
-    layout->etp = given->etp;
+    layout->etp = given->etp ? given->etp : (uint32_t)header->value[KEY_ETP];
     layout->ep = settle_size(planner, KEY_EP, "ep", given->ep, uses(planner->file, is_for_experts));
     if (policy_is_transformer(header->policy)) {
         layout->tp = settle_size(planner, KEY_TP, "tp", given->tp, true);
@@ -133,12 +134,26 @@ static uint32_t chunks_from_header(const Planner *planner)
             written, count.rows, plural(count.rows), MAX(count.rows, 1));
         return MAX(count.rows, 1);
     }
-    if (written == count.layers)
+    if (written == count.layers && !planner->header->has[KEY_FORMAT])
         notes_add(planner->notes,
                   "vpp: %u is the layer count, as AICB writes it: one layer a chunk, which makes "
                   "the bubble %u times smaller than 1F1B's; set the real value with --vpp",
                   written, written);
     return written;
+}
+
+/* --vpp overrides the header's schedule too, as it implies one. */
+static bool settle_schedule(const Planner *planner, GError **error)
+{
+    StepOptions *step = &planner->options->step;
+    if (step->schedule != CHOICE_UNSET || planner->options->parallel.vpp > 0 ||
+        !planner->header->schedule[0])
+        return true;
+    step->schedule = names_find(schedule_names, planner->header->schedule);
+    if (step->schedule >= 0)
+        return true;
+    g_autofree char *hint = names_hint(schedule_names, planner->header->schedule);
+    return fail(error, ERROR_INPUT, "unknown schedule '%s'; %s", planner->header->schedule, hint);
 }
 
 static bool settle_chunks(const Planner *planner, GError **error)
@@ -227,7 +242,7 @@ bool file_plan_settle(const WorkloadFile *file, const Folding *folding,
     if (!settle_sizes(&planner, layout, error) ||
         !settle_gpus(&planner, allocation, layout, error) || !layout_settle(layout, notes, error) ||
         !layout_check_network(layout, &allocation->cluster, error) ||
-        !settle_chunks(&planner, error) ||
+        !settle_schedule(&planner, error) || !settle_chunks(&planner, error) ||
         !step_options_settle(&options->step,
                              &(Pipeline){layout->pp, plan->chunks, folding->micro_batches}, error))
         return false;
@@ -239,6 +254,7 @@ bool file_plan_settle(const WorkloadFile *file, const Folding *folding,
     options->parallel = (ParallelOptions){.tp = layout->tp,
                                           .pp = layout->pp,
                                           .vpp = plan->chunks,
+                                          .cp = 1,
                                           .ep = layout->ep,
                                           .etp = layout->etp};
     return true;

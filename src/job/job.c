@@ -1,12 +1,21 @@
 #include "job/job.h"
 
+#include <math.h>
+
+#include "base/units.h"
 #include "job/fault_notes.h"
 #include "job/file_plan.h"
+#include "job/memory_advice.h"
+#include "model/shape_file.h"
+#include "model/to_workload.h"
 
 void job_clear(Job *job)
 {
     g_clear_pointer(&job->result, result_free);
     g_clear_pointer(&job->workload, workload_free);
+    memory_clear(&job->memory);
+    g_clear_pointer(&job->blocks, g_free);
+    training_clear(&job->training);
     g_clear_pointer(&job->folding, folding_free);
     g_clear_pointer(&job->file, workload_file_free);
 }
@@ -56,4 +65,110 @@ bool job_run_file(Job *job, TextReader *reader, GError **error)
         return true;
     error_locate(error, workload_file_header_place(job->file));
     return false;
+}
+
+/* Without --gpus, the fewest full nodes that hold the layout. */
+static bool count_gpus(const Job *job, Layout *layout, GError **error)
+{
+    layout->gpus = job->allocation.gpus;
+    if (layout->gpus > 0)
+        return true;
+    double unit = (double)layout->tp * layout->cp;
+    double experts_unit = (double)MAX(layout->etp, 1) * layout->ep;
+    for (uint32_t dp = 1; unit * layout->pp * dp <= LIMIT_GPUS; dp++) {
+        layout->gpus = (uint32_t)(unit * layout->pp * dp);
+        if (layout->gpus % layout->ranks_per_node == 0 && fmod(unit * dp, experts_unit) < 1) {
+            notes_add(
+                job->notes,
+                "the job gets %u GPUs, the fewest full nodes for its layout; set it with --gpus",
+                layout->gpus);
+            return true;
+        }
+    }
+    return fail(error, ERROR_INPUT, "the layout needs too many GPUs; the limit is %u", LIMIT_GPUS);
+}
+
+bool job_plan_model(Job *job, GError **error)
+{
+    JobOptions *options = job->options;
+    ParallelOptions *sizes = &options->parallel;
+    Training *training = &job->training;
+    Layout *layout = &training->layout;
+    /* A stated bus bandwidth is that of the whole all-to-all, whatever it saves. */
+    if (options->recipe.ep_comm == CHOICE_UNSET)
+        options->recipe.ep_comm =
+            options->recipe.stack == STACK_MEGATRON_CORE && job->comm.model != COMM_BUSBW
+                ? EP_DEEPEP
+                : EP_ALLTOALL;
+    training->recipe = options->recipe;
+    training->chunks = sizes->vpp;
+    *layout = (Layout){0,
+                       job->allocation.ranks_per_node,
+                       MAX(sizes->tp, 1),
+                       MAX(sizes->cp, 1),
+                       MAX(sizes->pp, 1),
+                       MAX(sizes->ep, 1),
+                       sizes->etp};
+    bool has_own_overlap = options->step.overlap != CHOICE_UNSET;
+    if (!count_gpus(job, layout, error) ||
+        !training_settle(training, &job->allocation.cluster, job->notes, error) ||
+        !step_options_settle(&options->step,
+                             &(Pipeline){layout->pp, training->chunks, training->micro_batches},
+                             error))
+        return false;
+    /* PyTorch's tensor parallelism waits for each collective where it stands. */
+    if (!has_own_overlap && !stack_is_megatron(training->recipe.stack))
+        options->step.overlap &= ~(1 << OVERLAP_WG);
+    options->recipe = training->recipe;
+    *sizes = (ParallelOptions){layout->tp, layout->pp, training->chunks,
+                               layout->cp, layout->ep, layout->etp};
+    job->blocks = g_new(Blocks, 1);
+    blocks_build(training, &job->comm, job->blocks);
+    job->memory = memory_of(training, job->blocks, (ScheduleId)options->step.schedule,
+                            &job->allocation.cluster.gpu);
+    return true;
+}
+
+bool job_simulate_model(Job *job, GError **error)
+{
+    g_clear_pointer(&job->result, result_free);
+    g_clear_pointer(&job->workload, workload_free);
+    job->workload = workload_from_model(&job->training, job->blocks, &job->allocation.cluster);
+    return simulate(job, error);
+}
+
+static bool fail_in_model(const Job *job, GError **error)
+{
+    error_locate(error, (Place){job->options->recipe.model, 0});
+    return false;
+}
+
+bool job_load_model(Job *job, GError **error)
+{
+    return shape_load(job->options->recipe.model, job->notes, &job->training.shape, error) &&
+           (job_plan_model(job, error) || fail_in_model(job, error));
+}
+
+bool job_run_model(Job *job, GError **error)
+{
+    if (!job_load_model(job, error))
+        return false;
+    if (!job_simulate_model(job, error))
+        return fail_in_model(job, error);
+    memory_advice_add(job);
+    return true;
+}
+
+double job_tokens_per_s(const Job *job)
+{
+    const Recipe *recipe = &job->training.recipe;
+    return (double)recipe->global_batch * recipe->seq * NS_PER_S / (double)job->result->step_ns;
+}
+
+double job_mfu(const Job *job)
+{
+    const Training *training = &job->training;
+    double peak_flops = job->allocation.cluster.gpu.bf16_tflops * 1e12 * training->layout.gpus;
+    return job_tokens_per_s(job) * shape_flops_per_token(&training->shape, training->recipe.seq) /
+           peak_flops;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/options.h"
+#include "model/memory.h"
 #include "step/step.h"
 #include "workload/fold.h"
 
@@ -15,6 +16,9 @@ typedef struct {
     Comm comm;
     WorkloadFile *file;
     Folding *folding;
+    Training training; /* of a model; it has no layers for a file */
+    Blocks *blocks;
+    Memory memory;
     Workload *workload;
     Result *result;
 } Job;
@@ -27,3 +31,24 @@ bool job_prepare(Job *job, GError **error);
 
 /* Reads a workload file and simulates it. */
 bool job_run_file(Job *job, TextReader *reader, GError **error);
+
+/* Reads and plans the model that the options name. */
+bool job_load_model(Job *job, GError **error);
+
+/* That, and the simulation. */
+bool job_run_model(Job *job, GError **error);
+
+/* The steps of that, for a caller that has set `training.shape` and the cluster itself. The first
+ * checks the rules and makes the blocks; the second may be repeated after they have changed.
+ * Their errors have no place. */
+bool job_plan_model(Job *job, GError **error);
+bool job_simulate_model(Job *job, GError **error);
+
+static inline bool job_is_model(const Job *job)
+{
+    return job->blocks != NULL;
+}
+
+/* For a model that has been simulated. */
+double job_tokens_per_s(const Job *job);
+double job_mfu(const Job *job);

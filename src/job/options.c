@@ -11,6 +11,8 @@ const Field parallel_fields[] = {
      .alias = "pipeline-model-parallel-size"},
     {"vpp", FIELD_COUNT, AT(vpp), 1, LIMIT_CHUNKS, .help = "chunks of layers on each stage",
      .alias = "num-virtual-stages-per-pipeline-rank"},
+    {"cp", FIELD_COUNT, AT(cp), 1, LIMIT_GPUS, .help = "context-parallel size, for a model",
+     .alias = "context-parallel-size"},
     {"ep", FIELD_COUNT, AT(ep), 1, LIMIT_GPUS, .help = "expert-parallel size",
      .alias = "expert-model-parallel-size"},
     {"etp", FIELD_COUNT, AT(etp), 1, LIMIT_GPUS,
@@ -33,3 +35,38 @@ const Field file_fields[] = {
     {"repair", FIELD_SWITCH, AT(repair), .help = "mend the known traffic faults of AICB's files"},
     {0},
 };
+
+const JobTable job_tables[] = {
+    {allocation_fields, offsetof(JobOptions, allocation)},
+    {comm_fields, offsetof(JobOptions, comm)},
+    {parallel_fields, offsetof(JobOptions, parallel)},
+    {step_fields, offsetof(JobOptions, step)},
+    {file_fields, offsetof(JobOptions, file)},
+    {recipe_fields, offsetof(JobOptions, recipe)},
+    {0},
+};
+
+void job_options_init(JobOptions *options)
+{
+    *options = (JobOptions){0};
+    for (const JobTable *table = job_tables; table->fields; table++)
+        fields_init(table->fields, (char *)options + table->offset);
+}
+
+void job_options_clear(JobOptions *options)
+{
+    for (const JobTable *table = job_tables; table->fields; table++)
+        fields_clear(table->fields, (char *)options + table->offset);
+}
+
+bool job_options_set(JobOptions *options, const char *name, const char *text, const char *shown_as,
+                     Place place, GError **error)
+{
+    for (const JobTable *table = job_tables; table->fields; table++) {
+        const Field *field = fields_find(table->fields, name);
+        if (field)
+            return field_parse(field, (char *)options + table->offset, text, shown_as, place,
+                               error);
+    }
+    g_error("there is no option %s", name);
+}

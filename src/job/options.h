@@ -3,6 +3,7 @@
 
 #include "cluster/allocation.h"
 #include "comm/comm.h"
+#include "model/recipe.h"
 #include "step/options.h"
 
 /* 0 where it is left to the workload or a default. */
@@ -10,6 +11,7 @@ typedef struct {
     uint32_t tp;
     uint32_t pp;
     uint32_t vpp;
+    uint32_t cp;
     uint32_t ep;
     uint32_t etp;
 } ParallelOptions;
@@ -32,4 +34,23 @@ typedef struct {
     ParallelOptions parallel;
     StepOptions step;
     FileOptions file;
+    Recipe recipe;
 } JobOptions;
+
+/* Each table of fields, and where its structure sits in JobOptions. Ends in a row with no fields.
+ */
+typedef struct {
+    const Field *fields;
+    size_t offset;
+} JobTable;
+
+extern const JobTable job_tables[];
+
+/* Gives every option its default. */
+void job_options_init(JobOptions *options);
+void job_options_clear(JobOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobOptions, job_options_clear)
+
+/* Sets the option that has that flag's name, which must exist. */
+bool job_options_set(JobOptions *options, const char *name, const char *text, const char *shown_as,
+                     Place place, GError **error);

@@ -5,7 +5,7 @@
 #include "measure/fit_state.h"
 
 #define SHAKE 0.9       /* the most that a restart moves a logarithm */
-#define UNDECIDED 0.002 /* the share of the misfit that a constant must win, to move */
+#define UNDECIDED 0.002 /* of the misfit: a constant must win this, or the tolerance */
 
 enum { SWEEPS = 2, SEED = 1 };
 
@@ -111,7 +111,8 @@ static FittedValue settle(const FitProblem *problem, Parameter *parameter)
     double moved_misfit = block_misfit(block);
     parameter_set(problem, parameter, parameter->start);
     FittedValue result = {.key = parameter->constant->key, .before = parameter->before};
-    result.has_moved = block_misfit(block) > moved_misfit * (1 + UNDECIDED) + 1e-9;
+    result.has_moved = block_misfit(block) >
+                       moved_misfit + MIN(moved_misfit * UNDECIDED, problem->tolerance) + 1e-9;
     result.after = result.has_moved ? to_four_digits(exp(moved)) : result.before;
     g_strlcpy(result.family, parameter->family, sizeof result.family);
     parameter->value = log(result.after);

@@ -36,9 +36,10 @@ void parameter_set(const FitProblem *problem, Parameter *parameter, double value
     double low = MIN(log(parameter->constant->min), parameter->start);
     double high = MAX(log(parameter->constant->max), parameter->start);
     parameter->value = CLAMP(value, low, high);
+    double plain = exp(parameter->value);
     for (uint32_t site = 0; site < problem->site_count; site++)
         if (parameter->is_on_site[site])
-            *(double *)field_in(parameter->field, problem->sites[site]) = exp(parameter->value);
+            *(double *)field_in(parameter->field, problem->sites[site]) = plain;
 }
 
 static uint32_t observation_at(const Block *block, guint index)

@@ -4,6 +4,7 @@
 
 #include "measure/collective_fit.h"
 #include "measure/nccl_tests.h"
+#include "measure/runs.h"
 
 typedef struct {
     const MeasureHints *hints;
@@ -16,25 +17,62 @@ Measurements *measurements_new(void)
 {
     Measurements *measurements = g_new0(Measurements, 1);
     measurements->series = series_list_new();
+    measurements->tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
     return measurements;
 }
 
 void measurements_free(Measurements *measurements)
 {
     g_ptr_array_unref(measurements->series);
+    g_ptr_array_unref(measurements->tables);
     g_free(measurements->gpu);
     g_free(measurements);
 }
 
+static bool starts_table_of_runs(const char *start)
+{
+    enum { LINES = 100 };
+    g_auto(GStrv) lines = g_strsplit(start, "\n", LINES + 1);
+    for (size_t i = 0; i < LINES && lines[i]; i++)
+        if (table_is_header(lines[i], run_columns))
+            return true;
+    return false;
+}
+
+static ReadStatus read_table_of_runs(TextReader *reader, G_GNUC_UNUSED const MeasureHints *hints,
+                                     G_GNUC_UNUSED Notes *notes, Measurements *measurements,
+                                     GError **error)
+{
+    Table *table = table_read(reader, run_columns, error);
+    if (table)
+        g_ptr_array_add(measurements->tables, table);
+    return table ? READ_ITEM : READ_FAILED;
+}
+
+/* The first that knows a file by its start reads it. An nccl-tests log may open with anything. */
+static const struct {
+    const char *name;
+    bool (*knows)(const char *start);
+    ReadStatus (*read)(TextReader *, const MeasureHints *, Notes *, Measurements *, GError **);
+} formats[] = {
+    {"runs", starts_table_of_runs, read_table_of_runs},
+    {"nccl-tests", NULL, nccl_tests_read},
+};
+
 static ReadStatus load_file(const Loader *loader, const char *path, GError **error)
 {
     g_autoptr(TextReader) reader = text_reader_open(path, loader->progress, error);
-    if (!reader)
+    const char *start = reader ? text_reader_peek(reader, error) : NULL;
+    if (!start)
         return READ_FAILED;
+    size_t format = 0;
+    while (formats[format].knows && !formats[format].knows(start))
+        format++;
+    Measurements *measurements = loader->measurements;
     ReadStatus status =
-        nccl_tests_read(reader, loader->hints, loader->notes, loader->measurements, error);
+        formats[format].read(reader, loader->hints, loader->notes, measurements, error);
     if (status == READ_ITEM)
-        loader->measurements->format = "nccl-tests";
+        measurements->format = formats[format].name;
     return status;
 }
 
@@ -93,11 +131,12 @@ Measurements *measurements_load(const char *const *paths, const MeasureHints *hi
         ReadStatus status = (is_folder ? load_folder : load_file)(&loader, paths[i], error);
         if (status == READ_END)
             error_set_at(error, (Place){paths[i], !is_folder},
-                         "no table of times was found; expected the output of nccl-tests");
+                         "no table of times was found; expected the output of nccl-tests, or a "
+                         "table of runs with columns such as model, gpus and global_batch");
         if (status != READ_ITEM)
             return NULL;
     }
-    if (measurements->series->len == 0) {
+    if (measurements->series->len + measurements->tables->len == 0) {
         error_set_at(error, (Place){paths[0], 1},
                      "none of the tests is one that stepsim models; expected all_reduce, "
                      "all_gather, reduce_scatter, alltoall, broadcast, reduce or sendrecv");

@@ -15,7 +15,8 @@ typedef struct {
 typedef struct {
     const char *format;
     GPtrArray *series;
-    char *gpu; /* as the first log that names one has it; may be NULL */
+    GPtrArray *tables; /* of Table *, each of runs */
+    char *gpu;         /* as the first log that names one has it; may be NULL */
 } Measurements;
 
 Measurements *measurements_new(void);

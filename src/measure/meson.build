@@ -7,5 +7,9 @@ library_sources += files(
   'nccl_tests.c',
   'nccl_tests_line.c',
   'nccl_tests_test.c',
+  'run_fit.c',
+  'run_row.c',
+  'run_summary.c',
+  'runs.c',
   'series.c',
 )

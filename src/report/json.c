@@ -50,6 +50,14 @@ void json_add_count(json_object *parent, const char *key, uint64_t count)
     add(parent, key, json_object_new_uint64(count));
 }
 
+void json_add_amount(json_object *parent, const char *key, double amount)
+{
+    if (amount < 0x1p62)
+        json_add_count(parent, key, (uint64_t)llround(amount));
+    else
+        json_add_real(parent, key, amount);
+}
+
 void json_add_bool(json_object *parent, const char *key, bool value)
 {
     add(parent, key, json_object_new_boolean(value));

@@ -1,16 +1,14 @@
 /* What all JSON output shares. json-c owns whatever is added to an object or an array. */
 #pragma once
 
-#include <json.h>
 #include <stdio.h>
 
 #include "base/field.h"
+#include "base/json_text.h"
 #include "base/notes.h"
 #include "cluster/cluster.h"
 
 enum { JSON_FORMAT_VERSION = 1 };
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
 /* A top-level object, with `format_version`. */
 json_object *json_new_document(void);
@@ -25,6 +23,9 @@ json_object *json_new_text(const char *text);
 void json_add_text(json_object *parent, const char *key, const char *text);
 void json_add_count(json_object *parent, const char *key, uint64_t count);
 void json_add_bool(json_object *parent, const char *key, bool value);
+
+/* Rounded to a whole number. */
+void json_add_amount(json_object *parent, const char *key, double amount);
 
 /* To 12 digits. What is not finite becomes null. */
 void json_add_real(json_object *parent, const char *key, double value);

@@ -6,6 +6,7 @@ library_sources += files(
   'run_csv.c',
   'run_json.c',
   'run_table.c',
+  'runs_report.c',
   'text_table.c',
   'tuner_report.c',
 )

@@ -40,7 +40,7 @@ static void write_job(FILE *out, const Job *job)
         g_string_append_printf(sizes, ", EP %u", layout->ep);
     text_write_line(out, "%s GPU%s of %s: %s", units_format_count(layout->gpus).text,
                     plural(layout->gpus), job->allocation.cluster.name,
-                    policy_is_transformer(job->file->header.policy)
+                    !job->file || policy_is_transformer(job->file->header.policy)
                         ? sizes->str
                         : policy_names[job->file->header.policy]);
 
@@ -59,6 +59,39 @@ static void write_job(FILE *out, const Job *job)
     g_autofree char *model = field_format(fields_find(comm_fields, "comm"), comm);
     text_write_line(out, "; overlap %s; collectives %s%s%s", overlap, model, comm->busbw ? " " : "",
                     comm->busbw ? comm->busbw : "");
+}
+
+static void write_model(FILE *out, const Job *job)
+{
+    const Training *training = &job->training;
+    const Recipe *recipe = &training->recipe;
+    double tokens_per_s = job_tokens_per_s(job);
+    fprintf(out, "%s tokens/s (%s a GPU), MFU %.1f%%\n",
+            units_format_count((uint64_t)llround(tokens_per_s)).text,
+            units_format_count((uint64_t)llround(tokens_per_s / training->layout.gpus)).text,
+            100 * job_mfu(job));
+    text_write_line(
+        out, "%s (%.4g billion parameters), batch %s x %s tokens; %s, %s, ZeRO %u, recompute %s",
+        training->shape.name, shape_parameters(&training->shape) / 1e9,
+        units_format_count(recipe->global_batch).text, units_format_count(recipe->seq).text,
+        stack_names[recipe->stack], precision_names[recipe->precision], recipe->zero,
+        recompute_names[recipe->recompute]);
+}
+
+static void write_memory(FILE *out, const Job *job, Style style)
+{
+    const Memory *memory = &job->memory;
+    fprintf(out, "\n%sMemory%s %.1f GiB + %.1f reserved, of %.1f: %s", style_bold(style),
+            style_plain(style), memory->peak_bytes / BYTES_PER_GIB,
+            memory->reserve_bytes / BYTES_PER_GIB, memory->capacity_bytes / BYTES_PER_GIB,
+            memory_excess_bytes(memory) > 0 ? "DOES NOT FIT" : "fits");
+    if (job->training.layout.pp > 1)
+        fprintf(out, " (stage %u, the fullest)", memory->fullest);
+    fputs("\n ", out);
+    for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        fprintf(out, " %s %.1f%s", memory_kind_names[kind],
+                memory->stages[memory->fullest].bytes[kind] / BYTES_PER_GIB,
+                kind + 1 < MEMORY_KIND_COUNT ? "," : "\n");
 }
 
 static void write_breakdown(FILE *out, const Result *result, Style style)
@@ -114,11 +147,15 @@ void run_report_write_table(FILE *out, const Job *job, Style style)
     fprintf(out, "%sStep time %s%s (%s us)\n", style_bold(style),
             units_format_time((double)result->step_ns).text, style_plain(style),
             units_format_count((uint64_t)(result->step_ns + 500) / 1000).text);
+    if (job_is_model(job))
+        write_model(out, job);
     write_job(out, job);
     fprintf(out, "\n%sWhere it goes%s", style_bold(style), style_plain(style));
     if (result->layout.pp > 1)
         fprintf(out, " (mean of %u stages)", result->layout.pp);
     fputc('\n', out);
     write_breakdown(out, result, style);
+    if (job_is_model(job))
+        write_memory(out, job, style);
     write_exposures(out, result, style);
 }

@@ -101,11 +101,11 @@ static uint32_t add_pass(Program *program, const RowOps *ops, PassRole role)
         emit(ops->emitter,
              (Op){.kind = OP_RECEIVE, .channel = channel_into(position, role.pass.kind)});
     if (is_forward) {
-        row_ops_forward(ops, rows, role.is_first);
+        row_ops_forward(ops, rows, role.is_first || workload->gathers_every_pass);
         row_ops_forward(ops, loss, false);
     } else {
         row_ops_backward(ops, loss, false);
-        row_ops_backward(ops, rows, role.is_last);
+        row_ops_backward(ops, rows, role.is_last || workload->reduces_every_pass);
     }
     if (is_remote(ops, target))
         emit_send(ops, target, role.pass.kind);

@@ -72,8 +72,8 @@ void result_fill_stage(Result *result, uint32_t stage, const Tally *tallies, int
             cell->tally = *tallies++;
             share_ns[SHARE_COMPUTE] += cell->tally.compute_ns;
             share_ns[SHARE_EXPOSED + group_traffic(cell->comm.group)] += cell->tally.exposed_ns;
-            /* How many messages a stage has depends on its place, and only the run has counted. */
-            if (cell->comm.group == GROUP_PP)
+            /* Only the run has counted a stage's messages, and how often sharded weights move. */
+            if (cell->comm.group == GROUP_PP || group_traffic(cell->comm.group) == TRAFFIC_DP)
                 line->count = MAX(line->count, (uint64_t)cell->tally.calls);
             if (cell->comm.group == GROUP_PP && cell->tally.calls == 0)
                 cell->comm = (Collective){0};

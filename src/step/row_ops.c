@@ -4,49 +4,82 @@
  * Engine does by default. The last piece has nothing to hide behind. */
 enum { TP_PIECES = 4 };
 
-static int64_t piece_of(int64_t whole, int64_t piece)
-{
-    return whole * (piece + 1) / TP_PIECES - whole * piece / TP_PIECES;
-}
-
 static void emit_in_pieces(Emitter *emitter, int64_t compute_ns, Op transfer)
 {
+    double hidden = emitter->workload->tp_hidden_share;
+    Op rest = transfer;
     for (int64_t i = 0; i < TP_PIECES; i++) {
-        Op piece = transfer;
-        piece.work_ns = piece_of(transfer.work_ns, i);
-        piece.latency_ns = piece_of(transfer.latency_ns, i);
-        piece.opens_call = i == 0;
-        emit_compute(emitter, transfer.account, piece_of(compute_ns, i));
+        Op piece = rest;
+        if (i + 1 < TP_PIECES) {
+            piece.work_ns = (int64_t)((double)transfer.work_ns * hidden / (TP_PIECES - 1));
+            piece.latency_ns = (int64_t)((double)transfer.latency_ns * hidden / (TP_PIECES - 1));
+        }
+        rest.work_ns -= piece.work_ns;
+        rest.latency_ns -= piece.latency_ns;
+        rest.opens_call = false;
+        emit_compute(emitter, transfer.account,
+                     compute_ns * (i + 1) / TP_PIECES - compute_ns * i / TP_PIECES);
         emit(emitter, piece);
     }
 }
 
-/* Computes, and starts the collective. Returns the bit of its stream, or 0 if none started. */
-static uint32_t emit_work(const RowOps *ops, const Row *row, Phase phase)
+static bool price(const RowOps *ops, const Row *row, Phase phase, Op *transfer)
 {
     const Work *work = &row->work[phase];
-    uint32_t account = emitter_account(ops->emitter, row->line, phase);
-    Op transfer;
     if (weight_sync_owns(row, phase) ||
-        !emitter_price(ops->emitter, work->comm, row->delay_ns, account, &transfer)) {
-        emit_compute(ops->emitter, account, work->compute_ns);
-        return 0;
-    }
-    if (step_overlaps(ops->options, OVERLAP_TP) && group_traffic(work->comm.group) == TRAFFIC_TP) {
-        emit_in_pieces(ops->emitter, work->compute_ns, transfer);
-    } else {
-        emit_compute(ops->emitter, account, work->compute_ns);
-        emit(ops->emitter, transfer);
-    }
-    return 1U << transfer.stream;
+        !emitter_price(ops->emitter, work->comm, row->delay_ns,
+                       emitter_account(ops->emitter, row->line, phase), transfer))
+        return false;
+    transfer->work_ns -= (int64_t)((double)transfer->work_ns * (double)work->saved_share);
+    return true;
 }
 
-void row_ops_forward(const RowOps *ops, Span rows, bool awaits_weights)
+/* Starts a collective that need not wait for compute. Returns the bit of its stream if it is left
+ * running. CP's ring is built on overlap, so only `none` stops that. */
+static uint32_t emit_early(const RowOps *ops, const Row *row, Phase phase)
+{
+    Op transfer;
+    if (row->work[phase].start != START_EARLY || !price(ops, row, phase, &transfer))
+        return 0;
+    emit(ops->emitter, transfer);
+    if (row->work[phase].comm.group == GROUP_CP ? ops->options->overlap != 0
+                                                : step_overlaps(ops->options, OVERLAP_WG))
+        return 1U << transfer.stream;
+    emit_drain(ops->emitter, 1U << transfer.stream);
+    return 0;
+}
+
+/* Computes, waits for the streams in `early`, and starts the collective that follows. Returns the
+ * bit of its stream, or 0 if none started. */
+static uint32_t emit_work(const RowOps *ops, const Row *row, Phase phase, uint32_t early)
+{
+    const Work *work = &row->work[phase];
+    Op transfer;
+    bool has_transfer = work->start == START_AFTER && price(ops, row, phase, &transfer);
+    if (has_transfer && !early && step_overlaps(ops->options, OVERLAP_TP) &&
+        work->comm.group != GROUP_ETP && group_traffic(work->comm.group) == TRAFFIC_TP) {
+        emit_in_pieces(ops->emitter, work->compute_ns, transfer);
+        return 1U << transfer.stream;
+    }
+    emit_compute(ops->emitter, emitter_account(ops->emitter, row->line, phase), work->compute_ns);
+    emit_drain(ops->emitter, early);
+    if (has_transfer)
+        emit(ops->emitter, transfer);
+    return has_transfer ? 1U << transfer.stream : 0;
+}
+
+static void emit_forward(const RowOps *ops, const Row *row)
+{
+    uint32_t early = emit_early(ops, row, PHASE_FORWARD);
+    emit_drain(ops->emitter, emit_work(ops, row, PHASE_FORWARD, early));
+}
+
+void row_ops_forward(const RowOps *ops, Span rows, bool syncs_weights)
 {
     for (uint32_t i = rows.first; i < span_end(rows) && !ops->emitter->is_full; i++) {
-        if (awaits_weights)
-            weight_sync_emit_wait(ops->sync, i);
-        emit_drain(ops->emitter, emit_work(ops, stage_row(ops->stage, i), PHASE_FORWARD));
+        if (syncs_weights)
+            weight_sync_before_forward(ops->sync, rows, i);
+        emit_forward(ops, stage_row(ops->stage, i));
     }
 }
 
@@ -59,24 +92,29 @@ static bool runs_beside_weight_grad(const RowOps *ops, const Row *row)
            (kind == COLLECTIVE_ALL_REDUCE || kind == COLLECTIVE_REDUCE_SCATTER);
 }
 
-static void emit_backward(const RowOps *ops, const Row *row, bool reduces_gradients)
+/* Returns the streams that the next row must wait for. */
+static uint32_t emit_backward(const RowOps *ops, const Row *row)
 {
     row_ops_forward(ops, row->replay, false);
-    uint32_t awaited = emit_work(ops, row, PHASE_INPUT_GRAD);
+    uint32_t early = emit_early(ops, row, PHASE_INPUT_GRAD);
+    early |= emit_early(ops, row, PHASE_WEIGHT_GRAD);
+    uint32_t awaited = emit_work(ops, row, PHASE_INPUT_GRAD, early);
     if (!runs_beside_weight_grad(ops, row)) {
         emit_drain(ops->emitter, awaited);
         awaited = 0;
     }
-    uint32_t gradient_stream = emit_work(ops, row, PHASE_WEIGHT_GRAD);
-    if (!step_overlaps(ops->options, OVERLAP_DP))
-        awaited |= gradient_stream;
-    if (reduces_gradients)
-        weight_sync_emit_bucket(ops->sync, row);
-    emit_drain(ops->emitter, awaited);
+    uint32_t gradient_stream = emit_work(ops, row, PHASE_WEIGHT_GRAD, 0);
+    return awaited | (step_overlaps(ops->options, OVERLAP_DP) ? 0 : gradient_stream);
 }
 
-void row_ops_backward(const RowOps *ops, Span rows, bool reduces_gradients)
+void row_ops_backward(const RowOps *ops, Span rows, bool syncs_weights)
 {
-    for (uint32_t i = span_end(rows); i > rows.first; i--)
-        emit_backward(ops, stage_row(ops->stage, i - 1), reduces_gradients);
+    for (uint32_t i = span_end(rows); i-- > rows.first;) {
+        if (syncs_weights)
+            weight_sync_before_backward(ops->sync, rows, i);
+        uint32_t awaited = emit_backward(ops, stage_row(ops->stage, i));
+        if (syncs_weights)
+            weight_sync_after_backward(ops->sync, i);
+        emit_drain(ops->emitter, awaited);
+    }
 }

@@ -11,8 +11,8 @@ typedef struct {
     WeightSync *sync;
 } RowOps;
 
-/* With `awaits_weights`, each bucket's first row waits for its parameters. */
-void row_ops_forward(const RowOps *ops, Span rows, bool awaits_weights);
+/* With `syncs_weights`, the rows are a chunk, and its buckets of parameters are awaited. */
+void row_ops_forward(const RowOps *ops, Span rows, bool syncs_weights);
 
-/* Last row first. With `reduces_gradients`, each bucket leaves after its first row. */
-void row_ops_backward(const RowOps *ops, Span rows, bool reduces_gradients);
+/* Last row first. With `syncs_weights`, each bucket of gradients leaves after its first row. */
+void row_ops_backward(const RowOps *ops, Span rows, bool syncs_weights);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define NO_ROW UINT32_MAX
+
 typedef enum { FLOW_GATHER, FLOW_REDUCE, FLOW_COUNT } Flow;
 
 /* One whole collective of a grad_* row. */
@@ -10,16 +12,19 @@ typedef struct {
     int64_t delay_ns;
     uint32_t account;
     WeightSet set;
-    bool has_opened;
+
 } Sync;
 
 struct WeightSync {
     Emitter *emitter;
     const Stage *stage;
+    bool overlaps;
     GArray *traffic[FLOW_COUNT];
+    uint32_t started[WEIGHTS_COUNT];                 /* transfers written so far */
+    uint32_t opening_row[FLOW_COUNT][WEIGHTS_COUNT]; /* whose bucket counts as the call */
     /* The sum of the buckets' sizes; 0 where the traffic goes whole. */
     double bucket_total[FLOW_COUNT][WEIGHTS_COUNT];
-    /* By row: how many transfers of each set must have ended before it runs. */
+    /* By row: what `started` was once the gathers of its bucket were written. */
     uint32_t (*gathered)[WEIGHTS_COUNT];
 };
 
@@ -59,10 +64,30 @@ static void add_traffic(WeightSync *sync, const Row *row, Phase phase)
             entry);
 }
 
-WeightSync *weight_sync_new(Emitter *emitter, bool in_buckets)
+static bool is_in_every_pass(const WeightSync *sync, Flow flow)
+{
+    const Workload *workload = sync->emitter->workload;
+    return flow == FLOW_GATHER ? workload->gathers_every_pass : workload->reduces_every_pass;
+}
+
+static void measure_buckets(WeightSync *sync, Flow flow)
+{
+    Span rows = rows_of_flow(sync, flow);
+    for (uint32_t i = span_end(rows); i-- > rows.first;) {
+        for (WeightSet set = 0; set < WEIGHTS_COUNT; set++) {
+            float size = stage_row(sync->stage, i)->bucket[set];
+            sync->bucket_total[flow][set] += (double)size;
+            if (size > 0)
+                sync->opening_row[flow][set] = i;
+        }
+    }
+}
+
+WeightSync *weight_sync_new(Emitter *emitter, bool overlaps)
 {
     WeightSync *sync = g_new0(WeightSync, 1);
     sync->emitter = emitter;
+    sync->overlaps = overlaps;
     sync->stage = &emitter->workload->stages[emitter->stage];
     sync->gathered = g_malloc0_n(sync->stage->rows->len + 1, sizeof *sync->gathered);
     for (Flow flow = 0; flow < FLOW_COUNT; flow++)
@@ -71,12 +96,9 @@ WeightSync *weight_sync_new(Emitter *emitter, bool in_buckets)
         for (Phase phase = 0; phase < PHASE_COUNT; phase++)
             if (weight_sync_owns(stage_row(sync->stage, i), phase))
                 add_traffic(sync, stage_row(sync->stage, i), phase);
-    for (Flow flow = 0; in_buckets && flow < FLOW_COUNT; flow++) {
-        Span rows = rows_of_flow(sync, flow);
-        for (uint32_t i = rows.first; sync->traffic[flow]->len > 0 && i < span_end(rows); i++)
-            for (WeightSet set = 0; set < WEIGHTS_COUNT; set++)
-                sync->bucket_total[flow][set] += (double)stage_row(sync->stage, i)->bucket[set];
-    }
+    for (Flow flow = 0; flow < FLOW_COUNT; flow++)
+        if (sync->traffic[flow]->len > 0 && (overlaps || is_in_every_pass(sync, flow)))
+            measure_buckets(sync, flow);
     return sync;
 }
 
@@ -95,15 +117,15 @@ static bool has_buckets(const WeightSync *sync, Flow flow)
 
 bool weight_sync_gathers_in_buckets(const WeightSync *sync)
 {
-    return has_buckets(sync, FLOW_GATHER);
+    return has_buckets(sync, FLOW_GATHER) && !is_in_every_pass(sync, FLOW_GATHER);
 }
 
 bool weight_sync_reduces_in_buckets(const WeightSync *sync)
 {
-    return has_buckets(sync, FLOW_REDUCE);
+    return has_buckets(sync, FLOW_REDUCE) && !is_in_every_pass(sync, FLOW_REDUCE);
 }
 
-static void emit_share(WeightSync *sync, Sync *entry, double share)
+static void emit_share(WeightSync *sync, const Sync *entry, double share, bool opens_call)
 {
     Collective part = entry->collective;
     if (share < 1)
@@ -111,63 +133,111 @@ static void emit_share(WeightSync *sync, Sync *entry, double share)
     Op op;
     if (!emitter_price(sync->emitter, part, entry->delay_ns, entry->account, &op))
         return;
-    op.opens_call = !entry->has_opened;
-    entry->has_opened = true;
+    op.opens_call = opens_call;
     emit(sync->emitter, op);
+    sync->started[entry->set]++;
+    if (!sync->overlaps)
+        emit_drain(sync->emitter, 1U << op.stream);
 }
 
-/* Adds to `started` the transfers of each set that it starts. */
-static void emit_buckets_of(WeightSync *sync, Flow flow, const Row *row,
-                            uint32_t started[WEIGHTS_COUNT])
+static void emit_buckets_of(WeightSync *sync, Flow flow, uint32_t row_index)
 {
+    const Row *row = stage_row(sync->stage, row_index);
     for (guint i = 0; i < sync->traffic[flow]->len && !sync->emitter->is_full; i++) {
-        Sync *entry = &g_array_index(sync->traffic[flow], Sync, i);
+        const Sync *entry = &g_array_index(sync->traffic[flow], Sync, i);
         double total = sync->bucket_total[flow][entry->set];
         if (total <= 0 || row->bucket[entry->set] <= 0)
             continue;
-        emit_share(sync, entry, (double)row->bucket[entry->set] / total);
-        started[entry->set]++;
+        emit_share(sync, entry, (double)row->bucket[entry->set] / total,
+                   row_index == sync->opening_row[flow][entry->set]);
+        if (flow == FLOW_GATHER)
+            sync->gathered[row_index][entry->set] = sync->started[entry->set];
     }
 }
 
 static void emit_whole(WeightSync *sync, Flow flow)
 {
     for (guint i = 0; i < sync->traffic[flow]->len; i++) {
-        Sync *entry = &g_array_index(sync->traffic[flow], Sync, i);
+        const Sync *entry = &g_array_index(sync->traffic[flow], Sync, i);
         if (sync->bucket_total[flow][entry->set] > 0)
             continue;
-        emit_share(sync, entry, 1);
+        emit_share(sync, entry, 1, true);
         emit_drain(sync->emitter, 1U << group_of_set[entry->set]);
     }
 }
 
 void weight_sync_emit_gathers(WeightSync *sync)
 {
-    /* A set goes either whole or in buckets, so the buckets are the first on their stream. */
     emit_whole(sync, FLOW_GATHER);
-    uint32_t started[WEIGHTS_COUNT] = {0};
     Span rows = rows_of_flow(sync, FLOW_GATHER);
-    for (uint32_t i = rows.first; has_buckets(sync, FLOW_GATHER) && i < span_end(rows); i++) {
-        const Row *row = stage_row(sync->stage, i);
-        emit_buckets_of(sync, FLOW_GATHER, row, started);
-        for (WeightSet set = 0; set < WEIGHTS_COUNT; set++)
-            sync->gathered[i][set] = row->bucket[set] > 0 ? started[set] : 0;
+    for (uint32_t i = rows.first; weight_sync_gathers_in_buckets(sync) && i < span_end(rows); i++)
+        emit_buckets_of(sync, FLOW_GATHER, i);
+}
+
+/* Gathers made at the step's start are the first transfers of their stream. Those of a pass are
+ * known only by how many have come after them. */
+static void emit_wait(WeightSync *sync, uint32_t row_index)
+{
+    bool is_in_pass = is_in_every_pass(sync, FLOW_GATHER);
+    for (WeightSet set = 0; set < WEIGHTS_COUNT; set++) {
+        uint32_t nth = sync->gathered[row_index][set];
+        if (nth > 0)
+            emit(sync->emitter, (Op){.kind = is_in_pass ? OP_WAIT : OP_WAIT_NTH,
+                                     .stream = (uint8_t)group_of_set[set],
+                                     .count = is_in_pass ? sync->started[set] - nth : nth});
     }
 }
 
-void weight_sync_emit_wait(WeightSync *sync, uint32_t row_index)
+static bool starts_bucket(const WeightSync *sync, uint32_t row_index)
 {
-    for (WeightSet set = 0; set < WEIGHTS_COUNT; set++)
-        if (sync->gathered[row_index][set] > 0)
-            emit(sync->emitter, (Op){.kind = OP_WAIT_NTH,
-                                     .stream = (uint8_t)group_of_set[set],
-                                     .count = sync->gathered[row_index][set]});
+    const Row *row = stage_row(sync->stage, row_index);
+    return row->bucket[WEIGHTS_DENSE] + row->bucket[WEIGHTS_EXPERT] > 0;
 }
 
-void weight_sync_emit_bucket(WeightSync *sync, const Row *row)
+/* The first row of `chunk`, from `from` on in that direction, that starts a bucket; or NO_ROW. */
+static uint32_t find_bucket(const WeightSync *sync, Span chunk, uint32_t from, bool goes_forward)
 {
-    uint32_t started[WEIGHTS_COUNT] = {0};
-    emit_buckets_of(sync, FLOW_REDUCE, row, started);
+    for (uint32_t i = from; i >= chunk.first && i < span_end(chunk);
+         i = goes_forward ? i + 1 : i - 1)
+        if (starts_bucket(sync, i))
+            return i;
+    return NO_ROW;
+}
+
+/* The next bucket is fetched once this one is there, so that only two are ever held. */
+static void fetch(WeightSync *sync, Span chunk, uint32_t bucket, bool is_first, bool goes_forward)
+{
+    if (is_first)
+        emit_buckets_of(sync, FLOW_GATHER, bucket);
+    emit_wait(sync, bucket);
+    uint32_t next = find_bucket(sync, chunk, goes_forward ? bucket + 1 : bucket - 1, goes_forward);
+    if (next != NO_ROW)
+        emit_buckets_of(sync, FLOW_GATHER, next);
+}
+
+void weight_sync_before_forward(WeightSync *sync, Span chunk, uint32_t row_index)
+{
+    if (!is_in_every_pass(sync, FLOW_GATHER))
+        emit_wait(sync, row_index);
+    else if (starts_bucket(sync, row_index))
+        fetch(sync, chunk, row_index, find_bucket(sync, chunk, row_index - 1, false) == NO_ROW,
+              true);
+}
+
+void weight_sync_before_backward(WeightSync *sync, Span chunk, uint32_t row_index)
+{
+    bool is_last_row = row_index + 1 == span_end(chunk);
+    if (!is_in_every_pass(sync, FLOW_GATHER) ||
+        !(is_last_row || starts_bucket(sync, row_index + 1)))
+        return;
+    uint32_t bucket = find_bucket(sync, chunk, row_index, false);
+    if (bucket != NO_ROW)
+        fetch(sync, chunk, bucket, is_last_row, false);
+}
+
+void weight_sync_after_backward(WeightSync *sync, uint32_t row_index)
+{
+    emit_buckets_of(sync, FLOW_REDUCE, row_index);
 }
 
 void weight_sync_emit_reductions(WeightSync *sync)

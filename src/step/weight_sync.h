@@ -1,6 +1,8 @@
 /*
  * A stage's parameter all-gathers and gradient reductions. With `dp` overlap they go in buckets,
  * during the first forward and the last backward pass; without it, whole, before and after.
+ * Where a workload shards them, they go in buckets in every pass, and then `dp` overlap decides
+ * only whether compute waits.
  */
 #pragma once
 
@@ -9,7 +11,7 @@
 typedef struct WeightSync WeightSync;
 
 /* For the stage that the emitter is at. */
-WeightSync *weight_sync_new(Emitter *emitter, bool in_buckets);
+WeightSync *weight_sync_new(Emitter *emitter, bool overlaps);
 void weight_sync_free(WeightSync *sync);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeightSync, weight_sync_free)
 
@@ -23,11 +25,10 @@ bool weight_sync_reduces_in_buckets(const WeightSync *sync);
 /* At the step's start. It must be written before any wait for it. */
 void weight_sync_emit_gathers(WeightSync *sync);
 
-/* Before the forward work of a row of the first micro-batch. */
-void weight_sync_emit_wait(WeightSync *sync, uint32_t row_index);
-
-/* After the backward work of a row of the last micro-batch. */
-void weight_sync_emit_bucket(WeightSync *sync, const Row *row);
+/* Round the work of a row of `chunk`, in the passes that move weights, in the order of running. */
+void weight_sync_before_forward(WeightSync *sync, Span chunk, uint32_t row_index);
+void weight_sync_before_backward(WeightSync *sync, Span chunk, uint32_t row_index);
+void weight_sync_after_backward(WeightSync *sync, uint32_t row_index);
 
 /* After the last pass: the reductions that did not go in buckets. */
 void weight_sync_emit_reductions(WeightSync *sync);

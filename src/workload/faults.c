@@ -97,6 +97,8 @@ static void measure_weights(const WorkloadFile *file, Faults *faults)
 Faults faults_find(const WorkloadFile *file, const Layout *layout, bool is_forward_only)
 {
     Faults faults = {0};
+    if (file->header.has[KEY_FORMAT])
+        return faults;
     look_at_times(file, &faults);
     if (is_forward_only || !policy_is_transformer(file->header.policy))
         return faults;

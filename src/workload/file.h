@@ -35,12 +35,18 @@ typedef enum {
     KEY_GPUS,
     KEY_PP_BYTES,
     KEY_MODE,
+    KEY_FORMAT,
+    KEY_ETP,
     KEY_COUNT
 } HeaderKey;
+
+/* Of the files that `gen` writes, which carry it as stepsim_format. */
+enum { WORKLOAD_FORMAT_VERSION = 1 };
 
 typedef struct {
     Policy policy;
     uint64_t line;
+    char schedule[32]; /* "" where there is none */
     bool has[KEY_COUNT];
     uint64_t value[KEY_COUNT];
     GArray *checkpoints; /* of uint32_t: rows from which a forward pass may be replayed */

@@ -25,7 +25,14 @@ const char *const policy_names[POLICY_COUNT + 1] = {
 };
 
 /* The keys past KEY_COUNT hold no single figure of their own. */
-enum { KEY_EP_LONG = KEY_COUNT, KEY_CHECKPOINTS, KEY_INITIATES, KEY_DLRM_BOTTOM, KEY_SPELLINGS };
+enum {
+    KEY_EP_LONG = KEY_COUNT,
+    KEY_CHECKPOINTS,
+    KEY_INITIATES,
+    KEY_DLRM_BOTTOM,
+    KEY_SCHEDULE,
+    KEY_SPELLINGS
+};
 
 static const char *const key_names[KEY_SPELLINGS + 1] = {
     [KEY_TP] = "model_parallel_NPU_group",
@@ -36,6 +43,9 @@ static const char *const key_names[KEY_SPELLINGS + 1] = {
     [KEY_GPUS] = "all_gpus",
     [KEY_PP_BYTES] = "pp_comm",
     [KEY_MODE] = "mode",
+    [KEY_FORMAT] = "stepsim_format",
+    [KEY_ETP] = "etp",
+    [KEY_SCHEDULE] = "schedule",
     [KEY_EP_LONG] = "expert_parallel_npu_group",
     [KEY_CHECKPOINTS] = "checkpoints",
     [KEY_INITIATES] = "checkpoint_initiates",
@@ -54,6 +64,8 @@ static const struct {
     [KEY_GPUS] = {1, LIMIT_GPUS},
     [KEY_PP_BYTES] = {0, LIMIT_MESSAGE_BYTES},
     [KEY_MODE] = {0, 1},
+    [KEY_FORMAT] = {1, WORKLOAD_FORMAT_VERSION},
+    [KEY_ETP] = {1, LIMIT_GPUS},
 };
 
 /* A key and the text of its first value. */
@@ -183,6 +195,10 @@ static bool read_pair(Words *words, FileHeader *header, GPtrArray *unknown_keys,
         return true;
     if (pair.value[0] == '\0')
         return fail_at(error, pair.place, "%s has no value; expected a number after it", pair.key);
+    if (key == KEY_SCHEDULE) {
+        g_strlcpy(header->schedule, pair.value, sizeof header->schedule);
+        return true;
+    }
     if (key == KEY_CHECKPOINTS || key == KEY_INITIATES)
         return read_row_list(
             words, &pair, key == KEY_CHECKPOINTS ? header->checkpoints : header->initiates, error);

@@ -10,6 +10,7 @@ Workload *workload_new(const Layout *layout, uint32_t chunks, uint32_t micro_bat
         .chunks = chunks,
         .micro_batches = micro_batches,
         .variant_count = 1,
+        .tp_hidden_share = 0.75,
         .stages = g_new0(Stage, layout->pp),
     };
     for (uint32_t i = 0; i < layout->pp; i++) {

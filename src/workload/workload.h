@@ -7,10 +7,21 @@
 typedef enum { PHASE_FORWARD, PHASE_INPUT_GRAD, PHASE_WEIGHT_GRAD, PHASE_COUNT } Phase;
 extern const char *const phase_names[PHASE_COUNT];
 
-/* Compute, and then a collective. */
+typedef enum {
+    START_AFTER, /* the phase's compute */
+    /* Before the row's compute in that direction, so that it can run beside it. For the weight
+     * gradient, that is beside the input gradient's compute. */
+    START_EARLY,
+} Start;
+
+/* Compute, and a collective. */
 typedef struct {
     int64_t compute_ns;
     Collective comm;
+    Start start;
+    /* The share of the collective's transfer that is saved, by sending once what several ranks of
+     * a node want. */
+    float saved_share;
 } Work;
 
 /* Parameters are synchronised in two sets: over DP, and over expert DP. */
@@ -48,6 +59,9 @@ typedef struct {
     const uint32_t *variant_of; /* by micro-batch; borrowed; NULL where there is one variant */
     uint64_t pp_bytes;          /* of one message between stages */
     bool is_forward_only;
+    bool reduces_every_pass; /* ZeRO-2 and 3: gradients leave in every micro-batch */
+    bool gathers_every_pass; /* ZeRO-3: parameters are fetched for every pass, a bucket ahead */
+    double tp_hidden_share;  /* the most of a collective that `tp` overlap hides */
     Stage *stages;
 } Workload;
 

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/output_file.h"
+#include "base/parallel.h"
 #include "cluster/fitted_constants.h"
 #include "measure/comparison.h"
 #include "sites.h"
@@ -159,13 +160,14 @@ static void measure_reach(Study *study, Reach *reach)
     }
 }
 
-static void run_part(void *context, guint index)
+static bool run_part(void *context, guint index, G_GNUC_UNUSED GError **error)
 {
     Study *study = context;
     if (index < G_N_ELEMENTS(study->reaches))
         measure_reach(study, &study->reaches[index]);
     else
         score_machine(study, index - (guint)G_N_ELEMENTS(study->reaches));
+    return true;
 }
 
 /* Which scores a row of a table takes. A member that is 0 lets all through. */
@@ -282,7 +284,7 @@ void report_collectives(void)
         shipped,
         scores,
         {{"a100-80g-box"}, {"aicr-b200"}, {"h100-10node"}, {"polaris-a100", 8}, {"alps-gh200", 8}}};
-    run_in_parallel(run_part, &study, machines->len + (guint)G_N_ELEMENTS(study.reaches));
+    parallel_for(machines->len + (guint)G_N_ELEMENTS(study.reaches), run_part, &study, NULL, NULL);
 
     g_autoptr(GString) page = g_string_new(
         "# Collectives: predicted against measured\n\n"

@@ -3,6 +3,8 @@ executable(
   'collectives_report.c',
   'sites.c',
   'study.c',
+  'training.c',
+  'training_plot.c',
   c_args: strict_warnings,
   dependencies: stepsim_dependency,
 )

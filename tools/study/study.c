@@ -65,27 +65,6 @@ void save_fitted(const char *path, const char *comment, const Ini *fitted)
     check(error);
 }
 
-typedef struct {
-    void (*task)(void *context, guint index);
-    void *context;
-} Tasks;
-
-static void run_task(void *number, void *data)
-{
-    const Tasks *tasks = data;
-    tasks->task(tasks->context, GPOINTER_TO_UINT(number) - 1);
-}
-
-void run_in_parallel(void (*task)(void *context, guint index), void *context, guint count)
-{
-    Tasks tasks = {task, context};
-    GThreadPool *pool =
-        g_thread_pool_new(run_task, &tasks, (int)g_get_num_processors(), TRUE, NULL);
-    for (guint i = 0; i < count; i++)
-        g_thread_pool_push(pool, GUINT_TO_POINTER(i + 1), NULL);
-    g_thread_pool_free(pool, FALSE, TRUE);
-}
-
 int main(int argc, char **argv)
 {
     static const struct {
@@ -94,6 +73,8 @@ int main(int argc, char **argv)
     } chores[] = {
         {"fit-collectives", fit_collectives},
         {"report-collectives", report_collectives},
+        {"fit-training", fit_training},
+        {"report-training", report_training},
     };
     for (size_t i = 0; argc == 2 && i < G_N_ELEMENTS(chores); i++) {
         if (g_str_equal(argv[1], chores[i].name)) {

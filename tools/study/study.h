@@ -14,8 +14,7 @@ const char *cell_text(const Table *table, guint row, const char *column);
 Ini *fitted_as_ini(const GArray *values);
 void save_fitted(const char *path, const char *comment, const Ini *fitted);
 
-/* Calls `task` for each index, on all cores. */
-void run_in_parallel(void (*task)(void *context, guint index), void *context, guint count);
-
 void fit_collectives(void);
 void report_collectives(void);
+void fit_training(void);
+void report_training(void);

@@ -1,0 +1,44 @@
+#include "base/parallel.h"
+
+enum { MOST_THREADS = 64 };
+
+typedef struct {
+    guint count;
+    ParallelFunc *function;
+    void *context;
+    Progress *progress;
+    atomic_uint next;
+    atomic_bool has_failed;
+    GError **errors; /* by index */
+} Loop;
+
+/* Indices are handed out in order, so every one before a failure is still run. */
+static void *work(void *data)
+{
+    Loop *loop = data;
+    for (guint index = 0; !loop->has_failed && (index = loop->next++) < loop->count;)
+        if (!progress_report(loop->progress, index, &loop->errors[index]) ||
+            !loop->function(loop->context, index, &loop->errors[index]))
+            loop->has_failed = true;
+    return NULL;
+}
+
+bool parallel_for(guint count, ParallelFunc *function, void *context, Progress *progress,
+                  GError **error)
+{
+    g_autofree GError **errors = g_new0(GError *, count + 1);
+    Loop loop = {count, function, context, progress, .errors = errors};
+    GThread *helpers[MOST_THREADS] = {NULL};
+    for (guint i = 1; i < MIN(MIN(g_get_num_processors(), count), MOST_THREADS); i++)
+        helpers[i] = g_thread_try_new("work", work, &loop, NULL);
+    work(&loop);
+    for (guint i = 0; i < MOST_THREADS; i++)
+        if (helpers[i])
+            g_thread_join(helpers[i]);
+    for (guint i = 0; i < count; i++) {
+        if (errors[i] && error && !*error)
+            g_propagate_error(error, g_steal_pointer(&errors[i]));
+        g_clear_error(&errors[i]);
+    }
+    return !loop.has_failed;
+}

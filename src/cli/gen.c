@@ -1,0 +1,69 @@
+#include "base/output_file.h"
+#include "cli/megatron_flags.h"
+#include "cli/supervise.h"
+#include "job/job.h"
+#include "model/export.h"
+
+typedef struct {
+    JobOptions job;
+    MegatronFlags megatron;
+    char *output;
+} GenOptions;
+
+static const Field output_fields[] = {
+    {"output", FIELD_TEXT, offsetof(GenOptions, output),
+     .help = "the file to write (default: standard output)", .value_name = "FILE", .alias = "out",
+     .letter = 'o'},
+    {0},
+};
+
+static bool write_job(FILE *out, const Job *job, GError **error)
+{
+    return export_write(out, &job->training, job->blocks, &job->comm, &job->options->step,
+                        job->notes, error);
+}
+
+static bool generate(void *data, Progress *progress, GError **error)
+{
+    const Invocation *invocation = data;
+    GenOptions *options = invocation->options;
+    g_auto(Job) job = {.options = &options->job, .notes = invocation->notes};
+    if (!job_prepare(&job, error) || !job_load_model(&job, error))
+        return false;
+    if (!options->output || g_str_equal(options->output, "-"))
+        return write_job(stdout, &job, error);
+    g_autoptr(OutputFile) file = output_file_open(options->output, error);
+    return file && write_job(output_file_stream(file), &job, error) &&
+           progress_check(progress, error) && output_files_commit(&file, 1, error);
+}
+
+static bool execute(Invocation *invocation, GError **error)
+{
+    GenOptions *options = invocation->options;
+    if (!options->job.recipe.model)
+        return fail(error, ERROR_USAGE, "there is no model to write; expected --model NAME|FILE");
+    return megatron_flags_apply(&options->megatron, invocation, &options->job.recipe, error) &&
+           supervise(generate, invocation, error);
+}
+
+static const FlagGroup groups[] = {
+    {"Model", recipe_fields, offsetof(GenOptions, job.recipe)},
+    {NULL, megatron_fields, offsetof(GenOptions, megatron)},
+    {"Layout (by default 1)", parallel_fields, offsetof(GenOptions, job.parallel)},
+    {NULL, step_fields, offsetof(GenOptions, job.step)},
+    {"Cluster", allocation_fields, offsetof(GenOptions, job.allocation)},
+    {NULL, comm_fields, offsetof(GenOptions, job.comm)},
+    {"Output", output_fields, 0},
+    {0},
+};
+
+const Command gen_command = {
+    .name = "gen",
+    .summary = "write a model's job as a SimAI workload file",
+    .arguments = "",
+    .groups = groups,
+    .options_size = sizeof(GenOptions),
+    .examples =
+        "stepsim gen --model llama3-8b --gpus 64 --tp 2 --global-batch 128 --seq 8192 -o llama.txt",
+    .run = execute,
+};

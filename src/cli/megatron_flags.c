@@ -1,0 +1,52 @@
+#include "cli/megatron_flags.h"
+
+#define AT(member) offsetof(MegatronFlags, member)
+
+static const char *const cp_comm_types[] = {"p2p", "a2a", NULL};
+
+const Field megatron_fields[] = {
+    {"bf16", FIELD_SWITCH, AT(bf16), .help = "--precision bf16"},
+    {"fp16", FIELD_SWITCH, AT(fp16), .help = "--precision fp16"},
+    {"use-distributed-optimizer", FIELD_SWITCH, AT(use_distributed_optimizer), .help = "--zero 1"},
+    {"recompute-activations", FIELD_SWITCH, AT(recompute_activations),
+     .help = "--recompute selective"},
+    {"grad-reduce-in-bf16", FIELD_SWITCH, AT(grad_reduce_in_bf16), .help = "--gradients 16-bit"},
+    {"use-flash-attn", FIELD_SWITCH, AT(use_flash_attn), .help = "--attention flash"},
+    {"cp-comm-type", FIELD_CHOICE, AT(cp_comm_type), .help = "--cp-comm", .choices = cp_comm_types},
+    {0},
+};
+
+bool megatron_flags_apply(const MegatronFlags *flags, const Invocation *invocation, Recipe *recipe,
+                          GError **error)
+{
+    if (flags->bf16 && flags->fp16)
+        return fail(error, ERROR_USAGE, "--bf16 and --fp16 exclude each other");
+    /* In Megatron, fp8 goes with --bf16. */
+    const struct {
+        bool is_given;
+        const char *name;
+        const char *value;
+    } meanings[] = {
+        {flags->bf16 && !recipe_is_fp8(recipe), "precision", "bf16"},
+        {flags->fp16, "precision", "fp16"},
+        {flags->use_distributed_optimizer && recipe->zero < 2, "zero", "1"},
+        {flags->recompute_activations, "recompute", "selective"},
+        {flags->grad_reduce_in_bf16, "gradients", "16-bit"},
+        {flags->use_flash_attn, "attention", "flash"},
+        {flags->cp_comm_type != CHOICE_UNSET, "cp-comm",
+         flags->cp_comm_type == CP_RING ? "ring" : "alltoall"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++) {
+        if (!meanings[i].is_given)
+            continue;
+        const Field *field = fields_find(recipe_fields, meanings[i].name);
+        g_autofree char *typed = field_format(field, recipe);
+        if (g_hash_table_contains(invocation->given, field->name) &&
+            !g_str_equal(typed, meanings[i].value))
+            return fail(error, ERROR_USAGE, "--%s %s contradicts a Megatron flag that means %s",
+                        field->name, typed, meanings[i].value);
+        if (!field_parse(field, recipe, meanings[i].value, field->name, PLACE_CALL, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,216 @@
+#include "model/export.h"
+
+#include <inttypes.h>
+
+#include "base/bounds.h"
+#include "model/operators.h"
+#include "model/to_workload.h"
+#include "workload/file_row.h"
+
+typedef struct {
+    const Training *training;
+    const Blocks *blocks;
+    const Comm *comm;
+    const StepOptions *step;
+    Notes *notes;
+} Exporter;
+
+/* Rows as text, and how many. */
+typedef struct {
+    GString *text;
+    uint64_t count;
+} Rows;
+
+static void append_row(Rows *rows, const Row *row)
+{
+    g_string_append_printf(rows->text, "%s\t-1", row->name);
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
+        Collective comm = row->work[phase].comm;
+        TokenSuffix suffix = comm.group == GROUP_EP      ? SUFFIX_EP
+                             : comm.group == GROUP_DP_EP ? SUFFIX_DP_EP
+                                                         : SUFFIX_NONE;
+        g_autofree char *token = file_row_token(comm.kind, suffix);
+        g_string_append_printf(rows->text, "\t%" PRId64 "\t%s\t%" PRIu64,
+                               row->work[phase].compute_ns, token, comm.bytes);
+    }
+    g_string_append_printf(rows->text, "\t%" PRId64 "\n", row->delay_ns);
+    rows->count++;
+}
+
+/* The format knows no CP group, and takes expert TP to be TP. */
+static void fold_into_compute(const Exporter *exporter, Row *row, Phase phase)
+{
+    const Layout *layout = &exporter->training->layout;
+    Work *work = &row->work[phase];
+    Group group = work->comm.group;
+    if (work->comm.kind == COLLECTIVE_NONE || (group != GROUP_CP && group != GROUP_ETP))
+        return;
+    if (group == GROUP_ETP && layout->etp == layout->tp) {
+        work->comm.group = GROUP_TP;
+        return;
+    }
+    notes_add(
+        exporter->notes,
+        "the format has no %s group, so what those collectives expose on %s is written as compute",
+        group_name(group), exporter->comm->cluster->name);
+    CommCall call = {work->comm, layout_group_shape(layout, exporter->comm->cluster, group, 0)};
+    CommCost cost = comm_cost(exporter->comm, &call, NULL);
+    int64_t time_ns =
+        operators_whole_ns(cost.latency_ns + cost.transfer_ns + (double)row->delay_ns);
+    if (work->start == START_EARLY && exporter->step->overlap != 0) {
+        /* Going backward, two collectives share the cover of the input gradient's compute. */
+        int64_t cover_ns =
+            phase == PHASE_FORWARD ? work->compute_ns : row->work[PHASE_INPUT_GRAD].compute_ns / 2;
+        time_ns = MAX(time_ns - cover_ns, 0);
+    }
+    *work = (Work){work->compute_ns + time_ns};
+}
+
+static void append_block_row(const Exporter *exporter, Rows *rows, Row row)
+{
+    for (Phase phase = PHASE_COUNT; phase-- > 0;)
+        fold_into_compute(exporter, &row, phase);
+    if (row.work[PHASE_FORWARD].saved_share > 0)
+        notes_add(exporter->notes, "the format cannot say that DeepEP sends a token to each node "
+                                   "once, so the file's all-to-alls are slower");
+    /* The weight-gradient column is DP's, so the second gather of a layer's input gets a row. */
+    Row gather = {"input_gather", .work[PHASE_INPUT_GRAD].comm = row.work[PHASE_WEIGHT_GRAD].comm,
+                  .delay_ns = row.delay_ns};
+    row.work[PHASE_WEIGHT_GRAD].comm = (Collective){0};
+    append_row(rows, &row);
+    if (gather.work[PHASE_INPUT_GRAD].comm.kind == COLLECTIVE_NONE)
+        return;
+    /* These names keep it on the stage of its row. */
+    gather.name = g_str_equal(row.name, "final_column") ? row.name : gather.name;
+    append_row(rows, &gather);
+    if (step_overlaps(exporter->step, OVERLAP_WG))
+        notes_add(exporter->notes,
+                  "the format cannot run a gather beside compute, so the input_gather rows block");
+}
+
+/* Under ZeRO-2 and 3 a block's own traffic comes with it, in every micro-batch. */
+static void append_sharded_traffic(const Exporter *exporter, Rows *rows, BlockKind kind,
+                                   const char *name)
+{
+    const Training *training = exporter->training;
+    for (WeightSet set = 0; training->recipe.zero >= 2 && set < WEIGHTS_COUNT; set++) {
+        double weights = block_weights(training, exporter->blocks, kind, set);
+        Group group = set == WEIGHTS_DENSE ? GROUP_DP : GROUP_DP_EP;
+        Collective gather = {COLLECTIVE_ALL_GATHER, group,
+                             operators_whole_bytes(weights * VALUE_BYTES)};
+        Collective reduce = {COLLECTIVE_REDUCE_SCATTER, group,
+                             operators_whole_bytes(weights * training_gradient_bytes(training))};
+        for (int i = training->recipe.zero == 3 ? 0 : 2; weights > 0 && i < 3; i++)
+            append_row(rows, &(Row){name, .work[PHASE_WEIGHT_GRAD].comm = i < 2 ? gather : reduce});
+        notes_add(exporter->notes, "the format has sharded weights' traffic only going backward, "
+                                   "so it overlaps differently");
+    }
+}
+
+static void append_micro_batch(const Exporter *exporter, const Load *load, Rows *rows)
+{
+    static const char *const traffic_rows[BLOCK_COUNT] = {"embedding_shards", "layer_shards",
+                                                          "layer_shards", "final_column"};
+    for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++) {
+        const Block *block = &exporter->blocks->of[kind];
+        bool is_layer = kind == BLOCK_DENSE || kind == BLOCK_EXPERT;
+        for (uint32_t copy = 0; copy < (is_layer ? load->blocks[kind] : 1); copy++) {
+            for (uint32_t i = 0; i < block->row_count; i++)
+                append_block_row(exporter, rows, block->rows[i]);
+            append_sharded_traffic(exporter, rows, kind, traffic_rows[kind]);
+        }
+    }
+}
+
+static void append_once_rows(const Exporter *exporter, const Stage *stage, Span span, Rows *rows)
+{
+    uint32_t zero = exporter->training->recipe.zero;
+    for (uint32_t i = span.first; i < span_end(span); i++) {
+        const Row *row = stage_row(stage, i);
+        bool is_gather = row->work[PHASE_WEIGHT_GRAD].comm.kind == COLLECTIVE_ALL_GATHER;
+        if (row->work[PHASE_FORWARD].comm.group != GROUP_PP &&
+            !(row->syncs_weights && zero >= (is_gather ? 3 : 2)))
+            append_row(rows, row);
+    }
+}
+
+/* The one with the most layers, and of those the one with the most weights. */
+static uint32_t busiest_stage(const Training *training, const Load *loads)
+{
+    uint32_t busiest = 0;
+    for (uint32_t i = 1; i < training->layout.pp; i++) {
+        Load load = load_of_stage(training, loads, i);
+        Load best = load_of_stage(training, loads, busiest);
+        int64_t more = (int64_t)load.blocks[BLOCK_DENSE] + load.blocks[BLOCK_EXPERT] -
+                       best.blocks[BLOCK_DENSE] - best.blocks[BLOCK_EXPERT];
+        if (more > 0 || (more == 0 && load.blocks[BLOCK_EXPERT] > best.blocks[BLOCK_EXPERT]))
+            busiest = i;
+    }
+    return busiest;
+}
+
+static void write_header(FILE *out, const Exporter *exporter, uint64_t pp_bytes, uint64_t rows)
+{
+    const Training *training = exporter->training;
+    const Layout *layout = &training->layout;
+    fprintf(
+        out,
+        "%s model_parallel_NPU_group: %u ep: %u pp: %u vpp: %u ga: %u all_gpus: %u checkpoints: 0 "
+        "checkpoint_initiates: 0 pp_comm: %" PRIu64
+        " stepsim_format: %d etp: %u schedule: %s\n%" PRIu64 "\n",
+        policy_names[POLICY_TRANSFORMER_FWD_IN_BCKWD], layout->tp, layout->ep, layout->pp,
+        training->chunks, training->micro_batches, layout->gpus, layout->pp > 1 ? pp_bytes : 0,
+        WORKLOAD_FORMAT_VERSION, layout->etp, schedule_names[exporter->step->schedule], rows);
+}
+
+static void note_pipeline(const Exporter *exporter, const Load *load, uint32_t stage)
+{
+    const Training *training = exporter->training;
+    uint32_t layers = load->blocks[BLOCK_DENSE] + load->blocks[BLOCK_EXPERT];
+    if (training->layout.pp == 1)
+        return;
+    notes_add(exporter->notes,
+              "the format holds one stage, so every stage gets the %u layer%s and the weights of "
+              "stage %u%s",
+              layers, plural(layers), stage,
+              layers * training->layout.pp > training->shape.layers
+                  ? ", and the file has more layers than the model"
+                  : "");
+    if (training->shape.tied_embeddings)
+        notes_add(
+            exporter->notes,
+            "the format has no group for the tied embeddings' all-reduce, so that is left out");
+}
+
+bool export_write(FILE *out, const Training *training, const Blocks *blocks, const Comm *comm,
+                  const StepOptions *step, Notes *notes, GError **error)
+{
+    const Exporter exporter = {training, blocks, comm, step, notes};
+    g_autoptr(Workload) workload = workload_from_model(training, blocks, comm->cluster);
+    g_autofree Load *loads = loads_of_positions(training, blocks);
+    uint32_t index = busiest_stage(training, loads);
+    Load load = load_of_stage(training, loads, index);
+    const Stage *stage = &workload->stages[index];
+    g_autoptr(GString) frame_text = g_string_new(NULL);
+    g_autoptr(GString) batch_text = g_string_new(NULL);
+    g_autoptr(GString) optimizer_text = g_string_new(NULL);
+    Rows frame = {frame_text};
+    Rows batch = {batch_text};
+    Rows optimizer = {optimizer_text};
+    append_once_rows(&exporter, stage, stage->frame, &frame);
+    append_micro_batch(&exporter, &load, &batch);
+    append_once_rows(&exporter, stage, stage->optimizer, &optimizer);
+    uint64_t count = frame.count + batch.count * training->micro_batches + optimizer.count;
+    if (count > LIMIT_FILE_ROWS)
+        return fail(error, ERROR_INPUT, "the file would have %" PRIu64 " rows; the limit is %u",
+                    count, LIMIT_FILE_ROWS);
+    note_pipeline(&exporter, &load, index);
+    notes_add(notes, "the format holds neither the cluster, the overlap nor memory; give `run` the "
+                     "same --cluster and --overlap");
+    write_header(out, &exporter, workload->pp_bytes, count);
+    fputs(frame_text->str, out);
+    for (uint32_t i = 0; i < training->micro_batches && !ferror(out); i++)
+        fputs(batch_text->str, out);
+    fputs(optimizer_text->str, out);
+    return true;
+}

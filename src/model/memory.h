@@ -1,0 +1,40 @@
+/* What a rank of each stage has allocated at its peak. */
+#pragma once
+
+#include "model/stage_load.h"
+#include "step/schedule.h"
+
+typedef enum {
+    MEMORY_WEIGHTS,
+    MEMORY_GRADIENTS,
+    MEMORY_OPTIMIZER,
+    MEMORY_ACTIVATIONS,
+    MEMORY_LOGITS,
+    MEMORY_BUFFERS,
+    MEMORY_KIND_COUNT,
+} MemoryKind;
+
+extern const char *const memory_kind_names[MEMORY_KIND_COUNT];
+
+typedef struct {
+    double bytes[MEMORY_KIND_COUNT];
+    double total_bytes;
+} StageMemory;
+
+typedef struct {
+    StageMemory *stages;
+    uint32_t fullest;
+    double peak_bytes;
+    double reserve_bytes; /* what the runtime takes besides: context, NCCL, fragmentation */
+    double capacity_bytes;
+} Memory;
+
+Memory memory_of(const Training *training, const Blocks *blocks, ScheduleId schedule,
+                 const Gpu *gpu);
+void memory_clear(Memory *memory);
+
+/* At or below 0 where the job fits. */
+static inline double memory_excess_bytes(const Memory *memory)
+{
+    return memory->peak_bytes + memory->reserve_bytes - memory->capacity_bytes;
+}

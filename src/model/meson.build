@@ -1,0 +1,17 @@
+library_sources += files(
+  'attention.c',
+  'block.c',
+  'export.c',
+  'hf_config.c',
+  'kernels.c',
+  'memory.c',
+  'operators.c',
+  'recipe.c',
+  'shape.c',
+  'shape_file.c',
+  'split.c',
+  'stage_load.c',
+  'sublayers.c',
+  'to_workload.c',
+  'training.c',
+)

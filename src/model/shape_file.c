@@ -1,0 +1,70 @@
+#include "model/shape_file.h"
+
+#include "base/json_text.h"
+#include "base/names.h"
+#include "base/preset.h"
+#include "model/hf_config.h"
+
+static bool set_key(const Ini *ini, const IniEntry *entry, ModelShape *shape, GError **error)
+{
+    const Field *field = fields_find(shape_fields, entry->key);
+    if (field)
+        return field_parse(field, shape, entry->value, field->name, ini_place(ini, entry), error);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    fields_add_names(shape_fields, names);
+    g_ptr_array_add(names, NULL);
+    g_autofree char *hint = names_hint((const char *const *)names->pdata, entry->key);
+    return preset_is_own_key(entry->key) ||
+           fail_at(error, ini_place(ini, entry), "unknown model key '%s'; %s", entry->key, hint);
+}
+
+static bool shape_from_ini(const Ini *ini, ModelShape *shape, GError **error)
+{
+    Place top = {ini->source, 1};
+    fields_init(shape_fields, shape);
+    g_autofree char *name = preset_name_of(ini);
+    g_strlcpy(shape->name, name, sizeof shape->name);
+    for (guint i = 0; i < ini->entries->len; i++)
+        if (!set_key(ini, &g_array_index(ini->entries, IniEntry, i), shape, error))
+            return false;
+    if (!shape_settle(shape, error)) {
+        error_locate(error, top);
+        return false;
+    }
+    /* Either guess would be wrong by a third of the MLP for half of all models. */
+    if (!ini_find(ini, "gated_mlp"))
+        return fail_at(error, top, "the model has no gated_mlp; expected yes (as in Llama) or no");
+    return true;
+}
+
+bool shape_read(TextReader *reader, Notes *notes, ModelShape *shape, GError **error)
+{
+    const char *start = text_reader_peek(reader, error);
+    if (!start)
+        return false;
+    if (json_text_starts_object(start))
+        return hf_config_read(reader, notes, shape, error);
+    g_autoptr(Ini) ini = preset_parse("models", "model", reader, MODEL_FORMAT_VERSION, error);
+    return ini && shape_from_ini(ini, shape, error);
+}
+
+bool shape_load(const char *name_or_path, Notes *notes, ModelShape *shape, GError **error)
+{
+    if (preset_is_named("models", name_or_path)) {
+        g_autoptr(Ini) ini = preset_read("models", "model", name_or_path, PLACE_CALL, error);
+        return ini && shape_from_ini(ini, shape, error);
+    }
+    g_autofree char *path = g_file_test(name_or_path, G_FILE_TEST_IS_DIR)
+                                ? g_build_filename(name_or_path, "config.json", NULL)
+                                : g_strdup(name_or_path);
+    g_autoptr(TextReader) reader = text_reader_open(path, NULL, error);
+    return reader && shape_read(reader, notes, shape, error);
+}
+
+char *shape_format(const ModelShape *shape)
+{
+    GString *out = g_string_new("# A stepsim model. Use it with --model FILE.\n");
+    g_string_append_printf(out, "format_version = %d\n", MODEL_FORMAT_VERSION);
+    preset_append_fields(out, shape_fields, shape, NULL);
+    return g_string_free(out, FALSE);
+}

@@ -1,0 +1,135 @@
+#include "model/to_workload.h"
+
+#include "model/operators.h"
+
+typedef struct {
+    const Training *training;
+    const Blocks *blocks;
+    Kernels kernels;
+    Stage *stage;
+    Load load;
+} StageBuilder;
+
+static Row *add_row(const StageBuilder *builder, Row row)
+{
+    GArray *rows = builder->stage->rows;
+    row.line = builder->stage->line_count++;
+    g_array_append_val(rows, row);
+    return &g_array_index(rows, Row, rows->len - 1);
+}
+
+static Span rows_since(const StageBuilder *builder, uint32_t first)
+{
+    return (Span){first, builder->stage->rows->len - first};
+}
+
+static void add_traffic(const StageBuilder *builder, const char *name, Collective collective)
+{
+    if (collective.bytes > 0)
+        add_row(builder,
+                (Row){name, .work[PHASE_WEIGHT_GRAD].comm = collective, .syncs_weights = true});
+}
+
+static void add_frame(const StageBuilder *builder)
+{
+    static const struct {
+        Group group;
+        const char *gather;
+        const char *reduce;
+    } sets[WEIGHTS_COUNT] = {{GROUP_DP, "grad_gather", "grad_param_comm"},
+                             {GROUP_DP_EP, "moe_grad_gather", "moe_grad_comm"}};
+    const Training *training = builder->training;
+    bool is_sharded = training->recipe.zero > 0;
+    for (WeightSet set = 0; set < WEIGHTS_COUNT; set++) {
+        double weights = builder->load.weights[set];
+        if (is_sharded)
+            add_traffic(builder, sets[set].gather,
+                        (Collective){COLLECTIVE_ALL_GATHER, sets[set].group,
+                                     operators_whole_bytes(weights * VALUE_BYTES)});
+        add_traffic(
+            builder, sets[set].reduce,
+            (Collective){is_sharded ? COLLECTIVE_REDUCE_SCATTER : COLLECTIVE_ALL_REDUCE,
+                         sets[set].group,
+                         operators_whole_bytes(weights * training_gradient_bytes(training))});
+    }
+    builder->stage->frame = rows_since(builder, 0);
+}
+
+static void add_chunk(const StageBuilder *builder, const Load *load, uint32_t position)
+{
+    const Training *training = builder->training;
+    /* Megatron cuts only the model's first chunk into buckets; the others end inside the bubble. */
+    bool is_one_bucket =
+        stack_is_megatron(training->recipe.stack) && training->recipe.zero < 2 && position > 0;
+    GArray *rows = builder->stage->rows;
+    uint32_t first = rows->len;
+    for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++) {
+        const Block *block = &builder->blocks->of[kind];
+        for (uint32_t copy = 0; copy < load->blocks[kind]; copy++) {
+            uint32_t start = is_one_bucket ? first : rows->len;
+            for (uint32_t i = 0; i < block->row_count; i++)
+                add_row(builder, block->rows[i]);
+            for (WeightSet set = 0; set < WEIGHTS_COUNT; set++)
+                g_array_index(rows, Row, start).bucket[set] +=
+                    (float)block_weights(training, builder->blocks, kind, set);
+        }
+    }
+    Span chunk = rows_since(builder, first);
+    g_array_append_val(builder->stage->chunks, chunk);
+}
+
+static void add_optimizer(const StageBuilder *builder)
+{
+    const Training *training = builder->training;
+    const Stack *stack = builder->kernels.stack;
+    uint32_t first = builder->stage->rows->len;
+    bool is_an_end = builder->load.blocks[BLOCK_EMBEDDING] != builder->load.blocks[BLOCK_HEAD];
+    if (training->shape.tied_embeddings && is_an_end) {
+        double bytes =
+            builder->blocks->of[BLOCK_HEAD].matrix_weights * training_gradient_bytes(training);
+        add_row(builder, (Row){"embedding_grads",
+                               .work[PHASE_FORWARD].comm = {COLLECTIVE_ALL_REDUCE, GROUP_PP,
+                                                            operators_whole_bytes(bytes)}});
+    }
+    /* The whole gradient buffer is also cleared and scaled, wherever its optimizer state is. */
+    double unsharded = training->recipe.zero < 2 ? builder->load.weights[WEIGHTS_DENSE] +
+                                                       builder->load.weights[WEIGHTS_EXPERT]
+                                                 : 0;
+    double bytes = load_optimized_weights(training, &builder->load) * stack->optimizer_bytes +
+                   3 * unsharded * training_gradient_bytes(training);
+    double time_ns = kernels_memory_ns(&builder->kernels, bytes) + stack->step_overhead_ms * 1e6;
+    add_row(builder,
+            (Row){"optimizer", .work[PHASE_FORWARD].compute_ns = operators_whole_ns(time_ns)});
+    builder->stage->optimizer = rows_since(builder, first);
+}
+
+Workload *workload_from_model(const Training *training, const Blocks *blocks,
+                              const Cluster *cluster)
+{
+    const Stack *stack = &cluster->stacks[training->recipe.stack];
+    Workload *workload = workload_new(&training->layout, training->chunks, training->micro_batches);
+    /* Without sequence parallelism, the older Megatron still sent a part and gathered the rest. */
+    bool sends_part =
+        training->recipe.sequence_parallel || training->recipe.stack == STACK_MEGATRON_LEGACY;
+    workload->pp_bytes =
+        operators_whole_bytes(VALUE_BYTES * training_tokens(training) * training->shape.hidden /
+                              (sends_part ? training->layout.tp : 1));
+    workload->reduces_every_pass = training->recipe.zero >= 2;
+    workload->gathers_every_pass = training->recipe.zero == 3;
+    workload->tp_hidden_share = stack->tp_hidden_share;
+    g_autofree Load *loads = loads_of_positions(training, blocks);
+    for (uint32_t i = 0; i < training->layout.pp; i++) {
+        const StageBuilder builder = {training,
+                                      blocks,
+                                      {&cluster->gpu, stack},
+                                      &workload->stages[i],
+                                      load_of_stage(training, loads, i)};
+        add_frame(&builder);
+        for (uint32_t chunk = 0; chunk < training->chunks; chunk++) {
+            uint32_t position = workload_position(workload, i, chunk);
+            add_chunk(&builder, &loads[position], position);
+        }
+        add_optimizer(&builder);
+    }
+    return workload;
+}

@@ -1,0 +1,44 @@
+/* A model, a recipe and a layout that are known to go together. */
+#pragma once
+
+#include "cluster/layout.h"
+#include "model/recipe.h"
+#include "model/shape.h"
+
+typedef struct {
+    ModelShape shape;
+    Recipe recipe; /* settled; its texts are borrowed */
+    Layout layout;
+    uint32_t chunks;
+    uint32_t micro_batches;
+    uint32_t *split; /* the layers at each position */
+} Training;
+
+/* Checks the rules, and fills in `micro_batches`, `split` and what was left open: `chunks` and
+ * `layout.etp` where they are 0. Its errors have no place. */
+bool training_settle(Training *training, const Cluster *cluster, Notes *notes, GError **error);
+
+void training_clear(Training *training);
+
+static inline uint32_t training_positions(const Training *training)
+{
+    return training->layout.pp * training->chunks;
+}
+
+/* Of one micro-batch, on one rank of CP. */
+static inline double training_tokens(const Training *training)
+{
+    return (double)training->recipe.micro_batch * training->recipe.seq / training->layout.cp;
+}
+
+/* Those that a rank holds between matrix products. */
+static inline double training_own_tokens(const Training *training)
+{
+    return training_tokens(training) /
+           (training->recipe.sequence_parallel ? training->layout.tp : 1);
+}
+
+static inline double training_gradient_bytes(const Training *training)
+{
+    return training->recipe.gradients == GRADIENTS_FP32 ? 4 : 2;
+}

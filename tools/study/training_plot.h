@@ -1,0 +1,6 @@
+#pragma once
+
+#include "measure/runs.h"
+
+/* Predicted against measured, on logarithmic axes, as SVG. The caller frees it. */
+char *training_plot(const GPtrArray *runs);
