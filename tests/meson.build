@@ -9,6 +9,7 @@ subdir('workload')
 subdir('engine')
 subdir('step')
 subdir('simai')
+subdir('model')
 subdir('measure')
 subdir('cli')
 

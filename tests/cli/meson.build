@@ -1,6 +1,8 @@
 test_sources += files(
   'test_calibrate.c',
   'test_coll.c',
+  'test_compare_runs.c',
+  'test_gen.c',
   'test_presets.c',
   'test_run.c',
   'test_saved_files.c',

@@ -39,7 +39,7 @@ Test(saved_files, a_workload_gives_the_same_result)
     for (size_t i = 0; i < G_N_ELEMENTS(resavings); i++)
         expect_same("cat " EXAMPLE, resavings[i], use);
     for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
-        expect_same("cat " EXAMPLE, own[i], use);
+        expect_same("tr '\\t' ' ' <" EXAMPLE, own[i], use);
     expect_same("cat " EXAMPLE, "tr a-z A-Z", "stepsim run f --format csv | cut -d, -f1,2,4-");
     expect_same("cat " EXAMPLE, "gzip", "cat f | stepsim run - --format csv");
 }

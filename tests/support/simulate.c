@@ -4,46 +4,23 @@
 
 #include "support/expect.h"
 
-static const struct {
-    const Field *fields;
-    size_t offset;
-} tables[] = {
-    {allocation_fields, offsetof(JobOptions, allocation)},
-    {comm_fields, offsetof(JobOptions, comm)},
-    {parallel_fields, offsetof(JobOptions, parallel)},
-    {step_fields, offsetof(JobOptions, step)},
-    {file_fields, offsetof(JobOptions, file)},
-};
-
-static void set_flag(JobOptions *options, const char *flag)
-{
-    g_auto(GStrv) halves = g_strsplit(flag, "=", 2);
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        const Field *field = fields_find(tables[i].fields, halves[0]);
-        if (field) {
-            expect(field_parse(field, (char *)options + tables[i].offset, halves[1], flag,
-                               PLACE_CALL, NULL));
-            return;
-        }
-    }
-    cr_assert_fail("no flag %s", flag);
-}
-
 static Simulation *run(const char *text, const char *flags, bool without_shortcuts)
 {
     Simulation *simulation = g_new0(Simulation, 1);
     JobOptions *options = &simulation->options;
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        fields_init(tables[i].fields, (char *)options + tables[i].offset);
+    job_options_init(options);
     g_auto(GStrv) words = g_strsplit(flags, " ", -1);
-    for (size_t i = 0; words[i]; i++)
-        set_flag(options, words[i]);
+    for (size_t i = 0; words[i]; i++) {
+        g_auto(GStrv) halves = g_strsplit(words[i], "=", 2);
+        expect(job_options_set(options, halves[0], halves[1], words[i], PLACE_CALL, NULL));
+    }
     options->step.without_shortcuts = without_shortcuts;
     g_autoptr(Notes) notes = notes_new();
-    g_autoptr(TextReader) reader = text_reader_new("w.txt", text, strlen(text));
+    g_autoptr(TextReader) reader = text ? text_reader_new("w.txt", text, strlen(text)) : NULL;
     simulation->job = (Job){.options = options, .notes = notes};
     if (job_prepare(&simulation->job, &simulation->error) &&
-        job_run_file(&simulation->job, reader, &simulation->error))
+        (text ? job_run_file(&simulation->job, reader, &simulation->error)
+              : job_run_model(&simulation->job, &simulation->error)))
         simulation->result = simulation->job.result;
     simulation->notes = notes_text(notes);
     return simulation;
@@ -62,8 +39,7 @@ Simulation *simulate_without_shortcuts(const char *text, const char *flags)
 void simulation_free(Simulation *simulation)
 {
     job_clear(&simulation->job);
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        fields_clear(tables[i].fields, (char *)&simulation->options + tables[i].offset);
+    job_options_clear(&simulation->options);
     g_clear_error(&simulation->error);
     g_free(simulation->notes);
     g_free(simulation);

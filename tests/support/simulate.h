@@ -11,7 +11,8 @@ typedef struct {
     const Result *result; /* NULL where there is an error */
 } Simulation;
 
-/* `flags` is like "busbw=200 overlap=none". The text is called w.txt in errors. */
+/* `flags` is like "busbw=200 overlap=none". The text is called w.txt in errors; with
+ * NULL for it, the flags describe a model. */
 Simulation *simulate(const char *text, const char *flags);
 Simulation *simulate_without_shortcuts(const char *text, const char *flags);
 

@@ -1,0 +1,74 @@
+#include "support/expect.h"
+#include "support/program.h"
+
+#define RUNS "$ROOT/results/measured/runs.csv"
+
+/* The README's headline. Lower these as the model improves. */
+Test(compare_runs, the_headline_error_does_not_grow)
+{
+    g_autoptr(json_object) result = shell_json("stepsim compare " RUNS " --format json");
+    expect_equal(json_length(result, "/runs"), 538);
+    expect_equal(json_number(result, "/summary/high_trust/runs"), 301);
+    expect(json_number(result, "/summary/high_trust/mean_error") <= 0.04);
+    expect(json_number(result, "/summary/high_trust/median_error") <= 0.0185);
+    expect(json_number(result, "/summary/high_trust/fitting_share") >= 0.99);
+    expect(json_number(result, "/summary/memory_error") <= 0.005);
+}
+
+Test(compare_runs, labels_and_measurements_change_no_prediction)
+{
+    g_autofree char *whole =
+        shell_output("stepsim compare " RUNS " --format csv | cut -d, -f2,5,6");
+    g_autofree char *blanked = shell_output(
+        "awk -F, -v OFS=, 'NR == 1 { for (i = 1; i <= NF; i++) blank[i] = $i ~ "
+        "/^(id|suite|trust|model|step_time_s|peak_mem_gib|memory_kind|assumed|source)$/; count = "
+        "NF }"
+        "NR > 1 { NF = count; for (i in blank) if (blank[i]) $i = \"\" } 1' " RUNS " >blank.csv &&"
+        "! grep -q nanotron blank.csv && stepsim compare blank.csv --format csv | cut -d, -f2,5,6");
+    expect_text(blanked, whole);
+}
+
+#define HEADER "id,model,cluster,gpus,tp,seq_len,global_batch,step_time_s\n"
+
+Test(compare_runs, a_short_table_is_predicted_as_run_would)
+{
+    scratch_write("r.csv",
+                  HEADER "=ours,llama3-8b,p5,16,2,4096,64,2\nplanned,llama3-8b,p5,16,4,4096,64,\n");
+    g_autoptr(json_object) table = shell_json("stepsim compare r.csv --format json");
+    g_autoptr(json_object) run = shell_json("stepsim run --model llama3-8b --cluster p5 --gpus 16 "
+                                            "--tp 2 --seq 4096 --global-batch 64 --format json");
+    double predicted_s = json_number(run, "/step_us") / 1e6;
+    expect_near(json_number(table, "/runs/0/predicted_s"), predicted_s, 1e-9);
+    expect_near(json_number(table, "/runs/0/error"), predicted_s / 2 - 1, 1e-9);
+    expect(json_number(table, "/runs/1/predicted_s") > 0);
+    expect_equal(json_number(table, "/summary/timed_runs"), 1);
+    g_autofree char *csv = shell_output("stepsim compare r.csv --format csv --max-error 90%%");
+    expect_contains(csv, "'=ours");
+    g_autoptr(Outcome) strict = shell("stepsim compare r.csv --max-error 1%%");
+    expect_equal(strict->status, 3);
+}
+
+Test(compare_runs, a_bad_row_names_its_line)
+{
+    scratch_write("r.csv", HEADER "a,llama3-8b,p5,16,2,4096,64,2\nb,llama3-8b,p5,16,3,4096,64,2\n");
+    expect_refusal(1, "r.csv:3: --tp 3 does not divide", "stepsim compare r.csv");
+    scratch_write("r.csv", HEADER "a,llama3-8b,p5,16,2,4096,64,fast\n");
+    expect_refusal(1, "r.csv:2:", "stepsim compare r.csv");
+}
+
+Test(compare_runs, calibration_finds_a_slower_gpu_and_predicts_other_runs)
+{
+    g_free(shell_output("rows() { echo model,gpus,tp,seq_len,global_batch,step_time_s; for row; do "
+                        "set -- $(echo $row | tr , ' ');"
+                        "stepsim run --model $1 --gpus $2 --tp $3 --seq $4 --global-batch $5 --set "
+                        "gemm_efficiency=0.45 --format json |"
+                        "awk -v row=$row '/^  \"step_us\"/ { print row \",\" $2 / 1e6 }'; done; };"
+                        "rows llama3-8b,8,2,4096,32 llama3-8b,16,4,8192,32 llama2-7b,16,2,2048,64 "
+                        "llama3-70b,64,8,4096,64 "
+                        "llama2-7b,8,4,4096,16 llama3-8b,32,1,2048,128 >seen.csv; rows "
+                        "qwen3-32b,32,8,4096,64 llama2-70b,128,8,2048,256 >unseen.csv"));
+    g_autoptr(Outcome) before = shell("stepsim compare unseen.csv --max-error 10%%");
+    expect_equal(before->status, 3);
+    g_free(shell_output("stepsim calibrate seen.csv -o ours.ini && stepsim compare unseen.csv "
+                        "--cluster ours.ini --max-error 3%%"));
+}

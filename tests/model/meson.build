@@ -1,0 +1,7 @@
+test_sources += files(
+  'test_compute.c',
+  'test_memory.c',
+  'test_rules.c',
+  'test_shape.c',
+  'test_traffic.c',
+)

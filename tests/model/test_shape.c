@@ -1,0 +1,90 @@
+#include <string.h>
+
+#include "model/shape_file.h"
+#include "support/expect.h"
+#include "support/program.h"
+
+/* The counts of the models' own weight files. */
+static const struct {
+    const char *preset;
+    const char *config;
+    double parameters;
+} published[] = {
+    {"llama3-8b", "Meta-Llama-3.1-8B", 8030261248},
+    {"llama3-405b", "Meta-Llama-3.1-405B", 405853388800},
+    {"qwen3-32b", "Qwen3-32B", 32762123264},
+    {"mixtral-8x7b", "Mixtral-8x7B-v0.1", 46702792704},
+    {"qwen3-235b-a22b", "Qwen3-235B-A22B", 235093634560},
+    {"deepseek-v3", "DeepSeek-V3", 671026404352},
+};
+
+static ModelShape load(const char *name)
+{
+    ModelShape shape;
+    g_autoptr(GError) error = NULL;
+    shape_load(name, NULL, &shape, &error);
+    expect_no_error(error);
+    return shape;
+}
+
+Test(shape, presets_have_the_published_parameters_and_read_back)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(published); i++) {
+        ModelShape shape = load(published[i].preset);
+        expect_equal(shape_parameters(&shape), published[i].parameters);
+        g_autofree char *text = shape_format(&shape);
+        scratch_write("shown.ini", text);
+        shape = load("shown.ini");
+        expect_equal(shape_parameters(&shape), published[i].parameters);
+    }
+}
+
+Test(shape, configs_have_the_published_parameters)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(published); i++) {
+        g_autofree char *name = g_strdup_printf("corpus/hf-configs/%s.json", published[i].config);
+        g_autofree char *path = shared_path(name);
+        ModelShape shape = load(path);
+        expect_equal(shape_parameters(&shape), published[i].parameters);
+    }
+}
+
+Test(shape, dense_flops_are_six_a_weight_and_half_the_attention)
+{
+    const double h = 12288;
+    ModelShape shape = load("gpt3-175b");
+    expect_equal(shape_flops_per_token(&shape, 2048),
+                 96 * (72 * h * h + 6 * 2048 * h) + 6 * h * 51200);
+}
+
+Test(shape, only_the_chosen_experts_cost_flops)
+{
+    const double h = 4096;
+    double layer_weights = 2 * h * h + 2 * h * 1024 + 2 * 3 * h * 14336 + 8 * h;
+    ModelShape shape = load("mixtral-8x7b");
+    expect_equal(shape_flops_per_token(&shape, 4096),
+                 32 * (6 * layer_weights + 6 * 4096 * h) + 6 * h * 32000);
+}
+
+#define LLAMA_KEYS                                                                                 \
+    "\"hidden_size\": 64, \"intermediate_size\": 128, \"num_attention_heads\": 4, "                \
+    "\"num_hidden_layers\": 2"
+
+static void expect_bad_config(const char *text, const char *message)
+{
+    g_autoptr(TextReader) reader = text_reader_new("config.json", text, strlen(text));
+    g_autoptr(GError) error = NULL;
+    ModelShape shape;
+    expect(!shape_read(reader, NULL, &shape, &error));
+    expect(g_str_has_prefix(error->message, "config.json:"));
+    expect_contains(error->message, message);
+}
+
+Test(shape, a_config_is_never_guessed_at)
+{
+    expect_bad_config("{\"model_type\": \"mamba\", \"vocab_size\": 100, " LLAMA_KEYS "}", "mamba");
+    expect_bad_config("{\"model_type\": \"llama\", " LLAMA_KEYS "}", "vocab_size");
+    expect_bad_config("{\"model_type\": \"llama\", \"vocab_size\": -1, " LLAMA_KEYS "}",
+                      "vocab_size");
+    expect_bad_config("{\"model_type\": \"llama\",\n\"vocab_size\" 1}", "config.json:2:");
+}
