@@ -52,5 +52,8 @@ embedded_paths = [
   'configs/models/qwen3-32b.ini',
   'configs/simai/chart.html',
   'configs/stacks.ini',
+  'configs/sweeps/faster-nics.ini',
+  'configs/sweeps/gpt3-on-a100.ini',
+  'configs/sweeps/llama3-70b-scaling.ini',
   'configs/tuners/aws-regions.csv',
 ]

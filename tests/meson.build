@@ -10,6 +10,7 @@ subdir('engine')
 subdir('step')
 subdir('simai')
 subdir('model')
+subdir('sweep')
 subdir('measure')
 subdir('cli')
 

@@ -19,3 +19,6 @@
 #define LIMIT_TIME_DAYS 100
 /* Below 2^53, so a double holds any simulated time exactly. */
 #define LIMIT_TIME_NS (INT64_C(86400000000000) * LIMIT_TIME_DAYS)
+
+#define LIMIT_TOP 1000000U
+#define LIMIT_SHARDS 100000U

@@ -1,6 +1,6 @@
 #include "base/parallel.h"
 
-enum { MOST_THREADS = 64 };
+enum { MOST_THREADS = 256 };
 
 typedef struct {
     guint count;
@@ -26,10 +26,17 @@ static void *work(void *data)
 bool parallel_for(guint count, ParallelFunc *function, void *context, Progress *progress,
                   GError **error)
 {
+    return parallel_for_on(0, count, function, context, progress, error);
+}
+
+bool parallel_for_on(guint threads, guint count, ParallelFunc *function, void *context,
+                     Progress *progress, GError **error)
+{
+    threads = threads ? threads : g_get_num_processors();
     g_autofree GError **errors = g_new0(GError *, count + 1);
     Loop loop = {count, function, context, progress, .errors = errors};
     GThread *helpers[MOST_THREADS] = {NULL};
-    for (guint i = 1; i < MIN(MIN(g_get_num_processors(), count), MOST_THREADS); i++)
+    for (guint i = 1; i < MIN(MIN(threads, count), MOST_THREADS); i++)
         helpers[i] = g_thread_try_new("work", work, &loop, NULL);
     work(&loop);
     for (guint i = 0; i < MOST_THREADS; i++)

@@ -9,3 +9,7 @@ typedef bool ParallelFunc(void *context, guint index, GError **error);
  */
 bool parallel_for(guint count, ParallelFunc *function, void *context, Progress *progress,
                   GError **error);
+
+/* The same on that many threads; 0 is all cores. */
+bool parallel_for_on(guint threads, guint count, ParallelFunc *function, void *context,
+                     Progress *progress, GError **error);

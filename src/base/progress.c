@@ -22,3 +22,9 @@ bool progress_report(Progress *progress, uint64_t done, GError **error)
         progress->done = done;
     return progress_check(progress, error);
 }
+
+void progress_set_best(Progress *progress, uint64_t best_ns)
+{
+    if (progress)
+        progress->best_ns = best_ns;
+}

@@ -35,6 +35,11 @@ static gboolean take_flag(const char *flag, const char *value, void *data, GErro
             if (!is_flag_of(field, flag))
                 continue;
             g_hash_table_add(invocation->given, g_strdup(field->name));
+            if (group->takes_lists) {
+                g_array_append_vals(invocation->listed,
+                                    &(ListedFlag){field, g_strdup(value ? value : "yes")}, 1);
+                return TRUE;
+            }
             return field_parse(field, values_of(invocation, group), value ? value : "yes", flag,
                                PLACE_CALL, error);
         }
@@ -139,12 +144,19 @@ static bool parse_and_run(Invocation *invocation, char **argv, GError **error)
     return parse(invocation, argv, error) && command->run(invocation, error);
 }
 
+static void clear_listed_flag(void *flag)
+{
+    g_free(((ListedFlag *)flag)->text);
+}
+
 bool command_invoke(const Command *command, char **argv, int *status, GError **error)
 {
     g_autoptr(Notes) notes = notes_new();
     g_autoptr(GHashTable) given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree void *options = g_malloc0(command->options_size + 1);
-    Invocation invocation = {command, options, .given = given, .notes = notes};
+    g_autoptr(GArray) listed = g_array_new(FALSE, FALSE, sizeof(ListedFlag));
+    g_array_set_clear_func(listed, clear_listed_flag);
+    Invocation invocation = {command, options, .given = given, .notes = notes, .listed = listed};
     for (const FlagGroup *group = command->groups; group->fields; group++)
         fields_init(group->fields, values_of(&invocation, group));
     bool has_succeeded = parse_and_run(&invocation, argv, error) && terminal_flush(error);

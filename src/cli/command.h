@@ -18,7 +18,13 @@ typedef struct {
     const char *title; /* NULL to go on under the last one */
     const Field *fields;
     size_t offset;
+    bool takes_lists; /* so its flags are not parsed, but go to the invocation's `listed` */
 } FlagGroup;
+
+typedef struct {
+    const Field *field;
+    char *text;
+} ListedFlag;
 
 typedef struct Command Command;
 
@@ -29,6 +35,7 @@ typedef struct {
     GHashTable *given; /* the set of the names of the flags that were typed */
     Notes *notes;      /* printed once the command has succeeded */
     int status;        /* to exit with, if the command succeeds */
+    GArray *listed;    /* of ListedFlag, as typed */
 } Invocation;
 
 struct Command {
@@ -50,6 +57,7 @@ struct Command {
 extern const Command *const commands[];
 
 extern const Command run_command;
+extern const Command sweep_command;
 extern const Command simai_command;
 extern const Command coll_command;
 extern const Command tuner_command;

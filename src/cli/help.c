@@ -15,7 +15,7 @@ void help_write_overview(FILE *out)
         fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
     fputs("\nExamples:\n"
           "  stepsim run workloads/example.txt\n"
-          "  stepsim run workloads/example.txt --cluster p5 --format csv\n\n"
+          "  stepsim sweep --model llama3-70b --gpus 512 --global-batch 1024 --seq 8192\n\n"
           "`stepsim COMMAND --help` has the flags, and `stepsim --version` the version.\n"
           "Exit status: 0; 1 for bad input or a failed write; 2 for a wrong call.\n",
           out);

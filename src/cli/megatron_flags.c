@@ -41,7 +41,7 @@ bool megatron_flags_apply(const MegatronFlags *flags, const Invocation *invocati
             continue;
         const Field *field = fields_find(recipe_fields, meanings[i].name);
         g_autofree char *typed = field_format(field, recipe);
-        if (g_hash_table_contains(invocation->given, field->name) &&
+        if (invocation && g_hash_table_contains(invocation->given, field->name) &&
             !g_str_equal(typed, meanings[i].value))
             return fail(error, ERROR_USAGE, "--%s %s contradicts a Megatron flag that means %s",
                         field->name, typed, meanings[i].value);

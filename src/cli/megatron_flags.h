@@ -16,6 +16,6 @@ typedef struct {
 
 extern const Field megatron_fields[];
 
-/* Fails where one contradicts a flag of stepsim's that was typed too. */
+/* Fails where one contradicts a flag of stepsim's that was typed too. `invocation` may be NULL. */
 bool megatron_flags_apply(const MegatronFlags *flags, const Invocation *invocation, Recipe *recipe,
                           GError **error);

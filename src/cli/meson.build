@@ -12,6 +12,7 @@ cli_sources += files(
   'run.c',
   'simai.c',
   'supervise.c',
+  'sweep.c',
   'terminal.c',
   'tuner.c',
 )

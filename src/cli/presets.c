@@ -15,6 +15,7 @@ static const struct {
 } kinds[] = {
     {"cluster", "clusters", "Clusters (--cluster NAME)"},
     {"model", "models", "Models (--model NAME)"},
+    {"sweep", "sweeps", "Sweeps (stepsim sweep NAME)"},
     {"gpu", "gpus", "GPUs (--set gpu=NAME)"},
     {"fabric", "fabrics", "Fabrics (--set fabric=NAME)"},
 };

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "base/units.h"
 #include "cli/terminal.h"
 
 /* Work that ends sooner shows no progress at all. */
@@ -62,6 +63,9 @@ static void on_redraw(struct ev_loop *loop, G_GNUC_UNUSED ev_timer *watcher,
     fprintf(stderr, "\r\033[K%s", activity);
     if (total > 0)
         fprintf(stderr, " %.0f%%", 100 * MIN(done / total, 1));
+    uint64_t best_ns = supervisor->progress.best_ns;
+    if (best_ns > 0)
+        fprintf(stderr, ", best so far %s", units_format_time((double)best_ns).text);
     fputs(" (Ctrl-C stops)", stderr);
 }
 

@@ -53,18 +53,25 @@ static bool run_folded(Job *job, GError **error)
     return true;
 }
 
-bool job_run_file(Job *job, TextReader *reader, GError **error)
+bool job_read_file(Job *job, TextReader *reader, GError **error)
 {
     job->file = workload_file_read(reader, job->notes, error);
-    if (!job->file)
-        return false;
-    job->folding = folding_new(job->file, file_is_forward_only(job->file), job->notes, error);
-    if (!job->folding)
-        return false;
+    if (job->file)
+        job->folding = folding_new(job->file, file_is_forward_only(job->file), job->notes, error);
+    return job->folding != NULL;
+}
+
+bool job_simulate_file(Job *job, GError **error)
+{
     if (run_folded(job, error))
         return true;
     error_locate(error, workload_file_header_place(job->file));
     return false;
+}
+
+bool job_run_file(Job *job, TextReader *reader, GError **error)
+{
+    return job_read_file(job, reader, error) && job_simulate_file(job, error);
 }
 
 /* Without --gpus, the fewest full nodes that hold the layout. */
@@ -88,7 +95,7 @@ static bool count_gpus(const Job *job, Layout *layout, GError **error)
     return fail(error, ERROR_INPUT, "the layout needs too many GPUs; the limit is %u", LIMIT_GPUS);
 }
 
-bool job_plan_model(Job *job, GError **error)
+bool job_settle_model(Job *job, GError **error)
 {
     JobOptions *options = job->options;
     ParallelOptions *sizes = &options->parallel;
@@ -122,9 +129,17 @@ bool job_plan_model(Job *job, GError **error)
     options->recipe = training->recipe;
     *sizes = (ParallelOptions){layout->tp, layout->pp, training->chunks,
                                layout->cp, layout->ep, layout->etp};
+    return true;
+}
+
+bool job_plan_model(Job *job, GError **error)
+{
+    const Training *training = &job->training;
+    if (!job_settle_model(job, error))
+        return false;
     job->blocks = g_new(Blocks, 1);
     blocks_build(training, &job->comm, job->blocks);
-    job->memory = memory_of(training, job->blocks, (ScheduleId)options->step.schedule,
+    job->memory = memory_of(training, job->blocks, (ScheduleId)job->options->step.schedule,
                             &job->allocation.cluster.gpu);
     return true;
 }
@@ -159,10 +174,14 @@ bool job_run_model(Job *job, GError **error)
     return true;
 }
 
+double job_step_tokens(const Job *job)
+{
+    return (double)((uint64_t)job->training.recipe.global_batch * job->training.recipe.seq);
+}
+
 double job_tokens_per_s(const Job *job)
 {
-    const Recipe *recipe = &job->training.recipe;
-    return (double)recipe->global_batch * recipe->seq * NS_PER_S / (double)job->result->step_ns;
+    return job_step_tokens(job) * NS_PER_S / (double)job->result->step_ns;
 }
 
 double job_mfu(const Job *job)

@@ -32,6 +32,10 @@ bool job_prepare(Job *job, GError **error);
 /* Reads a workload file and simulates it. */
 bool job_run_file(Job *job, TextReader *reader, GError **error);
 
+/* Its two halves. */
+bool job_read_file(Job *job, TextReader *reader, GError **error);
+bool job_simulate_file(Job *job, GError **error);
+
 /* Reads and plans the model that the options name. */
 bool job_load_model(Job *job, GError **error);
 
@@ -43,6 +47,11 @@ bool job_run_model(Job *job, GError **error);
  * Their errors have no place. */
 bool job_plan_model(Job *job, GError **error);
 bool job_simulate_model(Job *job, GError **error);
+
+/* The start of job_plan_model(): the rules and defaults alone. */
+bool job_settle_model(Job *job, GError **error);
+
+double job_step_tokens(const Job *job);
 
 static inline bool job_is_model(const Job *job)
 {

@@ -59,14 +59,29 @@ void job_options_clear(JobOptions *options)
         fields_clear(table->fields, (char *)options + table->offset);
 }
 
+/* The table that has the option, or else the one that ends them. */
+static const JobTable *table_of(const char *name)
+{
+    const JobTable *table = job_tables;
+    while (table->fields && !fields_find(table->fields, name))
+        table++;
+    return table;
+}
+
+const Field *job_options_find(const char *name)
+{
+    const JobTable *table = table_of(name);
+    return table->fields ? fields_find(table->fields, name) : NULL;
+}
+
 bool job_options_set(JobOptions *options, const char *name, const char *text, const char *shown_as,
                      Place place, GError **error)
 {
-    for (const JobTable *table = job_tables; table->fields; table++) {
-        const Field *field = fields_find(table->fields, name);
-        if (field)
-            return field_parse(field, (char *)options + table->offset, text, shown_as, place,
-                               error);
-    }
-    g_error("there is no option %s", name);
+    return field_parse(job_options_find(name), (char *)options + table_of(name)->offset, text,
+                       shown_as, place, error);
+}
+
+char *job_options_format(const JobOptions *options, const char *name)
+{
+    return field_format(job_options_find(name), (const char *)options + table_of(name)->offset);
 }

@@ -54,3 +54,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobOptions, job_options_clear)
 /* Sets the option that has that flag's name, which must exist. */
 bool job_options_set(JobOptions *options, const char *name, const char *text, const char *shown_as,
                      Place place, GError **error);
+
+/* The option of that name or alias, or NULL. */
+const Field *job_options_find(const char *name);
+
+/* Its value, as field_format() gives it. The option must exist. */
+char *job_options_format(const JobOptions *options, const char *name);

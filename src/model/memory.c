@@ -1,5 +1,7 @@
 #include "model/memory.h"
 
+#include <string.h>
+
 #include "base/units.h"
 #include "model/operators.h"
 
@@ -112,15 +114,31 @@ static StageMemory memory_of_stage(const Training *training, const Blocks *block
     return at_step.total_bytes > memory.total_bytes ? at_step : memory;
 }
 
-Memory memory_of(const Training *training, const Blocks *blocks, ScheduleId schedule,
-                 const Gpu *gpu)
+static bool has_blocks_of_stage_before(const Training *training, const Load *positions,
+                                       uint32_t stage)
+{
+    for (uint32_t i = stage; i < training_positions(training); i += training->layout.pp)
+        if (stage == 0 ||
+            memcmp(positions[i].blocks, positions[i - 1].blocks, sizeof positions->blocks) != 0)
+            return false;
+    return true;
+}
+
+/* `stages` may be NULL. */
+static Memory measure(const Training *training, const Blocks *blocks, ScheduleId schedule,
+                      const Gpu *gpu, StageMemory *stages)
 {
     g_autofree Load *positions = loads_of_positions(training, blocks);
-    Memory memory = {.stages = g_new(StageMemory, training->layout.pp)};
+    Memory memory = {stages};
     for (uint32_t i = 0; i < training->layout.pp; i++) {
-        memory.stages[i] = memory_of_stage(training, blocks, positions, schedule, i);
-        if (memory.stages[i].total_bytes > memory.peak_bytes) {
-            memory.peak_bytes = memory.stages[i].total_bytes;
+        /* A later stage never has more passes in flight. */
+        if (!stages && has_blocks_of_stage_before(training, positions, i))
+            continue;
+        StageMemory stage = memory_of_stage(training, blocks, positions, schedule, i);
+        if (stages)
+            stages[i] = stage;
+        if (stage.total_bytes > memory.peak_bytes) {
+            memory.peak_bytes = stage.total_bytes;
             memory.fullest = i;
         }
     }
@@ -129,6 +147,23 @@ Memory memory_of(const Training *training, const Blocks *blocks, ScheduleId sche
         memory.reserve_bytes += FRAGMENTED_SHARE * memory.peak_bytes;
     memory.capacity_bytes = gpu->memory_gib * BYTES_PER_GIB;
     return memory;
+}
+
+Memory memory_of(const Training *training, const Blocks *blocks, ScheduleId schedule,
+                 const Gpu *gpu)
+{
+    return measure(training, blocks, schedule, gpu, g_new(StageMemory, training->layout.pp));
+}
+
+Memory memory_peak_of(const Training *training, const Blocks *blocks, ScheduleId schedule,
+                      const Gpu *gpu)
+{
+    return measure(training, blocks, schedule, gpu, NULL);
+}
+
+uint64_t memory_whole_peak_bytes(const Memory *memory)
+{
+    return operators_whole_bytes(memory->peak_bytes);
 }
 
 void memory_clear(Memory *memory)

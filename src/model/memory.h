@@ -33,6 +33,12 @@ Memory memory_of(const Training *training, const Blocks *blocks, ScheduleId sche
                  const Gpu *gpu);
 void memory_clear(Memory *memory);
 
+/* The same but faster, without `stages`. */
+Memory memory_peak_of(const Training *training, const Blocks *blocks, ScheduleId schedule,
+                      const Gpu *gpu);
+
+uint64_t memory_whole_peak_bytes(const Memory *memory);
+
 /* At or below 0 where the job fits. */
 static inline double memory_excess_bytes(const Memory *memory)
 {

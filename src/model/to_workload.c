@@ -5,7 +5,7 @@
 typedef struct {
     const Training *training;
     const Blocks *blocks;
-    Kernels kernels;
+    const Cluster *cluster;
     Stage *stage;
     Load load;
 } StageBuilder;
@@ -55,12 +55,16 @@ static void add_frame(const StageBuilder *builder)
     builder->stage->frame = rows_since(builder, 0);
 }
 
+bool model_chunk_is_one_bucket(const Training *training, uint32_t position)
+{
+    /* Megatron cuts only the model's first chunk into buckets; the others end inside the bubble. */
+    return stack_is_megatron(training->recipe.stack) && training->recipe.zero < 2 && position > 0;
+}
+
 static void add_chunk(const StageBuilder *builder, const Load *load, uint32_t position)
 {
     const Training *training = builder->training;
-    /* Megatron cuts only the model's first chunk into buckets; the others end inside the bubble. */
-    bool is_one_bucket =
-        stack_is_megatron(training->recipe.stack) && training->recipe.zero < 2 && position > 0;
+    bool is_one_bucket = model_chunk_is_one_bucket(training, position);
     GArray *rows = builder->stage->rows;
     uint32_t first = rows->len;
     for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++) {
@@ -78,10 +82,23 @@ static void add_chunk(const StageBuilder *builder, const Load *load, uint32_t po
     g_array_append_val(builder->stage->chunks, chunk);
 }
 
+int64_t model_optimizer_ns(const Training *training, const Cluster *cluster, const Load *stage)
+{
+    const Stack *stack = &cluster->stacks[training->recipe.stack];
+    /* The whole gradient buffer is also cleared and scaled, wherever its optimizer state is. */
+    double unsharded = training->recipe.zero < 2
+                           ? stage->weights[WEIGHTS_DENSE] + stage->weights[WEIGHTS_EXPERT]
+                           : 0;
+    double bytes = load_optimized_weights(training, stage) * stack->optimizer_bytes +
+                   3 * unsharded * training_gradient_bytes(training);
+    return operators_whole_ns(kernels_memory_ns(&(Kernels){&cluster->gpu, stack}, bytes) +
+                              stack->step_overhead_ms * 1e6);
+}
+
 static void add_optimizer(const StageBuilder *builder)
 {
     const Training *training = builder->training;
-    const Stack *stack = builder->kernels.stack;
+
     uint32_t first = builder->stage->rows->len;
     bool is_an_end = builder->load.blocks[BLOCK_EMBEDDING] != builder->load.blocks[BLOCK_HEAD];
     if (training->shape.tied_embeddings && is_an_end) {
@@ -91,16 +108,18 @@ static void add_optimizer(const StageBuilder *builder)
                                .work[PHASE_FORWARD].comm = {COLLECTIVE_ALL_REDUCE, GROUP_PP,
                                                             operators_whole_bytes(bytes)}});
     }
-    /* The whole gradient buffer is also cleared and scaled, wherever its optimizer state is. */
-    double unsharded = training->recipe.zero < 2 ? builder->load.weights[WEIGHTS_DENSE] +
-                                                       builder->load.weights[WEIGHTS_EXPERT]
-                                                 : 0;
-    double bytes = load_optimized_weights(training, &builder->load) * stack->optimizer_bytes +
-                   3 * unsharded * training_gradient_bytes(training);
-    double time_ns = kernels_memory_ns(&builder->kernels, bytes) + stack->step_overhead_ms * 1e6;
-    add_row(builder,
-            (Row){"optimizer", .work[PHASE_FORWARD].compute_ns = operators_whole_ns(time_ns)});
+    add_row(builder, (Row){"optimizer", .work[PHASE_FORWARD].compute_ns = model_optimizer_ns(
+                                            training, builder->cluster, &builder->load)});
     builder->stage->optimizer = rows_since(builder, first);
+}
+
+uint64_t model_pp_bytes(const Training *training)
+{
+    /* Without sequence parallelism, the older Megatron still sent a part and gathered the rest. */
+    bool sends_part =
+        training->recipe.sequence_parallel || training->recipe.stack == STACK_MEGATRON_LEGACY;
+    return operators_whole_bytes(VALUE_BYTES * training_tokens(training) * training->shape.hidden /
+                                 (sends_part ? training->layout.tp : 1));
 }
 
 Workload *workload_from_model(const Training *training, const Blocks *blocks,
@@ -108,21 +127,13 @@ Workload *workload_from_model(const Training *training, const Blocks *blocks,
 {
     const Stack *stack = &cluster->stacks[training->recipe.stack];
     Workload *workload = workload_new(&training->layout, training->chunks, training->micro_batches);
-    /* Without sequence parallelism, the older Megatron still sent a part and gathered the rest. */
-    bool sends_part =
-        training->recipe.sequence_parallel || training->recipe.stack == STACK_MEGATRON_LEGACY;
-    workload->pp_bytes =
-        operators_whole_bytes(VALUE_BYTES * training_tokens(training) * training->shape.hidden /
-                              (sends_part ? training->layout.tp : 1));
+    workload->pp_bytes = model_pp_bytes(training);
     workload->reduces_every_pass = training->recipe.zero >= 2;
     workload->gathers_every_pass = training->recipe.zero == 3;
     workload->tp_hidden_share = stack->tp_hidden_share;
     g_autofree Load *loads = loads_of_positions(training, blocks);
     for (uint32_t i = 0; i < training->layout.pp; i++) {
-        const StageBuilder builder = {training,
-                                      blocks,
-                                      {&cluster->gpu, stack},
-                                      &workload->stages[i],
+        const StageBuilder builder = {training, blocks, cluster, &workload->stages[i],
                                       load_of_stage(training, loads, i)};
         add_frame(&builder);
         for (uint32_t chunk = 0; chunk < training->chunks; chunk++) {

@@ -7,6 +7,8 @@ library_sources += files(
   'run_json.c',
   'run_table.c',
   'runs_report.c',
+  'sweep_data.c',
+  'sweep_table.c',
   'text_table.c',
   'tuner_report.c',
 )

@@ -1,4 +1,4 @@
-fuzz_targets = ['busbw', 'cluster', 'filter', 'model', 'nccl_tests', 'runs', 'simai', 'table', 'values', 'workload']
+fuzz_targets = ['busbw', 'cluster', 'filter', 'model', 'nccl_tests', 'runs', 'simai', 'sweep', 'table', 'values', 'workload']
 
 foreach target : fuzz_targets
   executable(

@@ -68,3 +68,16 @@ check_everything() {
     echo "$passed passed, $failed failed"
     ((failed == 0))
 }
+
+check_races() {
+    require_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    CC=clang configure build-threads --buildtype=debugoptimized -Db_sanitize=thread \
+        -Db_lundef=false -Db_lto=false
+    quietly ninja -C build-threads stepsim
+    # GLib's own allocator takes locks that the sanitizer cannot see.
+    export G_SLICE=always-malloc
+    quietly build-threads/stepsim sweep --model mixtral-8x7b --gpus 32,64 --global-batch 64 \
+        --seq 1024 --comm fitted,nccl --jobs 4
+    quietly build-threads/stepsim sweep workloads/*.txt --cluster dgx-h100,p5 --busbw 50,200 --jobs 4
+    echo 'No race found'
+}

@@ -15,6 +15,7 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=(
     'libcriterion-dev library criterion'
     'clang program clang'
+    'parallel program parallel'
     'libclang-rt-dev clang-runtime fuzzer'
 )
 LINT_PACKAGES=(

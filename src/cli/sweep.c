@@ -1,0 +1,288 @@
+#include <string.h>
+
+#include "base/bounds.h"
+#include "base/embedded.h"
+#include "base/number.h"
+#include "base/output_file.h"
+#include "base/units.h"
+#include "cli/megatron_flags.h"
+#include "cli/supervise.h"
+#include "cli/terminal.h"
+#include "report/sweep_report.h"
+#include "report/text_table.h"
+#include "sweep/merge.h"
+#include "sweep/search.h"
+
+enum { DEFAULT_TOP = 10 };
+
+typedef struct {
+    JobOptions job; /* only its defaults; what is typed goes to the invocation's lists */
+    MegatronFlags megatron;
+    SearchOptions search;
+    char *shard;
+    bool merge;
+    FormatOptions format;
+    int emit;
+    char *save;
+} SweepOptions;
+
+#define AT(member) offsetof(SweepOptions, member)
+
+static const Field search_fields[] = {
+    {"top", FIELD_COUNT, AT(search.top), 1, LIMIT_TOP, .help = "layouts to show (default: 10)"},
+    {"exhaustive", FIELD_SWITCH, AT(search.is_exhaustive),
+     .help = "simulate every feasible layout; the result is the same"},
+    {"jobs", FIELD_COUNT, AT(search.threads), 1, 4096, .help = "threads (default: all cores)"},
+    {"shard", FIELD_TEXT, AT(shard), .help = "take only share I, from 0, of N",
+     .value_name = "I/N"},
+    {"merge", FIELD_SWITCH, AT(merge), .help = "join the shards' JSON files, given as arguments"},
+    {0},
+};
+
+static const char *const launchers[] = {"megatron", NULL};
+
+static const Field output_fields[] = {
+    {"emit", FIELD_CHOICE, AT(emit), .help = "print only the winner, as launch arguments",
+     .choices = launchers},
+    {"save", FIELD_TEXT, AT(save), .help = "also write this sweep as a file to run again",
+     .value_name = "FILE.ini"},
+    {0},
+};
+
+typedef struct {
+    Invocation *invocation;
+    SweepOptions *options;
+    SweepSpec *spec;
+    SweepOutcome *outcome;
+} Sweep;
+
+static bool parse_shard(const char *text, Shard *shard, GError **error)
+{
+    g_auto(GStrv) halves = g_strsplit(text ? text : "0/1", "/", 2);
+    uint64_t index = 0;
+    uint64_t count = 0;
+    if (g_strv_length(halves) != 2 ||
+        number_parse_whole(halves[0], LIMIT_SHARDS, &index) != NUMBER_OK ||
+        number_parse_whole(halves[1], LIMIT_SHARDS, &count) != NUMBER_OK || index >= count)
+        return fail(error, ERROR_USAGE,
+                    "--shard: cannot use '%s'; expected I/N, with I from 0 to N - 1 and N up to %u",
+                    text, LIMIT_SHARDS);
+    *shard = (Shard){(uint32_t)index, (uint32_t)count};
+    return true;
+}
+
+/* Megatron's switches each fix an axis that has no values of its own. */
+static bool add_megatron_switches(const Sweep *sweep, GError **error)
+{
+    Recipe meant = {.precision = CHOICE_UNSET,
+                    .gradients = CHOICE_UNSET,
+                    .recompute = CHOICE_UNSET,
+                    .attention = CHOICE_UNSET,
+                    .cp_comm = CHOICE_UNSET};
+    if (!megatron_flags_apply(&sweep->options->megatron, NULL, &meant, error))
+        return false;
+    const char *const names[] = {"precision", "gradients", "recompute",
+                                 "attention", "cp-comm",   meant.zero ? "zero" : NULL,
+                                 NULL};
+    for (size_t i = 0; names[i]; i++) {
+        const Field *field = fields_find(recipe_fields, names[i]);
+        g_autofree char *value = field_format(field, &meant);
+        if (value && !sweep_spec_find(sweep->spec, names[i]) &&
+            !sweep_spec_add(sweep->spec, field, value, PLACE_CALL, error))
+            return false;
+    }
+    return true;
+}
+
+static bool is_sweep_file(const char *argument)
+{
+    return g_str_has_suffix(argument, ".ini") ||
+           (embedded_find_preset("sweeps", argument) && !g_file_test(argument, G_FILE_TEST_EXISTS));
+}
+
+static bool build_spec(const Sweep *sweep, GError **error)
+{
+    const GArray *listed = sweep->invocation->listed;
+    for (guint i = 0; i < listed->len; i++) {
+        const ListedFlag *flag = &g_array_index(listed, ListedFlag, i);
+        if (!sweep_spec_add(sweep->spec, flag->field, flag->text, PLACE_CALL, error))
+            return false;
+    }
+    const char *file = NULL;
+    for (char **argument = sweep->invocation->arguments; *argument; argument++) {
+        if (is_sweep_file(*argument) && file)
+            return fail(error, ERROR_USAGE, "%s is a second sweep file; expected one", *argument);
+        if (is_sweep_file(*argument))
+            file = *argument;
+        else
+            g_ptr_array_add(sweep->spec->workloads, g_strdup(*argument));
+    }
+    uint32_t *top = &sweep->options->search.top;
+    if (!add_megatron_switches(sweep, error) ||
+        (file && !sweep_spec_load(sweep->spec, file, top, error)))
+        return false;
+    *top = *top ? *top : DEFAULT_TOP;
+    return true;
+}
+
+static bool check_flags(const Invocation *invocation, GError **error)
+{
+    const SweepOptions *options = invocation->options;
+    if (options->emit != CHOICE_UNSET && g_hash_table_contains(invocation->given, "format"))
+        return fail(error, ERROR_USAGE,
+                    "--emit and --format exclude each other; the JSON has megatron_arguments too");
+    if (options->save && !g_str_has_suffix(options->save, ".ini"))
+        return fail(error, ERROR_USAGE,
+                    "--save: a sweep file is known by its ending; expected %s.ini", options->save);
+    bool has_job =
+        invocation->listed->len > 0 || invocation_first_given(invocation, megatron_fields);
+    if (options->merge && (has_job || options->shard || options->save))
+        return fail(error, ERROR_USAGE,
+                    "--merge takes the job from its files; expected only them, and --top, --format "
+                    "or --emit");
+    return true;
+}
+
+static bool merge(Sweep *sweep, Progress *progress, GError **error)
+{
+    uint32_t top = sweep->options->search.top;
+    sweep->outcome =
+        sweep_merge(sweep->invocation->arguments, progress, sweep->invocation->notes, error);
+    if (!sweep->outcome || top == 0)
+        return sweep->outcome != NULL;
+    if (top > sweep->outcome->top)
+        return fail(error, ERROR_USAGE,
+                    "the shards kept only their top %u; expected --top %u or less",
+                    sweep->outcome->top, sweep->outcome->top);
+    sweep->outcome->top = sweep->outcome->ranking->top_count = top;
+    ranking_settle(sweep->outcome->ranking);
+    return true;
+}
+
+static bool search(void *data, Progress *progress, GError **error)
+{
+    Sweep *sweep = data;
+    SweepOptions *options = sweep->options;
+    if (options->merge)
+        return merge(sweep, progress, error);
+    if (!parse_shard(options->shard, &options->search.shard, error) || !build_spec(sweep, error))
+        return false;
+    g_autoptr(OutputFile) file = options->save ? output_file_open(options->save, error) : NULL;
+    if (options->save && !file)
+        return false;
+    sweep->outcome =
+        sweep_search(sweep->spec, &options->search, progress, sweep->invocation->notes, error);
+    if (!sweep->outcome || !file)
+        return sweep->outcome != NULL;
+    fputs(sweep->outcome->definition, output_file_stream(file));
+    return output_files_commit(&file, 1, error);
+}
+
+static bool emit_winner(const Sweep *sweep, GError **error)
+{
+    const GPtrArray *top = sweep->outcome->ranking->top;
+    g_autofree char *reason = top->len == 0 ? sweep_report_explain_none(sweep->outcome) : NULL;
+    if (reason)
+        return fail(error, ERROR_INPUT, "--emit: %s", reason);
+    const Entry *best = top->pdata[0];
+    if (!best->megatron_arguments)
+        return fail(error, ERROR_INPUT, "--emit: the best layout has no Megatron arguments: %s",
+                    best->megatron_objection ? best->megatron_objection
+                                             : "a workload file has no model; expected --model");
+    text_write_line(stdout, "%s", best->megatron_arguments);
+    notes_add(sweep->invocation->notes,
+              "launch on %u GPUs%s%s; add your data, tokenizer and learning rate", best->gpus,
+              best->megatron_environment ? " with " : "",
+              best->megatron_environment ? best->megatron_environment : "");
+    return true;
+}
+
+/* These follow from the outcome, so they stay out of a shard's own notes. */
+static void add_closing_notes(const Sweep *sweep)
+{
+    enum { TIGHT_PARTS = 10 };
+    const SweepOutcome *outcome = sweep->outcome;
+    Notes *notes = sweep->invocation->notes;
+    const Entry *best = outcome->ranking->top->len > 0 ? outcome->ranking->top->pdata[0] : NULL;
+    g_autofree char *reason = best ? NULL : sweep_report_explain_none(outcome);
+    if (outcome->is_partial)
+        notes_add(notes, "the sweep was stopped, so the result is partial");
+    if (outcome->shard.count > 1)
+        return;
+    if (reason && sweep->options->format.format != FORMAT_TABLE)
+        notes_add(notes, "%s", reason);
+    if (best && entry_is_model(best) &&
+        best->spare_memory_bytes < best->peak_memory_bytes / TIGHT_PARTS)
+        notes_add(
+            notes,
+            "the best layout has only %.1f GiB to spare; --set reserve_gib=8 asks for more room",
+            (double)best->spare_memory_bytes / BYTES_PER_GIB);
+}
+
+static bool write_outcome(const Sweep *sweep, GError **error)
+{
+    add_closing_notes(sweep);
+    if (sweep->options->emit != CHOICE_UNSET)
+        return emit_winner(sweep, error);
+    if (sweep->options->format.format == FORMAT_TABLE) {
+        sweep_report_write_table(stdout, sweep->outcome, terminal_style());
+    } else if (sweep->options->format.format == FORMAT_CSV) {
+        sweep_report_write_csv(stdout, sweep->outcome);
+    } else {
+        g_autoptr(json_object) document = json_new_document();
+        sweep_report_add_json(document, sweep->outcome);
+        json_add_notes(document, sweep->invocation->notes);
+        json_object *settings = json_add_object(document, "settings");
+        json_add_text(settings, "definition", sweep->outcome->definition);
+        json_write(stdout, document);
+    }
+    return true;
+}
+
+static bool execute(Invocation *invocation, GError **error)
+{
+    g_autoptr(SweepSpec) spec = sweep_spec_new();
+    Sweep sweep = {invocation, invocation->options, spec};
+    bool has_succeeded = check_flags(invocation, error) && supervise(search, &sweep, error) &&
+                         write_outcome(&sweep, error);
+    if (sweep.outcome && sweep.outcome->is_partial)
+        invocation->status = STATUS_SIGNAL_BASE + supervise_stop_signal();
+    g_clear_pointer(&sweep.outcome, sweep_outcome_free);
+    return has_succeeded;
+}
+
+static const FlagGroup groups[] = {
+    {"Search", search_fields, 0},
+    {"Cluster (each flag takes a list, as 256,512 or --set nic_gbps=400,800)", allocation_fields,
+     AT(job.allocation), true},
+    {NULL, comm_fields, AT(job.comm), true},
+    {"Model (lists too; --micro-batch, --zero, --recompute and sequence parallelism are searched "
+     "unless given)",
+     recipe_fields, AT(job.recipe), true},
+    {NULL, megatron_fields, AT(megatron)},
+    {"Layout (searched unless given; one value fixes it, and a list limits it; repeat --overlap to "
+     "vary it)",
+     parallel_fields, AT(job.parallel), true},
+    {NULL, step_fields, AT(job.step), true},
+    {"Workload files", file_fields, AT(job.file), true},
+    {"Output", format_fields, AT(format)},
+    {NULL, output_fields, 0},
+    {0},
+};
+
+const Command sweep_command = {
+    .name = "sweep",
+    .summary = "rank the layouts of a model, or workload files",
+    .arguments = "[SWEEP.ini] [WORKLOAD...]",
+    .most_arguments = G_MAXUINT,
+    .groups = groups,
+    .options_size = sizeof(SweepOptions),
+    .examples =
+        "stepsim sweep --model llama3-70b --gpus 512 --global-batch 1024 --seq 8192\n"
+        "stepsim sweep --model config.json --gpus 64 --global-batch 128 --seq 4096 --emit "
+        "megatron\n"
+        "stepsim sweep workloads/example.txt --cluster dgx-h100,p5 --overlap none --overlap all\n"
+        "stepsim sweep llama3-70b-scaling --shard 0/4 --format json > 0.json\n"
+        "stepsim sweep --merge 0.json 1.json 2.json 3.json",
+    .run = execute,
+};

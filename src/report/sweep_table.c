@@ -1,0 +1,216 @@
+#include <string.h>
+
+#include "base/units.h"
+#include "report/sweep_report.h"
+#include "report/text_table.h"
+
+enum { SHOWN_OF_FRONT = 6 };
+
+typedef struct {
+    bool is_model;
+    bool has_experts;
+} Columns;
+
+static TextTable *new_table(Columns columns)
+{
+    static const char *const alignments[] = {"rrlrrrrrll", "rrrrrlrrrrrrllrl", "rrrrrlrrrrrrrllrl"};
+    TextTable *table =
+        text_table_new(alignments[columns.is_model + (columns.is_model && columns.has_experts)]);
+    text_table_add_all(table, (const char *const[]){"", "step", NULL});
+    if (columns.is_model)
+        text_table_add_all(table, (const char *const[]){"MFU", "tokens/s", "GiB", "most exposed",
+                                                        "TP", "CP", "PP", "VPP", NULL});
+    else
+        text_table_add_all(table,
+                           (const char *const[]){"most exposed", "GPUs", "TP", "PP", "VPP", NULL});
+    if (columns.is_model && columns.has_experts)
+        text_table_add(table, "EP");
+    text_table_add(table, "DP");
+    if (columns.is_model)
+        text_table_add_all(table, (const char *const[]){"micro", "SP", "recompute", "ZeRO", NULL});
+    else
+        text_table_add(table, "schedule");
+    text_table_add(table, "%s", "");
+    return table;
+}
+
+static void add_exposure(TextTable *table, const Entry *entry)
+{
+    if (entry->most_exposed == CHOICE_UNSET)
+        text_table_add(table, "none");
+    else
+        text_table_add(table, "%s %.1f%%", traffic_names[entry->most_exposed],
+                       100 * entry->most_exposed_us * NS_PER_US / MAX((double)entry->step_ns, 1));
+}
+
+static void add_model_cells(TextTable *table, const Entry *entry, Columns columns)
+{
+    const ParallelOptions *sizes = &entry->sizes;
+    text_table_add(table, "%.1f%%", 100 * entry->mfu);
+    text_table_add(table, "%s",
+                   units_format_count((uint64_t)MIN(entry->tokens_per_s + 0.5, 1e18)).text);
+    text_table_add(table, "%.1f", (double)entry->peak_memory_bytes / BYTES_PER_GIB);
+    add_exposure(table, entry);
+    text_table_add(table, "%u", sizes->tp);
+    text_table_add(table, "%u", sizes->cp);
+    text_table_add(table, "%u", sizes->pp);
+    text_table_add(table, "%u", sizes->vpp);
+    if (columns.has_experts)
+        text_table_add(table, "%u", sizes->ep);
+    text_table_add(table, "%u", entry->dp);
+    text_table_add(table, "%u", entry->micro_batch);
+    text_table_add(table, "%s", entry->sequence_parallel ? "yes" : "no");
+    text_table_add(table, "%s", entry->recompute >= 0 ? recompute_names[entry->recompute] : "");
+    text_table_add(table, "%u", entry->zero);
+}
+
+static void add_file_cells(TextTable *table, const Entry *entry)
+{
+    add_exposure(table, entry);
+    const uint32_t counts[] = {entry->gpus, entry->sizes.tp, entry->sizes.pp, entry->sizes.vpp,
+                               entry->dp};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        text_table_add(table, "%u", counts[i]);
+    text_table_add(table, "%s", schedule_names[entry->schedule]);
+}
+
+static const char *last_share(const char *split)
+{
+    const char *comma = strrchr(split, ',');
+    return comma ? comma + 1 : split;
+}
+
+/* What the columns do not show. */
+static void add_remarks(TextTable *table, const Entry *entry)
+{
+    g_autoptr(GString) text = g_string_new(entry->variation);
+    const ParallelOptions *sizes = &entry->sizes;
+    bool is_model = entry_is_model(entry);
+    if (is_model && sizes->pp > 1 &&
+        entry->schedule != (sizes->vpp > 1 ? SCHEDULE_INTERLEAVED : SCHEDULE_1F1B))
+        g_string_append_printf(text, " %s", schedule_names[entry->schedule]);
+    if (is_model && sizes->ep > 1 && sizes->etp > 1)
+        g_string_append_printf(text, " ETP %u", sizes->etp);
+    if (entry->layer_split && sizes->pp * sizes->vpp <= 8)
+        g_string_append_printf(text, " layers %s", entry->layer_split);
+    else if (entry->layer_split)
+        g_string_append_printf(text, " uneven layers, the last %s", last_share(entry->layer_split));
+    text_table_add(table, "%s", g_strchug(text->str));
+}
+
+static void write_entries(FILE *out, const GPtrArray *entries, bool is_numbered)
+{
+    Columns columns = {0};
+    for (guint i = 0; i < entries->len; i++) {
+        const Entry *entry = entries->pdata[i];
+        columns.is_model |= entry && entry_is_model(entry);
+        columns.has_experts |= entry && entry->sizes.ep > 1;
+    }
+    g_autoptr(TextTable) table = new_table(columns);
+    for (guint i = 0; i < entries->len; i++) {
+        const Entry *entry = entries->pdata[i];
+        if (!entry)
+            continue;
+        text_table_add(table, "%s", is_numbered ? units_format_count(i + 1).text : "");
+        text_table_add(table, "%s", units_format_time((double)entry->step_ns).text);
+        if (columns.is_model)
+            add_model_cells(table, entry, columns);
+        else
+            add_file_cells(table, entry);
+        add_remarks(table, entry);
+    }
+    text_table_write(table, out, "");
+}
+
+/* The fastest layout within each of a few budgets, spread evenly over the front's memory. */
+static void write_front(FILE *out, const GPtrArray *front)
+{
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    double most = (double)((const Entry *)front->pdata[0])->peak_memory_bytes;
+    double least = (double)((const Entry *)front->pdata[front->len - 1])->peak_memory_bytes;
+    double step = (most - least) / (SHOWN_OF_FRONT - 1);
+    double budget = most;
+    for (guint i = 0; i < front->len; i++) {
+        double bytes = (double)((const Entry *)front->pdata[i])->peak_memory_bytes;
+        if (bytes > budget && i + 1 < front->len)
+            continue;
+        g_ptr_array_add(shown, front->pdata[i]);
+        budget = bytes - step;
+    }
+    fprintf(out, "\nTime against memory (%u of the %u layouts that no other beats at both)\n",
+            shown->len, front->len);
+    write_entries(out, shown, false);
+}
+
+static void write_counts(FILE *out, const SweepOutcome *outcome)
+{
+    static const char *const reasons[DROP_COUNT] = {
+        "not dividing the GPUs", "not dividing the batch", "breaking another rule",
+        "refused by Megatron", "out of memory"};
+    fprintf(out, "%s candidate%s, %s feasible, %s simulated\n",
+            units_format_count(outcome->candidates).text, plural(outcome->candidates),
+            units_format_count(outcome->feasible).text,
+            units_format_count(outcome->simulated).text);
+    bool has_dropped = false;
+    for (Drop drop = 0; drop < DROP_COUNT; drop++) {
+        if (outcome->dropped[drop] == 0)
+            continue;
+        fprintf(out, "%s%s %s",
+                has_dropped ? ", " : "Dropped: ", units_format_count(outcome->dropped[drop]).text,
+                reasons[drop]);
+        has_dropped = true;
+    }
+    fputs(has_dropped ? "\n" : "", out);
+}
+
+char *sweep_report_explain_none(const SweepOutcome *outcome)
+{
+    if (outcome->is_partial)
+        return g_strdup("the sweep was stopped before any layout was simulated");
+    if (!outcome->closest_flags)
+        return g_strdup("no layout can run");
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "nothing fits; the closest is %.1f GiB over a GPU's memory: %s",
+                    (double)outcome->closest_excess_bytes / BYTES_PER_GIB, outcome->closest_flags);
+    if (outcome->fewest_gpus > 0)
+        g_string_append_printf(text, "; the fewest GPUs that would do are %u",
+                               outcome->fewest_gpus);
+    return g_string_free(text, FALSE);
+}
+
+void sweep_report_write_table(FILE *out, const SweepOutcome *outcome, Style style)
+{
+    const Ranking *ranking = outcome->ranking;
+    if (outcome->is_partial)
+        fprintf(out, "%sPARTIAL%s: stopped early, so a better layout may exist\n",
+                style_bold(style), style_plain(style));
+    if (outcome->shard.count > 1)
+        fprintf(out, "Shard %u/%u alone; merging needs --format json\n", outcome->shard.index,
+                outcome->shard.count);
+    if (ranking->top->len == 0) {
+        g_autofree char *reason = sweep_report_explain_none(outcome);
+        text_write_line(out, "No result: %s", reason);
+        write_counts(out, outcome);
+        return;
+    }
+    const Entry *best = ranking->top->pdata[0];
+    g_autofree char *flags = arguments_join(best->flags);
+    fprintf(out, "%sBest: %s a step%s\n", style_bold(style),
+            units_format_time((double)best->step_ns).text, style_plain(style));
+    if (*flags)
+        text_write_line(out, "  %s", flags);
+    fputc('\n', out);
+    write_entries(out, ranking->top, true);
+    if (entry_is_model(best) && outcome->scenario_count > 1) {
+        guint found = 0;
+        for (guint i = 0; i < ranking->scenario_best->len; i++)
+            found += ranking->scenario_best->pdata[i] != NULL;
+        fprintf(out, "\nThe best of each job (%u of %u have a layout that fits)\n", found,
+                outcome->scenario_count);
+        write_entries(out, ranking->scenario_best, false);
+    }
+    if (ranking->front->len > 1)
+        write_front(out, ranking->front);
+    fputc('\n', out);
+    write_counts(out, outcome);
+}

@@ -1,0 +1,327 @@
+#include "sweep/bound.h"
+
+#include <string.h>
+
+#include "base/bounds.h"
+#include "model/operators.h"
+#include "model/to_workload.h"
+#include "sweep/block_times.h"
+
+/* A bucket's bytes come from a share in single precision, so they are known only this well. */
+#define BUCKET_DOUBT 1e-5
+/* For the rounding of sums of doubles. */
+#define SAFE_SHARE (1 - 1e-9)
+
+typedef struct {
+    BlockTimes blocks[BLOCK_COUNT];
+    double send_ns[PASS_KIND_COUNT]; /* to the next stage, and to the one before, round the ring */
+} StageTimes;
+
+struct Bounder {
+    Workload frame; /* no rows: only what the emitter reads */
+    Emitter emitter;
+    StageTimes *stages;
+};
+
+/* One chunk, for one micro-batch. */
+typedef struct {
+    double pass_ns[PASS_KIND_COUNT];
+    double send_ns[PASS_KIND_COUNT];
+    double compute_ns;
+    double blocked_ns;
+    /* Its parameters' gathers before the first forward pass, and reductions after the last backward
+     * one. */
+    double sync_ns[PASS_KIND_COUNT];
+    double every_pass_sync_ns; /* beside the passes, under ZeRO-2 and 3 */
+    bool is_one_bucket;        /* and so its traffic overlaps none of its own pass */
+} Position;
+
+Bounder *bounder_new(void)
+{
+    return g_new0(Bounder, 1);
+}
+
+void bounder_free(Bounder *bounder)
+{
+    g_free(bounder->stages);
+    g_free(bounder);
+}
+
+static double time_of(Op transfer)
+{
+    return (double)(transfer.work_ns + transfer.latency_ns);
+}
+
+void bounder_take_blocks(Bounder *bounder, const Job *job)
+{
+    static const Group groups[] = {GROUP_TP, GROUP_CP, GROUP_EP, GROUP_ETP};
+    const Training *training = &job->training;
+    const Cluster *cluster = job->comm.cluster;
+    uint32_t count = training->layout.pp;
+    bounder->frame =
+        (Workload){training->layout, .pp_bytes = model_pp_bytes(training),
+                   .tp_hidden_share = cluster->stacks[training->recipe.stack].tp_hidden_share};
+    Emitter *emitter = &bounder->emitter;
+    emitter->workload = &bounder->frame;
+    emitter->comm = &job->comm;
+    bounder->stages = g_renew(StageTimes, bounder->stages, count);
+    GroupShape before[G_N_ELEMENTS(groups)] = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        StageTimes *stage = &bounder->stages[i];
+        GroupShape shapes[G_N_ELEMENTS(groups)];
+        for (size_t g = 0; g < G_N_ELEMENTS(groups); g++)
+            shapes[g] = layout_group_shape(&training->layout, cluster, groups[g], i);
+        bool is_as_before = i > 0 && memcmp(shapes, before, sizeof shapes) == 0;
+        memcpy(before, shapes, sizeof shapes);
+        emitter_begin_stage(emitter, i, 0);
+        for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++)
+            stage->blocks[kind] =
+                is_as_before ? stage[-1].blocks[kind]
+                             : block_times_of(&job->blocks->of[kind], emitter, &job->options->step);
+        stage->send_ns[PASS_FORWARD] =
+            count > 1 ? time_of(emitter_price_send(emitter, (i + 1) % count, 0)) : 0;
+        stage->send_ns[PASS_BACKWARD] =
+            count > 1 ? time_of(emitter_price_send(emitter, (i + count - 1) % count, 0)) : 0;
+    }
+}
+
+/* A cost may jump either way at some size, so both sides of the size are priced. */
+static double bucket_ns(Emitter *emitter, Collective collective, double bytes)
+{
+    double least_ns = G_MAXDOUBLE;
+    for (int side = -1; side <= 1; side += 2) {
+        collective.bytes = operators_whole_bytes(bytes * (1 + side * BUCKET_DOUBT));
+        Op op;
+        double time_ns = emitter_price(emitter, collective, 0, 0, &op) ? time_of(op) : 0;
+        least_ns = MIN(least_ns, time_ns);
+    }
+    return least_ns;
+}
+
+/* The parameter traffic of `load` that goes with a kind of pass, on the busier of its two streams.
+ */
+static double flow_ns(Emitter *emitter, const Job *job, const Load *load, PassKind pass,
+                      bool is_whole)
+{
+    const Training *training = &job->training;
+    bool is_sharded = training->recipe.zero > 0;
+    if (pass == PASS_FORWARD && !is_sharded)
+        return 0;
+    Collective collective = {pass == PASS_FORWARD ? COLLECTIVE_ALL_GATHER
+                             : is_sharded         ? COLLECTIVE_REDUCE_SCATTER
+                                                  : COLLECTIVE_ALL_REDUCE};
+    double weight_bytes = pass == PASS_FORWARD ? VALUE_BYTES : training_gradient_bytes(training);
+    double most_ns = 0;
+    for (WeightSet set = 0; set < WEIGHTS_COUNT; set++) {
+        collective.group = set == WEIGHTS_DENSE ? GROUP_DP : GROUP_DP_EP;
+        double time_ns =
+            is_whole ? bucket_ns(emitter, collective, weight_bytes * load->weights[set]) : 0;
+        for (BlockKind kind = 0; !is_whole && kind < BLOCK_COUNT; kind++)
+            if (load->blocks[kind] > 0)
+                time_ns +=
+                    load->blocks[kind] *
+                    bucket_ns(emitter, collective,
+                              weight_bytes * block_weights(training, job->blocks, kind, set));
+        most_ns = MAX(most_ns, time_ns);
+    }
+    return most_ns;
+}
+
+/* ZeRO-2 and 3. */
+static void add_sync_of_every_pass(Emitter *emitter, const Job *job, const Load *load,
+                                   Position *position)
+{
+    double gather_ns =
+        job->training.recipe.zero == 3 ? flow_ns(emitter, job, load, PASS_FORWARD, false) : 0;
+    double reduce_ns = flow_ns(emitter, job, load, PASS_BACKWARD, false);
+    double *pass_ns = position->pass_ns;
+    if (!step_overlaps(&job->options->step, OVERLAP_DP)) {
+        pass_ns[PASS_FORWARD] += gather_ns;
+        pass_ns[PASS_BACKWARD] += gather_ns + reduce_ns;
+        return;
+    }
+    pass_ns[PASS_FORWARD] = MAX(pass_ns[PASS_FORWARD], gather_ns);
+    pass_ns[PASS_BACKWARD] = MAX(pass_ns[PASS_BACKWARD], gather_ns);
+    position->sync_ns[PASS_FORWARD] = flow_ns(emitter, job, load, PASS_FORWARD, false);
+    position->sync_ns[PASS_BACKWARD] = reduce_ns;
+    /* With experts, the busier stream may differ between the two flows. */
+    position->every_pass_sync_ns =
+        load->blocks[BLOCK_EXPERT] > 0 ? MAX(2 * gather_ns, reduce_ns) : 2 * gather_ns + reduce_ns;
+}
+
+static void add_sync(Bounder *bounder, const Job *job, const Load *loads, uint32_t index,
+                     Position *position)
+{
+    const Training *training = &job->training;
+    Emitter *emitter = &bounder->emitter;
+    bool overlaps = step_overlaps(&job->options->step, OVERLAP_DP);
+    emitter_begin_stage(emitter, index % training->layout.pp, 0);
+    if (training->recipe.zero >= 2) {
+        add_sync_of_every_pass(emitter, job, &loads[index], position);
+        return;
+    }
+    /* Without overlap a stage's traffic goes whole, round the passes of its first chunk. */
+    if (!overlaps && index >= training->layout.pp)
+        return;
+    Load load = overlaps ? loads[index] : load_of_stage(training, loads, index);
+    position->is_one_bucket = !overlaps || model_chunk_is_one_bucket(training, index);
+    for (PassKind pass = 0; pass < PASS_KIND_COUNT; pass++)
+        position->sync_ns[pass] = flow_ns(emitter, job, &load, pass, position->is_one_bucket);
+}
+
+/* Only the first `synced` get their parameter traffic. The caller frees them. */
+static Position *positions_of(Bounder *bounder, const Job *job, const Load *loads, uint32_t synced)
+{
+    uint32_t count = training_positions(&job->training);
+    Position *positions = g_new0(Position, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const StageTimes *stage = &bounder->stages[i % job->training.layout.pp];
+        Position *position = &positions[i];
+        for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++) {
+            double copies = loads[i].blocks[kind];
+            position->pass_ns[PASS_FORWARD] += copies * stage->blocks[kind].forward_ns;
+            position->pass_ns[PASS_BACKWARD] += copies * stage->blocks[kind].backward_ns;
+            position->compute_ns += copies * stage->blocks[kind].compute_ns;
+            position->blocked_ns += copies * stage->blocks[kind].blocked_ns;
+        }
+        position->send_ns[PASS_FORWARD] = i + 1 < count ? stage->send_ns[PASS_FORWARD] : 0;
+        position->send_ns[PASS_BACKWARD] = i > 0 ? stage->send_ns[PASS_BACKWARD] : 0;
+        if (i < synced)
+            add_sync(bounder, job, loads, i, position);
+    }
+    return positions;
+}
+
+static int64_t with_optimizer(const Job *job, const Load *loads, double barrier_ns)
+{
+    const Training *training = &job->training;
+    Load first = load_of_stage(training, loads, 0);
+    double time_ns =
+        barrier_ns * SAFE_SHARE + (double)model_optimizer_ns(training, job->comm.cluster, &first);
+    return (int64_t)MIN(time_ns, (double)LIMIT_TIME_NS);
+}
+
+/* What the first chunk's parameter traffic adds before its first pass ends, or after its last. */
+static double sync_excess_ns(const Position *first, PassKind pass)
+{
+    return MAX(first->sync_ns[pass] - (first->is_one_bucket ? 0 : first->pass_ns[pass]), 0);
+}
+
+/* Traffic either slows compute, or passes while compute waits for something. */
+static double stage_with_traffic_ns(const Job *job, const Position *positions, uint32_t stage)
+{
+    const Training *training = &job->training;
+    double slowdown = comm_overlap_slowdown(&job->comm);
+    double traffic_ns = 0;
+    double own_ns = 0;
+    for (uint32_t i = stage; i < training_positions(training); i += training->layout.pp) {
+        traffic_ns += positions[i].every_pass_sync_ns;
+        own_ns += positions[i].compute_ns + (1 - slowdown) * positions[i].blocked_ns;
+    }
+    return training->micro_batches *
+           MAX(traffic_ns, own_ns + slowdown * traffic_ns - 1e-5 * traffic_ns);
+}
+
+int64_t bound_by_stages(Bounder *bounder, const Job *job)
+{
+    const Training *training = &job->training;
+    g_autofree Load *loads = loads_of_positions(training, job->blocks);
+    g_autofree Position *positions = positions_of(bounder, job, loads, 1);
+    bool sends_block = !step_overlaps(&job->options->step, OVERLAP_PP);
+    /* From the start to a stage, and from there to the end. */
+    double way_ns =
+        sync_excess_ns(positions, PASS_FORWARD) + sync_excess_ns(positions, PASS_BACKWARD);
+    double most_ns = stage_with_traffic_ns(job, positions, 0);
+    for (uint32_t stage = 0; stage < training->layout.pp; stage++) {
+        double work_ns = 0;
+        for (uint32_t i = stage; i < training_positions(training); i += training->layout.pp)
+            for (PassKind pass = 0; pass < PASS_KIND_COUNT; pass++)
+                work_ns +=
+                    positions[i].pass_ns[pass] + (sends_block ? positions[i].send_ns[pass] : 0);
+        most_ns = MAX(most_ns, way_ns + training->micro_batches * work_ns);
+        for (PassKind pass = 0; pass < PASS_KIND_COUNT; pass++)
+            way_ns += positions[stage].pass_ns[pass] + positions[stage].send_ns[pass];
+    }
+    return with_optimizer(job, loads, most_ns);
+}
+
+typedef struct {
+    uint32_t turn;
+    double clock_ns;
+    double
+        synced_ns[PASS_KIND_COUNT]; /* when the stream of gathers, or of reductions, is through */
+} Walker;
+
+typedef struct {
+    const Job *job;
+    const Position *positions;
+    uint32_t *done;     /* passes, by position and kind */
+    double *arrival_ns; /* of their messages, by that and micro-batch */
+} Walk;
+
+/* False where the stage must wait for another one, or has ended. */
+static bool take_pass(const Walk *walk, uint32_t stage, Walker *walker)
+{
+    const Training *training = &walk->job->training;
+    const StepOptions *step = &walk->job->options->step;
+    const Pipeline pipeline = {training->layout.pp, training->chunks, training->micro_batches};
+    Pass pass;
+    if (!schedules[step->schedule].pass_at(&pipeline, stage, walker->turn, &pass))
+        return false;
+    uint32_t index = pass.chunk * pipeline.stages + stage;
+    uint32_t source = pass.kind == PASS_FORWARD ? index - 1 : index + 1;
+    size_t slot = (size_t)index * PASS_KIND_COUNT + pass.kind;
+    uint32_t batch = walk->done[slot];
+    double start_ns = walker->clock_ns;
+    if (source < training_positions(training)) {
+        size_t source_slot = (size_t)source * PASS_KIND_COUNT + pass.kind;
+        if (walk->done[source_slot] <= batch)
+            return false;
+        start_ns = MAX(start_ns, walk->arrival_ns[source_slot * pipeline.micro_batches + batch]);
+    }
+    const Position *position = &walk->positions[index];
+    double pass_ns = position->pass_ns[pass.kind];
+    double end_ns = start_ns + pass_ns;
+    double *synced_ns = &walker->synced_ns[pass.kind];
+    /* With two streams, only one chunk's traffic is known to be in sequence. */
+    double earlier_ns = training->shape.experts > 0 ? 0 : *synced_ns;
+    if (pass.kind == PASS_FORWARD && batch == 0) {
+        *synced_ns = earlier_ns + position->sync_ns[PASS_FORWARD];
+        end_ns = MAX(end_ns, *synced_ns + (position->is_one_bucket ? pass_ns : 0));
+    } else if (pass.kind == PASS_BACKWARD && batch + 1 == pipeline.micro_batches) {
+        double ready_ns = position->is_one_bucket ? end_ns : start_ns;
+        *synced_ns = MAX(*synced_ns, MAX(earlier_ns, ready_ns) + position->sync_ns[PASS_BACKWARD]);
+    }
+    double arrival_ns = end_ns + position->send_ns[pass.kind];
+    walk->arrival_ns[slot * pipeline.micro_batches + batch] = arrival_ns;
+    walker->clock_ns = step_overlaps(step, OVERLAP_PP) ? end_ns : arrival_ns;
+    walk->done[slot]++;
+    walker->turn++;
+    return true;
+}
+
+int64_t bound_by_passes(Bounder *bounder, const Job *job)
+{
+    enum { MOST_PASSES = 1 << 22 };
+    const Training *training = &job->training;
+    size_t slots = (size_t)training_positions(training) * PASS_KIND_COUNT;
+    if (slots * training->micro_batches > MOST_PASSES)
+        return bound_by_stages(bounder, job);
+    g_autofree Load *loads = loads_of_positions(training, job->blocks);
+    g_autofree Position *positions = positions_of(bounder, job, loads, UINT32_MAX);
+    g_autofree uint32_t *done = g_new0(uint32_t, slots);
+    g_autofree double *arrival_ns = g_new(double, slots * training->micro_batches);
+    g_autofree Walker *walkers = g_new0(Walker, training->layout.pp);
+    const Walk walk = {job, positions, done, arrival_ns};
+    for (bool has_moved = true; has_moved;) {
+        has_moved = false;
+        for (uint32_t stage = 0; stage < training->layout.pp; stage++)
+            while (take_pass(&walk, stage, &walkers[stage]))
+                has_moved = true;
+    }
+    double most_ns = 0;
+    for (uint32_t stage = 0; stage < training->layout.pp; stage++)
+        most_ns = MAX(MAX(most_ns, stage_with_traffic_ns(job, positions, stage)),
+                      MAX(walkers[stage].clock_ns, walkers[stage].synced_ns[PASS_BACKWARD]));
+    return with_optimizer(job, loads, most_ns);
+}

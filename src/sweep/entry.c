@@ -1,0 +1,122 @@
+#include "sweep/entry.h"
+
+#include <string.h>
+
+#include "base/bounds.h"
+#include "base/units.h"
+#include "sweep/megatron.h"
+
+#define AT(member) offsetof(Entry, member)
+#define MOST_WHOLE 0x1p62
+
+const Field entry_fields[] = {
+    {"step_ns", FIELD_BYTES, AT(step_ns), 0, MOST_WHOLE},
+    {"step_tokens", FIELD_BYTES, AT(step_tokens), 1, MOST_WHOLE},
+    {"tokens_per_s", FIELD_REAL, AT(tokens_per_s), G_MINDOUBLE, 1e30},
+    {"mfu", FIELD_REAL, AT(mfu), G_MINDOUBLE, 1e30},
+    {"peak_memory_bytes", FIELD_BYTES, AT(peak_memory_bytes), 0, MOST_WHOLE},
+    {"spare_memory_bytes", FIELD_BYTES, AT(spare_memory_bytes), 0, MOST_WHOLE},
+    {"most_exposed", FIELD_CHOICE, AT(most_exposed), .choices = traffic_names},
+    {"most_exposed_us", FIELD_REAL, AT(most_exposed_us), 0, 1e30},
+    {"gpus", FIELD_COUNT, AT(gpus), 1, LIMIT_GPUS},
+    {"tp", FIELD_COUNT, AT(sizes.tp), 1, LIMIT_GPUS},
+    {"cp", FIELD_COUNT, AT(sizes.cp), 1, LIMIT_GPUS},
+    {"pp", FIELD_COUNT, AT(sizes.pp), 1, LIMIT_GPUS},
+    {"vpp", FIELD_COUNT, AT(sizes.vpp), 1, LIMIT_GPUS},
+    {"ep", FIELD_COUNT, AT(sizes.ep), 1, LIMIT_GPUS},
+    {"etp", FIELD_COUNT, AT(sizes.etp), 1, LIMIT_GPUS},
+    {"dp", FIELD_COUNT, AT(dp), 1, LIMIT_GPUS},
+    {"micro_batch", FIELD_COUNT, AT(micro_batch), 1, 1e9},
+    {"sequence_parallel", FIELD_SWITCH, AT(sequence_parallel)},
+    {"recompute", FIELD_CHOICE, AT(recompute), .choices = recompute_names},
+    {"zero", FIELD_COUNT, AT(zero), 0, 3},
+    {"schedule", FIELD_CHOICE, AT(schedule), .choices = schedule_names},
+    {"layer_split", FIELD_TEXT, AT(layer_split), .value_name = "a list"},
+    {"workload", FIELD_TEXT, AT(workload), .value_name = "a path"},
+    {"variation", FIELD_TEXT, AT(variation), .value_name = "flags"},
+    {"scenario", FIELD_COUNT, AT(scenario), 0, 1e6},
+    {"order", FIELD_BYTES, AT(order), 0, MOST_WHOLE},
+    {"megatron_arguments", FIELD_TEXT, AT(megatron_arguments), .value_name = "flags"},
+    {"megatron_environment", FIELD_TEXT, AT(megatron_environment), .value_name = "NAME=VALUE"},
+    {"megatron_objection", FIELD_TEXT, AT(megatron_objection), .value_name = "a reason"},
+    {0},
+};
+
+Entry *entry_new(void)
+{
+    Entry *entry = g_new(Entry, 1);
+    fields_init(entry_fields, entry);
+    entry->flags = g_ptr_array_new_with_free_func(g_free);
+    return entry;
+}
+
+void entry_free(Entry *entry)
+{
+    fields_clear(entry_fields, entry);
+    g_ptr_array_unref(entry->flags);
+    g_free(entry);
+}
+
+static char *uneven_split(const Training *training)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool is_even = true;
+    for (uint32_t i = 0; i < training_positions(training); i++) {
+        g_string_append_printf(text, "%s%u", i > 0 ? "," : "", training->split[i]);
+        is_even &= training->split[i] == training->split[0];
+    }
+    return is_even ? NULL : g_strdup(text->str);
+}
+
+static void describe_model(Entry *entry, const Job *job)
+{
+    const Recipe *recipe = &job->training.recipe;
+    entry->step_tokens = (uint64_t)recipe->global_batch * recipe->seq;
+    entry->tokens_per_s = job_tokens_per_s(job);
+    entry->mfu = job_mfu(job);
+    entry->peak_memory_bytes = memory_whole_peak_bytes(&job->memory);
+    entry->spare_memory_bytes = (uint64_t)MAX(-memory_excess_bytes(&job->memory), 0);
+    entry->micro_batch = recipe->micro_batch;
+    entry->zero = recipe->zero;
+    entry->sequence_parallel = recipe->sequence_parallel;
+    entry->recompute = recipe->recompute;
+    entry->layer_split = uneven_split(&job->training);
+    unsigned axes = 0;
+    entry->megatron_objection = g_strdup(megatron_objection(job, &axes));
+    if (entry->megatron_objection)
+        return;
+    entry->megatron_arguments = megatron_arguments(job);
+    entry->megatron_environment = g_strdup(megatron_environment(job));
+}
+
+void entry_describe(Entry *entry, const Job *job)
+{
+    const Result *result = job->result;
+    entry->step_ns = (uint64_t)result->step_ns;
+    entry->gpus = result->layout.gpus;
+    entry->dp = layout_dp(&result->layout);
+    entry->sizes = job->options->parallel;
+    entry->schedule = job->options->step.schedule;
+    for (int traffic = 0; traffic < TRAFFIC_COUNT; traffic++) {
+        double exposed_us = (double)result->breakdown.share_ns[SHARE_EXPOSED + traffic] / NS_PER_US;
+        if (exposed_us > entry->most_exposed_us) {
+            entry->most_exposed = traffic;
+            entry->most_exposed_us = exposed_us;
+        }
+    }
+    if (job_is_model(job))
+        describe_model(entry, job);
+}
+
+char *arguments_join(const GPtrArray *arguments)
+{
+    GString *line = g_string_new(NULL);
+    for (guint i = 0; i < arguments->len; i++) {
+        const char *word = arguments->pdata[i];
+        bool is_plain = *word && strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_.,=/:") ==
+                                     strlen(word);
+        g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
+        g_string_append_printf(line, "%s%s", i > 0 ? " " : "", quoted);
+    }
+    return g_string_free(line, FALSE);
+}

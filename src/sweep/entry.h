@@ -1,0 +1,56 @@
+/* One simulated layout, with all that is shown of it. */
+#pragma once
+
+#include "job/job.h"
+
+typedef struct {
+    uint64_t order; /* its place in the enumeration, which breaks ties */
+    uint32_t scenario;
+    uint64_t step_ns;
+    uint64_t step_tokens; /* this and what follows are unset for a workload file */
+    double tokens_per_s;
+    double mfu;
+    uint64_t peak_memory_bytes;
+    uint64_t spare_memory_bytes;
+    uint32_t gpus;
+    uint32_t dp;
+    ParallelOptions sizes;
+    uint32_t micro_batch;
+    uint32_t zero;
+    bool sequence_parallel;
+    int recompute;    /* Recompute */
+    int schedule;     /* ScheduleId */
+    int most_exposed; /* Traffic; unset where nothing is exposed */
+    double most_exposed_us;
+    char *layer_split; /* where it is not even */
+    char *workload;
+    char *variation; /* the flags of its scenario, quoted for a shell */
+    char *megatron_arguments;
+    char *megatron_environment;
+    char *megatron_objection;
+    GPtrArray *flags; /* of char * */
+} Entry;
+
+/* All but `flags`, for writing an entry and reading it back. */
+extern const Field entry_fields[];
+
+Entry *entry_new(void);
+void entry_free(Entry *entry);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)
+
+/* Fills in the figures of a simulated job. */
+void entry_describe(Entry *entry, const Job *job);
+
+static inline bool entry_is_model(const Entry *entry)
+{
+    return entry->step_tokens != BYTES_UNSET;
+}
+
+/* What is ranked: the time of a token, so that batches of different sizes compare. */
+static inline double entry_cost_ns(const Entry *entry)
+{
+    return (double)entry->step_ns / (entry_is_model(entry) ? (double)entry->step_tokens : 1);
+}
+
+/* Arguments as one line for a shell. The caller frees it. */
+char *arguments_join(const GPtrArray *arguments);

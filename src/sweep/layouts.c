@@ -1,0 +1,255 @@
+#include "sweep/layouts.h"
+
+#include <math.h>
+
+#include "base/bounds.h"
+
+/* The ends of the open axes. A list may go beyond them. */
+enum { MOST_TP_NODES = 2, LEAST_CP_TOKENS = 512, MOST_ODD_MICRO_BATCH = 8, MOST_MICRO_BATCH = 64 };
+
+#define SCHEDULE_BY_CHUNKS ((uint32_t)SCHEDULE_COUNT)
+
+static const char *const axis_names[] = {
+    "tp",        "cp",   "pp",  "ep",       "etp", "micro-batch", "sequence-parallel",
+    "recompute", "zero", "vpp", "schedule", NULL};
+
+bool layouts_has_axis(const char *name)
+{
+    return g_strv_contains(axis_names, name);
+}
+
+static void add(GArray *values, uint32_t value)
+{
+    g_array_append_val(values, value);
+}
+
+static Choice choice_in(const JobOptions *options)
+{
+    const ParallelOptions *sizes = &options->parallel;
+    const Recipe *recipe = &options->recipe;
+    return (Choice){{sizes->tp, sizes->cp, sizes->pp, sizes->ep, sizes->etp, recipe->micro_batch,
+                     recipe->sequence_parallel, (uint32_t)recipe->recompute, recipe->zero,
+                     sizes->vpp, (uint32_t)options->step.schedule}};
+}
+
+void layout_lists_init(LayoutLists *lists, const SweepSpec *spec)
+{
+    *lists = (LayoutLists){0};
+    for (size_t i = 0; axis_names[i]; i++) {
+        const Axis *axis = sweep_spec_find(spec, axis_names[i]);
+        lists->listed[i] = axis ? g_array_new(FALSE, FALSE, sizeof(uint32_t)) : NULL;
+        for (guint j = 0; axis && j < axis->values->len; j++) {
+            JobOptions options = {0};
+            axis_apply(axis, j, &options);
+            add(lists->listed[i], choice_in(&options).of[i]);
+        }
+    }
+}
+
+void layout_lists_clear(LayoutLists *lists)
+{
+    for (size_t i = 0; i < AXIS_COUNT; i++)
+        g_clear_pointer(&lists->listed[i], g_array_unref);
+}
+
+/* 1 is always among them, so that a job that cannot run still gets to its error. */
+static void add_divisors(GArray *values, uint32_t whole, uint32_t other_whole, uint32_t most)
+{
+    add(values, 1);
+    for (uint32_t value = 2; value <= MIN(most, whole); value++)
+        if (whole % value == 0 && other_whole % value == 0)
+            add(values, value);
+}
+
+static void add_micro_batches(GArray *values, uint32_t replica_batch)
+{
+    add(values, 1);
+    for (uint32_t size = 2; size <= MIN(replica_batch, MOST_MICRO_BATCH);
+         size = size < MOST_ODD_MICRO_BATCH ? size + 1 : 2 * size)
+        if (replica_batch % size == 0)
+            add(values, size);
+}
+
+/* More chunks help only where the longest one gets shorter. The embedding and the head may each
+ * count as a layer. */
+static void add_chunk_counts(GArray *values, uint32_t layers, uint32_t stages)
+{
+    add(values, 1);
+    uint32_t longest = (layers + stages - 1) / stages;
+    for (uint32_t chunks = 2; stages > 1 && chunks <= LIMIT_CHUNKS && stages * chunks <= layers + 2;
+         chunks++) {
+        uint32_t positions = stages * chunks;
+        uint32_t length = (layers + positions - 1) / positions;
+        if (length < longest && (positions <= layers || positions == layers + 2))
+            add(values, chunks);
+        longest = length;
+    }
+}
+
+/* The layers that the last of several stages keeps if its head counts by its FLOPs; 0 where that
+ * does not shorten the slowest stage. */
+static uint32_t light_end_layers(const Job *job, uint32_t stages)
+{
+    const ModelShape *shape = &job->training.shape;
+    if (stages < 2 || stages > shape->layers)
+        return 0;
+    double head_flops = 6.0 * shape->hidden * shape->vocab;
+    double head_layers = head_flops * shape->layers /
+                         (shape_flops_per_token(shape, job->options->recipe.seq) - head_flops);
+    uint32_t usual = shape->layers / stages;
+    double best = MAX(usual + head_layers, ceil((double)shape->layers / stages));
+    uint32_t kept = 0;
+    for (uint32_t layers = usual - 1; layers > 0; layers--) {
+        double slowest =
+            MAX(layers + head_layers, ceil((double)(shape->layers - layers) / (stages - 1)));
+        kept = slowest < best ? layers : kept;
+        best = MIN(best, slowest);
+    }
+    return kept;
+}
+
+static void add_open_values(const Job *job, const uint32_t *of, LayoutAxis axis, GArray *values)
+{
+    const ModelShape *shape = &job->training.shape;
+    const Recipe *recipe = &job->options->recipe;
+    const Cluster *cluster = &job->allocation.cluster;
+    uint32_t gpus = job->allocation.gpus;
+    switch (axis) {
+    case AXIS_TP:
+        add_divisors(
+            values, gpus, shape->heads,
+            MAX(MOST_TP_NODES * job->allocation.ranks_per_node, cluster->fabric.nvlink_domain));
+        break;
+    case AXIS_CP:
+        add_divisors(values, gpus / of[AXIS_TP], recipe->seq / 2, recipe->seq / LEAST_CP_TOKENS);
+        break;
+    case AXIS_PP:
+        add_divisors(values, gpus / of[AXIS_TP] / of[AXIS_CP], 0, MIN(shape->layers, LIMIT_STAGES));
+        break;
+    case AXIS_EP:
+        add_divisors(values, gpus / of[AXIS_PP], shape->experts, shape->experts);
+        break;
+    case AXIS_ETP:
+        add(values, shape->experts > 0 ? 1 : 0);
+        if (shape->experts > 0 && of[AXIS_TP] > 1 && shape->expert_ffn_hidden >= shape->hidden)
+            add(values, of[AXIS_TP]);
+        break;
+    case AXIS_MICRO_BATCH:
+        add_micro_batches(values, recipe->global_batch /
+                                      MAX(gpus / of[AXIS_TP] / of[AXIS_CP] / of[AXIS_PP], 1));
+        break;
+    case AXIS_SEQUENCE_PARALLEL:
+        add(values, of[AXIS_TP] > 1);
+        if (of[AXIS_TP] > 1 && shape->experts == 0)
+            add(values, false);
+        break;
+    case AXIS_RECOMPUTE:
+        for (uint32_t kind = RECOMPUTE_NONE; kind <= RECOMPUTE_FULL; kind++)
+            add(values, kind);
+        break;
+    case AXIS_ZERO:
+        /* Megatron's own default comes second, so that of two equal layouts the usual one wins. */
+        g_array_append_vals(values, (const uint32_t[]){1, 0, 2, 3}, 4);
+        break;
+    case AXIS_VPP:
+        if (recipe->layers_per_chunk > 0)
+            add(values, 0);
+        else
+            add_chunk_counts(values, shape->layers, of[AXIS_PP]);
+        break;
+    case AXIS_SCHEDULE:
+        add(values, SCHEDULE_BY_CHUNKS);
+        break;
+    case AXIS_LIGHT_END:
+        add(values, false);
+        if (of[AXIS_VPP] == 1 && !recipe->layer_split && light_end_layers(job, of[AXIS_PP]) > 0)
+            add(values, true);
+        break;
+    case AXIS_COUNT:
+        g_assert_not_reached();
+    }
+}
+
+bool layouts_walk(const LayoutLists *lists, const Job *job, Choice choice, int from, int to,
+                  ChoiceFunc *visit, void *context)
+{
+    /* The values of all axes on the way down, one after another. */
+    g_autoptr(GArray) values = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), 32);
+    guint first[AXIS_COUNT] = {0};
+    guint taken[AXIS_COUNT] = {0};
+    for (int axis = from; axis >= from && axis < AXIS_COUNT;) {
+        const GArray *listed = lists->listed[axis];
+        if (taken[axis] == 0) {
+            first[axis] = values->len;
+            if (listed)
+                g_array_append_vals(values, listed->data, listed->len);
+            else
+                add_open_values(job, choice.of, (LayoutAxis)axis, values);
+        }
+        /* With one TP rank, both values mean the same. */
+        bool has_one = axis == AXIS_SEQUENCE_PARALLEL && choice.of[AXIS_TP] == 1;
+        if (taken[axis] == (has_one ? 1 : values->len - first[axis])) {
+            g_array_set_size(values, first[axis]);
+            taken[axis--] = 0;
+            continue;
+        }
+        choice.of[axis] = g_array_index(values, uint32_t, first[axis] + taken[axis]++);
+        if (axis + 1 < to)
+            axis++;
+        else if (!visit(context, &choice))
+            return false;
+    }
+    return true;
+}
+
+static char *light_end_split(const Job *job, uint32_t stages)
+{
+    uint32_t last = light_end_layers(job, stages);
+    uint32_t others = job->training.shape.layers - last;
+    GString *text = g_string_new(NULL);
+    /* The early stages hold the most passes, so they get the shorter shares. */
+    for (uint32_t i = 0; i + 1 < stages; i++)
+        g_string_append_printf(text, "%u,", (others + i) / (stages - 1));
+    g_string_append_printf(text, "%u", last);
+    return g_string_free(text, FALSE);
+}
+
+char *layouts_apply(const Choice *choice, Job *job)
+{
+    const uint32_t *of = choice->of;
+    JobOptions *options = job->options;
+    options->parallel = (ParallelOptions){of[AXIS_TP], of[AXIS_PP], of[AXIS_VPP],
+                                          of[AXIS_CP], of[AXIS_EP], of[AXIS_ETP]};
+    options->recipe.micro_batch = of[AXIS_MICRO_BATCH];
+    options->recipe.sequence_parallel = of[AXIS_SEQUENCE_PARALLEL];
+    options->recipe.no_sequence_parallel = !of[AXIS_SEQUENCE_PARALLEL];
+    options->recipe.recompute = (int)of[AXIS_RECOMPUTE];
+    options->recipe.zero = of[AXIS_ZERO];
+    options->step.schedule =
+        of[AXIS_SCHEDULE] == SCHEDULE_BY_CHUNKS ? CHOICE_UNSET : (int)of[AXIS_SCHEDULE];
+    if (!of[AXIS_LIGHT_END])
+        return NULL;
+    options->recipe.layer_split = light_end_split(job, of[AXIS_PP]);
+    return options->recipe.layer_split;
+}
+
+static void add_flag(const Job *job, const char *name, GPtrArray *flags)
+{
+    g_ptr_array_add(flags, g_strconcat("--", name, NULL));
+    g_ptr_array_add(flags, job_options_format(job->options, name));
+}
+
+void layouts_add_flags(const Choice *choice, const Job *job, GPtrArray *flags)
+{
+    for (size_t i = 0; axis_names[i]; i++) {
+        bool is_for_experts = i == AXIS_EP || i == AXIS_ETP;
+        if (i == AXIS_SEQUENCE_PARALLEL && job->training.layout.tp > 1)
+            g_ptr_array_add(
+                flags, g_strdup(choice->of[i] ? "--sequence-parallel" : "--no-sequence-parallel"));
+        else if (i != AXIS_SEQUENCE_PARALLEL &&
+                 (!is_for_experts || job->training.shape.experts > 0))
+            add_flag(job, axis_names[i], flags);
+    }
+    if (choice->of[AXIS_LIGHT_END])
+        add_flag(job, "layer-split", flags);
+}

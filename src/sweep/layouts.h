@@ -1,0 +1,52 @@
+/* The layouts of a model that a sweep looks at. */
+#pragma once
+
+#include "job/job.h"
+#include "sweep/spec.h"
+
+/* In the order of the search. An open axis takes only values that suit the axes before it. */
+typedef enum {
+    AXIS_TP,
+    AXIS_CP,
+    AXIS_PP,
+    AXIS_EP,
+    AXIS_ETP,
+    AXIS_MICRO_BATCH,
+    AXIS_SEQUENCE_PARALLEL,
+    AXIS_RECOMPUTE,
+    AXIS_ZERO,
+    AXIS_VPP,
+    AXIS_SCHEDULE,
+    AXIS_LIGHT_END, /* 1 where the last stage gives up layers for its head */
+    AXIS_COUNT,
+} LayoutAxis;
+
+/* Layouts that agree before the first have the same groups of ranks, and before the second the same
+ * blocks. */
+enum { AXIS_AFTER_GROUPS = AXIS_MICRO_BATCH, AXIS_AFTER_BLOCKS = AXIS_ZERO };
+
+typedef struct {
+    uint32_t of[AXIS_COUNT];
+} Choice;
+
+/* The values that the user gave. */
+typedef struct {
+    GArray *listed[AXIS_COUNT]; /* of uint32_t; NULL where the axis is open */
+} LayoutLists;
+
+bool layouts_has_axis(const char *name);
+
+void layout_lists_init(LayoutLists *lists, const SweepSpec *spec);
+void layout_lists_clear(LayoutLists *lists);
+
+typedef bool ChoiceFunc(void *context, const Choice *choice);
+
+/* Calls `visit` with each way to set the axes from `from` up to `to`, until it is false. */
+bool layouts_walk(const LayoutLists *lists, const Job *job, Choice choice, int from, int to,
+                  ChoiceFunc *visit, void *context);
+
+/* Sets a job's options. Returns the layer split that they borrow, or NULL; the caller frees it. */
+char *layouts_apply(const Choice *choice, Job *job);
+
+/* Appends a settled job's layout as arguments of `run`. */
+void layouts_add_flags(const Choice *choice, const Job *job, GPtrArray *flags);

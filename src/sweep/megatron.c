@@ -1,0 +1,186 @@
+#include "sweep/megatron.h"
+
+enum { FIRST_BLACKWELL_CAPABILITY = 10 };
+
+const char *megatron_objection(const Job *job, unsigned *axes)
+{
+    const Training *training = &job->training;
+    const StepOptions *step = &job->options->step;
+    uint32_t stages = training->layout.pp;
+    const struct {
+        bool is_broken;
+        unsigned axes;
+        const char *text;
+    } rules[] = {
+        {!stack_is_megatron(training->recipe.stack), 0, "its stack is not Megatron"},
+        {training->recipe.zero >= 2 && stages > 1, 1U << AXIS_ZERO | 1U << AXIS_PP,
+         "Megatron's FSDP may fail with several stages"},
+        {training->chunks > 1 && stages < (step_overlaps(step, OVERLAP_PP) ? 2 : 3),
+         1U << AXIS_VPP | 1U << AXIS_PP,
+         "Megatron interleaves 2 stages or more, and 3 without pp overlap"},
+        {step_overlaps(step, OVERLAP_TP) && training->layout.tp > 1 &&
+             !training->recipe.sequence_parallel,
+         1U << AXIS_SEQUENCE_PARALLEL, "Megatron's tp overlap needs sequence parallelism"},
+        {stages > 1 &&
+             step->schedule != (training->chunks > 1 ? SCHEDULE_INTERLEAVED : SCHEDULE_1F1B),
+         step->schedule == SCHEDULE_INTERLEAVED ? 1U << AXIS_VPP : 0,
+         "Megatron has only 1f1b, and interleaved with several chunks"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        *axes = rules[i].axes;
+        if (rules[i].is_broken)
+            return rules[i].text;
+    }
+    *axes = 0;
+    return NULL;
+}
+
+static void add_if(GString *out, bool is_wanted, const char *arguments)
+{
+    if (is_wanted)
+        g_string_append_printf(out, "%s--%s", out->len > 0 ? " " : "", arguments);
+}
+
+static void add_count(GString *out, const char *flag, uint32_t value, uint32_t usual)
+{
+    add_if(out, value != usual, flag);
+    if (value != usual)
+        g_string_append_printf(out, " %u", value);
+}
+
+static void add_attention(GString *out, const ModelShape *shape)
+{
+    add_count(out, "num-attention-heads", shape->heads, 0);
+    add_if(out, shape->qk_norm || shape->kv_lora_rank > 0, "qk-layernorm");
+    if (shape->kv_lora_rank == 0) {
+        add_count(out, "kv-channels", shape->head_dim, shape->hidden / shape->heads);
+        add_if(out, shape->kv_heads != shape->heads, "group-query-attention");
+        add_count(out, "num-query-groups", shape->kv_heads, shape->heads);
+        return;
+    }
+    add_if(out, true, "multi-latent-attention");
+    add_count(out, "q-lora-rank", shape->q_lora_rank, 0);
+    add_count(out, "kv-lora-rank", shape->kv_lora_rank, 0);
+    add_count(out, "qk-head-dim", shape->head_dim, 0);
+    add_count(out, "qk-pos-emb-head-dim", shape->rope_head_dim, UINT32_MAX);
+    add_count(out, "v-head-dim", shape->v_head_dim, 0);
+}
+
+static void add_experts(GString *out, const Job *job)
+{
+    const Training *training = &job->training;
+    const ModelShape *shape = &training->shape;
+    add_count(out, "num-experts", shape->experts, 0);
+    add_count(out, "moe-router-topk", shape->top_k, 0);
+    add_count(out, "moe-ffn-hidden-size", shape->expert_ffn_hidden, shape->ffn_hidden);
+    add_count(out, "moe-shared-expert-intermediate-size", shape->shared_ffn_hidden, 0);
+    if (shape->dense_layers > 0)
+        g_string_append_printf(out, " --moe-layer-freq '[0]*%u+[1]*%u'", shape->dense_layers,
+                               shape_expert_layers(shape));
+    bool uses_deepep =
+        training->recipe.ep_comm == EP_DEEPEP &&
+        layout_group_shape(&training->layout, job->comm.cluster, GROUP_EP, 0).nodes > 1;
+    add_if(out, true,
+           uses_deepep ? "moe-token-dispatcher-type flex --moe-enable-deepep"
+                       : "moe-token-dispatcher-type alltoall");
+    add_if(out, true, "moe-grouped-gemm");
+    add_count(out, "expert-model-parallel-size", training->layout.ep, 1);
+    add_count(out, "expert-tensor-parallel-size", training->layout.etp, training->layout.tp);
+}
+
+static void add_shape(GString *out, const Training *training)
+{
+    const ModelShape *shape = &training->shape;
+    add_count(out, "num-layers", shape->layers, 0);
+    add_count(out, "hidden-size", shape->hidden, 0);
+    add_count(out, "ffn-hidden-size", shape->ffn_hidden, 0);
+    add_attention(out, shape);
+    add_count(out, "vocab-size", shape->vocab, 0);
+    add_if(out, shape->gated_mlp, "swiglu --attention-dropout 0 --hidden-dropout 0");
+    add_if(out, !shape->tied_embeddings, "untie-embeddings-and-output-weights");
+    add_if(out, !shape->biases || (shape->experts > 0 && training->layout.etp > 1),
+           "disable-bias-linear");
+    add_if(out, !shape->biases, "normalization RMSNorm");
+    add_if(out, shape->positions == 0, "position-embedding-type rope");
+    add_count(out, "seq-length", training->recipe.seq, 0);
+    add_count(out, "max-position-embeddings", MAX(shape->positions, training->recipe.seq), 0);
+}
+
+static void add_pipeline(GString *out, const Training *training)
+{
+    uint32_t positions = training_positions(training);
+    bool is_even = true;
+    for (uint32_t i = 0; i < positions; i++)
+        is_even &= training->split[i] == training->split[0];
+    add_count(out, "pipeline-model-parallel-size", training->layout.pp, 1);
+    if (is_even) {
+        add_count(out, "num-virtual-stages-per-pipeline-rank", training->chunks, 1);
+        return;
+    }
+    g_string_append(out, " --pipeline-model-parallel-layout 'E");
+    for (uint32_t i = 0; i < positions; i++) {
+        g_string_append(out, i > 0 ? "|" : "");
+        if (training->split[i] == 1)
+            g_string_append_c(out, 't');
+        else if (training->split[i] > 1)
+            g_string_append_printf(out, "t*%u", training->split[i]);
+    }
+    g_string_append(out, "L'");
+}
+
+static void add_recipe(GString *out, const Recipe *recipe)
+{
+    add_count(out, "micro-batch-size", recipe->micro_batch, 0);
+    add_count(out, "global-batch-size", recipe->global_batch, 0);
+    add_if(out, true, recipe->precision == PRECISION_FP16 ? "fp16" : "bf16");
+    add_if(out, recipe_is_fp8(recipe), "fp8-format hybrid");
+    add_if(out, recipe->precision == PRECISION_MXFP8, "fp8-recipe mxfp8");
+    add_if(out, recipe->precision != PRECISION_FP16 && recipe->gradients == GRADIENTS_16_BIT,
+           "grad-reduce-in-bf16");
+    add_if(out, recipe->precision == PRECISION_FP16 && recipe->gradients == GRADIENTS_FP32,
+           "accumulate-allreduce-grads-in-fp32");
+    add_if(out, recipe->zero >= 1, "use-distributed-optimizer");
+    add_if(out, recipe->zero >= 2, "use-megatron-fsdp --ckpt-format fsdp_dtensor");
+    add_if(out, recipe->zero == 2, "data-parallel-sharding-strategy optim_grads");
+    add_if(out, recipe->zero == 3, "data-parallel-sharding-strategy optim_grads_params");
+    add_if(out, recipe->recompute == RECOMPUTE_SELECTIVE, "recompute-granularity selective");
+    add_if(out, recipe->recompute == RECOMPUTE_FULL,
+           "recompute-granularity full --recompute-method uniform --recompute-num-layers 1");
+    add_if(out, recipe->attention == ATTENTION_UNFUSED, "attention-backend unfused");
+    add_if(out, recipe->stack == STACK_MEGATRON_LEGACY, "transformer-impl local");
+    add_if(out, recipe->stack == STACK_MEGATRON_LEGACY && recipe->attention == ATTENTION_FLASH,
+           "use-flash-attn");
+}
+
+char *megatron_arguments(const Job *job)
+{
+    const Training *training = &job->training;
+    const StepOptions *step = &job->options->step;
+    GString *out = g_string_new(NULL);
+    add_shape(out, training);
+    if (training->shape.experts > 0)
+        add_experts(out, job);
+    add_count(out, "tensor-model-parallel-size", training->layout.tp, 1);
+    add_if(out, training->recipe.sequence_parallel, "sequence-parallel");
+    add_count(out, "context-parallel-size", training->layout.cp, 1);
+    add_if(out, training->layout.cp > 1 && training->recipe.cp_comm == CP_ALLTOALL,
+           "cp-comm-type a2a");
+    add_pipeline(out, training);
+    add_recipe(out, &training->recipe);
+    add_if(out, step_overlaps(step, OVERLAP_DP), "overlap-grad-reduce");
+    add_if(out, step_overlaps(step, OVERLAP_DP) && training->recipe.zero >= 1,
+           "overlap-param-gather");
+    add_if(out, step_overlaps(step, OVERLAP_TP) && training->layout.tp > 1, "tp-comm-overlap");
+    add_if(out, training->chunks > 1 && !step_overlaps(step, OVERLAP_PP),
+           "no-overlap-p2p-communication");
+    return g_string_free(out, FALSE);
+}
+
+const char *megatron_environment(const Job *job)
+{
+    const Training *training = &job->training;
+    bool needs_order = (training->layout.tp > 1 || training->layout.cp > 1) &&
+                       training->recipe.zero < 2 &&
+                       job->allocation.cluster.gpu.compute_capability < FIRST_BLACKWELL_CAPABILITY;
+    return needs_order ? "CUDA_DEVICE_MAX_CONNECTIONS=1" : NULL;
+}

@@ -1,0 +1,43 @@
+#include "sweep/outcome.h"
+
+#include "base/bounds.h"
+
+#define AT(member) offsetof(SweepOutcome, member)
+#define MOST_COUNT 1e12
+
+const Field outcome_fields[] = {
+    {"candidates", FIELD_BYTES, AT(candidates), 0, MOST_COUNT, "0"},
+    {"feasible", FIELD_BYTES, AT(feasible), 0, MOST_COUNT, "0"},
+    {"simulated", FIELD_BYTES, AT(simulated), 0, MOST_COUNT, "0"},
+    {"dropped_for_gpus", FIELD_BYTES, AT(dropped[DROP_GPUS]), 0, MOST_COUNT, "0"},
+    {"dropped_for_batch", FIELD_BYTES, AT(dropped[DROP_BATCH]), 0, MOST_COUNT, "0"},
+    {"dropped_for_rules", FIELD_BYTES, AT(dropped[DROP_RULES]), 0, MOST_COUNT, "0"},
+    {"dropped_for_megatron", FIELD_BYTES, AT(dropped[DROP_MEGATRON]), 0, MOST_COUNT, "0"},
+    {"dropped_for_memory", FIELD_BYTES, AT(dropped[DROP_MEMORY]), 0, MOST_COUNT, "0"},
+    {"partial", FIELD_SWITCH, AT(is_partial)},
+    {"shard", FIELD_COUNT, AT(shard.index), 0, LIMIT_SHARDS},
+    {"shards", FIELD_COUNT, AT(shard.count), 1, LIMIT_SHARDS, "1"},
+    {"top", FIELD_COUNT, AT(top), 1, LIMIT_TOP},
+    {"scenario_count", FIELD_COUNT, AT(scenario_count), 1, 1e6},
+    {"fingerprint", FIELD_TEXT, AT(fingerprint), .value_name = "a checksum"},
+    {"job_flags", FIELD_TEXT, AT(job_flags), .value_name = "flags"},
+    {"definition", FIELD_TEXT, AT(definition), .value_name = "a sweep file's text"},
+    {"closest_flags", FIELD_TEXT, AT(closest_flags), .value_name = "flags"},
+    {"closest_excess_bytes", FIELD_BYTES, AT(closest_excess_bytes), 0, 0x1p62},
+    {"fewest_gpus", FIELD_COUNT, AT(fewest_gpus), 1, LIMIT_GPUS},
+    {0},
+};
+
+SweepOutcome *sweep_outcome_new(void)
+{
+    SweepOutcome *outcome = g_new0(SweepOutcome, 1);
+    fields_init(outcome_fields, outcome);
+    return outcome;
+}
+
+void sweep_outcome_free(SweepOutcome *outcome)
+{
+    fields_clear(outcome_fields, outcome);
+    g_clear_pointer(&outcome->ranking, ranking_free);
+    g_free(outcome);
+}

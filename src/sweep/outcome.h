@@ -1,0 +1,31 @@
+/* What a sweep, or a shard of one, has found. */
+#pragma once
+
+#include "sweep/ranking.h"
+#include "sweep/survey.h"
+
+typedef struct {
+    uint64_t candidates;
+    uint64_t feasible;
+    uint64_t simulated;
+    uint64_t dropped[DROP_COUNT];
+    Shard shard;
+    uint32_t top;
+    uint32_t scenario_count;
+    bool is_partial;
+    char *fingerprint; /* equal for the shards of one sweep */
+    char *job_flags;   /* those that all layouts share, quoted for a shell */
+    char *definition;  /* as a sweep file */
+    /* Where nothing fits: */
+    char *closest_flags;
+    uint64_t closest_excess_bytes;
+    uint32_t fewest_gpus;
+    Ranking *ranking;
+} SweepOutcome;
+
+/* All but `ranking`, for writing an outcome and reading it back. */
+extern const Field outcome_fields[];
+
+SweepOutcome *sweep_outcome_new(void);
+void sweep_outcome_free(SweepOutcome *outcome);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SweepOutcome, sweep_outcome_free)

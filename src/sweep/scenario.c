@@ -1,0 +1,172 @@
+#include "sweep/scenario.h"
+
+#include "cluster/cluster_file.h"
+#include "model/shape_file.h"
+#include "sweep/layouts.h"
+
+enum { MOST_SCENARIOS = 4096 };
+
+static void free_file(void *job)
+{
+    job_clear(job);
+    g_free(job);
+}
+
+static void free_scenario(void *data)
+{
+    Scenario *scenario = data;
+    job_options_clear(&scenario->options);
+    g_ptr_array_unref(scenario->flags);
+    g_free(scenario);
+}
+
+void scenarios_free(Scenarios *scenarios)
+{
+    g_ptr_array_unref(scenarios->list);
+    g_ptr_array_unref(scenarios->files);
+    g_ptr_array_unref(scenarios->flags);
+    g_free(scenarios);
+}
+
+static bool check_axis(const SweepSpec *spec, const Axis *axis, GError **error)
+{
+    if (spec->workloads->len == 0)
+        return !fields_find(file_fields, axis->name) ||
+               fail(error, ERROR_USAGE, "--%s is for workload files, not for --model", axis->name);
+    bool is_size = fields_find(parallel_fields, axis->name) && !g_str_equal(axis->name, "vpp");
+    bool is_baked = fields_find(recipe_fields, axis->name) || g_str_equal(axis->name, "cp") ||
+                    (is_size && axis->values->len > 1);
+    return !is_baked || fail(error, ERROR_USAGE,
+                             "--%s is baked into a workload file's rows; to vary it, use --model "
+                             "in place of the file",
+                             axis->name);
+}
+
+static bool check_spec(const SweepSpec *spec, GError **error)
+{
+    bool is_model = spec->workloads->len == 0;
+    if (is_model && !sweep_spec_find(spec, "model"))
+        return fail(error, ERROR_USAGE,
+                    "there is nothing to sweep; expected --model, workload files, or a sweep file");
+    for (guint i = 0; i < spec->axes->len; i++)
+        if (!check_axis(spec, spec->axes->pdata[i], error))
+            return false;
+    static const char *const needed[][2] = {
+        {"gpus", "nodes"}, {"global-batch", "global-batch"}, {"seq", "seq"}};
+    for (size_t i = 0; is_model && i < G_N_ELEMENTS(needed); i++)
+        if (!sweep_spec_find(spec, needed[i][0]) && !sweep_spec_find(spec, needed[i][1]))
+            return fail(error, ERROR_USAGE, "a sweep of a model needs --%s N", needed[i][0]);
+    return true;
+}
+
+static bool read_files(const SweepSpec *spec, Progress *progress, Notes *notes, GPtrArray *files,
+                       GError **error)
+{
+    for (guint i = 0; i < spec->workloads->len; i++) {
+        g_autoptr(TextReader) reader = text_reader_open(spec->workloads->pdata[i], progress, error);
+        Job *job = g_new0(Job, 1);
+        g_ptr_array_add(files, job);
+        job->notes = notes;
+        if (!reader || !job_read_file(job, reader, error))
+            return false;
+    }
+    return true;
+}
+
+static bool is_scenario_axis(const SweepSpec *spec, const Axis *axis)
+{
+    return spec->workloads->len > 0 || !layouts_has_axis(axis->name);
+}
+
+/* `index` counts through the combinations as an odometer does, the files fastest. */
+static bool add_scenario(Scenarios *scenarios, const SweepSpec *spec, guint index, Notes *notes,
+                         GError **error)
+{
+    Scenario *scenario = g_new0(Scenario, 1);
+    g_ptr_array_add(scenarios->list, scenario);
+    job_options_init(&scenario->options);
+    scenario->flags = g_ptr_array_new_with_free_func(g_free);
+    Job *job = &scenario->job;
+    *job = (Job){.options = &scenario->options, .notes = notes};
+    guint file_count = spec->workloads->len;
+    if (file_count > 0) {
+        const Job *owner = scenarios->files->pdata[index % file_count];
+        job->file = owner->file;
+        job->folding = owner->folding;
+        scenario->path = spec->workloads->pdata[index % file_count];
+        if (file_count > 1)
+            g_ptr_array_add(scenario->flags, g_strconcat(scenario->path[0] == '-' ? "./" : "",
+                                                         scenario->path, NULL));
+        index /= file_count;
+    }
+    for (guint i = 0; i < spec->axes->len; i++) {
+        const Axis *axis = spec->axes->pdata[i];
+        if (!is_scenario_axis(spec, axis))
+            continue;
+        axis_apply(axis, index % axis->values->len, &scenario->options);
+        if (axis->values->len > 1)
+            axis_add_flags(axis, index % axis->values->len, scenario->flags);
+        index /= axis->values->len;
+    }
+    return job_prepare(job, error) && (job->file || shape_load(scenario->options.recipe.model,
+                                                               notes, &job->training.shape, error));
+}
+
+Scenarios *scenarios_new(const SweepSpec *spec, Progress *progress, Notes *notes, GError **error)
+{
+    g_autoptr(Scenarios) scenarios = g_new(Scenarios, 1);
+    *scenarios = (Scenarios){g_ptr_array_new_with_free_func(free_scenario),
+                             g_ptr_array_new_with_free_func(free_file),
+                             g_ptr_array_new_with_free_func(g_free)};
+    double count = MAX(spec->workloads->len, 1);
+    for (guint i = 0; i < spec->axes->len; i++) {
+        const Axis *axis = spec->axes->pdata[i];
+        count *= is_scenario_axis(spec, axis) ? axis->values->len : 1;
+        if (is_scenario_axis(spec, axis) && axis->values->len == 1)
+            axis_add_flags(axis, 0, scenarios->flags);
+    }
+    if (count > MOST_SCENARIOS) {
+        error_set_at(error, PLACE_CALL,
+                     "the lists make too many jobs, layouts aside; the limit is %d",
+                     MOST_SCENARIOS);
+        return NULL;
+    }
+    if (!check_spec(spec, error) || !read_files(spec, progress, notes, scenarios->files, error))
+        return NULL;
+    for (guint i = 0; i < (guint)count; i++)
+        if (!progress_check(progress, error) || !add_scenario(scenarios, spec, i, notes, error))
+            return NULL;
+    return g_steal_pointer(&scenarios);
+}
+
+static void hash_file(const char *path, GChecksum *checksum)
+{
+    /* A pipe cannot be read twice. */
+    g_autoptr(GMappedFile) file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR)
+                                      ? g_mapped_file_new(path, FALSE, NULL)
+                                      : NULL;
+    if (file && g_mapped_file_get_length(file) > 0)
+        g_checksum_update(checksum, (const guchar *)g_mapped_file_get_contents(file),
+                          (gssize)g_mapped_file_get_length(file));
+}
+
+void scenarios_hash(const Scenarios *scenarios, GChecksum *checksum)
+{
+    for (guint i = 0; i < scenarios->list->len; i++) {
+        const Scenario *scenario = scenarios->list->pdata[i];
+        g_autofree char *cluster = cluster_format(&scenario->job.allocation.cluster);
+        g_autofree char *shape = shape_format(&scenario->job.training.shape);
+        g_checksum_update(checksum, (const guchar *)cluster, -1);
+        g_checksum_update(checksum, (const guchar *)shape, -1);
+        hash_file(scenario->options.comm.busbw, checksum);
+        hash_file(i < scenarios->files->len ? scenario->path : NULL, checksum);
+    }
+}
+
+void scenario_start_job(const Scenario *scenario, JobOptions *options, Job *job)
+{
+    *options = scenario->options;
+    *job = scenario->job;
+    job->options = options;
+    job->notes = NULL;
+}

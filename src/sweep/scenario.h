@@ -1,0 +1,29 @@
+/* The jobs of a sweep: one for each combination of the flags that are no part of a layout. */
+#pragma once
+
+#include "job/job.h"
+#include "sweep/spec.h"
+
+typedef struct {
+    JobOptions options;
+    Job job;          /* prepared, with its model's shape; it borrows its file and folding */
+    const char *path; /* of its workload, or NULL */
+    GPtrArray *flags; /* the arguments that set it apart from the others */
+} Scenario;
+
+typedef struct {
+    GPtrArray *list;  /* of Scenario * */
+    GPtrArray *files; /* of the jobs that own the workloads */
+    GPtrArray *flags; /* the arguments that all share */
+} Scenarios;
+
+/* `spec` must outlive the result. */
+Scenarios *scenarios_new(const SweepSpec *spec, Progress *progress, Notes *notes, GError **error);
+void scenarios_free(Scenarios *scenarios);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenarios, scenarios_free)
+
+/* Adds what the flags alone do not show: the figures of the clusters, models and files. */
+void scenarios_hash(const Scenarios *scenarios, GChecksum *checksum);
+
+/* Starts a job of one's own from a scenario. The options' texts stay the scenario's. */
+void scenario_start_job(const Scenario *scenario, JobOptions *options, Job *job);

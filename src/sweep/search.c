@@ -1,0 +1,233 @@
+#include "sweep/search.h"
+
+#include <math.h>
+
+#include "base/parallel.h"
+#include "sweep/bound.h"
+
+/* Layouts are simulated in waves, against the ranking as it was before the wave. So even the count
+ * of simulations does not depend on the threads. Later waves are larger. */
+enum { LEAST_WAVE = 8, WAVE_GROWTH = 8, MOST_WAVE = 1024 };
+
+typedef struct {
+    const Candidate *candidate;
+    Entry *entry;
+    char *refusal;
+    Notes *notes;
+} Trial;
+
+typedef struct {
+    const SearchOptions *options;
+    const Scenarios *scenarios;
+    Progress *progress;
+    Notes *notes;
+    Survey *survey;
+    SweepOutcome *outcome;
+    Trial trials[MOST_WAVE];
+} Search;
+
+static void add_scenario_flags(const Scenario *scenario, GPtrArray *flags)
+{
+    for (guint i = 0; i < scenario->flags->len; i++)
+        g_ptr_array_add(flags, g_strdup(scenario->flags->pdata[i]));
+}
+
+static Entry *entry_of(const Scenario *scenario, const Candidate *candidate, const Job *job)
+{
+    Entry *entry = entry_new();
+    entry->order = candidate->order;
+    entry->scenario = candidate->scenario;
+    entry->workload = g_strdup(scenario->path);
+    entry->variation = scenario->flags->len > 0 ? arguments_join(scenario->flags) : NULL;
+    entry_describe(entry, job);
+    add_scenario_flags(scenario, entry->flags);
+    if (job_is_model(job))
+        layouts_add_flags(&candidate->choice, job, entry->flags);
+    return entry;
+}
+
+static bool may_matter(const Search *search, const Candidate *candidate, double cost_ns)
+{
+    return search->options->is_exhaustive ||
+           ranking_admits(search->outcome->ranking, candidate->scenario, cost_ns,
+                          candidate->peak_memory_bytes);
+}
+
+/* Leaves the job without a result where the closer bound rules it out. */
+static bool simulate_layout(const Search *search, const Candidate *candidate, Job *job,
+                            GError **error)
+{
+    if (!job_plan_model(job, error))
+        return false;
+    if (!search->options->is_exhaustive) {
+        g_autoptr(Bounder) bounder = bounder_new();
+        bounder_take_blocks(bounder, job);
+        if (!may_matter(search, candidate,
+                        (double)bound_by_passes(bounder, job) / job_step_tokens(job)))
+            return true;
+    }
+    return job_simulate_model(job, error);
+}
+
+static bool run_trial(void *context, guint index, GError **error)
+{
+    Search *search = context;
+    Trial *trial = &search->trials[index];
+    const Scenario *scenario = search->scenarios->list->pdata[trial->candidate->scenario];
+    if (!progress_check(search->progress, error))
+        return false;
+    JobOptions options;
+    g_auto(Job) job = {0};
+    scenario_start_job(scenario, &options, &job);
+    g_autoptr(GError) cause = NULL;
+    job.notes = trial->notes = scenario->path ? notes_new() : NULL;
+    g_autofree char *split = scenario->path ? NULL : layouts_apply(&trial->candidate->choice, &job);
+    if (!(scenario->path ? job_simulate_file(&job, &cause)
+                         : simulate_layout(search, trial->candidate, &job, &cause)))
+        trial->refusal = g_strdup(cause->message);
+    else if (job.result)
+        trial->entry = entry_of(scenario, trial->candidate, &job);
+    /* These are the scenario's. */
+    job.file = NULL;
+    job.folding = NULL;
+    return true;
+}
+
+static void take_trial(Search *search, Trial *trial)
+{
+    SweepOutcome *outcome = search->outcome;
+    if (trial->entry) {
+        g_ptr_array_add(outcome->ranking->entries, trial->entry);
+        outcome->simulated++;
+    } else if (trial->refusal) {
+        outcome->feasible--;
+        outcome->dropped[DROP_RULES]++;
+        if (!search->survey->first_refusal || trial->notes)
+            notes_add(search->notes, "dropped: %s", trial->refusal);
+        if (!search->survey->first_refusal)
+            search->survey->first_refusal = g_steal_pointer(&trial->refusal);
+    }
+    for (guint i = 0; trial->notes && i < trial->notes->lines->len; i++)
+        notes_add(search->notes, "%s", (const char *)trial->notes->lines->pdata[i]);
+    g_clear_pointer(&trial->notes, notes_free);
+    g_free(trial->refusal);
+}
+
+static int compare_candidates(const void *a_data, const void *b_data)
+{
+    const Candidate *a = a_data;
+    const Candidate *b = b_data;
+    int order = (a->least_cost_ns > b->least_cost_ns) - (a->least_cost_ns < b->least_cost_ns);
+    return order ? order : (a->order > b->order) - (a->order < b->order);
+}
+
+/* False where it was stopped. */
+static bool simulate_in_waves(Search *search)
+{
+    GArray *feasible = search->survey->feasible;
+    Ranking *ranking = search->outcome->ranking;
+    g_array_sort(feasible, compare_candidates);
+    progress_begin(search->progress, "simulating layouts", feasible->len);
+    for (guint next = 0; next < feasible->len;) {
+        guint size = 0;
+        uint64_t wanted = search->options->is_exhaustive
+                              ? MOST_WAVE / 4
+                              : LEAST_WAVE + search->outcome->simulated / WAVE_GROWTH;
+        for (; next < feasible->len && size < MIN(wanted, MOST_WAVE); next++) {
+            const Candidate *candidate = &g_array_index(feasible, Candidate, next);
+            if (may_matter(search, candidate, candidate->least_cost_ns))
+                search->trials[size++] = (Trial){candidate};
+        }
+        bool has_ended =
+            parallel_for_on(search->options->threads, size, run_trial, search, NULL, NULL);
+        for (guint i = 0; i < size; i++)
+            take_trial(search, &search->trials[i]);
+        ranking_settle(ranking);
+        if (ranking->top->len > 0)
+            progress_set_best(search->progress, ((const Entry *)ranking->top->pdata[0])->step_ns);
+        if (!has_ended)
+            return false;
+        progress_report(search->progress, next, NULL);
+    }
+    return true;
+}
+
+static void describe_closest(const SurveyPlan *plan, const Survey *survey, SweepOutcome *outcome)
+{
+    const Scenario *scenario = plan->scenarios->list->pdata[survey->closest.scenario];
+    JobOptions options;
+    g_auto(Job) job = {0};
+    scenario_start_job(scenario, &options, &job);
+    g_autofree char *split = layouts_apply(&survey->closest.choice, &job);
+    if (!job_settle_model(&job, NULL))
+        return;
+    g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
+    add_scenario_flags(scenario, flags);
+    layouts_add_flags(&survey->closest.choice, &job, flags);
+    outcome->closest_flags = arguments_join(flags);
+    outcome->closest_excess_bytes = (uint64_t)MIN(ceil(survey->closest_excess_bytes), 0x1p62);
+    if (plan->shard.count == 1)
+        outcome->fewest_gpus = survey_fewest_gpus(plan, survey->closest.scenario);
+}
+
+static SweepOutcome *outcome_for(const SweepSpec *spec, const SearchOptions *options,
+                                 const Scenarios *scenarios)
+{
+    SweepOutcome *outcome = sweep_outcome_new();
+    outcome->shard = options->shard;
+    outcome->top = options->top;
+    outcome->scenario_count = scenarios->list->len;
+    outcome->ranking = ranking_new(options->top);
+    outcome->job_flags = scenarios->flags->len > 0 ? arguments_join(scenarios->flags) : NULL;
+    outcome->definition = sweep_spec_format(spec, options->top);
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, (const guchar *)STEPSIM_VERSION, -1);
+    g_checksum_update(checksum, (const guchar *)outcome->definition, -1);
+    scenarios_hash(scenarios, checksum);
+    outcome->fingerprint = g_strdup(g_checksum_get_string(checksum));
+    return outcome;
+}
+
+static bool search_all(Search *search, const SurveyPlan *plan, GError **error)
+{
+    Survey *survey = search->survey;
+    SweepOutcome *outcome = search->outcome;
+    g_autoptr(GError) cause = NULL;
+    if (!survey_take(plan, survey, &cause) && cause->code != ERROR_INTERRUPTED) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    outcome->candidates = outcome->feasible = survey->feasible->len;
+    for (Drop drop = 0; drop < DROP_COUNT; drop++) {
+        outcome->dropped[drop] = survey->dropped[drop];
+        outcome->candidates += survey->dropped[drop];
+    }
+    outcome->is_partial = cause || !simulate_in_waves(search);
+    if (outcome->is_partial || outcome->feasible > 0)
+        return true;
+    if (survey->closest_excess_bytes > 0)
+        describe_closest(plan, survey, outcome);
+    else if (plan->shard.count == 1 && survey->first_refusal)
+        return fail(error, ERROR_INPUT, "%s (no layout of the sweep can run)",
+                    survey->first_refusal);
+    return true;
+}
+
+SweepOutcome *sweep_search(const SweepSpec *spec, const SearchOptions *options, Progress *progress,
+                           Notes *notes, GError **error)
+{
+    g_autoptr(Scenarios) scenarios = scenarios_new(spec, progress, notes, error);
+    if (!scenarios)
+        return NULL;
+    g_autoptr(SweepOutcome) outcome = outcome_for(spec, options, scenarios);
+    g_auto(Survey) survey = {0};
+    g_autofree Search *search = g_new(Search, 1);
+    *search = (Search){options, scenarios, progress, notes, &survey, outcome};
+    LayoutLists lists;
+    layout_lists_init(&lists, spec);
+    bool has_succeeded = search_all(
+        search, &(SurveyPlan){scenarios, &lists, options->shard, options->threads, progress},
+        error);
+    layout_lists_clear(&lists);
+    return has_succeeded ? g_steal_pointer(&outcome) : NULL;
+}

@@ -1,0 +1,43 @@
+/* What a sweep is asked: the job's flags, each with a list of values. */
+#pragma once
+
+#include "job/options.h"
+
+enum { SWEEP_FORMAT_VERSION = 1 };
+
+/* The axis of a cluster's key is called set.KEY. */
+#define SET_PREFIX "set."
+
+typedef struct {
+    char *name;
+    GPtrArray *values; /* of char *, no two equal */
+} Axis;
+
+typedef struct {
+    GPtrArray *axes;      /* of Axis *, by name, so that the order of typing changes nothing */
+    GPtrArray *workloads; /* of char * */
+} SweepSpec;
+
+SweepSpec *sweep_spec_new(void);
+void sweep_spec_free(SweepSpec *spec);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SweepSpec, sweep_spec_free)
+
+/* NULL where the flag was not given. */
+const Axis *sweep_spec_find(const SweepSpec *spec, const char *name);
+
+/* Adds what was typed after one of the job's flags. */
+bool sweep_spec_add(SweepSpec *spec, const Field *flag, const char *text, Place place,
+                    GError **error);
+
+/* Adds what a preset or a sweep file has and `spec` lacks. `top` is set if it is 0. */
+bool sweep_spec_load(SweepSpec *spec, const char *name_or_path, uint32_t *top, GError **error);
+bool sweep_spec_read(SweepSpec *spec, TextReader *reader, uint32_t *top, GError **error);
+
+/* As a sweep file. The caller frees it. */
+char *sweep_spec_format(const SweepSpec *spec, uint32_t top);
+
+/* Sets one value of an axis in a job. */
+void axis_apply(const Axis *axis, guint index, JobOptions *options);
+
+/* Appends that value as arguments of `run`. */
+void axis_add_flags(const Axis *axis, guint index, GPtrArray *flags);

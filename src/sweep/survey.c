@@ -1,0 +1,259 @@
+#include "sweep/survey.h"
+
+#include "base/bounds.h"
+#include "base/parallel.h"
+#include "sweep/bound.h"
+#include "sweep/megatron.h"
+
+enum { MOST_BATCHES = 1 << 20, ORDER_BITS = 32 };
+
+/* A unit of work: the layouts of a scenario that have the same groups of ranks. */
+typedef struct {
+    uint32_t scenario;
+    Choice choice;
+    Survey survey;
+} Batch;
+
+typedef struct {
+    const SurveyPlan *plan;
+    const Scenario *scenario;
+    Candidate candidate; /* the one at hand */
+    uint64_t family;     /* counts the sets of layouts that share their blocks */
+    Blocks *blocks;
+    int blocks_gradients; /* Gradients that the blocks were built for; unset where there are none */
+    Bounder *bounder;     /* NULL to stop at the first layout that fits */
+    bool is_bounder_ready;
+    Survey *survey;
+    JobOptions options;
+    Job job;
+} Surveyor;
+
+void survey_clear(Survey *survey)
+{
+    g_clear_pointer(&survey->feasible, g_array_unref);
+    g_clear_pointer(&survey->first_refusal, g_free);
+}
+
+/* Why the rules refused a layout. */
+static Drop refusal_of(const Job *job, const uint32_t *of)
+{
+    uint64_t replica = (uint64_t)of[AXIS_TP] * of[AXIS_CP] * of[AXIS_PP];
+    uint64_t experts_replica = (uint64_t)MAX(of[AXIS_ETP], 1) * of[AXIS_EP] * of[AXIS_PP];
+    uint32_t gpus = job->allocation.gpus;
+    if (gpus % replica != 0 || gpus % experts_replica != 0)
+        return DROP_GPUS;
+    uint64_t unit = gpus / replica * of[AXIS_MICRO_BATCH] * (of[AXIS_VPP] > 1 ? of[AXIS_PP] : 1);
+    return job->options->recipe.global_batch % unit != 0 ? DROP_BATCH : DROP_RULES;
+}
+
+/* What the user listed is looked at, whether Megatron takes it or not. */
+static bool is_refused_by_megatron(const Surveyor *surveyor)
+{
+    unsigned axes = 0;
+    megatron_objection(&surveyor->job, &axes);
+    for (size_t axis = 0; axis < AXIS_COUNT; axis++)
+        if (axes & 1U << axis && !surveyor->plan->lists->listed[axis])
+            return true;
+    return false;
+}
+
+static bool fits(Surveyor *surveyor)
+{
+    Job *job = &surveyor->job;
+    Survey *survey = surveyor->survey;
+    if (surveyor->blocks_gradients != job->training.recipe.gradients) {
+        blocks_build(&job->training, &job->comm, surveyor->blocks);
+        surveyor->blocks_gradients = job->training.recipe.gradients;
+        surveyor->is_bounder_ready = false;
+    }
+    job->blocks = surveyor->blocks;
+    Memory memory =
+        memory_peak_of(&job->training, job->blocks, (ScheduleId)job->options->step.schedule,
+                       &job->allocation.cluster.gpu);
+    double excess_bytes = memory_excess_bytes(&memory);
+    surveyor->candidate.peak_memory_bytes = memory_whole_peak_bytes(&memory);
+    if (excess_bytes > 0 &&
+        (survey->closest_excess_bytes <= 0 || excess_bytes < survey->closest_excess_bytes)) {
+        survey->closest = surveyor->candidate;
+        survey->closest_excess_bytes = excess_bytes;
+    }
+    return excess_bytes <= 0;
+}
+
+/* DROP_COUNT where the layout is feasible. */
+static Drop judge(Surveyor *surveyor)
+{
+    Job *job = &surveyor->job;
+    Survey *survey = surveyor->survey;
+    g_autoptr(GError) error = NULL;
+    if (!job_settle_model(job, survey->first_refusal ? NULL : &error)) {
+        if (error)
+            survey->first_refusal =
+                g_strdup_printf("%s: %s", job->options->recipe.model, error->message);
+        return refusal_of(job, surveyor->candidate.choice.of);
+    }
+    if (is_refused_by_megatron(surveyor))
+        return DROP_MEGATRON;
+    return fits(surveyor) ? DROP_COUNT : DROP_MEMORY;
+}
+
+static bool visit_layout(void *context, const Choice *choice)
+{
+    Surveyor *surveyor = context;
+    Job *job = &surveyor->job;
+    Candidate *candidate = &surveyor->candidate;
+    candidate->choice = *choice;
+    candidate->order++;
+    surveyor->options = surveyor->scenario->options;
+    g_autofree char *split = layouts_apply(choice, job);
+    Drop drop = judge(surveyor);
+    if (drop < DROP_COUNT) {
+        surveyor->survey->dropped[drop]++;
+    } else if (surveyor->bounder) {
+        if (!surveyor->is_bounder_ready)
+            bounder_take_blocks(surveyor->bounder, job);
+        surveyor->is_bounder_ready = true;
+        candidate->least_cost_ns =
+            (double)bound_by_stages(surveyor->bounder, job) / job_step_tokens(job);
+        g_array_append_val(surveyor->survey->feasible, *candidate);
+    }
+    training_clear(&job->training);
+    surveyor->options.recipe.layer_split = surveyor->scenario->options.recipe.layer_split;
+    return drop < DROP_COUNT || surveyor->bounder;
+}
+
+static bool pass_over(void *context, G_GNUC_UNUSED const Choice *choice)
+{
+    ((Surveyor *)context)->candidate.order++;
+    return true;
+}
+
+static bool visit_family(void *context, const Choice *choice)
+{
+    Surveyor *surveyor = context;
+    const SurveyPlan *plan = surveyor->plan;
+    bool is_own = surveyor->family++ % plan->shard.count == plan->shard.index;
+    surveyor->blocks_gradients = CHOICE_UNSET;
+    return progress_check(plan->progress, NULL) &&
+           layouts_walk(plan->lists, &surveyor->scenario->job, *choice, AXIS_AFTER_BLOCKS,
+                        AXIS_COUNT, is_own ? visit_layout : pass_over, surveyor);
+}
+
+static Surveyor *surveyor_new(const SurveyPlan *plan, const Scenario *scenario, Blocks *blocks,
+                              Survey *survey)
+{
+    Surveyor *surveyor = g_new(Surveyor, 1);
+    *surveyor = (Surveyor){plan, scenario, .blocks = blocks, .survey = survey};
+    scenario_start_job(scenario, &surveyor->options, &surveyor->job);
+    return surveyor;
+}
+
+typedef struct {
+    const SurveyPlan *plan;
+    GArray *batches;
+    uint32_t scenario;
+} Batches;
+
+static bool survey_batch(void *context, guint index, GError **error)
+{
+    const Batches *all = context;
+    const SurveyPlan *plan = all->plan;
+    Batch *batch = &g_array_index(all->batches, Batch, index);
+    const Scenario *scenario = plan->scenarios->list->pdata[batch->scenario];
+    Candidate first = {.scenario = batch->scenario, .order = (uint64_t)index << ORDER_BITS};
+    batch->survey.feasible = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    if (scenario->path) {
+        /* A file has nothing to drop or to bound before it is simulated. */
+        g_array_append_vals(batch->survey.feasible, &first,
+                            index % plan->shard.count == plan->shard.index);
+        return true;
+    }
+    g_autofree Blocks *blocks = g_new(Blocks, 1);
+    g_autoptr(Bounder) bounder = bounder_new();
+    g_autofree Surveyor *surveyor = surveyor_new(plan, scenario, blocks, &batch->survey);
+    surveyor->candidate = first;
+    surveyor->family = index;
+    surveyor->bounder = bounder;
+    layouts_walk(plan->lists, &scenario->job, batch->choice, AXIS_AFTER_GROUPS, AXIS_AFTER_BLOCKS,
+                 visit_family, surveyor);
+    return progress_check(plan->progress, error);
+}
+
+static bool add_batch(void *context, const Choice *choice)
+{
+    Batches *all = context;
+    g_array_append_vals(all->batches, &(Batch){all->scenario, *choice}, 1);
+    return all->batches->len <= MOST_BATCHES;
+}
+
+static void absorb(Survey *survey, Survey *part)
+{
+    if (part->feasible)
+        g_array_append_vals(survey->feasible, part->feasible->data, part->feasible->len);
+    for (Drop drop = 0; drop < DROP_COUNT; drop++)
+        survey->dropped[drop] += part->dropped[drop];
+    if (!survey->first_refusal)
+        survey->first_refusal = g_steal_pointer(&part->first_refusal);
+    if (part->closest_excess_bytes > 0 &&
+        (survey->closest_excess_bytes <= 0 ||
+         part->closest_excess_bytes < survey->closest_excess_bytes)) {
+        survey->closest = part->closest;
+        survey->closest_excess_bytes = part->closest_excess_bytes;
+    }
+    survey_clear(part);
+}
+
+bool survey_take(const SurveyPlan *plan, Survey *survey, GError **error)
+{
+    g_autoptr(GArray) batches = g_array_new(FALSE, FALSE, sizeof(Batch));
+    Batches all = {plan, batches};
+    survey->feasible = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    for (; all.scenario < plan->scenarios->list->len; all.scenario++) {
+        const Scenario *scenario = plan->scenarios->list->pdata[all.scenario];
+        const Choice none = {0};
+        if (!(scenario->path ? add_batch(&all, &none)
+                             : layouts_walk(plan->lists, &scenario->job, none, 0, AXIS_AFTER_GROUPS,
+                                            add_batch, &all)))
+            return fail(
+                error, ERROR_USAGE,
+                "the lists make too many combinations of TP, CP, PP and EP; the limit is %d",
+                MOST_BATCHES);
+    }
+    progress_begin(plan->progress, "listing layouts", batches->len);
+    bool has_ended =
+        parallel_for_on(plan->threads, batches->len, survey_batch, &all, plan->progress, error);
+    for (guint i = 0; i < batches->len; i++)
+        absorb(survey, &g_array_index(batches, Batch, i).survey);
+    return has_ended;
+}
+
+uint32_t survey_fewest_gpus(const SurveyPlan *whole_plan, uint32_t index)
+{
+    /* Every count of nodes is tried at first, and then this many in each doubling. */
+    enum { STEPS_A_DOUBLING = 64, MOST_GPUS = 1 << 17 };
+    /* The least that a weight takes with its gradient and optimizer state. */
+    static const double weight_bytes = 16;
+    SurveyPlan plan = *whole_plan;
+    plan.shard = (Shard){0, 1};
+    g_autofree Scenario *scenario = g_memdup2(plan.scenarios->list->pdata[index], sizeof *scenario);
+    Allocation *allocation = &scenario->job.allocation;
+    g_autofree Blocks *blocks = g_new(Blocks, 1);
+    double least_gpus = weight_bytes * shape_parameters(&scenario->job.training.shape) /
+                        (allocation->cluster.gpu.memory_gib * 0x1p30);
+    progress_begin(plan.progress, "looking for more GPUs", 0);
+    while (allocation->gpus < MOST_GPUS) {
+        uint32_t step =
+            allocation->gpus < allocation->ranks_per_node ? 1 : allocation->ranks_per_node;
+        while (step * 2 * STEPS_A_DOUBLING <= allocation->gpus)
+            step *= 2;
+        allocation->gpus = (allocation->gpus / step + 1) * step;
+        if (allocation->gpus < least_gpus)
+            continue;
+        g_auto(Survey) survey = {0};
+        g_autofree Surveyor *surveyor = surveyor_new(&plan, scenario, blocks, &survey);
+        if (!layouts_walk(plan.lists, &scenario->job, (Choice){0}, 0, AXIS_AFTER_BLOCKS,
+                          visit_family, surveyor))
+            return progress_check(plan.progress, NULL) ? allocation->gpus : 0;
+    }
+    return 0;
+}

@@ -1,0 +1,46 @@
+/* The first pass of a sweep: drops what cannot run or does not fit, and bounds the rest. */
+#pragma once
+
+#include "sweep/layouts.h"
+#include "sweep/scenario.h"
+
+typedef enum { DROP_GPUS, DROP_BATCH, DROP_RULES, DROP_MEGATRON, DROP_MEMORY, DROP_COUNT } Drop;
+
+typedef struct {
+    uint32_t index;
+    uint32_t count;
+} Shard;
+
+typedef struct {
+    Choice choice;
+    uint32_t scenario;
+    uint64_t order;
+    uint64_t peak_memory_bytes;
+    double least_cost_ns; /* see entry_cost_ns() */
+} Candidate;
+
+typedef struct {
+    GArray *feasible; /* of Candidate */
+    uint64_t dropped[DROP_COUNT];
+    char *first_refusal;         /* the error of the first layout that cannot run, or NULL */
+    Candidate closest;           /* of those that do not fit */
+    double closest_excess_bytes; /* 0 where there is none */
+} Survey;
+
+typedef struct {
+    const Scenarios *scenarios;
+    const LayoutLists *lists;
+    Shard shard;
+    guint threads;
+    Progress *progress;
+} SurveyPlan;
+
+void survey_clear(Survey *survey);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
+
+/* `survey` starts zeroed. */
+bool survey_take(const SurveyPlan *plan, Survey *survey, GError **error);
+
+/* The fewest GPUs, above a scenario's own, at which one of its layouts fits; 0 where none is found.
+ */
+uint32_t survey_fewest_gpus(const SurveyPlan *plan, uint32_t scenario);

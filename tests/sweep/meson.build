@@ -1,0 +1,5 @@
+test_sources += files(
+  'test_bound.c',
+  'test_megatron.c',
+  'test_search.c',
+)

@@ -1,0 +1,49 @@
+#include "support/expect.h"
+#include "support/simulate.h"
+#include "sweep/bound.h"
+
+static const char *const choices[][4] = {
+    {"model=llama3-8b", "model=mixtral-8x7b ep=2", "model=qwen3-30b-a3b ep=4", "model=gpt3-175b"},
+    {"gpus=48 global-batch=96", "gpus=64 global-batch=64", "gpus=16 global-batch=32",
+     "gpus=192 global-batch=384"},
+    {"cluster=dgx-h100", "cluster=p5 comm=nccl", "cluster=gb200-nvl72",
+     "cluster=dgx-h800 busbw=20"},
+    {"tp=1", "tp=2", "tp=4 no-sequence-parallel=yes", "tp=8"},
+    {"pp=1", "pp=2", "pp=4 vpp=3", "pp=4 schedule=gpipe"},
+    {"cp=1", "cp=2", "cp=2 cp-comm=alltoall", "micro-batch=2"},
+    {"zero=0", "zero=1", "zero=2", "zero=3"},
+    {"recompute=none", "recompute=selective", "recompute=full", "precision=fp8"},
+    {"overlap=none", "overlap=all", "overlap=tp,pp", "seq=4096"},
+    {"stack=megatron-core", "stack=torch-eager", "stack=megatron-legacy", "seq=512"},
+};
+
+Test(bound, never_exceeds_the_simulated_step)
+{
+    const char *rounds_text = g_getenv("STEPSIM_ROUNDS");
+    uint64_t rounds = rounds_text ? g_ascii_strtoull(rounds_text, NULL, 10) : 400;
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    unsigned ran = 0;
+    double ratios = 0;
+    for (uint64_t round = 0; round < rounds; round++) {
+        g_autoptr(GString) flags = g_string_new("seq=2048");
+        for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
+            g_string_append_printf(flags, " %s", choices[i][g_rand_int_range(random, 0, 4)]);
+        g_autoptr(Simulation) simulation = simulate(NULL, flags->str);
+        if (simulation->error)
+            continue;
+        const Job *job = &simulation->job;
+        g_autoptr(Bounder) bounder = bounder_new();
+        bounder_take_blocks(bounder, job);
+        expect_at(flags->str, bound_by_stages(bounder, job) <= job->result->step_ns);
+        expect_at(flags->str, bound_by_passes(bounder, job) <= job->result->step_ns);
+        Memory peak =
+            memory_peak_of(&job->training, job->blocks, (ScheduleId)job->options->step.schedule,
+                           &job->allocation.cluster.gpu);
+        expect_equal_at(flags->str, (int64_t)peak.peak_bytes, (int64_t)job->memory.peak_bytes);
+        ratios += (double)bound_by_passes(bounder, job) / (double)job->result->step_ns;
+        ran++;
+    }
+    expect(ran > rounds / 2);
+    /* A bound of 0 would be true too. */
+    expect(ratios / ran > 0.9);
+}

@@ -1,0 +1,151 @@
+#include "support/expect.h"
+#include "support/program.h"
+
+#define JOB "--model llama3-8b --gpus 16 --global-batch 32 --seq 2048"
+
+static void expect_same_lists(json_object *actual, json_object *expected)
+{
+    static const char *const lists[] = {"/results", "/front", "/scenarios", "/candidates",
+                                        "/feasible"};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        expect_text(json_object_to_json_string(json_at(actual, "%s", lists[i])),
+                    json_object_to_json_string(json_at(expected, "%s", lists[i])));
+}
+
+Test(search, pruning_changes_no_result)
+{
+    static const char *const choices[][3] = {
+        {"--model llama3-8b", "--model qwen3-30b-a3b --ep 4,8", "--model llama2-7b --zero 1,3"},
+        {"--gpus 16 --global-batch 32", "--gpus 24 --global-batch 24",
+         "--gpus 8,16 --global-batch 8,16 --cp 1"},
+        {"--cluster dgx-h200", "--cluster dgx-a100 --stack megatron-legacy",
+         "--cluster p5 --set nic_gbps=25"},
+        {"--seq 1024", "--seq 1024 --overlap all",
+         "--seq 768 --overlap none --schedule gpipe,1f1b"},
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    for (int round = 0; round < 6; round++) {
+        g_autoptr(GString) job = g_string_new("--micro-batch 1,2 --tp 1,2,4 --format json");
+        for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
+            g_string_append_printf(job, " %s", choices[i][g_rand_int_range(random, 0, 3)]);
+        g_autoptr(json_object) pruned = shell_json("stepsim sweep %s", job->str);
+        g_autoptr(json_object) all = shell_json("stepsim sweep %s --exhaustive", job->str);
+        expect_same_lists(pruned, all);
+        expect_equal(json_length(all, "/results"), 10);
+        expect_equal(json_number(all, "/simulated"), json_number(all, "/feasible"));
+        expect(json_number(pruned, "/simulated") < json_number(all, "/simulated"));
+    }
+}
+
+static void expect_flags_reproduce(const char *job, const char *lists)
+{
+    g_autoptr(json_object) sweep = shell_json("stepsim sweep %s %s --format json", job, lists);
+    expect(json_length(sweep, "/results") > 1);
+    for (size_t i = 0; i < json_length(sweep, "/results"); i++) {
+        g_autoptr(GString) flags = g_string_new(NULL);
+        for (size_t j = 0; j < json_length(sweep, "/results/%zu/flags", i); j++)
+            g_string_append_printf(flags, " '%s'",
+                                   json_text(sweep, "/results/%zu/flags/%zu", i, j));
+        g_autoptr(json_object) run = shell_json("stepsim run %s %s --format json", job, flags->str);
+        expect_text(json_text(run, "/step_us"), json_text(sweep, "/results/%zu/step_us", i));
+        if (json_object_object_get(run, "fits"))
+            expect_text(json_text(run, "/peak_memory_bytes"),
+                        json_text(sweep, "/results/%zu/peak_memory_bytes", i));
+    }
+}
+
+Test(search, flags_make_run_give_the_same_step)
+{
+    expect_flags_reproduce(JOB, "--pp 4 --vpp 1 --top 8");
+    expect_flags_reproduce("--model mixtral-8x7b --global-batch 32 --seq 1024",
+                           "--gpus 32,64 --set nic_gbps=100,400 --tp 2 --top 5");
+    expect_flags_reproduce("", "$ROOT/workloads/example.txt $ROOT/workloads/moe.txt --overlap none "
+                               "--overlap dp,wg --schedule gpipe,interleaved");
+}
+
+Test(search, lists_limit_the_axes_and_drops_are_counted)
+{
+    /* 3 divides no 16; TP 1 with ZeRO 0 needs 135 GiB. */
+    g_autoptr(json_object) sweep =
+        shell_json("stepsim sweep " JOB " --tp 1,3,4 --pp 1 --cp 1 --micro-batch 1,64 --zero 0 "
+                                        "--recompute none --sequence-parallel --format json");
+    expect_equal(json_number(sweep, "/candidates"), 6);
+    expect_equal(json_number(sweep, "/dropped_for_gpus"), 2);
+    expect_equal(json_number(sweep, "/dropped_for_batch"), 2);
+    expect_equal(json_number(sweep, "/dropped_for_memory"), 1);
+    expect_equal(json_length(sweep, "/results"), 1);
+    expect_equal(json_number(sweep, "/results/0/tp"), 4);
+}
+
+Test(search, a_heavy_head_gets_a_shorter_last_stage)
+{
+    /* The head has the FLOPs of 2.3 layers. */
+    g_autoptr(json_object) sweep =
+        shell_json("stepsim sweep " JOB " --pp 4 --vpp 1 --tp 1 --format json");
+    expect_text(json_text(sweep, "/results/0/layer_split"), "8,9,9,6");
+}
+
+Test(search, threads_and_shards_change_no_result)
+{
+    g_autoptr(json_object) one =
+        shell_json("stepsim sweep " JOB
+                   " --set nic_gbps=100,400 --jobs 1 --format json --save s.ini | tee one");
+    g_free(shell_output("stepsim sweep s.ini --jobs 5 --format json | cmp - one"));
+    g_autoptr(json_object) merged = shell_json(
+        "seq 0 2 | HOME=$PWD parallel --will-cite 'stepsim sweep s.ini --shard {}/3 --format json "
+        ">{}.json' && stepsim sweep --merge 2.json 0.json 1.json --format json");
+    expect_same_lists(merged, one);
+    expect_refusal(1, "2 shards are missing: 0/3, 2/3", "stepsim sweep --merge 1.json");
+    expect_refusal(1, "shard 1/3 is repeated", "stepsim sweep --merge 0.json 1.json 1.json 2.json");
+    expect_refusal(1, "x.json: the shard does not match 0.json",
+                   "stepsim sweep s.ini --seq 1024 --shard 2/3 --format json >x.json; stepsim "
+                   "sweep --merge 0.json 1.json x.json");
+    expect_refusal(1, "cut.json:", "head -c 900 0.json >cut.json; stepsim sweep --merge cut.json");
+    expect_refusal(1, "was stopped",
+                   "sed 's/\"partial\": false/\"partial\": true/' 0.json >p.json; stepsim sweep "
+                   "--merge p.json");
+}
+
+Test(search, when_nothing_fits_it_says_what_would)
+{
+    /* 16 bytes for each of 70.6 billion weights are 1,051 GiB, and so more than 13 GPUs hold. */
+    g_autoptr(json_object) sweep = shell_json(
+        "stepsim sweep --model llama3-70b --gpus 8 --global-batch 16 --seq 1024 --format json");
+    expect_equal(json_length(sweep, "/results"), 0);
+    expect_equal(json_number(sweep, "/fewest_gpus"), 16);
+    expect_contains(json_text(sweep, "/closest_flags"), "--recompute full");
+    expect_refusal(
+        1, "nothing fits",
+        "stepsim sweep --model llama3-70b --gpus 8 --global-batch 16 --seq 1024 --emit megatron");
+}
+
+Test(search, an_interrupt_gives_a_partial_result)
+{
+    /* The pipe holds the sweep back until it is listening for signals. */
+    g_autoptr(Outcome) outcome =
+        shell("mkfifo m; stepsim sweep --model ./m --gpus 4096 --global-batch 65536 --seq 2048 "
+              "--exhaustive --format json & "
+              "stepsim show gpt3-175b >m; sleep 1; kill -TERM $!; wait $!");
+    expect_equal(outcome->status, 143);
+    expect_contains(outcome->out, "\"partial\": true");
+}
+
+Test(search, a_wrong_call_is_refused)
+{
+    expect_refusal(2, "use --model", "stepsim sweep $ROOT/workloads/example.txt --tp 2,4");
+    expect_refusal(2, "use --model", "stepsim sweep $ROOT/workloads/example.txt --zero 3");
+    expect_refusal(2, "needs --gpus", "stepsim sweep --model llama3-8b --global-batch 8 --seq 8");
+    expect_refusal(2, "looks like one number", "stepsim sweep " JOB " --gpus 4,096");
+    expect_refusal(2, "expected I/N", "stepsim sweep " JOB " --shard 3/3");
+    expect_refusal(1, "does not divide the heads", "stepsim sweep " JOB " --tp 3");
+    expect_refusal(1, "s.ini:2: tp: 'x'",
+                   "printf 'model = llama3-8b\\ntp = 2, x\\n' >s.ini; stepsim sweep s.ini");
+    expect_refusal(1, "did you mean 'global-batch'",
+                   "echo 'global-bach = 4' >s.ini; stepsim sweep s.ini");
+}
+
+Test(search, shipped_sweeps_run)
+{
+    g_free(shell_output("for f in $ROOT/configs/sweeps/*.ini; do stepsim sweep $(basename $f .ini) "
+                        "--tp 4 --pp 8 --cp 1 --micro-batch 1 | grep -q ^Best || exit; done"));
+}
