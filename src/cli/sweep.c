@@ -94,9 +94,15 @@ static bool add_megatron_switches(const Sweep *sweep, GError **error)
     return true;
 }
 
+static bool ends_in_ini(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    return ending && g_ascii_strcasecmp(ending, ".ini") == 0;
+}
+
 static bool is_sweep_file(const char *argument)
 {
-    return g_str_has_suffix(argument, ".ini") ||
+    return ends_in_ini(argument) ||
            (embedded_find_preset("sweeps", argument) && !g_file_test(argument, G_FILE_TEST_EXISTS));
 }
 
@@ -131,7 +137,7 @@ static bool check_flags(const Invocation *invocation, GError **error)
     if (options->emit != CHOICE_UNSET && g_hash_table_contains(invocation->given, "format"))
         return fail(error, ERROR_USAGE,
                     "--emit and --format exclude each other; the JSON has megatron_arguments too");
-    if (options->save && !g_str_has_suffix(options->save, ".ini"))
+    if (options->save && !ends_in_ini(options->save))
         return fail(error, ERROR_USAGE,
                     "--save: a sweep file is known by its ending; expected %s.ini", options->save);
     bool has_job =

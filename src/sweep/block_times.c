@@ -10,11 +10,6 @@ typedef struct {
     BlockTimes *times;
 } Timer;
 
-typedef struct {
-    double all_ns;
-    double work_ns;
-} Transfer;
-
 static Transfer transfer_of(const Timer *timer, const Row *row, Phase phase, Start start)
 {
     const Work *work = &row->work[phase];

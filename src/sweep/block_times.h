@@ -13,4 +13,10 @@ typedef struct {
     double blocked_ns; /* of both, spent on collectives with no compute beside them */
 } BlockTimes;
 
+/* Of a collective, or of several in a row. */
+typedef struct {
+    double all_ns;
+    double work_ns; /* without the latency, which slows no compute */
+} Transfer;
+
 BlockTimes block_times_of(const Block *block, Emitter *emitter, const StepOptions *options);

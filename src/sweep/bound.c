@@ -9,6 +9,8 @@
 
 /* A bucket's bytes come from a share in single precision, so they are known only this well. */
 #define BUCKET_DOUBT 1e-5
+/* For the engine's rounding where traffic changes the speed of compute. */
+#define ROUNDED_SHARE 1e-3
 /* For the rounding of sums of doubles. */
 #define SAFE_SHARE (1 - 1e-9)
 
@@ -32,8 +34,9 @@ typedef struct {
     /* Its parameters' gathers before the first forward pass, and reductions after the last backward
      * one. */
     double sync_ns[PASS_KIND_COUNT];
-    double every_pass_sync_ns; /* beside the passes, under ZeRO-2 and 3 */
-    bool is_one_bucket;        /* and so its traffic overlaps none of its own pass */
+    Transfer every_pass_sync; /* beside the passes, under ZeRO-2 and 3 */
+    double last_block_ns; /* a bucket may leave while the last collective of its block still runs */
+    bool is_one_bucket;   /* and so its traffic overlaps none of its own pass */
 } Position;
 
 Bounder *bounder_new(void)
@@ -86,67 +89,71 @@ void bounder_take_blocks(Bounder *bounder, const Job *job)
 }
 
 /* A cost may jump either way at some size, so both sides of the size are priced. */
-static double bucket_ns(Emitter *emitter, Collective collective, double bytes)
+static void add_buckets(Emitter *emitter, Collective collective, double bytes, double count,
+                        Transfer *sum)
 {
-    double least_ns = G_MAXDOUBLE;
+    Transfer least = {G_MAXDOUBLE, G_MAXDOUBLE};
     for (int side = -1; side <= 1; side += 2) {
         collective.bytes = operators_whole_bytes(bytes * (1 + side * BUCKET_DOUBT));
-        Op op;
-        double time_ns = emitter_price(emitter, collective, 0, 0, &op) ? time_of(op) : 0;
-        least_ns = MIN(least_ns, time_ns);
+        Op op = {0};
+        emitter_price(emitter, collective, 0, 0, &op);
+        least = (Transfer){MIN(least.all_ns, time_of(op)), MIN(least.work_ns, (double)op.work_ns)};
     }
-    return least_ns;
+    sum->all_ns += count * least.all_ns;
+    sum->work_ns += count * least.work_ns;
 }
 
 /* The parameter traffic of `load` that goes with a kind of pass, on the busier of its two streams.
  */
-static double flow_ns(Emitter *emitter, const Job *job, const Load *load, PassKind pass,
-                      bool is_whole)
+static Transfer flow_of(Emitter *emitter, const Job *job, const Load *load, PassKind pass,
+                        bool is_whole)
 {
     const Training *training = &job->training;
     bool is_sharded = training->recipe.zero > 0;
+    Transfer most = {0};
     if (pass == PASS_FORWARD && !is_sharded)
-        return 0;
-    Collective collective = {pass == PASS_FORWARD ? COLLECTIVE_ALL_GATHER
-                             : is_sharded         ? COLLECTIVE_REDUCE_SCATTER
-                                                  : COLLECTIVE_ALL_REDUCE};
+        return most;
+    Collective collective = {is_sharded ? COLLECTIVE_REDUCE_SCATTER : COLLECTIVE_ALL_REDUCE};
+    collective.kind = pass == PASS_FORWARD ? COLLECTIVE_ALL_GATHER : collective.kind;
     double weight_bytes = pass == PASS_FORWARD ? VALUE_BYTES : training_gradient_bytes(training);
-    double most_ns = 0;
     for (WeightSet set = 0; set < WEIGHTS_COUNT; set++) {
         collective.group = set == WEIGHTS_DENSE ? GROUP_DP : GROUP_DP_EP;
-        double time_ns =
-            is_whole ? bucket_ns(emitter, collective, weight_bytes * load->weights[set]) : 0;
+        Transfer sum = {0};
+        if (is_whole)
+            add_buckets(emitter, collective, weight_bytes * load->weights[set], 1, &sum);
         for (BlockKind kind = 0; !is_whole && kind < BLOCK_COUNT; kind++)
             if (load->blocks[kind] > 0)
-                time_ns +=
-                    load->blocks[kind] *
-                    bucket_ns(emitter, collective,
-                              weight_bytes * block_weights(training, job->blocks, kind, set));
-        most_ns = MAX(most_ns, time_ns);
+                add_buckets(emitter, collective,
+                            weight_bytes * block_weights(training, job->blocks, kind, set),
+                            load->blocks[kind], &sum);
+        most = sum.all_ns > most.all_ns ? sum : most;
     }
-    return most_ns;
+    return most;
 }
 
 /* ZeRO-2 and 3. */
 static void add_sync_of_every_pass(Emitter *emitter, const Job *job, const Load *load,
                                    Position *position)
 {
-    double gather_ns =
-        job->training.recipe.zero == 3 ? flow_ns(emitter, job, load, PASS_FORWARD, false) : 0;
-    double reduce_ns = flow_ns(emitter, job, load, PASS_BACKWARD, false);
+    Transfer first_gather = flow_of(emitter, job, load, PASS_FORWARD, false);
+    Transfer gather = job->training.recipe.zero == 3 ? first_gather : (Transfer){0};
+    Transfer reduce = flow_of(emitter, job, load, PASS_BACKWARD, false);
     double *pass_ns = position->pass_ns;
     if (!step_overlaps(&job->options->step, OVERLAP_DP)) {
-        pass_ns[PASS_FORWARD] += gather_ns;
-        pass_ns[PASS_BACKWARD] += gather_ns + reduce_ns;
+        pass_ns[PASS_FORWARD] += gather.all_ns;
+        pass_ns[PASS_BACKWARD] += gather.all_ns + reduce.all_ns;
         return;
     }
-    pass_ns[PASS_FORWARD] = MAX(pass_ns[PASS_FORWARD], gather_ns);
-    pass_ns[PASS_BACKWARD] = MAX(pass_ns[PASS_BACKWARD], gather_ns);
-    position->sync_ns[PASS_FORWARD] = flow_ns(emitter, job, load, PASS_FORWARD, false);
-    position->sync_ns[PASS_BACKWARD] = reduce_ns;
-    /* With experts, the busier stream may differ between the two flows. */
-    position->every_pass_sync_ns =
-        load->blocks[BLOCK_EXPERT] > 0 ? MAX(2 * gather_ns, reduce_ns) : 2 * gather_ns + reduce_ns;
+    pass_ns[PASS_FORWARD] = MAX(pass_ns[PASS_FORWARD], gather.all_ns);
+    pass_ns[PASS_BACKWARD] = MAX(pass_ns[PASS_BACKWARD], gather.all_ns);
+    position->sync_ns[PASS_FORWARD] = first_gather.all_ns;
+    position->sync_ns[PASS_BACKWARD] = reduce.all_ns;
+    /* With experts, the busier stream may differ between flows and between chunks. */
+    if (job->training.shape.experts == 0)
+        position->every_pass_sync =
+            (Transfer){2 * gather.all_ns + reduce.all_ns, 2 * gather.work_ns + reduce.work_ns};
+    else if (job->training.chunks == 1)
+        position->every_pass_sync = reduce;
 }
 
 static void add_sync(Bounder *bounder, const Job *job, const Load *loads, uint32_t index,
@@ -166,7 +173,8 @@ static void add_sync(Bounder *bounder, const Job *job, const Load *loads, uint32
     Load load = overlaps ? loads[index] : load_of_stage(training, loads, index);
     position->is_one_bucket = !overlaps || model_chunk_is_one_bucket(training, index);
     for (PassKind pass = 0; pass < PASS_KIND_COUNT; pass++)
-        position->sync_ns[pass] = flow_ns(emitter, job, &load, pass, position->is_one_bucket);
+        position->sync_ns[pass] =
+            flow_of(emitter, job, &load, pass, position->is_one_bucket).all_ns;
 }
 
 /* Only the first `synced` get their parameter traffic. The caller frees them. */
@@ -183,6 +191,9 @@ static Position *positions_of(Bounder *bounder, const Job *job, const Load *load
             position->pass_ns[PASS_BACKWARD] += copies * stage->blocks[kind].backward_ns;
             position->compute_ns += copies * stage->blocks[kind].compute_ns;
             position->blocked_ns += copies * stage->blocks[kind].blocked_ns;
+            if (copies > 0)
+                position->last_block_ns =
+                    MAX(position->last_block_ns, stage->blocks[kind].backward_ns);
         }
         position->send_ns[PASS_FORWARD] = i + 1 < count ? stage->send_ns[PASS_FORWARD] : 0;
         position->send_ns[PASS_BACKWARD] = i > 0 ? stage->send_ns[PASS_BACKWARD] : 0;
@@ -215,11 +226,11 @@ static double stage_with_traffic_ns(const Job *job, const Position *positions, u
     double traffic_ns = 0;
     double own_ns = 0;
     for (uint32_t i = stage; i < training_positions(training); i += training->layout.pp) {
-        traffic_ns += positions[i].every_pass_sync_ns;
-        own_ns += positions[i].compute_ns + (1 - slowdown) * positions[i].blocked_ns;
+        traffic_ns += positions[i].every_pass_sync.all_ns;
+        own_ns += positions[i].compute_ns + (1 - slowdown) * positions[i].blocked_ns +
+                  slowdown * positions[i].every_pass_sync.work_ns;
     }
-    return training->micro_batches *
-           MAX(traffic_ns, own_ns + slowdown * traffic_ns - 1e-5 * traffic_ns);
+    return training->micro_batches * MAX(traffic_ns, own_ns - ROUNDED_SHARE * traffic_ns);
 }
 
 int64_t bound_by_stages(Bounder *bounder, const Job *job)
@@ -289,7 +300,7 @@ static bool take_pass(const Walk *walk, uint32_t stage, Walker *walker)
         *synced_ns = earlier_ns + position->sync_ns[PASS_FORWARD];
         end_ns = MAX(end_ns, *synced_ns + (position->is_one_bucket ? pass_ns : 0));
     } else if (pass.kind == PASS_BACKWARD && batch + 1 == pipeline.micro_batches) {
-        double ready_ns = position->is_one_bucket ? end_ns : start_ns;
+        double ready_ns = position->is_one_bucket ? end_ns - position->last_block_ns : start_ns;
         *synced_ns = MAX(*synced_ns, MAX(earlier_ns, ready_ns) + position->sync_ns[PASS_BACKWARD]);
     }
     double arrival_ns = end_ns + position->send_ns[pass.kind];

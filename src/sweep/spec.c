@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 #include "base/names.h"
 #include "base/preset.h"
+#include "cluster/cluster_file.h"
 
 enum { MOST_VALUES = 1024 };
 
@@ -90,7 +91,8 @@ static GStrv split_list(const char *name, const char *text, Place place, GError 
 static bool add_cluster_key(SweepSpec *spec, const char *key, const char *text, Place place,
                             GError **error)
 {
-    g_autofree char *name = g_strconcat(SET_PREFIX, key, NULL);
+    const Field *known = cluster_find_field(key, NULL);
+    g_autofree char *name = g_strconcat(SET_PREFIX, known ? known->name : key, NULL);
     g_auto(GStrv) items = split_list(name, text, place, error);
     for (size_t i = 0; items && items[i]; i++)
         if (!add_value(spec, name, items[i], place, error))

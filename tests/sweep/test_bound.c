@@ -20,7 +20,7 @@ static const char *const choices[][4] = {
 Test(bound, never_exceeds_the_simulated_step)
 {
     const char *rounds_text = g_getenv("STEPSIM_ROUNDS");
-    uint64_t rounds = rounds_text ? g_ascii_strtoull(rounds_text, NULL, 10) : 400;
+    uint64_t rounds = rounds_text ? g_ascii_strtoull(rounds_text, NULL, 10) : 600;
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     unsigned ran = 0;
     double ratios = 0;

@@ -68,7 +68,7 @@ Test(search, lists_limit_the_axes_and_drops_are_counted)
     /* 3 divides no 16; TP 1 with ZeRO 0 needs 135 GiB. */
     g_autoptr(json_object) sweep =
         shell_json("stepsim sweep " JOB " --tp 1,3,4 --pp 1 --cp 1 --micro-batch 1,64 --zero 0 "
-                                        "--recompute none --sequence-parallel --format json");
+                   "--recompute none --sequence-parallel --format json");
     expect_equal(json_number(sweep, "/candidates"), 6);
     expect_equal(json_number(sweep, "/dropped_for_gpus"), 2);
     expect_equal(json_number(sweep, "/dropped_for_batch"), 2);
