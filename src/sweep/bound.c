@@ -11,8 +11,8 @@
 #define BUCKET_DOUBT 1e-5
 /* For the engine's rounding where traffic changes the speed of compute. */
 #define ROUNDED_SHARE 1e-3
-/* For the rounding of sums of doubles. */
-#define SAFE_SHARE (1 - 1e-9)
+/* For costs that ripple with the size, and the rounding of sums. */
+#define SAFE_SHARE (1 - 1e-5)
 
 typedef struct {
     BlockTimes blocks[BLOCK_COUNT];
@@ -88,12 +88,12 @@ void bounder_take_blocks(Bounder *bounder, const Job *job)
     }
 }
 
-/* A cost may jump either way at some size, so both sides of the size are priced. */
+/* A cost may jump either way at some size, so the size and both its sides are priced. */
 static void add_buckets(Emitter *emitter, Collective collective, double bytes, double count,
                         Transfer *sum)
 {
     Transfer least = {G_MAXDOUBLE, G_MAXDOUBLE};
-    for (int side = -1; side <= 1; side += 2) {
+    for (int side = -1; side <= 1; side++) {
         collective.bytes = operators_whole_bytes(bytes * (1 + side * BUCKET_DOUBT));
         Op op = {0};
         emitter_price(emitter, collective, 0, 0, &op);
