@@ -81,7 +81,8 @@ static bool run_trial(void *context, guint index, GError **error)
     scenario_start_job(scenario, &options, &job);
     g_autoptr(GError) cause = NULL;
     job.notes = trial->notes = scenario->path ? notes_new() : NULL;
-    g_autofree char *split = scenario->path ? NULL : layouts_apply(&trial->candidate->choice, &job);
+    G_GNUC_UNUSED g_autofree char *split =
+        scenario->path ? NULL : layouts_apply(&trial->candidate->choice, &job);
     if (!(scenario->path ? job_simulate_file(&job, &cause)
                          : simulate_layout(search, trial->candidate, &job, &cause)))
         trial->refusal = g_strdup(cause->message);
@@ -158,7 +159,7 @@ static void describe_closest(const SurveyPlan *plan, const Survey *survey, Sweep
     JobOptions options;
     g_auto(Job) job = {0};
     scenario_start_job(scenario, &options, &job);
-    g_autofree char *split = layouts_apply(&survey->closest.choice, &job);
+    G_GNUC_UNUSED g_autofree char *split = layouts_apply(&survey->closest.choice, &job);
     if (!job_settle_model(&job, NULL))
         return;
     g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);

@@ -105,7 +105,7 @@ static bool visit_layout(void *context, const Choice *choice)
     candidate->choice = *choice;
     candidate->order++;
     surveyor->options = surveyor->scenario->options;
-    g_autofree char *split = layouts_apply(choice, job);
+    G_GNUC_UNUSED g_autofree char *split = layouts_apply(choice, job);
     Drop drop = judge(surveyor);
     if (drop < DROP_COUNT) {
         surveyor->survey->dropped[drop]++;

@@ -41,6 +41,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
 /* `survey` starts zeroed. */
 bool survey_take(const SurveyPlan *plan, Survey *survey, GError **error);
 
-/* The fewest GPUs, above a scenario's own, at which one of its layouts fits; 0 where none is found.
+/* The fewest GPUs, above those of scenario `index`, at which one of its layouts fits; 0 where none
+ * is found.
  */
-uint32_t survey_fewest_gpus(const SurveyPlan *plan, uint32_t scenario);
+uint32_t survey_fewest_gpus(const SurveyPlan *whole_plan, uint32_t index);
