@@ -1,6 +1,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/names.h"
 #include "cli/help.h"
@@ -69,8 +70,11 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 #ifdef M_ARENA_MAX
-    /* An arena for each thread reserves 128 MB, which counts against `ulimit -v`. */
-    mallopt(M_ARENA_MAX, 1);
+    /* An arena for each thread reserves 128 MB, which counts against `ulimit -v`. Without one,
+     * threads wait for each other. */
+    struct rlimit address_space;
+    if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1);
 #endif
     g_autoptr(GError) error = NULL;
     int status = 0;
