@@ -168,7 +168,8 @@ char *sweep_report_explain_none(const SweepOutcome *outcome)
     if (outcome->is_partial)
         return g_strdup("the sweep was stopped before any layout was simulated");
     if (!outcome->closest_flags)
-        return g_strdup("no layout can run");
+        return g_strdup(outcome->shard.count > 1 ? "this shard has no layout that can run"
+                                                 : "no layout can run");
     GString *text = g_string_new(NULL);
     g_string_printf(text, "nothing fits; the closest is %.1f GiB over a GPU's memory: %s",
                     (double)outcome->closest_excess_bytes / BYTES_PER_GIB, outcome->closest_flags);

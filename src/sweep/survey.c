@@ -92,6 +92,14 @@ static Drop judge(Surveyor *surveyor)
                 g_strdup_printf("%s: %s", job->options->recipe.model, error->message);
         return refusal_of(job, surveyor->candidate.choice.of);
     }
+    /* `run` would take it as one chunk, which is another layout of the sweep. */
+    if (job->training.chunks < surveyor->candidate.choice.of[AXIS_VPP]) {
+        if (!survey->first_refusal)
+            survey->first_refusal =
+                g_strdup_printf("%s: several chunks need several stages; expected --vpp 1",
+                                job->options->recipe.model);
+        return DROP_RULES;
+    }
     if (is_refused_by_megatron(surveyor))
         return DROP_MEGATRON;
     return fits(surveyor) ? DROP_COUNT : DROP_MEMORY;

@@ -137,6 +137,7 @@ Test(search, a_wrong_call_is_refused)
     expect_refusal(2, "needs --gpus", "stepsim sweep --model llama3-8b --global-batch 8 --seq 8");
     expect_refusal(2, "looks like one number", "stepsim sweep " JOB " --gpus 4,096");
     expect_refusal(2, "expected I/N", "stepsim sweep " JOB " --shard 3/3");
+    expect_refusal(1, "need several stages", "stepsim sweep " JOB " --pp 1 --vpp 2");
     expect_refusal(1, "does not divide the heads", "stepsim sweep " JOB " --tp 3");
     expect_refusal(1, "s.ini:2: tp: 'x'",
                    "printf 'model = llama3-8b\\ntp = 2, x\\n' >s.ini; stepsim sweep s.ini");
