@@ -42,6 +42,7 @@ zlib = dependency('zlib')
 libm = cc.find_library('m', required: false)
 # libev ships no pkg-config file.
 libev = cc.find_library('ev', has_headers: 'ev.h')
+ncurses = dependency('ncursesw', include_type: 'system')
 
 subdir('configs')
 subdir('src')
@@ -50,7 +51,7 @@ stepsim = executable(
   'stepsim',
   cli_sources,
   c_args: strict_warnings,
-  dependencies: [stepsim_dependency, libev],
+  dependencies: [stepsim_dependency, libev, ncurses],
   install: true,
 )
 

@@ -1,6 +1,8 @@
 criterion = dependency('criterion', required: get_option('tests'), include_type: 'system')
 
 test_sources = []
+# Each is a file fuzz/fuzz_NAME.c, and is listed beside the tests of what it reads.
+fuzz_targets = []
 subdir('support')
 subdir('base')
 subdir('cluster')
@@ -12,6 +14,10 @@ subdir('simai')
 subdir('model')
 subdir('sweep')
 subdir('measure')
+subdir('profile')
+subdir('watch')
+subdir('page')
+subdir('install')
 subdir('cli')
 
 if criterion.found()

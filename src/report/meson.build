@@ -12,3 +12,4 @@ library_sources += files(
   'text_table.c',
   'tuner_report.c',
 )
+subdir('measured')

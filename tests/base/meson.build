@@ -2,3 +2,4 @@ test_sources += files(
   'test_numbers.c',
   'test_table.c',
 )
+fuzz_targets += ['table', 'values']

@@ -1,3 +1,4 @@
 test_sources += files(
   'test_layout.c',
 )
+fuzz_targets += ['cluster']

@@ -7,3 +7,4 @@ test_sources += files(
   'test_nccl_reference.c',
   'test_torch.c',
 )
+fuzz_targets += ['busbw', 'filter']

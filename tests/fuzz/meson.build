@@ -1,5 +1,3 @@
-fuzz_targets = ['busbw', 'cluster', 'filter', 'model', 'nccl_tests', 'runs', 'simai', 'sweep', 'table', 'values', 'workload']
-
 foreach target : fuzz_targets
   executable(
     'fuzz-' + target,

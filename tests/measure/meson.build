@@ -1,3 +1,4 @@
 test_sources += files(
   'test_nccl_tests.c',
 )
+fuzz_targets += ['nccl_tests', 'runs']

@@ -5,3 +5,4 @@ test_sources += files(
   'test_shape.c',
   'test_traffic.c',
 )
+fuzz_targets += ['model']

@@ -3,3 +3,4 @@ test_sources += files(
   'test_command.c',
   'test_reference.c',
 )
+fuzz_targets += ['simai']

@@ -3,3 +3,4 @@ test_sources += files(
   'test_megatron.c',
   'test_search.c',
 )
+fuzz_targets += ['sweep']

@@ -3,3 +3,4 @@ test_sources += files(
   'test_file.c',
   'test_pipeline.c',
 )
+fuzz_targets += ['workload']

@@ -11,11 +11,14 @@ BUILD_PACKAGES=(
     'libcminpack-dev library cminpack'
     'zlib1g-dev library zlib'
     'libev-dev header ev.h'
+    'libncurses-dev library ncursesw'
 )
 TEST_PACKAGES=(
     'libcriterion-dev library criterion'
     'clang program clang'
     'parallel program parallel'
+    'tmux program tmux'
+    'chromium program chromium'
     'libclang-rt-dev clang-runtime fuzzer'
 )
 LINT_PACKAGES=(
