@@ -1,8 +1,12 @@
 library_sources += files(
+  'call_line.c',
+  'call_record.c',
   'collective_fit.c',
   'comparison.c',
   'fit.c',
   'fit_state.c',
+  'json_member.c',
+  'log_text.c',
   'measurements.c',
   'nccl_tests.c',
   'nccl_tests_line.c',
