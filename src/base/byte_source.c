@@ -25,6 +25,7 @@ struct ByteSource {
     Packing packing;
     z_stream inflater;
     bool inside_member;
+    bool is_cut_off;
 };
 
 ByteSource *byte_source_new(const char *name, const void *data, size_t size)
@@ -72,6 +73,11 @@ void byte_source_free(ByteSource *source)
 const char *byte_source_name(const ByteSource *source)
 {
     return source->name;
+}
+
+bool byte_source_is_cut_off(const ByteSource *source)
+{
+    return source->is_cut_off;
 }
 
 /* Adds to the raw bytes: how many, 0 at the end, or -1. */
@@ -139,9 +145,10 @@ static gssize read_gzip(ByteSource *source, guint8 *buffer, size_t capacity, GEr
         if (status == Z_STREAM_END) {
             inflateReset(inflater);
         } else if (status != Z_OK) {
+            source->is_cut_off = status == Z_BUF_ERROR;
             error_set_at(error, (Place){source->name, 0},
                          "the gzip data is %s; expected a whole gzip file",
-                         status == Z_BUF_ERROR ? "cut short" : "damaged");
+                         source->is_cut_off ? "cut short" : "damaged");
             return -1;
         }
     }

@@ -17,5 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ByteSource, byte_source_free)
 /* What errors call the source; borrowed from it. */
 const char *byte_source_name(const ByteSource *source);
 
+/* Whether a read failed because gzip data ended early. All that came before it was good. */
+bool byte_source_is_cut_off(const ByteSource *source);
+
 /* Up to `capacity` bytes: their count, 0 at the end, or -1 with an error. */
 gssize byte_source_read(ByteSource *source, guint8 *buffer, size_t capacity, GError **error);

@@ -180,3 +180,21 @@ ReadStatus text_reader_word(TextReader *reader, Word *word, GError **error)
     }
     return status == READ_FAILED ? READ_FAILED : READ_ITEM;
 }
+
+ReadStatus text_reader_block(TextReader *reader, const char **block, GError **error)
+{
+    ReadStatus status = ensure_text(reader, error);
+    if (status != READ_ITEM)
+        return status;
+    *block = reader->text->str + reader->at;
+    reader->at = reader->text->len;
+    reader->item_line = reader->line;
+    for (const char *end = *block; (end = strchr(end, '\n')); end++)
+        reader->line++;
+    return READ_ITEM;
+}
+
+bool text_reader_is_cut_off(const TextReader *reader)
+{
+    return byte_source_is_cut_off(reader->source);
+}

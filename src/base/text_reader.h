@@ -35,3 +35,10 @@ ReadStatus text_reader_line(TextReader *reader, char **line, GError **error);
 
 /* The next word, on a line of any length. A word that starts with # hides the rest of its line. */
 ReadStatus text_reader_word(TextReader *reader, Word *word, GError **error);
+
+/* The next stretch of text, which may end anywhere, for a parser that finds its own tokens. The
+ * place is that of its start. It lasts until the next call. */
+ReadStatus text_reader_block(TextReader *reader, const char **block, GError **error);
+
+/* Whether a read failed because gzip data ended early. All that came before it was good. */
+bool text_reader_is_cut_off(const TextReader *reader);

@@ -1,1 +1,4 @@
-library_sources += files()
+library_sources += files(
+  '../base/json_scanner.c',
+  '../base/json_stream.c',
+)

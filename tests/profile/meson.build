@@ -1,1 +1,4 @@
-test_sources += files()
+test_sources += files(
+  'test_json_stream.c',
+)
+fuzz_targets += ['json']
