@@ -1,4 +1,5 @@
 test_sources += files(
   'test_json_stream.c',
+  'test_profile.c',
 )
-fuzz_targets += ['json']
+fuzz_targets += ['json', 'profile']
