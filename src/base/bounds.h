@@ -20,5 +20,8 @@
 /* Below 2^53, so a double holds any simulated time exactly. */
 #define LIMIT_TIME_NS (INT64_C(86400000000000) * LIMIT_TIME_DAYS)
 
+#define LIMIT_SLOW_RANKS 1024
+#define LIMIT_SLOW_FACTOR 1000
+
 #define LIMIT_TOP 1000000U
 #define LIMIT_SHARDS 100000U

@@ -116,7 +116,7 @@ static bool price(const Comm *comm, const CommCall *call, Notes *notes, CommCost
                   comm_model_names[comm->model], comm->unused_flags);
     tuner_add_notes(&comm->tuner, notes);
     if (collective->kind == COLLECTIVE_NONE || collective->bytes == 0 || call->shape.ranks < 2 ||
-        models[comm->model](comm, call, cost))
+        comm_is_free(comm, collective->group) || models[comm->model](comm, call, cost))
         return true;
     if (cost_without_filter(comm, comm->model, call, cost))
         return false;

@@ -46,10 +46,16 @@ typedef struct {
     PairFilter filter;
     Tuner tuner;
     const char *unused_flags; /* given, but nothing to this model; NULL for none */
+    int free_traffic;         /* a bit for each Traffic that takes no time */
 } Comm;
 
 /* Fills in the options that were left open. */
 bool comm_init(Comm *comm, CommOptions *options, const Cluster *cluster, GError **error);
+
+static inline bool comm_is_free(const Comm *comm, Group group)
+{
+    return comm->free_traffic != 0 && comm->free_traffic & 1 << group_traffic(group);
+}
 
 /* A call with one rank or no bytes is free. Where the model lacks the collective, the default
  * model stands in, with a note. Fails, as NCCL does, where the filter leaves the call no pair. */

@@ -18,6 +18,7 @@ typedef struct {
     Shortcut *shortcuts;
     uint32_t at;
     uint32_t op_count;
+    int64_t routine_start_ns;
     bool has_ended;
 } Runner;
 
@@ -28,11 +29,21 @@ typedef struct {
     Runner *runners;
     Routine *routines;
     uint32_t *unread_messages; /* by channel */
+    uint32_t *ranks_met;       /* by cohort and stream */
     Rank scratch;
     int64_t now_ns;
     uint32_t ranks_at_barrier;
     uint64_t routine_runs;
 } Engine;
+
+static inline void tell(const Engine *engine, Event event)
+{
+    const Observer *observer = engine->job->observer;
+    if (G_LIKELY(!observer))
+        return;
+    event.end_ns = engine->now_ns;
+    observer->tell(observer->context, &event);
+}
 
 static void block(Rank *rank, const Op *op)
 {
@@ -44,13 +55,16 @@ static void block(Rank *rank, const Op *op)
 /* Lets a blocked rank go on. Of its wait, the part before `idle_until_ns` was idle. */
 static void release(Engine *engine, uint32_t index, int64_t idle_until_ns)
 {
-    Rank *rank = &engine->runners[index].rank;
+    Runner *runner = &engine->runners[index];
+    Rank *rank = &runner->rank;
     engine->outcome->idle_ns[index] += idle_until_ns - rank->since_ns;
+    if (runner->at == 1)
+        runner->routine_start_ns = engine->now_ns;
     rank->state = RANK_READY;
     event_queue_schedule(engine->queue, index, engine->now_ns);
 }
 
-static void deliver(void *context, const Transfer *transfer, int64_t began_ns)
+static void deliver(void *context, uint32_t sender, const Transfer *transfer, int64_t began_ns)
 {
     Engine *engine = context;
     uint32_t index = transfer->op->channel;
@@ -58,6 +72,8 @@ static void deliver(void *context, const Transfer *transfer, int64_t began_ns)
     Tally *tally = &engine->outcome->tallies[channel->account];
     tally->comm_ns += engine->now_ns - began_ns;
     tally->calls++;
+    tell(engine,
+         (Event){EVENT_MESSAGE, channel->receiver, transfer->op, began_ns, .other_rank = sender});
     const Rank *receiver = &engine->runners[channel->receiver].rank;
     if (receiver->state != RANK_BLOCKED || !receiver->op || receiver->op->kind != OP_RECEIVE ||
         receiver->op->channel != index) {
@@ -67,7 +83,28 @@ static void deliver(void *context, const Transfer *transfer, int64_t began_ns)
     /* Until the data was ready, the receiver waited for work; since then, for the transfer. */
     int64_t ready_ns = MAX(transfer->queued_ns, receiver->since_ns);
     tally->exposed_ns += engine->now_ns - ready_ns;
+    tell(engine, (Event){EVENT_RECEIVED, channel->receiver, transfer->op, receiver->since_ns,
+                         .ready_ns = ready_ns, .other_rank = sender});
     release(engine, channel->receiver, ready_ns);
+}
+
+static void meet(void *context, uint32_t last, uint8_t stream)
+{
+    Engine *engine = context;
+    const EngineJob *job = engine->job;
+    uint32_t cohort = last % job->cohort_count;
+    uint32_t *met = &engine->ranks_met[cohort * ENGINE_STREAMS + stream];
+    if (++*met < job->rank_count / job->cohort_count)
+        return;
+    *met = 0;
+    for (uint32_t i = cohort; i < job->rank_count; i += job->cohort_count) {
+        Rank *rank = &engine->runners[i].rank;
+        const Op *op = rank_meet(rank, stream, engine->now_ns);
+        if (rank->observer)
+            tell(engine, (Event){EVENT_MET, i, op, engine->now_ns, .other_rank = last});
+        if (i != last)
+            event_queue_schedule(engine->queue, i, MAX(rank_next_event_ns(rank), engine->now_ns));
+    }
 }
 
 static void reach_barrier(Engine *engine, Rank *rank, const Op *op)
@@ -76,14 +113,20 @@ static void reach_barrier(Engine *engine, Rank *rank, const Op *op)
     if (++engine->ranks_at_barrier < engine->job->rank_count)
         return;
     engine->ranks_at_barrier = 0;
-    for (uint32_t i = 0; i < engine->job->rank_count; i++)
+    for (uint32_t i = 0; i < engine->job->rank_count; i++) {
+        tell(engine, (Event){EVENT_BARRIER, i, NULL, engine->runners[i].rank.since_ns,
+                             .other_rank = rank->index});
         release(engine, i, engine->now_ns);
+    }
 }
 
 static void enter_next_routine(Engine *engine, uint32_t index)
 {
     const EngineJob *job = engine->job;
     Runner *runner = &engine->runners[index];
+    if (runner->op_count > 0)
+        tell(engine, (Event){EVENT_ROUTINE, index, NULL, runner->routine_start_ns});
+    runner->routine_start_ns = engine->now_ns;
     uint32_t next = 0;
     if (!job->next_routine(job->script, index, &next)) {
         runner->has_ended = true;
@@ -128,12 +171,12 @@ static void take_op(Engine *engine, Runner *runner)
         block(&runner->rank, op);
 }
 
-/* With no message on its way out, no other rank can tell where this one is. So it runs on by its
+/* With no shared transfer pending, no other rank can tell where this one is. So it runs on by its
  * own clock, without the queue, up to the next op that concerns them. */
 static void run_ahead(Runner *runner)
 {
     Rank *rank = &runner->rank;
-    if (rank->state == RANK_BLOCKED || rank->pending_messages > 0)
+    if (rank->state == RANK_BLOCKED || rank->shared_transfers > 0)
         return;
     while (rank_finish_op(rank) && runner->at < runner->op_count &&
            op_is_local(&runner->ops[runner->at]))
@@ -217,6 +260,7 @@ static void engine_clear(Engine *engine)
     g_free(engine->runners);
     g_free(engine->routines);
     g_free(engine->unread_messages);
+    g_free(engine->ranks_met);
 }
 
 bool engine_run(const EngineJob *job, Progress *progress, EngineOutcome *outcome, GError **error)
@@ -228,14 +272,20 @@ bool engine_run(const EngineJob *job, Progress *progress, EngineOutcome *outcome
         .runners = g_new0(Runner, job->rank_count),
         .routines = g_new0(Routine, job->routine_count),
         .unread_messages = g_new0(uint32_t, job->channel_count),
+        .ranks_met = g_new0(uint32_t, (size_t)job->cohort_count * ENGINE_STREAMS),
         .scratch = {.tallies = outcome->tallies,
                     .weight = 1,
                     .slowed_speed = 1 - job->overlap_slowdown,
                     .on_sent = deliver,
+                    .on_meet = meet,
                     .context = &engine},
     };
-    for (uint32_t i = 0; i < job->rank_count; i++)
-        engine.runners[i].rank = engine.scratch;
+    for (uint32_t i = 0; i < job->rank_count; i++) {
+        Rank *rank = &engine.runners[i].rank;
+        *rank = engine.scratch;
+        rank->index = i;
+        rank->observer = job->without_shortcuts ? job->observer : NULL;
+    }
     progress_begin(progress, "simulating", job->expected_routine_runs);
     bool has_finished = run_events(&engine, progress, error);
     if (has_finished)

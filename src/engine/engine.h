@@ -3,7 +3,7 @@
 
 #include "base/progress.h"
 #include "base/span.h"
-#include "engine/op.h"
+#include "engine/event.h"
 
 /* Carries messages, in order, to one rank. */
 typedef struct {
@@ -16,6 +16,7 @@ typedef bool NextRoutineFunc(void *script, uint32_t rank, uint32_t *routine);
 
 typedef struct {
     uint32_t rank_count;
+    uint32_t cohort_count; /* ranks that are equal modulo this form a cohort; 0 where none meet */
     const Op *ops;
     const Span *routines; /* of ops */
     uint32_t routine_count;
@@ -25,7 +26,8 @@ typedef struct {
     void *script;
     uint64_t expected_routine_runs; /* for the progress display */
     double overlap_slowdown;        /* below 1 */
-    bool without_shortcuts;         /* to check them: the result must be the same */
+    bool without_shortcuts;         /* slower, for the same result */
+    const Observer *observer;       /* may be NULL */
 } EngineJob;
 
 /* All of it is added to, so it starts zeroed. */

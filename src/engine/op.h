@@ -33,14 +33,20 @@ typedef struct {
     uint8_t stream;
     uint8_t link;
     bool slows_compute;
-    bool opens_call; /* false for the later pieces of a collective that is cut up */
+    bool opens_call : 1; /* false for the later pieces of a collective that is cut up */
+    bool meets : 1;      /* starts only once the rank's whole cohort has come to it */
 } Op;
+
+static inline bool transfer_is_shared(const Op *op)
+{
+    return op->channel != NO_CHANNEL || op->meets;
+}
 
 /* Whether an op concerns its own rank alone, and goes the same way wherever it starts. */
 static inline bool op_is_local(const Op *op)
 {
     return op->kind == OP_COMPUTE || op->kind == OP_WAIT || op->kind == OP_DRAIN ||
-           (op->kind == OP_TRANSFER && op->channel == NO_CHANNEL);
+           (op->kind == OP_TRANSFER && !transfer_is_shared(op));
 }
 
 typedef struct {

@@ -17,6 +17,13 @@ static inline const Transfer *head_of(const Stream *stream)
     return &stream->ring[stream->finished & (stream->capacity - 1)];
 }
 
+static inline void tell(const Rank *rank, EventKind kind, const Op *op, int64_t start_ns)
+{
+    if (G_UNLIKELY(rank->observer))
+        rank->observer->tell(rank->observer->context,
+                             &(Event){kind, rank->index, op, start_ns, rank->now_ns});
+}
+
 void rank_clear(Rank *rank)
 {
     for (size_t i = 0; i < ENGINE_STREAMS; i++)
@@ -84,10 +91,20 @@ static void take_link(Rank *rank, Stream *stream)
     stream->due_ns = rank->now_ns + op->work_ns * rank->link_users[op->link];
 }
 
-static void begin_head(Rank *rank, Stream *stream)
+static inline void begin_head(Rank *rank, Stream *stream)
 {
+    const Op *op = head_of(stream)->op;
     stream->began_ns = rank->now_ns;
-    stream->due_ns = rank->now_ns + head_of(stream)->op->latency_ns;
+    stream->due_ns = op->meets ? NEVER_NS : rank->now_ns + op->latency_ns;
+    if (op->meets)
+        rank->on_meet(rank->context, rank->index, op->stream);
+}
+
+const Op *rank_meet(Rank *rank, uint8_t stream, int64_t time_ns)
+{
+    const Op *op = head_of(&rank->streams[stream])->op;
+    rank->streams[stream].due_ns = time_ns + op->latency_ns;
+    return op;
 }
 
 static void finish_head(Rank *rank, Stream *stream)
@@ -103,19 +120,20 @@ static void finish_head(Rank *rank, Stream *stream)
     Tally *tally = &rank->tallies[op->account];
     tally->comm_ns += rank->weight * (rank->now_ns - stream->began_ns);
     tally->calls += rank->weight * op->opens_call;
-    if (op->channel != NO_CHANNEL) {
-        rank->pending_messages--;
-        rank->on_sent(rank->context, &transfer, stream->began_ns);
-    }
+    tell(rank, EVENT_TRANSFER, op, stream->began_ns);
+    rank->shared_transfers -= transfer_is_shared(op);
+    if (op->channel != NO_CHANNEL)
+        rank->on_sent(rank->context, rank->index, &transfer, stream->began_ns);
     stream->finished++;
     if (--stream->pending == 0)
         rank->busy_streams &= ~(1U << op->stream);
-    else
-        begin_head(rank, stream);
     if (rank->state == RANK_WAITING && wait_is_over(rank, rank->op)) {
         tally->exposed_ns += rank->weight * (rank->now_ns - rank->since_ns);
+        tell(rank, EVENT_WAITED, op, rank->since_ns);
         rank->state = RANK_READY;
     }
+    if (stream->pending > 0)
+        begin_head(rank, stream);
 }
 
 /* Takes a stream through all that is due now, phases of no length included. */
@@ -133,7 +151,8 @@ static void queue_transfer(Rank *rank, const Op *op)
 {
     Stream *stream = &rank->streams[op->stream];
     push(stream, (Transfer){op, rank->now_ns});
-    rank->pending_messages += op->channel != NO_CHANNEL;
+    rank->shared_transfers += transfer_is_shared(op);
+    tell(rank, EVENT_QUEUED, op, rank->now_ns);
     if (stream->pending > 1)
         return;
     rank->busy_streams |= 1U << op->stream;
@@ -186,8 +205,10 @@ void rank_advance(Rank *rank, int64_t time_ns)
             catch_up(rank, &rank->streams[lowest_stream(left)]);
     if (rank->due_ns != time_ns)
         return;
-    if (rank->state == RANK_COMPUTING)
+    if (rank->state == RANK_COMPUTING) {
         rank->tallies[rank->op->account].compute_ns += rank->weight * (time_ns - rank->since_ns);
+        tell(rank, EVENT_COMPUTE, rank->op, rank->since_ns);
+    }
     if (rank->state == RANK_COMPUTING || rank->state == RANK_SKIPPING)
         rank->state = RANK_READY;
 }

@@ -1,7 +1,7 @@
 /* One rank by itself: its compute stream, its communication streams, and the links they share. */
 #pragma once
 
-#include "engine/op.h"
+#include "engine/event.h"
 
 typedef struct {
     const Op *op;
@@ -27,15 +27,19 @@ typedef enum {
     RANK_BLOCKED,   /* on other ranks, or at its end */
 } RankState;
 
-typedef void RankSentFunc(void *context, const Transfer *transfer, int64_t began_ns);
+typedef void RankSentFunc(void *context, uint32_t rank, const Transfer *transfer, int64_t began_ns);
+typedef void RankMeetFunc(void *context, uint32_t rank, uint8_t stream);
 
 /* Starts zeroed, but for the members above `state`. */
 typedef struct {
+    uint32_t index;
     Tally *tallies;
     int64_t weight;        /* how many times each event counts in the tallies */
     double slowed_speed;   /* of compute beside a collective */
     RankSentFunc *on_sent; /* for transfers that have a channel */
+    RankMeetFunc *on_meet; /* for those that meet, at the head of their stream */
     void *context;
+    const Observer *observer; /* may be NULL */
 
     RankState state;
     int64_t now_ns;
@@ -45,7 +49,7 @@ typedef struct {
     uint32_t busy_streams; /* a bit each */
     uint32_t link_users[ENGINE_LINKS];
     uint32_t slowing_transfers;
-    uint32_t pending_messages;
+    uint32_t shared_transfers; /* pending ones that concern other ranks */
     Stream streams[ENGINE_STREAMS];
 } Rank;
 
@@ -53,6 +57,9 @@ void rank_clear(Rank *rank);
 
 /* Starts an op at `now_ns`. The rank must be ready. Receives and barriers are the engine's. */
 void rank_execute(Rank *rank, const Op *op);
+
+/* Lets the transfer that waits to meet at the head of a stream start at `time_ns`. Returns it. */
+const Op *rank_meet(Rank *rank, uint8_t stream, int64_t time_ns);
 
 /* When something next happens on the rank if no other rank acts; NEVER_NS if nothing does. */
 int64_t rank_next_event_ns(const Rank *rank);

@@ -146,6 +146,13 @@ static uint32_t chunks_from_header(const Planner *planner)
 static bool settle_schedule(const Planner *planner, GError **error)
 {
     StepOptions *step = &planner->options->step;
+    if (planner->plan->is_forward_only) {
+        if (step->schedule != CHOICE_UNSET && schedules[step->schedule]->splits_backward) {
+            notes_add(planner->notes, "--schedule has no effect on a forward pass");
+            step->schedule = CHOICE_UNSET;
+        }
+        return true;
+    }
     if (step->schedule != CHOICE_UNSET || planner->options->parallel.vpp > 0 ||
         !planner->header->schedule[0])
         return true;
@@ -163,7 +170,10 @@ static bool settle_chunks(const Planner *planner, GError **error)
     int schedule = planner->options->step.schedule;
     bool may_interleave = schedule == CHOICE_UNSET || schedule == SCHEDULE_INTERLEAVED;
     plan->chunks = 1;
-    if (plan->layout.pp == 1 || plan->is_forward_only) {
+    plan->is_folded = step_is_folded(&planner->options->step);
+    if (plan->is_folded) {
+        plan->chunks = given ? given : 2;
+    } else if (plan->layout.pp == 1 || plan->is_forward_only) {
         if (given > 1)
             notes_add(planner->notes, "--vpp has no effect on %s",
                       plan->is_forward_only ? "a forward pass" : "a single stage");
@@ -173,9 +183,11 @@ static bool settle_chunks(const Planner *planner, GError **error)
     uint32_t parts = plan->is_forward_only ? plan->layout.pp : plan->chunks;
     LayerCount count = count_layers(planner);
     if (parts > MAX(count.rows, 1))
-        return fail(error, ERROR_INPUT,
-                    "%u layer row%s cannot be cut into %u parts; expected a smaller %s", count.rows,
-                    plural(count.rows), parts, plan->is_forward_only ? "--pp" : "--vpp");
+        return fail(error, ERROR_INPUT, "%u layer row%s cannot be cut into %u parts; expected %s",
+                    count.rows, plural(count.rows), parts,
+                    plan->is_forward_only ? "a smaller --pp"
+                    : plan->is_folded     ? "more rows, or another schedule"
+                                          : "a smaller --vpp");
     if (parts > MAX(count.layers, 1))
         notes_add(planner->notes,
                   "the row names do not show %u layers, so the rows are cut by compute time",
@@ -243,8 +255,8 @@ bool file_plan_settle(const WorkloadFile *file, const Folding *folding,
         !settle_gpus(&planner, allocation, layout, error) || !layout_settle(layout, notes, error) ||
         !layout_check_network(layout, &allocation->cluster, error) ||
         !settle_schedule(&planner, error) || !settle_chunks(&planner, error) ||
-        !step_options_settle(&options->step,
-                             &(Pipeline){layout->pp, plan->chunks, folding->micro_batches}, error))
+        !step_options_settle(&options->step, layout, plan->chunks, folding->micro_batches, notes,
+                             error))
         return false;
     settle_pp_bytes(&planner);
     settle_gather_size(&planner);

@@ -8,6 +8,7 @@
 #include "job/memory_advice.h"
 #include "model/shape_file.h"
 #include "model/to_workload.h"
+#include "workload/expert_load.h"
 
 void job_clear(Job *job)
 {
@@ -22,12 +23,19 @@ void job_clear(Job *job)
 
 bool job_prepare(Job *job, GError **error)
 {
-    return allocation_resolve(&job->options->allocation, job->notes, &job->allocation, error) &&
-           comm_init(&job->comm, &job->options->comm, &job->allocation.cluster, error);
+    if (!allocation_resolve(&job->options->allocation, job->notes, &job->allocation, error) ||
+        !comm_init(&job->comm, &job->options->comm, &job->allocation.cluster, error))
+        return false;
+    job->comm.free_traffic = job->options->conditions.free;
+    g_autoptr(GArray) slow_ranks = NULL;
+    return conditions_read_slow_ranks(&job->options->conditions, UINT32_MAX, &slow_ranks, error);
 }
 
 static bool simulate(Job *job, GError **error)
 {
+    if (!conditions_read_slow_ranks(&job->options->conditions, job->workload->layout.gpus,
+                                    &job->workload->slow_ranks, error))
+        return false;
     job->result = step_simulate(job->workload, &job->comm, &job->options->step, job->progress,
                                 job->notes, error);
     if (!job->result)
@@ -47,7 +55,11 @@ static bool run_folded(Job *job, GError **error)
                           &plan, error))
         return false;
     job->workload = workload_from_file(job->file, job->folding, &plan, error);
-    if (!job->workload || !simulate(job, error))
+    if (!job->workload)
+        return false;
+    workload_load_experts(
+        job->workload, conditions_expert_load(&job->options->conditions, &plan.layout, job->notes));
+    if (!simulate(job, error))
         return false;
     fault_notes_add(job, &plan);
     return true;
@@ -109,6 +121,7 @@ bool job_settle_model(Job *job, GError **error)
                 : EP_ALLTOALL;
     training->recipe = options->recipe;
     training->chunks = sizes->vpp;
+    training->is_folded = step_is_folded(&options->step);
     *layout = (Layout){0,
                        job->allocation.ranks_per_node,
                        MAX(sizes->tp, 1),
@@ -119,10 +132,10 @@ bool job_settle_model(Job *job, GError **error)
     bool has_own_overlap = options->step.overlap != CHOICE_UNSET;
     if (!count_gpus(job, layout, error) ||
         !training_settle(training, &job->allocation.cluster, job->notes, error) ||
-        !step_options_settle(&options->step,
-                             &(Pipeline){layout->pp, training->chunks, training->micro_batches},
-                             error))
+        !step_options_settle(&options->step, layout, training->chunks, training->micro_batches,
+                             job->notes, error))
         return false;
+    training->expert_load = conditions_expert_load(&options->conditions, layout, job->notes);
     /* PyTorch's tensor parallelism waits for each collective where it stands. */
     if (!has_own_overlap && !stack_is_megatron(training->recipe.stack))
         options->step.overlap &= ~(1 << OVERLAP_WG);
@@ -139,8 +152,8 @@ bool job_plan_model(Job *job, GError **error)
         return false;
     job->blocks = g_new(Blocks, 1);
     blocks_build(training, &job->comm, job->blocks);
-    job->memory = memory_of(training, job->blocks, (ScheduleId)job->options->step.schedule,
-                            &job->allocation.cluster.gpu);
+    job->memory =
+        memory_of(training, job->blocks, &job->options->step, &job->allocation.cluster.gpu);
     return true;
 }
 

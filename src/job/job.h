@@ -3,6 +3,7 @@
 
 #include "job/options.h"
 #include "model/memory.h"
+#include "step/playback.h"
 #include "step/step.h"
 #include "workload/fold.h"
 
@@ -56,6 +57,12 @@ double job_step_tokens(const Job *job);
 static inline bool job_is_model(const Job *job)
 {
     return job->blocks != NULL;
+}
+
+/* For a job that has been simulated. */
+static inline Playback job_playback(const Job *job)
+{
+    return (Playback){job->workload, &job->comm, &job->options->step, job->result};
 }
 
 /* For a model that has been simulated. */

@@ -1,4 +1,5 @@
 library_sources += files(
+  'conditions.c',
   'fault_notes.c',
   'file_plan.c',
   'job.c',

@@ -43,6 +43,7 @@ const JobTable job_tables[] = {
     {step_fields, offsetof(JobOptions, step)},
     {file_fields, offsetof(JobOptions, file)},
     {recipe_fields, offsetof(JobOptions, recipe)},
+    {condition_fields, offsetof(JobOptions, conditions)},
     {0},
 };
 

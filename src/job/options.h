@@ -3,6 +3,7 @@
 
 #include "cluster/allocation.h"
 #include "comm/comm.h"
+#include "job/conditions.h"
 #include "model/recipe.h"
 #include "step/options.h"
 
@@ -35,6 +36,7 @@ typedef struct {
     StepOptions step;
     FileOptions file;
     Recipe recipe;
+    Conditions conditions;
 } JobOptions;
 
 /* Each table of fields, and where its structure sits in JobOptions. Ends in a row with no fields.

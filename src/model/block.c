@@ -78,7 +78,8 @@ static double gpu_time_ns(const Operators *ops, const Row *row, Phase phase)
 {
     const Work *work = &row->work[phase];
     double time_ns = (double)work->compute_ns;
-    if (work->comm.kind == COLLECTIVE_NONE || work->start == START_EARLY)
+    if (work->comm.kind == COLLECTIVE_NONE || work->start == START_EARLY ||
+        comm_is_free(ops->comm, work->comm.group))
         return time_ns;
     CommCall call = {work->comm, layout_group_shape(&ops->training->layout, ops->comm->cluster,
                                                     work->comm.group, 0)};

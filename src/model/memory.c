@@ -56,25 +56,32 @@ static double buffer_bytes(const Training *training, const Blocks *blocks, const
     return VALUE_BYTES * scratch_weights;
 }
 
+typedef struct {
+    double bytes;
+    uint32_t head_passes; /* whose logits, or their gradients, are there at once */
+} Held;
+
 /* The most that the schedule holds on a stage, found by walking its order. */
-static double held_bytes(const Training *training, const Load *positions, ScheduleId schedule,
-                         uint32_t stage)
+static Held most_held(const Training *training, const Load *positions, const StepOptions *step,
+                      uint32_t stage)
 {
-    Pipeline pipeline = {training->layout.pp, training->chunks, training->micro_batches};
-    double bytes = 0;
-    double most_bytes = 0;
-    uint32_t backward_passes = 0;
-    Pass pass;
+    g_auto(PassCursor) cursor =
+        pass_cursor_start(schedules[step->schedule], &step->pipeline, stage);
+    Held now = {0};
+    Held most = {0};
+    uint32_t freed = 0;
     /* After a full round of backward passes, the order only repeats. */
-    for (uint32_t turn = 0; backward_passes <= training_positions(training) &&
-                            schedules[schedule].pass_at(&pipeline, stage, turn, &pass);
-         turn++) {
-        double chunk_bytes = positions[pass.chunk * pipeline.stages + stage].held_bytes;
-        bytes += pass.kind == PASS_FORWARD ? chunk_bytes : -chunk_bytes;
-        backward_passes += pass.kind != PASS_FORWARD;
-        most_bytes = MAX(most_bytes, bytes);
+    for (Pass pass; freed <= training_positions(training) && pass_cursor_next(&cursor, &pass);) {
+        const Load *load = &positions[training_position(training, stage, pass.chunk)];
+        if (pass.kind == PASS_FORWARD) {
+            now = (Held){now.bytes + load->held_bytes, now.head_passes + load->blocks[BLOCK_HEAD]};
+            most = (Held){MAX(most.bytes, now.bytes), MAX(most.head_passes, now.head_passes)};
+        } else if (pass_frees_activations(pass.kind)) {
+            now = (Held){now.bytes - load->held_bytes, now.head_passes - load->blocks[BLOCK_HEAD]};
+            freed++;
+        }
     }
-    return most_bytes;
+    return most;
 }
 
 static double sum_of(const double *bytes)
@@ -86,23 +93,24 @@ static double sum_of(const double *bytes)
 }
 
 static StageMemory memory_of_stage(const Training *training, const Blocks *blocks,
-                                   const Load *positions, ScheduleId schedule, uint32_t stage)
+                                   const Load *positions, const StepOptions *step, uint32_t stage)
 {
     Load load = load_of_stage(training, positions, stage);
     StageMemory memory = {0};
     add_states(training, &load, memory.bytes);
     memory.bytes[MEMORY_BUFFERS] = WORKSPACE_BYTES + buffer_bytes(training, blocks, &load);
-    memory.bytes[MEMORY_ACTIVATIONS] = held_bytes(training, positions, schedule, stage);
+    Held held = most_held(training, positions, step, stage);
+    memory.bytes[MEMORY_ACTIVATIONS] = held.bytes;
     double working_bytes = 0;
     for (BlockKind kind = BLOCK_DENSE; kind <= BLOCK_EXPERT; kind++)
         if (load.blocks[kind] > 0)
             working_bytes = MAX(working_bytes, blocks->of[kind].working_bytes);
-    /* The logits are gone before a layer's backward pass begins. GPipe holds them all till then. */
-    double logit_bytes = load.blocks[BLOCK_HEAD] * blocks->of[BLOCK_HEAD].working_bytes *
-                         (schedule == SCHEDULE_GPIPE ? training->micro_batches : 1);
-    if (logit_bytes > working_bytes)
-        memory.bytes[MEMORY_LOGITS] = logit_bytes;
-    else
+    /* One pass's logits are gone before a layer's backward pass begins; others' are still there. */
+    double logit_bytes = blocks->of[BLOCK_HEAD].working_bytes;
+    bool has_peak_in_head = held.head_passes > 0 && logit_bytes > working_bytes;
+    if (held.head_passes > 0)
+        memory.bytes[MEMORY_LOGITS] = logit_bytes * (held.head_passes - !has_peak_in_head);
+    if (!has_peak_in_head)
         memory.bytes[MEMORY_ACTIVATIONS] += working_bytes;
     memory.total_bytes = sum_of(memory.bytes);
     if (training->recipe.stack != STACK_MEGATRON_LEGACY || training->recipe.zero > 0)
@@ -125,16 +133,16 @@ static bool has_blocks_of_stage_before(const Training *training, const Load *pos
 }
 
 /* `stages` may be NULL. */
-static Memory measure(const Training *training, const Blocks *blocks, ScheduleId schedule,
+static Memory measure(const Training *training, const Blocks *blocks, const StepOptions *step,
                       const Gpu *gpu, StageMemory *stages)
 {
     g_autofree Load *positions = loads_of_positions(training, blocks);
     Memory memory = {stages};
     for (uint32_t i = 0; i < training->layout.pp; i++) {
         /* A later stage never has more passes in flight. */
-        if (!stages && has_blocks_of_stage_before(training, positions, i))
+        if (!stages && !training->is_folded && has_blocks_of_stage_before(training, positions, i))
             continue;
-        StageMemory stage = memory_of_stage(training, blocks, positions, schedule, i);
+        StageMemory stage = memory_of_stage(training, blocks, positions, step, i);
         if (stages)
             stages[i] = stage;
         if (stage.total_bytes > memory.peak_bytes) {
@@ -149,16 +157,16 @@ static Memory measure(const Training *training, const Blocks *blocks, ScheduleId
     return memory;
 }
 
-Memory memory_of(const Training *training, const Blocks *blocks, ScheduleId schedule,
+Memory memory_of(const Training *training, const Blocks *blocks, const StepOptions *step,
                  const Gpu *gpu)
 {
-    return measure(training, blocks, schedule, gpu, g_new(StageMemory, training->layout.pp));
+    return measure(training, blocks, step, gpu, g_new(StageMemory, training->layout.pp));
 }
 
-Memory memory_peak_of(const Training *training, const Blocks *blocks, ScheduleId schedule,
+Memory memory_peak_of(const Training *training, const Blocks *blocks, const StepOptions *step,
                       const Gpu *gpu)
 {
-    return measure(training, blocks, schedule, gpu, NULL);
+    return measure(training, blocks, step, gpu, NULL);
 }
 
 uint64_t memory_whole_peak_bytes(const Memory *memory)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/stage_load.h"
-#include "step/schedule.h"
+#include "step/options.h"
 
 typedef enum {
     MEMORY_WEIGHTS,
@@ -29,12 +29,12 @@ typedef struct {
     double capacity_bytes;
 } Memory;
 
-Memory memory_of(const Training *training, const Blocks *blocks, ScheduleId schedule,
+Memory memory_of(const Training *training, const Blocks *blocks, const StepOptions *step,
                  const Gpu *gpu);
 void memory_clear(Memory *memory);
 
 /* The same but faster, without `stages`. */
-Memory memory_peak_of(const Training *training, const Blocks *blocks, ScheduleId schedule,
+Memory memory_peak_of(const Training *training, const Blocks *blocks, const StepOptions *step,
                       const Gpu *gpu);
 
 uint64_t memory_whole_peak_bytes(const Memory *memory);

@@ -67,7 +67,7 @@ static bool split_as_listed(Training *training, GStrv items, GError **error)
         total += layers;
         uint32_t parts = count == stages ? training->chunks : 1;
         for (uint32_t chunk = 0; chunk < parts; chunk++)
-            training->split[chunk * stages + i] =
+            training->split[parts > 1 ? training_position(training, i, chunk) : i] =
                 workload_even_share((uint32_t)layers, parts, chunk);
     }
     if (total != training->shape.layers)
@@ -84,9 +84,11 @@ bool split_settle(Training *training, Notes *notes, GError **error)
     g_auto(GStrv) items = recipe->layer_split ? g_strsplit(recipe->layer_split, ",", -1) : NULL;
     if (recipe->layers_per_chunk > 0 && !chunks_from_their_size(training, error))
         return false;
+    if (training->chunks == 0 && training->is_folded)
+        training->chunks = 2;
     if (training->chunks == 0)
         training->chunks = items ? CLAMP(g_strv_length(items) / stages, 1, LIMIT_CHUNKS) : 1;
-    if (stages == 1 && training->chunks > 1 && !items) {
+    if (stages == 1 && training->chunks > 1 && !items && !training->is_folded) {
         notes_add(notes, "--vpp has no effect on a single stage");
         training->chunks = 1;
     }

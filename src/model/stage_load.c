@@ -4,7 +4,8 @@ double block_weights(const Training *training, const Blocks *blocks, BlockKind k
 {
     const Block *block = &blocks->of[kind];
     bool is_shared = kind == BLOCK_HEAD && set == WEIGHTS_DENSE &&
-                     training->shape.tied_embeddings && training->layout.pp == 1;
+                     training->shape.tied_embeddings &&
+                     (training->layout.pp == 1 || training->is_folded);
     return block->weights[set] - (is_shared ? block->matrix_weights : 0);
 }
 
@@ -33,7 +34,8 @@ Load *loads_of_positions(const Training *training, const Blocks *blocks)
 Load load_of_stage(const Training *training, const Load *positions, uint32_t stage)
 {
     Load sum = {0};
-    for (uint32_t i = stage; i < training_positions(training); i += training->layout.pp) {
+    for (uint32_t chunk = 0; chunk < training->chunks; chunk++) {
+        uint32_t i = training_position(training, stage, chunk);
         for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++)
             sum.blocks[kind] += positions[i].blocks[kind];
         for (WeightSet set = 0; set < WEIGHTS_COUNT; set++)

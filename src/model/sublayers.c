@@ -113,7 +113,6 @@ static void exchange_tokens(Operators *ops, double values, Phase to_experts)
     }
 }
 
-/* The load is taken as even. */
 static void routed_experts(Operators *ops, double routed_tokens)
 {
     const ModelShape *shape = &ops->training->shape;
@@ -160,11 +159,13 @@ void sublayer_experts(Operators *ops)
         operators_pointwise(ops, PASSES * tokens * shape->experts,
                             PASSES * tokens * shape->experts);
     operators_pointwise(ops, permuted_values, permuted_values);
-    exchange_tokens(ops, routed_values, PHASE_FORWARD);
-    routed_experts(ops, tokens * shape->top_k);
+    /* All ranks wait for the busiest, in its products and in the exchanges that feed it. */
+    double load = ops->training->expert_load;
+    exchange_tokens(ops, routed_values * load, PHASE_FORWARD);
+    routed_experts(ops, tokens * shape->top_k * load);
     operators_row(ops, "moe_combine");
     operators_pointwise(ops, permuted_values, permuted_values);
-    exchange_tokens(ops, routed_values, PHASE_INPUT_GRAD);
+    exchange_tokens(ops, routed_values * load, PHASE_INPUT_GRAD);
     if (shape->shared_ffn_hidden > 0) {
         operators_row(ops, "shared_column");
         mlp(ops, shape->shared_ffn_hidden, "shared_row");

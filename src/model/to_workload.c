@@ -127,6 +127,7 @@ Workload *workload_from_model(const Training *training, const Blocks *blocks,
 {
     const Stack *stack = &cluster->stacks[training->recipe.stack];
     Workload *workload = workload_new(&training->layout, training->chunks, training->micro_batches);
+    workload->is_folded = training->is_folded;
     workload->pp_bytes = model_pp_bytes(training);
     workload->reduces_every_pass = training->recipe.zero >= 2;
     workload->gathers_every_pass = training->recipe.zero == 3;

@@ -4,12 +4,15 @@
 #include "cluster/layout.h"
 #include "model/recipe.h"
 #include "model/shape.h"
+#include "workload/placement.h"
 
 typedef struct {
     ModelShape shape;
     Recipe recipe; /* settled; its texts are borrowed */
     Layout layout;
     uint32_t chunks;
+    bool is_folded;     /* see Placement */
+    double expert_load; /* of the busiest rank, over the mean */
     uint32_t micro_batches;
     uint32_t *split; /* the layers at each position */
 } Training;
@@ -23,6 +26,11 @@ void training_clear(Training *training);
 static inline uint32_t training_positions(const Training *training)
 {
     return training->layout.pp * training->chunks;
+}
+
+static inline uint32_t training_position(const Training *training, uint32_t stage, uint32_t chunk)
+{
+    return placement_position((Placement){training->layout.pp, training->is_folded}, stage, chunk);
 }
 
 /* Of one micro-batch, on one rank of CP. */

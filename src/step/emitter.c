@@ -12,6 +12,9 @@ void emitter_begin_stage(Emitter *emitter, uint32_t stage, uint32_t first_accoun
 {
     emitter->stage = stage;
     emitter->first_account = first_account;
+    const Lanes *lanes = emitter->lanes;
+    emitter->pace = lanes ? lanes_pace(lanes, emitter->lane, stage) : (Pace){1, 1};
+    emitter->stage_nic_factor = lanes ? lanes_stage_nic_factor(lanes, stage) : 1;
     memset(emitter->shapes, 0, sizeof emitter->shapes);
 }
 
@@ -23,8 +26,16 @@ void emit(Emitter *emitter, Op op)
         emitter->is_full = true;
 }
 
+/* Any time past the limit fails the step, so a longer one need not be told apart. */
+static int64_t whole_ns(double time_ns)
+{
+    return time_ns <= (double)LIMIT_TIME_NS ? llround(time_ns) : LIMIT_TIME_NS + 1;
+}
+
 void emit_compute(Emitter *emitter, uint32_t account, int64_t time_ns)
 {
+    if (emitter->pace.gpu > 1)
+        time_ns = whole_ns((double)time_ns * emitter->pace.gpu);
     if (time_ns > 0)
         emit(emitter, (Op){.kind = OP_COMPUTE, .work_ns = time_ns, .account = account});
 }
@@ -45,10 +56,40 @@ static CommCost cost_of(Emitter *emitter, CommCall call)
     return price->cost;
 }
 
-/* Any time past the limit fails the step, so a longer one need not be told apart. */
-static int64_t whole_ns(double time_ns)
+/* A collective spreads evenly over its ranks' NICs, so the slowest sets the pace. */
+static CommCost cost_with_slow_nic(Emitter *emitter, CommCall call, double factor)
 {
-    return time_ns <= (double)LIMIT_TIME_NS ? llround(time_ns) : LIMIT_TIME_NS + 1;
+    CommCost cost = cost_of(emitter, call);
+    if (factor <= 1 || call.shape.domains == 1)
+        return cost;
+    if (cost.link == LINK_NIC) {
+        cost.transfer_ns *= factor;
+        return cost;
+    }
+    /* NVLink bounds it, unless the NIC is now the slower one. */
+    g_autofree Cluster *cluster = g_memdup2(emitter->comm->cluster, sizeof *cluster);
+    cluster->nic_gbps /= factor;
+    Comm comm = *emitter->comm;
+    comm.cluster = cluster;
+    CommCost slowed = comm_cost(&comm, &call, NULL);
+    if (slowed.transfer_ns > cost.transfer_ns)
+        cost = (CommCost){cost.latency_ns, slowed.transfer_ns, slowed.link};
+    return cost;
+}
+
+static double pair_nic_factor(const Emitter *emitter, uint32_t other_stage)
+{
+    if (!emitter->lanes)
+        return 1;
+    return MAX(emitter->pace.nic, lanes_pace(emitter->lanes, emitter->lane, other_stage).nic);
+}
+
+static double group_nic_factor(const Emitter *emitter, Group group)
+{
+    /* The one collective between stages joins the first and the last. */
+    if (group == GROUP_PP)
+        return pair_nic_factor(emitter, emitter->workload->layout.pp - 1 - emitter->stage);
+    return lanes_meet_in(group) ? emitter->stage_nic_factor : emitter->pace.nic;
 }
 
 static Op transfer_op(CommCost cost, uint32_t account)
@@ -67,7 +108,8 @@ static Op transfer_op(CommCost cost, uint32_t account)
 bool emitter_price(Emitter *emitter, Collective collective, int64_t delay_ns, uint32_t account,
                    Op *op)
 {
-    if (collective.kind == COLLECTIVE_NONE || collective.bytes == 0)
+    if (collective.kind == COLLECTIVE_NONE || collective.bytes == 0 ||
+        comm_is_free(emitter->comm, collective.group))
         return false;
     GroupShape *shape = &emitter->shapes[collective.group];
     if (shape->ranks == 0)
@@ -75,7 +117,11 @@ bool emitter_price(Emitter *emitter, Collective collective, int64_t delay_ns, ui
                                     collective.group, emitter->stage);
     if (shape->ranks == 1)
         return false;
-    *op = transfer_op(cost_of(emitter, (CommCall){collective, *shape}), account);
+    double nic_factor = emitter->lanes ? group_nic_factor(emitter, collective.group) : 1;
+    *op = transfer_op(cost_with_slow_nic(emitter, (CommCall){collective, *shape}, nic_factor),
+                      account);
+    op->meets =
+        emitter->lanes && lanes_count(emitter->lanes) > 1 && lanes_meet_in(collective.group);
     op->latency_ns += delay_ns;
     op->stream = (uint8_t)collective.group;
     op->slows_compute = true;
@@ -89,5 +135,6 @@ Op emitter_price_send(Emitter *emitter, uint32_t to_stage, uint32_t account)
         {COLLECTIVE_SENDRECV, GROUP_PP, workload->pp_bytes},
         layout_pair_shape(&workload->layout, emitter->comm->cluster, emitter->stage, to_stage),
     };
-    return transfer_op(cost_of(emitter, call), account);
+    return transfer_op(cost_with_slow_nic(emitter, call, pair_nic_factor(emitter, to_stage)),
+                       account);
 }

@@ -3,7 +3,7 @@
 
 #include "comm/comm.h"
 #include "engine/op.h"
-#include "workload/workload.h"
+#include "step/lanes.h"
 
 enum { PRICE_CACHE_SIZE = 64 };
 
@@ -20,10 +20,14 @@ typedef struct {
     const Workload *workload;
     const Comm *comm;
     Notes *notes;
-    GArray *ops; /* of Op */
+    GArray *ops;        /* of Op */
+    const Lanes *lanes; /* NULL where no rank is slow */
+    uint32_t lane;
 
     uint32_t stage;
     uint32_t first_account;
+    Pace pace;
+    double stage_nic_factor;
     GroupShape shapes[GROUP_COUNT]; /* of no ranks until they are needed */
     Price prices[PRICE_CACHE_SIZE];
     bool is_full; /* ops were dropped at the limit */

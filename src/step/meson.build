@@ -1,10 +1,17 @@
 library_sources += files(
   'emitter.c',
+  'lanes.c',
   'options.c',
+  'pairing.c',
+  'pass_ops.c',
+  'playback.c',
   'program.c',
   'result.c',
   'row_ops.c',
   'schedule.c',
+  'schedule_dualpipe_v.c',
+  'schedule_megatron.c',
+  'schedule_zero_bubble.c',
   'step.c',
   'weight_sync.c',
 )

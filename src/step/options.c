@@ -2,7 +2,7 @@
 
 #include "base/bounds.h"
 
-const char *const overlap_names[OVERLAP_COUNT + 1] = {"dp", "wg", "pp", "tp", NULL};
+const char *const overlap_names[OVERLAP_COUNT + 1] = {"dp", "wg", "pp", "tp", "ep", NULL};
 
 #define AT(member) offsetof(StepOptions, member)
 
@@ -16,11 +16,25 @@ const Field step_fields[] = {
     {0},
 };
 
-bool step_options_settle(StepOptions *options, const Pipeline *pipeline, GError **error)
+static void settle_pairs(StepOptions *options, const Layout *layout, Notes *notes)
 {
+    const Schedule *schedule = schedules[options->schedule];
+    if (!step_overlaps(options, OVERLAP_EP) || layout->ep == 1)
+        return;
+    options->pipeline.pairs_passes = schedule->can_pair && schedule->can_pair(&options->pipeline);
+    if (!options->pipeline.pairs_passes)
+        notes_add(notes, "ep overlap has no effect here: it needs several micro-batches, under "
+                         "dualpipe-v, interleaved with --vpp 2 or more, or 1f1b on one stage");
+}
+
+bool step_options_settle(StepOptions *options, const Layout *layout, uint32_t chunks,
+                         uint32_t micro_batches, Notes *notes, GError **error)
+{
+    options->pipeline = (Pipeline){layout->pp, chunks, micro_batches};
+    const Pipeline *pipeline = &options->pipeline;
     if (options->schedule == CHOICE_UNSET)
-        options->schedule = pipeline->chunks > 1 ? SCHEDULE_INTERLEAVED : SCHEDULE_1F1B;
-    const Schedule *schedule = &schedules[options->schedule];
+        options->schedule = chunks > 1 ? SCHEDULE_INTERLEAVED : SCHEDULE_1F1B;
+    const Schedule *schedule = schedules[options->schedule];
     if (options->overlap == CHOICE_UNSET)
         options->overlap =
             1 << OVERLAP_DP | 1 << OVERLAP_WG | schedule->overlaps_sends << OVERLAP_PP;
@@ -32,5 +46,6 @@ bool step_options_settle(StepOptions *options, const Pipeline *pipeline, GError 
         return fail(error, ERROR_INPUT,
                     "%u stages x %u chunks x %u micro-batches are too many passes; the limit is %u",
                     pipeline->stages, pipeline->chunks, pipeline->micro_batches, LIMIT_PASSES);
+    settle_pairs(options, layout, notes);
     return true;
 }

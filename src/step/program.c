@@ -1,7 +1,8 @@
 #include "step/program.h"
 
 #include "base/bounds.h"
-#include "step/row_ops.h"
+#include "step/pairing.h"
+#include "step/pass_ops.h"
 
 #define NO_ROUTINE UINT32_MAX
 
@@ -11,47 +12,54 @@ enum { SLOT_FIRST, SLOT_LAST, SLOT_VARIANTS };
 typedef struct {
     uint32_t first_account;
     uint32_t opening;
-    uint32_t closing;
-    uint32_t *passes;     /* routines, by slot, chunk and kind */
-    uint32_t *next_batch; /* by chunk and kind */
-    uint32_t turn;        /* 0 for the opening, and then one for each pass */
-    bool has_closed;
-} StageProgram;
+    uint32_t closing; /* the optimizer's routine is the next */
+    uint32_t *passes; /* routines, by slot, chunk and kind */
+    PassCursor cursor;
+    Turn turn;
+    bool has_opened;
+} RankProgram;
+
+typedef struct {
+    uint64_t routines; /* of the forward pass, and in the upper half of the backward one */
+    uint32_t joined;
+} PairedRoutine;
 
 struct Program {
     const Workload *workload;
     const StepOptions *options;
-    Pipeline pipeline;
+    const Schedule *schedule;
     double overlap_slowdown;
+    Lanes *lanes;
+    uint32_t rank_count;
     GArray *ops;
     GArray *routines;
+    GHashTable *pairs; /* a set of PairedRoutine */
     Channel *channels;
-    StageProgram *stages; /* with one more, for the count of accounts */
+    RankProgram *ranks; /* with one more, for the count of accounts */
+    EngineOutcome outcome;
 };
 
-/* Which pass of which micro-batch a routine is for. */
-typedef struct {
-    Pass pass;
-    uint32_t variant;
-    bool is_first;
-    bool is_last;
-} PassRole;
-
-static uint32_t channel_into(uint32_t position, PassKind kind)
+static bool next_forward_pass(const Pipeline *pipeline, G_GNUC_UNUSED uint32_t stage,
+                              PassCounts taken, Pass *pass)
 {
-    return position * PASS_KIND_COUNT + kind;
+    *pass = (Pass){PASS_FORWARD, taken.all % pipeline->chunks};
+    return taken.all < pipeline->micro_batches * pipeline->chunks;
 }
 
-static Phase phase_of_message(PassKind kind)
+static const Schedule forward_only_schedule = {next_forward_pass};
+
+static uint32_t *routine_in(const Program *program, const RankProgram *rank, uint32_t slot,
+                            uint32_t chunk, PassKind kind)
 {
-    return kind == PASS_FORWARD ? PHASE_FORWARD : PHASE_INPUT_GRAD;
+    return &rank->passes[(slot * program->workload->chunks + chunk) * PASS_KIND_COUNT + kind];
 }
 
-static uint32_t *routine_of(const Program *program, const StageProgram *stage, uint32_t slot,
-                            Pass pass)
+static uint32_t routine_of(const Program *program, const RankProgram *rank, const Pass *pass)
 {
-    return &stage->passes[(slot * program->pipeline.chunks + pass.chunk) * PASS_KIND_COUNT +
-                          pass.kind];
+    uint32_t slot = SLOT_VARIANTS + workload_variant(program->workload, pass->micro_batch);
+    if (pass->micro_batch == 0 || pass->micro_batch + 1 == program->workload->micro_batches)
+        slot = pass->micro_batch == 0 ? SLOT_FIRST : SLOT_LAST;
+    return *routine_in(program, rank, slot, pass->chunk, pass->kind);
 }
 
 /* Makes a routine of the ops that were written since the last one. */
@@ -63,151 +71,143 @@ static uint32_t end_routine(Program *program)
     return routines->len - 1;
 }
 
-/* Whether a neighbouring position exists, and is on another stage. */
-static bool is_remote(const RowOps *ops, uint32_t position)
+static uint32_t routine_for(Program *program, const RankProgram *rank, const RowOps *ops,
+                            PassRole role)
 {
-    const Workload *workload = ops->emitter->workload;
-    return position < workload_position_count(workload) &&
-           workload_stage_at(workload, position) != ops->emitter->stage;
-}
-
-static void emit_send(const RowOps *ops, uint32_t to_position, PassKind kind)
-{
-    Emitter *emitter = ops->emitter;
-    uint32_t account =
-        emitter_account(emitter, ops->stage->line_count + LINE_PP_SEND, phase_of_message(kind));
-    Op send =
-        emitter_price_send(emitter, workload_stage_at(emitter->workload, to_position), account);
-    send.stream = kind == PASS_FORWARD ? GROUP_PP : STREAM_PP_BACKWARD;
-    send.channel = channel_into(to_position, kind);
-    emit(emitter, send);
-    if (!step_overlaps(ops->options, OVERLAP_PP))
-        emit_drain(emitter, 1U << send.stream);
-}
-
-static uint32_t add_pass(Program *program, const RowOps *ops, PassRole role)
-{
-    const Workload *workload = program->workload;
-    bool is_forward = role.pass.kind == PASS_FORWARD;
-    uint32_t position = workload_position(workload, ops->emitter->stage, role.pass.chunk);
-    /* Before position 0, these wrap to one that does not exist. */
-    uint32_t source = is_forward ? position - 1 : position + 1;
-    uint32_t target = is_forward ? position + 1 : position - 1;
-    Span rows = workload_chunk(workload, ops->stage, role.variant, role.pass.chunk);
-    bool has_loss = role.is_last && position + 1 == workload_position_count(workload);
-    Span loss = has_loss ? ops->stage->loss : (Span){0};
-
-    if (is_remote(ops, source))
-        emit(ops->emitter,
-             (Op){.kind = OP_RECEIVE, .channel = channel_into(position, role.pass.kind)});
-    if (is_forward) {
-        row_ops_forward(ops, rows, role.is_first || workload->gathers_every_pass);
-        row_ops_forward(ops, loss, false);
-    } else {
-        row_ops_backward(ops, loss, false);
-        row_ops_backward(ops, rows, role.is_last || workload->reduces_every_pass);
+    if (pass_ops_differ(ops, role)) {
+        pass_ops_emit(ops, role);
+        return end_routine(program);
     }
-    if (is_remote(ops, target))
-        emit_send(ops, target, role.pass.kind);
-    return end_routine(program);
-}
-
-static bool needs_own_routine(const RowOps *ops, PassRole role)
-{
-    if (role.is_last && ops->stage->loss.count > 0)
-        return true;
-    return role.pass.kind == PASS_FORWARD
-               ? role.is_first && weight_sync_gathers_in_buckets(ops->sync)
-               : role.is_last && weight_sync_reduces_in_buckets(ops->sync);
-}
-
-static uint32_t routine_for(Program *program, const RowOps *ops, PassRole role)
-{
-    if (needs_own_routine(ops, role))
-        return add_pass(program, ops, role);
-    uint32_t *shared = routine_of(program, &program->stages[ops->emitter->stage],
-                                  SLOT_VARIANTS + role.variant, role.pass);
-    if (*shared == NO_ROUTINE)
-        *shared = add_pass(program, ops, (PassRole){role.pass, role.variant, false, false});
+    uint32_t *shared =
+        routine_in(program, rank, SLOT_VARIANTS + role.variant, role.chunk, role.kind);
+    if (*shared == NO_ROUTINE) {
+        pass_ops_emit(ops, (PassRole){role.kind, role.chunk, role.variant});
+        *shared = end_routine(program);
+    }
     return *shared;
 }
 
-static void add_routines_of_pass(Program *program, const RowOps *ops, Pass pass)
+static void add_routines_of_pass(Program *program, const RankProgram *rank, const RowOps *ops,
+                                 uint32_t chunk, PassKind kind)
 {
     const Workload *workload = program->workload;
-    StageProgram *stage = &program->stages[ops->emitter->stage];
     uint32_t last = workload->micro_batches - 1;
-    *routine_of(program, stage, SLOT_FIRST, pass) =
-        routine_for(program, ops, (PassRole){pass, workload_variant(workload, 0), true, last == 0});
+    *routine_in(program, rank, SLOT_FIRST, chunk, kind) =
+        routine_for(program, rank, ops,
+                    (PassRole){kind, chunk, workload_variant(workload, 0), true, last == 0});
     if (last > 0)
-        *routine_of(program, stage, SLOT_LAST, pass) = routine_for(
-            program, ops, (PassRole){pass, workload_variant(workload, last), false, true});
+        *routine_in(program, rank, SLOT_LAST, chunk, kind) =
+            routine_for(program, rank, ops,
+                        (PassRole){kind, chunk, workload_variant(workload, last), false, true});
     for (uint32_t variant = 0; last > 1 && variant < workload->variant_count; variant++)
-        routine_for(program, ops, (PassRole){pass, variant, false, false});
+        routine_for(program, rank, ops, (PassRole){kind, chunk, variant});
 }
 
-static uint32_t add_closing(Program *program, const RowOps *ops)
+static bool take_passes(PassCursor *cursor, Turn *turn)
 {
-    row_ops_backward(ops, ops->stage->frame, false);
-    weight_sync_emit_reductions(ops->sync);
-    emit_drain(ops->emitter, ALL_STREAMS);
-    emit(ops->emitter, (Op){.kind = OP_BARRIER});
-    row_ops_forward(ops, ops->stage->optimizer, false);
-    row_ops_backward(ops, ops->stage->optimizer, false);
-    emit_drain(ops->emitter, ALL_STREAMS);
-    return end_routine(program);
+    if (!pass_cursor_next(cursor, &turn->passes[0]))
+        return false;
+    turn->pass_count = 1;
+    if (turn->passes[0].joins_next)
+        turn->pass_count += pass_cursor_next(cursor, &turn->passes[1]);
+    return true;
 }
 
-static void add_stage(Program *program, Emitter *emitter, uint32_t index)
+static uint64_t pair_key(const Program *program, const RankProgram *rank, const Turn *turn)
+{
+    return routine_of(program, rank, &turn->passes[0]) |
+           (uint64_t)routine_of(program, rank, &turn->passes[1]) << 32;
+}
+
+/* Only the schedule knows which routines come together. */
+static void add_pairs(Program *program, const RankProgram *rank, Emitter *emitter)
+{
+    g_auto(PassCursor) cursor =
+        pass_cursor_start(program->schedule, &program->options->pipeline, emitter->stage);
+    for (Turn turn; take_passes(&cursor, &turn) && !emitter->is_full;) {
+        if (turn.pass_count == 1)
+            continue;
+        PairedRoutine pair = {pair_key(program, rank, &turn)};
+        if (g_hash_table_contains(program->pairs, &pair))
+            continue;
+        pairing_emit(emitter, g_array_index(program->routines, Span, (uint32_t)pair.routines),
+                     g_array_index(program->routines, Span, pair.routines >> 32));
+        pair.joined = end_routine(program);
+        g_hash_table_add(program->pairs, g_memdup2(&pair, sizeof pair));
+    }
+}
+
+static void add_rank(Program *program, RankProgram *rank, Emitter *emitter, uint32_t stage)
 {
     const Workload *workload = program->workload;
-    StageProgram *stage = &program->stages[index];
-    size_t pass_count = (size_t)workload->chunks * PASS_KIND_COUNT;
-    size_t slot_count = SLOT_VARIANTS + workload->variant_count;
-    stage->next_batch = g_new0(uint32_t, pass_count);
-    stage->passes = g_new(uint32_t, slot_count * pass_count);
-    for (size_t i = 0; i < slot_count * pass_count; i++)
-        stage->passes[i] = NO_ROUTINE;
+    size_t slot_count =
+        (size_t)(SLOT_VARIANTS + workload->variant_count) * workload->chunks * PASS_KIND_COUNT;
+    rank->cursor = pass_cursor_start(program->schedule, &program->options->pipeline, stage);
+    rank->passes = g_new(uint32_t, slot_count);
+    for (size_t i = 0; i < slot_count; i++)
+        rank->passes[i] = NO_ROUTINE;
 
-    emitter_begin_stage(emitter, index, stage->first_account);
+    emitter_begin_stage(emitter, stage, rank->first_account);
     g_autoptr(WeightSync) sync =
         weight_sync_new(emitter, step_overlaps(program->options, OVERLAP_DP));
-    const RowOps ops = {emitter, program->options, &workload->stages[index], sync};
-    weight_sync_emit_gathers(sync);
-    row_ops_forward(&ops, ops.stage->frame, false);
-    stage->opening = end_routine(program);
-    for (uint32_t chunk = 0; chunk < workload->chunks; chunk++) {
-        for (PassKind kind = 0; kind < PASS_KIND_COUNT; kind++) {
-            add_routines_of_pass(program, &ops, (Pass){kind, chunk});
-            program->channels[channel_into(workload_position(workload, index, chunk), kind)] =
-                (Channel){index, emitter_account(emitter, ops.stage->line_count + LINE_PP_RECEIVE,
-                                                 phase_of_message(kind))};
-        }
-    }
-    stage->closing = add_closing(program, &ops);
+    const RowOps ops = {emitter, program->options, &workload->stages[stage], sync};
+    pass_ops_describe_channels(&ops, program->channels);
+    pass_ops_emit_opening(&ops);
+    rank->opening = end_routine(program);
+    PassKind last_kind = program->schedule->splits_backward ? PASS_WEIGHT_GRAD : PASS_BACKWARD;
+    for (uint32_t chunk = 0; chunk < workload->chunks; chunk++)
+        for (PassKind kind = 0; kind <= last_kind; kind++)
+            add_routines_of_pass(program, rank, &ops, chunk, kind);
+    if (program->options->pipeline.pairs_passes)
+        add_pairs(program, rank, emitter);
+    pass_ops_emit_closing(&ops);
+    rank->closing = end_routine(program);
+    pass_ops_emit_optimizer(&ops);
+    end_routine(program);
+}
+
+static guint hash_pair(const void *data)
+{
+    uint64_t routines = ((const PairedRoutine *)data)->routines;
+    return (guint)routines * 31 + (guint)(routines >> 32);
 }
 
 Program *program_new(const Workload *workload, const Comm *comm, const StepOptions *options,
                      Notes *notes, GError **error)
 {
-    uint32_t stage_count = workload->layout.pp;
+    uint32_t stages = workload->layout.pp;
+    Lanes *lanes = lanes_new(workload);
+    uint32_t rank_count = lanes_count(lanes) * stages;
+    bool is_too_large = (uint64_t)lanes_count(lanes) * lane_channel_count(workload) > LIMIT_OPS;
     g_autoptr(Program) program = g_new(Program, 1);
     *program = (Program){
         .workload = workload,
         .options = options,
-        .pipeline = {stage_count, workload->chunks, workload->micro_batches},
+        .schedule =
+            workload->is_forward_only ? &forward_only_schedule : schedules[options->schedule],
         .overlap_slowdown = comm_overlap_slowdown(comm),
+        .lanes = lanes,
+        .rank_count = rank_count,
         .ops = g_array_new(FALSE, FALSE, sizeof(Op)),
         .routines = g_array_new(FALSE, FALSE, sizeof(Span)),
-        .channels = g_new(Channel, (size_t)workload_position_count(workload) * PASS_KIND_COUNT),
-        .stages = g_new0(StageProgram, stage_count + 1),
+        .pairs = g_hash_table_new_full(hash_pair, g_int64_equal, g_free, NULL),
+        .channels = g_new(
+            Channel, is_too_large ? 0 : (size_t)lanes_count(lanes) * lane_channel_count(workload)),
+        .ranks = g_new0(RankProgram, rank_count + 1),
     };
-    Emitter emitter = {.workload = workload, .comm = comm, .notes = notes, .ops = program->ops};
-    for (uint32_t i = 0; i < stage_count && !emitter.is_full; i++) {
-        program->stages[i + 1].first_account =
-            program->stages[i].first_account +
-            (workload->stages[i].line_count + PP_LINES) * PHASE_COUNT;
-        add_stage(program, &emitter, i);
+    Emitter emitter = {workload,
+                       comm,
+                       notes,
+                       program->ops,
+                       workload->slow_ranks ? lanes : NULL,
+                       .is_full = is_too_large};
+    for (uint32_t i = 0; i < rank_count && !emitter.is_full; i++) {
+        RankProgram *rank = &program->ranks[i];
+        rank[1].first_account = rank->first_account +
+                                (workload->stages[i % stages].line_count + PP_LINES) * PHASE_COUNT;
+        emitter.lane = i / stages;
+        add_rank(program, rank, &emitter, i % stages);
+        emitter.is_full |= rank[1].first_account > LIMIT_OPS;
     }
     if (emitter.is_full) {
         g_set_error(error, STEPSIM_ERROR, ERROR_INPUT,
@@ -219,66 +219,90 @@ Program *program_new(const Workload *workload, const Comm *comm, const StepOptio
 
 void program_free(Program *program)
 {
-    for (uint32_t i = 0; i < program->pipeline.stages; i++) {
-        g_free(program->stages[i].passes);
-        g_free(program->stages[i].next_batch);
+    for (uint32_t i = 0; i < program->rank_count; i++) {
+        g_free(program->ranks[i].passes);
+        pass_cursor_clear(&program->ranks[i].cursor);
     }
+    lanes_free(program->lanes);
     g_array_unref(program->ops);
     g_array_unref(program->routines);
+    g_hash_table_unref(program->pairs);
     g_free(program->channels);
-    g_free(program->stages);
+    g_free(program->ranks);
+    g_free(program->outcome.tallies);
+    g_free(program->outcome.idle_ns);
     g_free(program);
-}
-
-static bool next_pass(const Program *program, uint32_t index, uint32_t turn, Pass *pass)
-{
-    if (!program->workload->is_forward_only)
-        return schedules[program->options->schedule].pass_at(&program->pipeline, index, turn, pass);
-    *pass = (Pass){PASS_FORWARD, turn % program->pipeline.chunks};
-    return turn < program->pipeline.micro_batches * program->pipeline.chunks;
 }
 
 static bool next_routine(void *script, uint32_t index, uint32_t *routine)
 {
     const Program *program = script;
-    StageProgram *stage = &program->stages[index];
-    Pass pass;
-    if (stage->has_closed)
-        return false;
-    if (stage->turn++ == 0) {
-        *routine = stage->opening;
-    } else if (next_pass(program, index, stage->turn - 2, &pass)) {
-        uint32_t batch = stage->next_batch[pass.chunk * PASS_KIND_COUNT + pass.kind]++;
-        uint32_t slot = SLOT_VARIANTS + workload_variant(program->workload, batch);
-        if (batch == 0 || batch + 1 == program->pipeline.micro_batches)
-            slot = batch == 0 ? SLOT_FIRST : SLOT_LAST;
-        *routine = *routine_of(program, stage, slot, pass);
+    RankProgram *rank = &program->ranks[index];
+    Turn *turn = &rank->turn;
+    if (!rank->has_opened) {
+        rank->has_opened = true;
+        *routine = rank->opening;
+    } else if (turn->part >= PART_OF_CLOSING) {
+        *routine = rank->closing + 1;
+        bool is_next = turn->part == PART_OF_CLOSING;
+        turn->part = PART_OF_OPTIMIZER;
+        return is_next;
+    } else if (!take_passes(&rank->cursor, turn)) {
+        *turn = (Turn){PART_OF_CLOSING};
+        *routine = rank->closing;
+    } else if (turn->pass_count == 1) {
+        turn->part = PART_OF_PASSES;
+        *routine = routine_of(program, rank, turn->passes);
     } else {
-        stage->has_closed = true;
-        *routine = stage->closing;
+        turn->part = PART_OF_PASSES;
+        const PairedRoutine *pair =
+            g_hash_table_lookup(program->pairs, &(PairedRoutine){pair_key(program, rank, turn)});
+        *routine = pair->joined;
     }
     return true;
 }
 
-EngineJob program_job(Program *program)
+const EngineOutcome *program_run(Program *program, const Observer *observer, bool tells_every_op,
+                                 Progress *progress, GError **error)
 {
-    uint32_t positions = workload_position_count(program->workload);
-    return (EngineJob){
-        .rank_count = program->pipeline.stages,
+    const Workload *workload = program->workload;
+    uint32_t channel_count = lanes_count(program->lanes) * lane_channel_count(workload);
+    const EngineJob job = {
+        .rank_count = program->rank_count,
+        .cohort_count = workload->layout.pp,
         .ops = &g_array_index(program->ops, Op, 0),
         .routines = &g_array_index(program->routines, Span, 0),
         .routine_count = program->routines->len,
         .channels = program->channels,
-        .channel_count = positions * PASS_KIND_COUNT,
+        .channel_count = channel_count,
         .next_routine = next_routine,
         .script = program,
-        .expected_routine_runs = UINT64_C(2) * positions * program->pipeline.micro_batches,
+        .expected_routine_runs = (uint64_t)channel_count * workload->micro_batches,
         .overlap_slowdown = program->overlap_slowdown,
-        .without_shortcuts = program->options->without_shortcuts,
+        .without_shortcuts = tells_every_op || program->options->without_shortcuts,
+        .observer = observer,
     };
+    program->outcome.tallies = g_new0(Tally, program_first_account(program, program->rank_count));
+    program->outcome.idle_ns = g_new0(int64_t, program->rank_count);
+    return engine_run(&job, progress, &program->outcome, error) ? &program->outcome : NULL;
 }
 
-uint32_t program_first_account(const Program *program, uint32_t stage)
+const Lanes *program_lanes(const Program *program)
 {
-    return program->stages[stage].first_account;
+    return program->lanes;
+}
+
+uint32_t program_first_account(const Program *program, uint32_t rank)
+{
+    return program->ranks[rank].first_account;
+}
+
+uint32_t program_receiver_account(const Program *program, const Op *transfer)
+{
+    return program->channels[transfer->channel].account;
+}
+
+const Turn *program_turn(const Program *program, uint32_t rank)
+{
+    return &program->ranks[rank].turn;
 }

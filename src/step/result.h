@@ -42,6 +42,9 @@ typedef struct {
     Layout layout;
     uint32_t chunks;
     uint32_t micro_batches;
+    /* Where slow ranks make lanes differ (see lanes.h), the stages are those of the busiest. */
+    uint32_t lane;
+    uint32_t lane_count;
     StageResult *stages;
 } Result;
 

@@ -92,28 +92,40 @@ static bool runs_beside_weight_grad(const RowOps *ops, const Row *row)
            (kind == COLLECTIVE_ALL_REDUCE || kind == COLLECTIVE_REDUCE_SCATTER);
 }
 
-/* Returns the streams that the next row must wait for. */
-static uint32_t emit_backward(const RowOps *ops, const Row *row)
+static uint32_t emit_weight_grad(const RowOps *ops, const Row *row)
 {
+    uint32_t gradient_stream = emit_work(ops, row, PHASE_WEIGHT_GRAD, 0);
+    return step_overlaps(ops->options, OVERLAP_DP) ? 0 : gradient_stream;
+}
+
+/* Returns the streams that the next row must wait for. Where the two gradients are in different
+ * passes, neither has the other's compute to hide its collectives behind. */
+static uint32_t emit_backward(const RowOps *ops, const Row *row, PassKind kind)
+{
+    if (kind == PASS_WEIGHT_GRAD) {
+        emit_drain(ops->emitter, emit_early(ops, row, PHASE_WEIGHT_GRAD));
+        return emit_weight_grad(ops, row);
+    }
     row_ops_forward(ops, row->replay, false);
     uint32_t early = emit_early(ops, row, PHASE_INPUT_GRAD);
+    if (kind == PASS_INPUT_GRAD)
+        return emit_work(ops, row, PHASE_INPUT_GRAD, early);
     early |= emit_early(ops, row, PHASE_WEIGHT_GRAD);
     uint32_t awaited = emit_work(ops, row, PHASE_INPUT_GRAD, early);
     if (!runs_beside_weight_grad(ops, row)) {
         emit_drain(ops->emitter, awaited);
         awaited = 0;
     }
-    uint32_t gradient_stream = emit_work(ops, row, PHASE_WEIGHT_GRAD, 0);
-    return awaited | (step_overlaps(ops->options, OVERLAP_DP) ? 0 : gradient_stream);
+    return awaited | emit_weight_grad(ops, row);
 }
 
-void row_ops_backward(const RowOps *ops, Span rows, bool syncs_weights)
+void row_ops_backward(const RowOps *ops, Span rows, PassKind kind, bool syncs_weights)
 {
     for (uint32_t i = span_end(rows); i-- > rows.first;) {
-        if (syncs_weights)
+        if (syncs_weights && kind != PASS_WEIGHT_GRAD)
             weight_sync_before_backward(ops->sync, rows, i);
-        uint32_t awaited = emit_backward(ops, stage_row(ops->stage, i));
-        if (syncs_weights)
+        uint32_t awaited = emit_backward(ops, stage_row(ops->stage, i), kind);
+        if (syncs_weights && kind != PASS_INPUT_GRAD)
             weight_sync_after_backward(ops->sync, i);
         emit_drain(ops->emitter, awaited);
     }

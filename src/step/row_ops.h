@@ -14,5 +14,6 @@ typedef struct {
 /* With `syncs_weights`, the rows are a chunk, and its buckets of parameters are awaited. */
 void row_ops_forward(const RowOps *ops, Span rows, bool syncs_weights);
 
-/* Last row first. With `syncs_weights`, each bucket of gradients leaves after its first row. */
-void row_ops_backward(const RowOps *ops, Span rows, bool syncs_weights);
+/* Last row first; `kind` says which gradients. With `syncs_weights`, each bucket of gradients
+ * leaves after its first row. */
+void row_ops_backward(const RowOps *ops, Span rows, PassKind kind, bool syncs_weights);

@@ -1,46 +1,24 @@
 #include "step/schedule.h"
 
-#include <glib.h>
+#define NAME_OF(id, name, schedule) name,
+const char *const schedule_names[SCHEDULE_COUNT + 1] = {SCHEDULES(NAME_OF) NULL};
 
-/* `warm_up` forward passes, then forward and backward in turn, then the remaining backward ones.
- * `nth` counts the passes of the kind that it picks. */
-static bool alternate(uint32_t total, uint32_t warm_up, uint32_t turn, PassKind *kind,
-                      uint32_t *nth)
+#define ADDRESS_OF(id, name, schedule) &(schedule),
+const Schedule *const schedules[SCHEDULE_COUNT] = {SCHEDULES(ADDRESS_OF)};
+
+bool schedule_alternate(const Pipeline *pipeline, uint32_t warm_up, PassCounts taken, Pass *pass)
 {
-    warm_up = MIN(warm_up, total);
-    uint32_t pairs = total - warm_up;
-    if (turn < warm_up) {
-        *kind = PASS_FORWARD;
-        *nth = turn;
-    } else if (turn - warm_up < 2 * pairs) {
-        *kind = (turn - warm_up) % 2 == 0 ? PASS_FORWARD : PASS_BACKWARD;
-        *nth = (turn - warm_up) / 2 + (*kind == PASS_FORWARD ? warm_up : 0);
-    } else {
-        *kind = PASS_BACKWARD;
-        *nth = turn - total;
-    }
-    return turn < 2 * total;
+    uint32_t total = pipeline->micro_batches * pipeline->chunks;
+    /* Of two passes that run together, the backward one cannot be the forward one's own. */
+    warm_up += pipeline->pairs_passes;
+    uint32_t ahead = taken.forward - taken.backward;
+    bool goes_forward = taken.forward < total && ahead <= warm_up;
+    *pass = (Pass){goes_forward ? PASS_FORWARD : PASS_BACKWARD,
+                   .joins_next = goes_forward && ahead == warm_up};
+    return taken.backward < total;
 }
 
-static bool one_chunk_pass_at(const Pipeline *pipeline, uint32_t warm_up, uint32_t turn, Pass *pass)
-{
-    uint32_t nth = 0;
-    pass->chunk = 0;
-    return alternate(pipeline->micro_batches, warm_up, turn, &pass->kind, &nth);
-}
-
-static bool gpipe_pass_at(const Pipeline *pipeline, G_GNUC_UNUSED uint32_t stage, uint32_t turn,
-                          Pass *pass)
-{
-    return one_chunk_pass_at(pipeline, pipeline->micro_batches, turn, pass);
-}
-
-static bool one_f_one_b_pass_at(const Pipeline *pipeline, uint32_t stage, uint32_t turn, Pass *pass)
-{
-    return one_chunk_pass_at(pipeline, pipeline->stages - stage - 1, turn, pass);
-}
-
-static char *one_chunk_objection(const Pipeline *pipeline)
+char *schedule_object_to_chunks(const Pipeline *pipeline)
 {
     if (pipeline->chunks == 1)
         return NULL;
@@ -49,32 +27,39 @@ static char *one_chunk_objection(const Pipeline *pipeline)
                            pipeline->chunks);
 }
 
-/* Megatron-LM's: each chunk takes as many micro-batches in a row as there are stages. */
-static bool interleaved_pass_at(const Pipeline *pipeline, uint32_t stage, uint32_t turn, Pass *pass)
+PassCursor pass_cursor_start(const Schedule *schedule, const Pipeline *pipeline, uint32_t stage)
 {
-    uint32_t warm_up =
-        2 * (pipeline->stages - stage - 1) + (pipeline->chunks - 1) * pipeline->stages;
-    uint32_t nth = 0;
-    if (!alternate(pipeline->micro_batches * pipeline->chunks, warm_up, turn, &pass->kind, &nth))
+    return (PassCursor){schedule, pipeline, stage,
+                        .next_batch = g_new0(uint32_t, (size_t)pipeline->chunks * PASS_DIRECTIONS)};
+}
+
+void pass_cursor_clear(PassCursor *cursor)
+{
+    g_clear_pointer(&cursor->next_batch, g_free);
+    g_clear_pointer(&cursor->waiting, g_array_unref);
+}
+
+bool pass_cursor_next(PassCursor *cursor, Pass *pass)
+{
+    PassCounts *taken = &cursor->taken;
+    if (!cursor->schedule->next_pass(cursor->pipeline, cursor->stage, *taken, pass))
         return false;
-    uint32_t chunk = nth / pipeline->stages % pipeline->chunks;
-    pass->chunk = pass->kind == PASS_FORWARD ? chunk : pipeline->chunks - 1 - chunk;
+    taken->all++;
+    if (pass->kind == PASS_WEIGHT_GRAD) {
+        const Pass *oldest = &g_array_index(cursor->waiting, Pass, 0);
+        *pass = (Pass){PASS_WEIGHT_GRAD, oldest->chunk, oldest->micro_batch};
+        g_array_remove_index(cursor->waiting, 0);
+        taken->weight_grad++;
+        return true;
+    }
+    pass->micro_batch =
+        cursor->next_batch[pass->chunk * PASS_DIRECTIONS + pass_direction(pass->kind)]++;
+    pass->joins_next &= cursor->pipeline->pairs_passes;
+    ++*(pass->kind == PASS_FORWARD ? &taken->forward : &taken->backward);
+    if (pass->kind == PASS_INPUT_GRAD) {
+        if (!cursor->waiting)
+            cursor->waiting = g_array_new(FALSE, FALSE, sizeof(Pass));
+        g_array_append_val(cursor->waiting, *pass);
+    }
     return true;
 }
-
-static char *interleaved_objection(const Pipeline *pipeline)
-{
-    if (pipeline->chunks == 1 || pipeline->micro_batches % pipeline->stages == 0)
-        return NULL;
-    return g_strdup_printf("the micro-batch count, %u, is no multiple of the %u stages; expected "
-                           "such a multiple, or --schedule 1f1b",
-                           pipeline->micro_batches, pipeline->stages);
-}
-
-const char *const schedule_names[SCHEDULE_COUNT + 1] = {"gpipe", "1f1b", "interleaved", NULL};
-
-const Schedule schedules[SCHEDULE_COUNT] = {
-    [SCHEDULE_GPIPE] = {gpipe_pass_at, one_chunk_objection, false},
-    [SCHEDULE_1F1B] = {one_f_one_b_pass_at, one_chunk_objection, false},
-    [SCHEDULE_INTERLEAVED] = {interleaved_pass_at, interleaved_objection, true},
-};

@@ -13,8 +13,10 @@ typedef struct {
 static Transfer transfer_of(const Timer *timer, const Row *row, Phase phase, Start start)
 {
     const Work *work = &row->work[phase];
+    bool may_be_hidden = timer->options->pipeline.pairs_passes && work->comm.group == GROUP_EP;
     Op op;
-    if (work->start != start || !emitter_price(timer->emitter, work->comm, row->delay_ns, 0, &op))
+    if (work->start != start || may_be_hidden ||
+        !emitter_price(timer->emitter, work->comm, row->delay_ns, 0, &op))
         return (Transfer){0};
     double work_ns = (double)op.work_ns * (1 - (double)work->saved_share);
     return (Transfer){work_ns + (double)op.latency_ns, work_ns};
@@ -78,6 +80,15 @@ static double backward_ns(const Timer *timer, const Row *row)
            (is_beside ? 0 : weight_ns);
 }
 
+static double split_backward_ns(const Timer *timer, const Row *row)
+{
+    Transfer early = {0};
+    double time_ns = early_ns(timer, row, PHASE_INPUT_GRAD, &early);
+    return time_ns + work_ns(timer, row, PHASE_INPUT_GRAD, early, 0) +
+           transfer_of(timer, row, PHASE_WEIGHT_GRAD, START_EARLY).all_ns +
+           (double)row->work[PHASE_WEIGHT_GRAD].compute_ns;
+}
+
 BlockTimes block_times_of(const Block *block, Emitter *emitter, const StepOptions *options)
 {
     BlockTimes times = {0};
@@ -87,7 +98,10 @@ BlockTimes block_times_of(const Block *block, Emitter *emitter, const StepOption
         Transfer early = {0};
         times.forward_ns += early_ns(&timer, row, PHASE_FORWARD, &early);
         times.forward_ns += work_ns(&timer, row, PHASE_FORWARD, early, 0);
-        times.backward_ns += backward_ns(&timer, row);
+        double whole_ns = backward_ns(&timer, row);
+        times.backward_ns += schedules[options->schedule]->splits_backward
+                                 ? MIN(whole_ns, split_backward_ns(&timer, row))
+                                 : whole_ns;
         for (Phase phase = 0; phase < PHASE_COUNT; phase++)
             times.compute_ns += (double)row->work[phase].compute_ns;
     }

@@ -16,7 +16,7 @@
 
 typedef struct {
     BlockTimes blocks[BLOCK_COUNT];
-    double send_ns[PASS_KIND_COUNT]; /* to the next stage, and to the one before, round the ring */
+    double send_ns[PASS_DIRECTIONS]; /* to the next stage, and to the one before, round the ring */
 } StageTimes;
 
 struct Bounder {
@@ -27,13 +27,13 @@ struct Bounder {
 
 /* One chunk, for one micro-batch. */
 typedef struct {
-    double pass_ns[PASS_KIND_COUNT];
-    double send_ns[PASS_KIND_COUNT];
+    double pass_ns[PASS_DIRECTIONS];
+    double send_ns[PASS_DIRECTIONS];
     double compute_ns;
     double blocked_ns;
     /* Its parameters' gathers before the first forward pass, and reductions after the last backward
      * one. */
-    double sync_ns[PASS_KIND_COUNT];
+    double sync_ns[PASS_DIRECTIONS];
     Transfer every_pass_sync; /* beside the passes, under ZeRO-2 and 3 */
     double last_block_ns; /* a bucket may leave while the last collective of its block still runs */
     bool is_one_bucket;   /* and so its traffic overlaps none of its own pass */
@@ -172,7 +172,7 @@ static void add_sync(Bounder *bounder, const Job *job, const Load *loads, uint32
         return;
     Load load = overlaps ? loads[index] : load_of_stage(training, loads, index);
     position->is_one_bucket = !overlaps || model_chunk_is_one_bucket(training, index);
-    for (PassKind pass = 0; pass < PASS_KIND_COUNT; pass++)
+    for (PassKind pass = 0; pass <= PASS_BACKWARD; pass++)
         position->sync_ns[pass] =
             flow_of(emitter, job, &load, pass, position->is_one_bucket).all_ns;
 }
@@ -233,9 +233,38 @@ static double stage_with_traffic_ns(const Job *job, const Position *positions, u
     return training->micro_batches * MAX(traffic_ns, own_ns - ROUNDED_SHARE * traffic_ns);
 }
 
+/* Whether every pass is whole and runs by itself, as the closer bounds take it. */
+static bool has_plain_passes(const Job *job)
+{
+    const StepOptions *step = &job->options->step;
+    return !schedules[step->schedule]->splits_backward && !step->pipeline.pairs_passes;
+}
+
+/* For any schedule: the way to a stage, and then all its work. */
+static int64_t bound_by_work(const Bounder *bounder, const Job *job)
+{
+    const Training *training = &job->training;
+    g_autofree Load *loads = loads_of_positions(training, job->blocks);
+    double way_ns = 0;
+    double most_ns = 0;
+    for (uint32_t stage = 0; stage < training->layout.pp; stage++) {
+        const BlockTimes *times = bounder->stages[stage].blocks;
+        Load load = load_of_stage(training, loads, stage);
+        double work_ns = 0;
+        for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++)
+            work_ns += load.blocks[kind] * (times[kind].forward_ns + times[kind].backward_ns);
+        most_ns = MAX(most_ns, way_ns + training->micro_batches * work_ns);
+        for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++)
+            way_ns += loads[stage].blocks[kind] * times[kind].forward_ns;
+    }
+    return with_optimizer(job, loads, most_ns);
+}
+
 int64_t bound_by_stages(Bounder *bounder, const Job *job)
 {
     const Training *training = &job->training;
+    if (!has_plain_passes(job))
+        return bound_by_work(bounder, job);
     g_autofree Load *loads = loads_of_positions(training, job->blocks);
     g_autofree Position *positions = positions_of(bounder, job, loads, 1);
     bool sends_block = !step_overlaps(&job->options->step, OVERLAP_PP);
@@ -246,21 +275,20 @@ int64_t bound_by_stages(Bounder *bounder, const Job *job)
     for (uint32_t stage = 0; stage < training->layout.pp; stage++) {
         double work_ns = 0;
         for (uint32_t i = stage; i < training_positions(training); i += training->layout.pp)
-            for (PassKind pass = 0; pass < PASS_KIND_COUNT; pass++)
+            for (PassKind pass = 0; pass <= PASS_BACKWARD; pass++)
                 work_ns +=
                     positions[i].pass_ns[pass] + (sends_block ? positions[i].send_ns[pass] : 0);
         most_ns = MAX(most_ns, way_ns + training->micro_batches * work_ns);
-        for (PassKind pass = 0; pass < PASS_KIND_COUNT; pass++)
+        for (PassKind pass = 0; pass <= PASS_BACKWARD; pass++)
             way_ns += positions[stage].pass_ns[pass] + positions[stage].send_ns[pass];
     }
     return with_optimizer(job, loads, most_ns);
 }
 
 typedef struct {
-    uint32_t turn;
+    PassCounts taken;
     double clock_ns;
-    double
-        synced_ns[PASS_KIND_COUNT]; /* when the stream of gathers, or of reductions, is through */
+    double synced_ns[PASS_DIRECTIONS]; /* when the gathers, or the reductions, are through */
 } Walker;
 
 typedef struct {
@@ -275,17 +303,17 @@ static bool take_pass(const Walk *walk, uint32_t stage, Walker *walker)
 {
     const Training *training = &walk->job->training;
     const StepOptions *step = &walk->job->options->step;
-    const Pipeline pipeline = {training->layout.pp, training->chunks, training->micro_batches};
+    const Pipeline pipeline = step->pipeline;
     Pass pass;
-    if (!schedules[step->schedule].pass_at(&pipeline, stage, walker->turn, &pass))
+    if (!schedules[step->schedule]->next_pass(&pipeline, stage, walker->taken, &pass))
         return false;
     uint32_t index = pass.chunk * pipeline.stages + stage;
     uint32_t source = pass.kind == PASS_FORWARD ? index - 1 : index + 1;
-    size_t slot = (size_t)index * PASS_KIND_COUNT + pass.kind;
+    size_t slot = (size_t)index * PASS_DIRECTIONS + pass.kind;
     uint32_t batch = walk->done[slot];
     double start_ns = walker->clock_ns;
     if (source < training_positions(training)) {
-        size_t source_slot = (size_t)source * PASS_KIND_COUNT + pass.kind;
+        size_t source_slot = (size_t)source * PASS_DIRECTIONS + pass.kind;
         if (walk->done[source_slot] <= batch)
             return false;
         start_ns = MAX(start_ns, walk->arrival_ns[source_slot * pipeline.micro_batches + batch]);
@@ -307,7 +335,8 @@ static bool take_pass(const Walk *walk, uint32_t stage, Walker *walker)
     walk->arrival_ns[slot * pipeline.micro_batches + batch] = arrival_ns;
     walker->clock_ns = step_overlaps(step, OVERLAP_PP) ? end_ns : arrival_ns;
     walk->done[slot]++;
-    walker->turn++;
+    walker->taken.all++;
+    ++*(pass.kind == PASS_FORWARD ? &walker->taken.forward : &walker->taken.backward);
     return true;
 }
 
@@ -315,8 +344,8 @@ int64_t bound_by_passes(Bounder *bounder, const Job *job)
 {
     enum { MOST_PASSES = 1 << 22 };
     const Training *training = &job->training;
-    size_t slots = (size_t)training_positions(training) * PASS_KIND_COUNT;
-    if (slots * training->micro_batches > MOST_PASSES)
+    size_t slots = (size_t)training_positions(training) * PASS_DIRECTIONS;
+    if (slots * training->micro_batches > MOST_PASSES || !has_plain_passes(job))
         return bound_by_stages(bounder, job);
     g_autofree Load *loads = loads_of_positions(training, job->blocks);
     g_autofree Position *positions = positions_of(bounder, job, loads, UINT32_MAX);

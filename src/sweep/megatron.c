@@ -21,7 +21,9 @@ const char *megatron_objection(const Job *job, unsigned *axes)
         {step_overlaps(step, OVERLAP_TP) && training->layout.tp > 1 &&
              !training->recipe.sequence_parallel,
          1U << AXIS_SEQUENCE_PARALLEL, "Megatron's tp overlap needs sequence parallelism"},
-        {stages > 1 &&
+        {step->pipeline.pairs_passes && training->recipe.recompute == RECOMPUTE_FULL,
+         1U << AXIS_RECOMPUTE, "Megatron's ep overlap excludes full recompute"},
+        {(stages > 1 || schedules[step->schedule]->splits_backward) &&
              step->schedule != (training->chunks > 1 ? SCHEDULE_INTERLEAVED : SCHEDULE_1F1B),
          step->schedule == SCHEDULE_INTERLEAVED ? 1U << AXIS_VPP : 0,
          "Megatron has only 1f1b, and interleaved with several chunks"},
@@ -171,6 +173,7 @@ char *megatron_arguments(const Job *job)
     add_if(out, step_overlaps(step, OVERLAP_DP) && training->recipe.zero >= 1,
            "overlap-param-gather");
     add_if(out, step_overlaps(step, OVERLAP_TP) && training->layout.tp > 1, "tp-comm-overlap");
+    add_if(out, step->pipeline.pairs_passes, "overlap-moe-expert-parallel-comm");
     add_if(out, training->chunks > 1 && !step_overlaps(step, OVERLAP_PP),
            "no-overlap-p2p-communication");
     return g_string_free(out, FALSE);

@@ -67,9 +67,8 @@ static bool fits(Surveyor *surveyor)
         surveyor->is_bounder_ready = false;
     }
     job->blocks = surveyor->blocks;
-    Memory memory =
-        memory_peak_of(&job->training, job->blocks, (ScheduleId)job->options->step.schedule,
-                       &job->allocation.cluster.gpu);
+    Memory memory = memory_peak_of(&job->training, job->blocks, &job->options->step,
+                                   &job->allocation.cluster.gpu);
     double excess_bytes = memory_excess_bytes(&memory);
     surveyor->candidate.peak_memory_bytes = memory_whole_peak_bytes(&memory);
     if (excess_bytes > 0 &&

@@ -106,7 +106,7 @@ static bool runs_on(const Builder *builder, const Item *item, uint32_t stage)
     if (role_is_on_first_stage(item->role))
         return stage == 0;
     if (role_is_on_last_stage(item->role))
-        return stage + 1 == builder->plan->layout.pp;
+        return stage == (builder->plan->is_folded ? 0 : builder->plan->layout.pp - 1);
     return !builder->plan->is_forward_only || item->section != SECTION_MICRO_BATCH ||
            item->part == stage;
 }
@@ -212,6 +212,7 @@ Workload *workload_from_file(const WorkloadFile *file, const Folding *folding, c
     Workload *workload = workload_new(&plan->layout, plan->chunks, folding->micro_batches);
     workload->variant_count = variants->len;
     workload->variant_of = &g_array_index(folding->variant_of, uint32_t, 0);
+    workload->is_folded = plan->is_folded;
     workload->pp_bytes = plan->pp_bytes;
     workload->is_forward_only = plan->is_forward_only;
     g_autofree uint32_t *line_of_item = g_new0(uint32_t, items->len);

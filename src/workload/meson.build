@@ -1,4 +1,5 @@
 library_sources += files(
+  'expert_load.c',
   'faults.c',
   'file.c',
   'file_header.c',

@@ -7,6 +7,7 @@
 typedef struct {
     Layout layout;
     uint32_t chunks;
+    bool is_folded;
     uint64_t pp_bytes;
     bool is_forward_only;
     bool gathers_shards; /* an all-gather's size is one rank's share, as in ASTRA-sim */

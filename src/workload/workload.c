@@ -26,6 +26,7 @@ void workload_free(Workload *workload)
         g_array_unref(workload->stages[i].rows);
         g_array_unref(workload->stages[i].chunks);
     }
+    g_clear_pointer(&workload->slow_ranks, g_array_unref);
     g_free(workload->stages);
     g_free(workload);
 }
@@ -37,12 +38,12 @@ uint32_t workload_position_count(const Workload *workload)
 
 uint32_t workload_position(const Workload *workload, uint32_t stage, uint32_t chunk)
 {
-    return chunk * workload->layout.pp + stage;
+    return placement_position((Placement){workload->layout.pp, workload->is_folded}, stage, chunk);
 }
 
 uint32_t workload_stage_at(const Workload *workload, uint32_t position)
 {
-    return position % workload->layout.pp;
+    return placement_stage_at((Placement){workload->layout.pp, workload->is_folded}, position);
 }
 
 uint32_t *workload_variant_runs(const Workload *workload)

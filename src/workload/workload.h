@@ -3,6 +3,7 @@
 
 #include "base/span.h"
 #include "comm/collective.h"
+#include "workload/placement.h"
 
 typedef enum { PHASE_FORWARD, PHASE_INPUT_GRAD, PHASE_WEIGHT_GRAD, PHASE_COUNT } Phase;
 extern const char *const phase_names[PHASE_COUNT];
@@ -50,9 +51,17 @@ typedef struct {
     uint32_t line_count;
 } Stage;
 
+/* How many times as long a rank's GPU, and its NIC, take. */
+typedef struct {
+    uint32_t rank;
+    double gpu_factor;
+    double nic_factor;
+} SlowRank;
+
 typedef struct {
     Layout layout;
     uint32_t chunks; /* on each stage */
+    bool is_folded;  /* see Placement */
     uint32_t micro_batches;
     /* Micro-batches that differ are held once for each variant. */
     uint32_t variant_count;
@@ -62,6 +71,7 @@ typedef struct {
     bool reduces_every_pass; /* ZeRO-2 and 3: gradients leave in every micro-batch */
     bool gathers_every_pass; /* ZeRO-3: parameters are fetched for every pass, a bucket ahead */
     double tp_hidden_share;  /* the most of a collective that `tp` overlap hides */
+    GArray *slow_ranks;      /* of SlowRank; may be NULL */
     Stage *stages;
 } Workload;
 
@@ -70,7 +80,7 @@ Workload *workload_new(const Layout *layout, uint32_t chunks, uint32_t micro_bat
 void workload_free(Workload *workload);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_free)
 
-/* A position is a chunk's place in the model, from 0 to stages x chunks - 1. */
+/* See Placement. */
 uint32_t workload_position_count(const Workload *workload);
 uint32_t workload_position(const Workload *workload, uint32_t stage, uint32_t chunk);
 uint32_t workload_stage_at(const Workload *workload, uint32_t position);

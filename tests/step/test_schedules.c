@@ -44,9 +44,10 @@ Test(schedules, interleaved_meets_its_closed_form)
 static char *order_of(ScheduleId id, Pipeline pipeline, uint32_t stage)
 {
     GString *order = g_string_new(NULL);
-    Pass pass;
-    for (uint32_t turn = 0; schedules[id].pass_at(&pipeline, stage, turn, &pass); turn++)
-        g_string_append_printf(order, "%c%u ", pass.kind == PASS_FORWARD ? 'F' : 'B', pass.chunk);
+    g_auto(PassCursor) cursor = pass_cursor_start(schedules[id], &pipeline, stage);
+    for (Pass pass; pass_cursor_next(&cursor, &pass);)
+        g_string_append_printf(order, "%c%u%c", "FBIW"[pass.kind], pass.chunk,
+                               pass.joins_next ? '&' : ' ');
     return g_string_free(order, FALSE);
 }
 

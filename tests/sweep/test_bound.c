@@ -36,9 +36,8 @@ Test(bound, never_exceeds_the_simulated_step)
         bounder_take_blocks(bounder, job);
         expect_at(flags->str, bound_by_stages(bounder, job) <= job->result->step_ns);
         expect_at(flags->str, bound_by_passes(bounder, job) <= job->result->step_ns);
-        Memory peak =
-            memory_peak_of(&job->training, job->blocks, (ScheduleId)job->options->step.schedule,
-                           &job->allocation.cluster.gpu);
+        Memory peak = memory_peak_of(&job->training, job->blocks, &job->options->step,
+                                     &job->allocation.cluster.gpu);
         expect_equal_at(flags->str, (int64_t)peak.peak_bytes, (int64_t)job->memory.peak_bytes);
         ratios += (double)bound_by_passes(bounder, job) / (double)job->result->step_ns;
         ran++;
