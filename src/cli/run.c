@@ -1,6 +1,7 @@
-#include "base/output_file.h"
 #include "cli/command.h"
 #include "cli/megatron_flags.h"
+#include "cli/out_folder.h"
+#include "cli/run_folder.h"
 #include "cli/supervise.h"
 #include "cli/terminal.h"
 #include "report/run_report.h"
@@ -9,14 +10,8 @@ typedef struct {
     JobOptions job;
     MegatronFlags megatron;
     FormatOptions format;
-    char *out;
+    RunFolder folder;
 } RunOptions;
-
-static const Field out_fields[] = {
-    {"out", FIELD_TEXT, offsetof(RunOptions, out),
-     .help = "also write layers.csv and summary.json to this folder", .value_name = "DIR"},
-    {0},
-};
 
 typedef struct {
     Invocation *invocation;
@@ -24,30 +19,27 @@ typedef struct {
     Job *job;
 } Run;
 
-static void write_json(FILE *out, const Run *run)
+static json_object *new_summary(const Run *run)
 {
-    g_autoptr(json_object) document = json_new_document();
-    run_report_add_json(document, run->job);
-    invocation_write_json(run->invocation, document, &run->job->allocation.cluster, out);
+    json_object *summary = json_new_document();
+    run_report_add_json(summary, run->job);
+    json_add_notes(summary, run->invocation->notes);
+    json_object *settings = invocation_add_settings(run->invocation, summary);
+    json_object_object_del(settings, "trace_size");
+    json_add_cluster(settings, &run->job->allocation.cluster);
+    return summary;
 }
 
-static OutputFile *open_in(const char *folder, const char *name, GError **error)
+static void write_json(const Run *run)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return output_file_open(path, error);
+    g_autoptr(json_object) summary = new_summary(run);
+    json_write(stdout, summary);
 }
 
 static bool write_folder(const Run *run, GError **error)
 {
-    g_autoptr(OutputFile) layers = open_in(run->options->out, "layers.csv", error);
-    g_autoptr(OutputFile) summary =
-        layers ? open_in(run->options->out, "summary.json", error) : NULL;
-    if (!summary)
-        return false;
-    run_report_write_csv(output_file_stream(layers), run->job->result);
-    write_json(output_file_stream(summary), run);
-    return progress_check(run->job->progress, error) &&
-           output_files_commit((OutputFile *const[]){layers, summary}, 2, error);
+    g_autoptr(json_object) summary = new_summary(run);
+    return run_folder_write(&run->options->folder, run->job, summary, error);
 }
 
 static bool simulate(void *data, Progress *progress, GError **error)
@@ -60,7 +52,7 @@ static bool simulate(void *data, Progress *progress, GError **error)
     g_autoptr(TextReader) reader = path ? text_reader_open(path, progress, error) : NULL;
     bool has_run =
         path ? reader && job_run_file(run->job, reader, error) : job_run_model(run->job, error);
-    return has_run && (!run->options->out || write_folder(run, error));
+    return has_run && (!run->options->folder.path || write_folder(run, error));
 }
 
 /* A flag that would change nothing must not pass as though it had. */
@@ -70,6 +62,8 @@ static bool check_flags(const Invocation *invocation, GError **error)
     if (!invocation->arguments[0] && !options->job.recipe.model)
         return fail(error, ERROR_USAGE,
                     "there is nothing to simulate; expected a workload file, or --model");
+    if (!options->folder.path && invocation_first_given(invocation, run_folder_fields))
+        return fail(error, ERROR_USAGE, "--trace-size bounds a file of --out; expected --out DIR");
     const char *flag =
         invocation_first_given(invocation, invocation->arguments[0] ? recipe_fields : file_fields);
     if (!invocation->arguments[0])
@@ -89,7 +83,7 @@ static bool execute(Invocation *invocation, GError **error)
     RunOptions *options = invocation->options;
     g_auto(Job) job = {.options = &options->job, .notes = invocation->notes};
     Run run = {invocation, options, &job};
-    if (!check_flags(invocation, error) ||
+    if (!check_flags(invocation, error) || !out_folder_check(options->folder.path, error) ||
         !megatron_flags_apply(&options->megatron, invocation, &options->job.recipe, error) ||
         !supervise(simulate, &run, error))
         return false;
@@ -101,7 +95,7 @@ static bool execute(Invocation *invocation, GError **error)
         run_report_write_csv(stdout, job.result);
         break;
     case FORMAT_JSON:
-        write_json(stdout, &run);
+        write_json(&run);
         break;
     }
     return true;
@@ -117,7 +111,7 @@ static const FlagGroup groups[] = {
     {NULL, step_fields, offsetof(RunOptions, job.step)},
     {"Workload files", file_fields, offsetof(RunOptions, job.file)},
     {"Output", format_fields, offsetof(RunOptions, format)},
-    {NULL, out_fields, 0},
+    {NULL, run_folder_fields, offsetof(RunOptions, folder)},
     {0},
 };
 

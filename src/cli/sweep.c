@@ -6,7 +6,9 @@
 #include "base/output_file.h"
 #include "base/units.h"
 #include "cli/megatron_flags.h"
+#include "cli/out_folder.h"
 #include "cli/supervise.h"
+#include "cli/sweep_folder.h"
 #include "cli/terminal.h"
 #include "report/sweep_report.h"
 #include "report/text_table.h"
@@ -24,6 +26,7 @@ typedef struct {
     FormatOptions format;
     int emit;
     char *save;
+    char *out;
 } SweepOptions;
 
 #define AT(member) offsetof(SweepOptions, member)
@@ -46,6 +49,9 @@ static const Field output_fields[] = {
      .choices = launchers},
     {"save", FIELD_TEXT, AT(save), .help = "also write this sweep as a file to run again",
      .value_name = "FILE.ini"},
+    {"out", FIELD_TEXT, AT(out),
+     .help = "also write report.html, layouts.csv and summary.json to this folder",
+     .value_name = "DIR"},
     {0},
 };
 
@@ -143,10 +149,11 @@ static bool check_flags(const Invocation *invocation, GError **error)
     bool has_job =
         invocation->listed->len > 0 || invocation_first_given(invocation, megatron_fields);
     if (options->merge && (has_job || options->shard || options->save))
-        return fail(error, ERROR_USAGE,
-                    "--merge takes the job from its files; expected only them, and --top, --format "
-                    "or --emit");
-    return true;
+        return fail(
+            error, ERROR_USAGE,
+            "--merge takes the job from its files; expected only them, and --top, --format, "
+            "--out or --emit");
+    return out_folder_check(options->out, error);
 }
 
 static bool merge(Sweep *sweep, Progress *progress, GError **error)
@@ -225,9 +232,26 @@ static void add_closing_notes(const Sweep *sweep)
             (double)best->spare_memory_bytes / BYTES_PER_GIB);
 }
 
+static json_object *new_summary(const Sweep *sweep)
+{
+    json_object *summary = json_new_document();
+    sweep_report_add_json(summary, sweep->outcome);
+    json_add_notes(summary, sweep->invocation->notes);
+    json_add_text(json_add_object(summary, "settings"), "definition", sweep->outcome->definition);
+    return summary;
+}
+
+static bool write_folder(const Sweep *sweep, GError **error)
+{
+    g_autoptr(json_object) summary = new_summary(sweep);
+    return sweep_folder_write(sweep->options->out, sweep->outcome, summary, error);
+}
+
 static bool write_outcome(const Sweep *sweep, GError **error)
 {
     add_closing_notes(sweep);
+    if (sweep->options->out && !write_folder(sweep, error))
+        return false;
     if (sweep->options->emit != CHOICE_UNSET)
         return emit_winner(sweep, error);
     if (sweep->options->format.format == FORMAT_TABLE) {
@@ -235,12 +259,8 @@ static bool write_outcome(const Sweep *sweep, GError **error)
     } else if (sweep->options->format.format == FORMAT_CSV) {
         sweep_report_write_csv(stdout, sweep->outcome);
     } else {
-        g_autoptr(json_object) document = json_new_document();
-        sweep_report_add_json(document, sweep->outcome);
-        json_add_notes(document, sweep->invocation->notes);
-        json_object *settings = json_add_object(document, "settings");
-        json_add_text(settings, "definition", sweep->outcome->definition);
-        json_write(stdout, document);
+        g_autoptr(json_object) summary = new_summary(sweep);
+        json_write(stdout, summary);
     }
     return true;
 }

@@ -1,1 +1,5 @@
-test_sources += files()
+test_sources += files(
+  'browser.c',
+  'devtools.c',
+  'test_sweep_page.c',
+)

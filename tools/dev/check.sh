@@ -22,10 +22,17 @@ lint() {
         )
 }
 
+lint_scripts() {
+    echo '== eslint'
+    # A Node.js that is not Debian's own does not look there for Debian's modules.
+    NODE_PATH=/usr/share/nodejs eslint --format unix --max-warnings 0 src/page/script
+}
+
 lint_project() {
     local files
     mapfile -t files < <(c_files)
     lint "${files[@]}"
+    lint_scripts
     echo '== shellcheck'
     find dev .ci/run tools tests \( -name '*.sh' -o -name dev -o -name run \) -type f -print0 |
         xargs -0 shellcheck --external-sources

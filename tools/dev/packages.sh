@@ -24,6 +24,7 @@ TEST_PACKAGES=(
 LINT_PACKAGES=(
     'clang-format program clang-format'
     'clang-tidy program clang-tidy'
+    'eslint program eslint'
     'shellcheck program shellcheck'
 )
 BENCH_PACKAGES=(

@@ -1,0 +1,52 @@
+#include "cli/run_folder.h"
+
+#include "cli/out_folder.h"
+#include "page/run_page.h"
+#include "report/run_report.h"
+
+const Field run_folder_fields[] = {
+    {"out", FIELD_TEXT, offsetof(RunFolder, path),
+     .help = "also write report.html, trace.json, layers.csv and summary.json to this folder",
+     .value_name = "DIR"},
+    {"trace-size", FIELD_BYTES, offsetof(RunFolder, trace_bytes), 4096, 0x1p40, "32M",
+     "the most that trace.json may take; a longer trace has less detail"},
+    {0},
+};
+
+typedef struct {
+    const RunFolder *folder;
+    const Job *job;
+    json_object *summary;
+} Contents;
+
+static bool write_layers(FILE *out, void *data, G_GNUC_UNUSED GError **error)
+{
+    const Contents *contents = data;
+    run_report_write_csv(out, contents->job->result);
+    return true;
+}
+
+static bool write_summary(FILE *out, void *data, G_GNUC_UNUSED GError **error)
+{
+    const Contents *contents = data;
+    json_write(out, contents->summary);
+    return true;
+}
+
+static bool write_page(FILE *out, void *data, GError **error)
+{
+    const Contents *contents = data;
+    return run_page_write(out, contents->job, contents->summary, error);
+}
+
+bool run_folder_write(const RunFolder *folder, const Job *job, json_object *summary, GError **error)
+{
+    static const OutFile files[] = {
+        {"layers.csv", write_layers},
+        {"summary.json", write_summary},
+        {"report.html", write_page},
+        {0},
+    };
+    Contents contents = {folder, job, summary};
+    return out_folder_write(folder->path, files, &contents, job->progress, error);
+}

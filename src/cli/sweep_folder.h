@@ -1,0 +1,9 @@
+/* What `sweep --out` writes. */
+#pragma once
+
+#include "report/json.h"
+#include "sweep/outcome.h"
+
+/* `summary` is what --format json prints. The page is made from it, and changes it. */
+bool sweep_folder_write(const char *folder, const SweepOutcome *outcome, json_object *summary,
+                        GError **error);

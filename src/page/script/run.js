@@ -1,0 +1,108 @@
+// The page of `stepsim run`.
+import { bar, swatched } from "./bars.js";
+import { html } from "./dom.js";
+import {
+    countOf, formatCount, formatDigits, formatGib, formatPercent, formatTime,
+} from "./format.js";
+import { exposedSection } from "./run_exposed.js";
+import { ofStep, partsOf } from "./run_shares.js";
+import { breakdownSection, stageMemorySection } from "./run_stages.js";
+import {
+    answer, figures, notesSection, report, section, settingsList, showPage, warning,
+} from "./shell.js";
+
+function jobLine() {
+    const { job, settings } = report;
+    const sizes = [
+        `TP ${formatCount(settings.tp)}`,
+        settings.cp > 1 && `CP ${formatCount(settings.cp)}`,
+        `PP ${formatCount(settings.pp)}`,
+        `DP ${formatCount(report.dp)}`,
+    ].filter(Boolean).join(" × ") + (settings.ep > 1 ? `, EP ${formatCount(settings.ep)}` : "");
+    return `${job.name} on ${countOf(job.gpus, "GPU")} of ${settings.cluster_keys.name}; ` +
+        (job.policy || sizes);
+}
+
+function verdict() {
+    const losses = partsOf(report.breakdown_us).filter(({ kind }) => kind.key !== "compute")
+        .sort((a, b) => b.value - a.value)
+        .map(({ kind, value }) => [html("b", {}, kind.name), ` (${ofStep(value)})`]);
+    return html("p", { class: "verdict" },
+        `Compute takes ${ofStep(report.breakdown_us.compute)} of the step. `,
+        losses.length === 0 ? "No GPU waits" : ["The largest loss is ", losses[0]],
+        losses.length > 1 && [", then ", losses[1]], ".");
+}
+
+function modelFigures() {
+    const { job, settings } = report;
+    return [
+        {
+            name: "Tokens/s",
+            value: formatCount(report.tokens_per_s),
+            detail: `${formatCount(report.tokens_per_s / job.gpus)} a GPU`,
+        },
+        { name: "MFU", value: formatPercent(report.mfu), detail: "of the bf16 peak" },
+        {
+            name: "Memory",
+            value: formatGib(report.peak_memory_bytes),
+            detail: `${report.fits ? "fits" : "does not fit"} in ${formatGib(job.capacity_bytes)}`,
+            isAlarm: !report.fits,
+        },
+        {
+            name: "Batch",
+            value: `${formatCount(settings.global_batch)} × ${formatCount(settings.seq)}`,
+            detail: `tokens; ${formatDigits(report.parameters / 1e9, 4)}B parameters`,
+        },
+    ];
+}
+
+function fileFigures() {
+    const { overlap, comm, busbw } = report.settings;
+    return [
+        { name: "Collectives", value: comm, detail: busbw },
+        { name: "Overlap", value: overlap.replace(/,/g, ", ") },
+    ];
+}
+
+function pipelineFigure() {
+    const { job, settings } = report;
+    if (job.is_forward_only) return { name: "Passes", value: "1", detail: "forward only" };
+    const chunks = job.chunks > 1 ? `, ${countOf(job.chunks, "chunk")}` : "";
+    return {
+        name: "Micro-batches",
+        value: formatCount(report.micro_batches),
+        detail: settings.pp > 1 && settings.schedule + chunks,
+    };
+}
+
+function runAnswer() {
+    const parts = partsOf(report.breakdown_us);
+    const noteCount = report.notes.length + report.notes_left_out;
+    return answer(`${formatTime(report.step_us)} a step`, jobLine(),
+        report.fits === false && warning("This job does not fit in memory: the fullest GPU is " +
+            `${formatGib(report.excess_memory_bytes)} over.`),
+        verdict(),
+        html("div", {},
+            bar(parts, report.step_us, { isTall: true }),
+            html("div", { class: "legend" }, parts.map(({ kind, value }) =>
+                swatched(kind, `${kind.name} ${ofStep(value)}`)))),
+        figures([...(report.model ? modelFigures() : fileFigures()), pipelineFigure()]),
+        noteCount > 0 && html("p", { class: "aside" }, "Read with ",
+            html("a", { href: "#notes" }, countOf(noteCount, "note")), "."));
+}
+
+function settingsSection() {
+    return section("settings", "Settings", "All that was in force, typed or by default.",
+        settingsList("Job", report.settings),
+        Boolean(report.model) && settingsList("Model", report.model),
+        settingsList("Cluster", report.settings.cluster_keys));
+}
+
+showPage(
+    runAnswer(),
+    breakdownSection(),
+    exposedSection(),
+    stageMemorySection(),
+    notesSection(),
+    settingsSection(),
+);

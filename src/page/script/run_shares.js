@@ -1,0 +1,33 @@
+// The parts of a step, with the colour that each has all over the page.
+import { formatPercent, formatTime, shareOf } from "./format.js";
+import { report } from "./shell.js";
+
+export const SHARES = [
+    { key: "compute", name: "compute", colour: "--series-0" },
+    { key: "exposed_tp", name: "exposed TP", colour: "--series-1" },
+    { key: "exposed_cp", name: "exposed CP", colour: "--series-5" },
+    { key: "exposed_ep", name: "exposed EP", colour: "--series-2" },
+    { key: "exposed_dp", name: "exposed DP", colour: "--series-4" },
+    { key: "exposed_pp", name: "exposed PP", colour: "--series-6" },
+    { key: "bubble", name: "bubble", colour: "--neutral" },
+];
+
+export const PHASE_NAMES = { fwd: "forward", ig: "input gradient", wg: "weight gradient" };
+
+export function shareNamed(key) {
+    return SHARES.find((share) => share.key === key);
+}
+
+// {kind, value} for each share that takes time.
+export function partsOf(breakdownUs) {
+    return SHARES.map((kind) => ({ kind, value: breakdownUs[kind.key] }))
+        .filter((part) => part.value > 0);
+}
+
+export function ofStep(timeUs) {
+    return formatPercent(shareOf(timeUs, report.step_us));
+}
+
+export function timeAndShare(timeUs) {
+    return `${formatTime(timeUs)} (${ofStep(timeUs)})`;
+}

@@ -1,0 +1,84 @@
+// The page of `stepsim sweep`.
+import { html, pairs } from "./dom.js";
+import { countOf, formatCount, formatGib, formatTime } from "./format.js";
+import {
+    answer, copyable, figures, leftOut, notesSection, report, section, showPage, titled, warning,
+} from "./shell.js";
+import {
+    best, isModelSweep, layoutName, layoutTable, measures, mostExposedOf, runCommand,
+} from "./sweep_layouts.js";
+import { frontSection } from "./sweep_front.js";
+import { scalingSection } from "./sweep_scaling.js";
+
+function sweepWarnings() {
+    return [
+        report.partial && warning("The sweep was stopped early, so a better layout may exist."),
+        report.shards > 1 && warning(`This is shard ${report.shard}/${report.shards} alone; ` +
+            "a better layout may be in another."),
+    ];
+}
+
+// A key of the sweep's definition, where it has one value.
+function definedValue(key) {
+    const found = (report.definition || "").match(new RegExp(`^${key} = ([^,|\n]+)$`, "m"));
+    return found && found[1];
+}
+
+function bestAnswer() {
+    const cluster = definedValue("cluster");
+    const subject = [
+        best.workload || definedValue("model"),
+        `${countOf(best.gpus, "GPU")}${cluster ? ` of ${cluster}` : ""}`,
+    ].filter(Boolean).join(" on ");
+    const choices = [
+        best.pp > 1 && best.schedule,
+        isModelSweep && `micro-batch ${best.micro_batch}, ZeRO ${best.zero}`,
+        isModelSweep && `recompute ${best.recompute}`,
+    ].filter(Boolean).join(", ");
+    const spare = isModelSweep && `${formatGib(best.spare_memory_bytes)} to spare`;
+    return answer(`Best: ${formatTime(best.step_us)} a step`,
+        `${subject}; the first of ${countOf(report.feasible, "feasible layout")}`,
+        sweepWarnings(),
+        html("p", { class: "verdict" }, html("b", {}, layoutName(best)), choices && `; ${choices}`,
+            best.variation ? `; with ${best.variation}` : null),
+        figures([
+            ...measures.slice(1).map(({ key, title, value, format }) => ({
+                name: title,
+                value: format(value(best)),
+                detail: key === "peak_memory_bytes" && spare,
+            })),
+            { name: "Most exposed", value: mostExposedOf(best), detail: "of the step" },
+        ]),
+        copyable(runCommand(best)));
+}
+
+function rankingSection() {
+    return section("ranking", "Ranking", "A heading sorts the table. A row gives its command.",
+        layoutTable("Ranking", report.results),
+        leftOut(report, "results", "layout", "layouts.csv"));
+}
+
+function searchSection() {
+    const counts = [
+        ["Candidates", report.candidates],
+        ["Not dividing the GPUs", report.dropped_for_gpus || null],
+        ["Not dividing the batch", report.dropped_for_batch || null],
+        ["Breaking another rule", report.dropped_for_rules || null],
+        ["Refused by Megatron", report.dropped_for_megatron || null],
+        ["Out of memory", report.dropped_for_memory || null],
+        ["Feasible", report.feasible],
+        ["Simulated", report.simulated],
+    ];
+    return section("search", "The search",
+        "A feasible layout is simulated unless a lower bound on its step rules it out.",
+        pairs(counts.map(([name, count]) => count !== null && [name, formatCount(count)])),
+        Boolean(report.definition) && titled("As a sweep file", copyable(report.definition)));
+}
+
+showPage(
+    best
+        ? [bestAnswer(), rankingSection(), frontSection(), scalingSection()]
+        : answer("No result", report.job_flags || "", sweepWarnings(), warning(report.why_none)),
+    notesSection(),
+    searchSection(),
+);

@@ -1,0 +1,132 @@
+// What is said of a layout, in tables and in tooltips.
+import { bar } from "./bars.js";
+import { html, isGiven, replaceContent } from "./dom.js";
+import {
+    formatCount, formatDigits, formatGib, formatPercent, formatSignedPercent, formatTime, shareOf,
+} from "./format.js";
+import { aside, copyable, report, titled } from "./shell.js";
+import { table } from "./table.js";
+
+export const best = report.results[0];
+export const isModelSweep = Boolean(best) && isGiven(best.step_tokens);
+
+// What layouts are ranked by, so that batches of different sizes compare.
+export function tokenTimeUs(layout) {
+    return layout.step_us / (layout.step_tokens || 1);
+}
+
+export function layoutName(layout) {
+    const size = (key, isAlwaysShown) =>
+        (isAlwaysShown || layout[key] > 1) && `${key.toUpperCase()} ${formatCount(layout[key])}`;
+    const grid = [size("tp", true), size("cp"), size("pp", true), size("dp", true)];
+    return [grid.filter(Boolean).join(" × "), size("vpp"), size("ep")].filter(Boolean).join(", ");
+}
+
+export function mostExposedOf(layout) {
+    if (!layout.most_exposed) return "none";
+    const share = formatPercent(shareOf(layout.most_exposed_us, layout.step_us));
+    return `${layout.most_exposed.toUpperCase()} ${share}`;
+}
+
+// Each is a column, and can be an axis. Only those that the sweep has are here.
+export const measures = [
+    { key: "step_us", title: "Step", format: formatTime },
+    { key: "tokens_per_s", title: "Tokens/s", format: formatCount, isHighFirst: true },
+    { key: "mfu", title: "MFU", format: formatPercent, isHighFirst: true },
+    { key: "days", title: "Days", format: (days) => formatDigits(days, 4) },
+    { key: "cost", title: "Cost", format: (cost) => formatDigits(cost, 4) },
+    { key: "peak_memory_bytes", title: "Memory", format: formatGib },
+]
+    .filter(({ key }) => best && isGiven(best[key]))
+    .map((measure) => ({ ...measure, value: (layout) => layout[measure.key] }));
+
+export function layoutTip(layout) {
+    return {
+        title: layoutName(layout),
+        rows: [
+            ["Job", layout.variation || null],
+            ...measures.map(({ title, format, value }) =>
+                isGiven(value(layout)) && [title, format(value(layout))]),
+            ["Micro-batch", layout.micro_batch],
+            ["Recompute", layout.recompute],
+            ["ZeRO", layout.zero],
+        ],
+    };
+}
+
+export function runCommand(layout) {
+    return ["stepsim run", report.job_flags, layout.flags].filter(Boolean).join(" ");
+}
+
+const yesOrNo = (isOn) => (isOn ? "yes" : "no");
+
+function formatRatio(ratio) {
+    return ratio < 2 ? formatSignedPercent(ratio - 1) : `${formatDigits(ratio)} ×`;
+}
+
+const CHOICE_COLUMNS = [
+    { key: "tp", title: "TP", hint: "tensor parallel", isAlwaysShown: true },
+    { key: "cp", title: "CP", hint: "context parallel" },
+    { key: "pp", title: "PP", hint: "pipeline stages", isAlwaysShown: true },
+    { key: "vpp", title: "VPP", hint: "chunks on each stage" },
+    { key: "ep", title: "EP", hint: "expert parallel" },
+    { key: "dp", title: "DP", hint: "data parallel", isAlwaysShown: true },
+    { key: "micro_batch", title: "Micro", hint: "sequences in a micro-batch" },
+    { key: "zero", title: "ZeRO" },
+    { key: "sequence_parallel", title: "SP", hint: "sequence parallel", format: yesOrNo },
+    { key: "recompute", title: "Recompute", isText: true },
+    { key: "schedule", title: "Schedule", isText: true },
+];
+
+// A choice that all the layouts share is left to the details under the table.
+function layoutColumns(layouts) {
+    const ranks = new Map(layouts.map((layout, index) => [layout, index + 1]));
+    const varies = (key) => layouts.some((layout) => layout[key] !== layouts[0][key]);
+    const longest = layouts.reduce((most, layout) => Math.max(most, layout.step_us), 0);
+    const stepKind = { name: "step time", colour: "--series-0" };
+    return [
+        { title: "#", hint: "rank", value: (layout) => ranks.get(layout) },
+        varies("variation") &&
+            { title: "Job", value: (layout) => layout.variation, isText: true, wraps: true },
+        ...measures,
+        {
+            title: "Slower",
+            hint: "time for the same work, beside the best layout",
+            value: (layout) => tokenTimeUs(layout) / tokenTimeUs(best) || 1,
+            format: (ratio, layout) => (layout.flags === best.flags ? "" : formatRatio(ratio)),
+        },
+        !isModelSweep && {
+            title: "", draw: (layout) => bar([{ kind: stepKind, value: layout.step_us }], longest),
+        },
+        {
+            title: "Exposed",
+            hint: "the most exposed kind of communication, and its share of the step",
+            value: (layout) => shareOf(layout.most_exposed_us, layout.step_us),
+            format: (_, layout) => mostExposedOf(layout),
+        },
+        ...CHOICE_COLUMNS.filter(({ key, isAlwaysShown }) => isAlwaysShown || varies(key))
+            .map((column) => ({ ...column, value: (layout) => layout[column.key] })),
+    ];
+}
+
+function layoutDetails(layout, rank) {
+    const launch = layout.megatron_arguments;
+    return titled(`Layout ${formatCount(rank)}: ${layoutName(layout)}`,
+        copyable(runCommand(layout)),
+        Boolean(layout.layer_split) && aside(`Layers in each chunk: ${layout.layer_split}`),
+        Boolean(launch) && html("details", {}, html("summary", {}, "Megatron-LM arguments"),
+            copyable(launch),
+            Boolean(layout.megatron_environment) &&
+                aside(`Launch with ${layout.megatron_environment}.`)),
+        Boolean(layout.megatron_objection) &&
+            aside(`It has no Megatron arguments: ${layout.megatron_objection}.`));
+}
+
+// A table of layouts, and under it the command for the chosen one.
+export function layoutTable(label, layouts) {
+    const details = html("div", { class: "chosen" });
+    const choose = (layout) =>
+        replaceContent(details, layoutDetails(layout, layouts.indexOf(layout) + 1));
+    choose(layouts[0]);
+    return [table({ label, columns: layoutColumns(layouts), rows: layouts, choose }), details];
+}
