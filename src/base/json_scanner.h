@@ -29,9 +29,9 @@ static inline char json_scanner_peek(JsonScanner *scanner)
 {
     scanner->at += *scanner->at == ' ';
     char next = *scanner->at;
-    return next > ' ' && next != '#' && next != '/' && next != '`'
-               ? next
-               : json_scanner_skip_space(scanner);
+    if (next > ' ' && next != '#' && next != '/' && next != '`')
+        return next;
+    return json_scanner_skip_space(scanner);
 }
 
 /* Reads the string, number or word that was peeked at into `text`, or past it if that is NULL. */
