@@ -1,10 +1,16 @@
 #include "base/field.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/names.h"
 #include "base/units.h"
+
+const Unit time_units[] = {{"s", 1},     {"ms", 1e-3},          {"m", 60}, {"min", 60}, {"h", 3600},
+                           {"d", 86400}, {"y", 365.25 * 86400}, {0}};
+const Unit decimal_units[] = {{"", 1},    {"K", 1e3},  {"M", 1e6}, {"B", 1e9},
+                              {"G", 1e9}, {"T", 1e12}, {0}};
 
 /* One value on its way into a field. */
 typedef struct {
@@ -32,8 +38,38 @@ static bool parse_count(const Assignment *given, uint32_t *count, GError **error
     return true;
 }
 
+static bool parse_with_unit(const Assignment *given, double *real, GError **error)
+{
+    const Field *field = given->field;
+    double value = 0;
+    const char *rest = "";
+    NumberStatus status = number_parse_real(given->text, &value, &rest);
+    rest += strspn(rest, " ");
+    const Unit *unit = field->units;
+    while (unit->suffix && g_ascii_strcasecmp(unit->suffix, rest) != 0)
+        unit++;
+    /* Zero is the same in every unit. */
+    bool has_unit = unit->suffix || (*rest == '\0' && value <= 0);
+    value *= unit->suffix ? unit->factor : 1;
+    if (status == NUMBER_OK && has_unit && value >= field->min && value <= field->max) {
+        *real = fabs(value);
+        return true;
+    }
+    const char *problem = status != NUMBER_OK ? number_problem(status)
+                          : has_unit          ? "is out of range"
+                          : *rest             ? "has an unknown unit"
+                                              : "has no unit";
+    return fail_at(error, given->place, "%s: '%s' %s; expected %s, from %g%s to %g%s",
+                   given->shown_as, given->text, problem,
+                   field->units == time_units ? "a time such as 90s, 10m, 50000h or 7d"
+                                              : "a count such as 1e12, 300B or 15T",
+                   field->min, field->units->suffix, field->max, field->units->suffix);
+}
+
 static bool parse_real(const Assignment *given, double *real, GError **error)
 {
+    if (given->field->units)
+        return parse_with_unit(given, real, error);
     double value = 0;
     const char *rest = "";
     NumberStatus status = number_parse_real(given->text, &value, &rest);
@@ -151,7 +187,7 @@ static void unset(const Field *field, void *value)
         *(uint32_t *)value = 0;
         break;
     case FIELD_REAL:
-        *(double *)value = 0;
+        *(double *)value = field->units ? -1 : 0;
         break;
     case FIELD_BYTES:
         *(uint64_t *)value = BYTES_UNSET;
@@ -262,7 +298,8 @@ char *field_format(const Field *field, const void *target)
     case FIELD_COUNT:
         return g_strdup_printf("%" PRIu32, *(const uint32_t *)value);
     case FIELD_REAL:
-        return g_strdup(g_ascii_formatd(digits, sizeof digits, "%.12g", *(const double *)value));
+        return g_strconcat(g_ascii_formatd(digits, sizeof digits, "%.12g", *(const double *)value),
+                           field->units ? field->units->suffix : NULL, NULL);
     case FIELD_BYTES:
         return g_strdup_printf("%" PRIu64, *(const uint64_t *)value);
     case FIELD_SWITCH:

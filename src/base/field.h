@@ -11,7 +11,7 @@
 /* Each type's C type, and what it holds when there is no default and none was given. */
 typedef enum {
     FIELD_COUNT,   /* uint32_t; 0 */
-    FIELD_REAL,    /* double, also written as 5%; 0 */
+    FIELD_REAL,    /* double, also written as 5%, or with one of its `units`; 0, or with units -1 */
     FIELD_BYTES,   /* uint64_t; BYTES_UNSET */
     FIELD_SWITCH,  /* bool; false */
     FIELD_CHOICE,  /* int, an index into `choices`; CHOICE_UNSET */
@@ -23,6 +23,15 @@ typedef enum {
 
 #define BYTES_UNSET UINT64_MAX
 enum { CHOICE_UNSET = -1, LABEL_BYTES = 256 };
+
+/* What may follow a number. The first of a table is the one that the value is held in. */
+typedef struct {
+    const char *suffix;
+    double factor;
+} Unit;
+
+extern const Unit time_units[];    /* s, m, h, d */
+extern const Unit decimal_units[]; /* none, K, M, B, T */
 
 typedef struct {
     const char *name;
@@ -36,6 +45,7 @@ typedef struct {
     const char *value_name; /* for help: FILE */
     const char *alias;      /* another name for it */
     char letter;            /* a short flag */
+    const Unit *units;
 } Field;
 
 /* Gives every field of an uninitialised `target` its default. */

@@ -95,6 +95,25 @@ ShortText units_format_time(double time_ns)
     return result;
 }
 
+ShortText units_format_duration(double time_s)
+{
+    static const struct {
+        const char *name;
+        double from_s;
+        double size_s;
+    } units[] = {{"days", 2 * 86400, 86400}, {"h", 2 * 3600, 3600}, {"min", 2 * 60, 60}};
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        if (time_s < units[i].from_s)
+            continue;
+        ShortText result;
+        double amount = time_s / units[i].size_s;
+        g_snprintf(result.text, sizeof result.text, amount < 1e9 ? "%.1f %s" : "%.3g %s", amount,
+                   units[i].name);
+        return result;
+    }
+    return units_format_time(time_s * NS_PER_S);
+}
+
 ShortText units_format_bytes(uint64_t bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
@@ -119,5 +138,14 @@ ShortText units_format_count(uint64_t count)
             result.text[at++] = ',';
         result.text[at++] = digits[i];
     }
+    return result;
+}
+
+ShortText units_format_amount(double amount)
+{
+    if (amount >= 9.995 && amount < 1e18)
+        return units_format_count((uint64_t)llround(amount));
+    ShortText result;
+    g_snprintf(result.text, sizeof result.text, "%.3g", amount);
     return result;
 }

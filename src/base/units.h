@@ -27,8 +27,14 @@ ShortText units_format_us(int64_t time_ns);
 /* Four digits in the unit that suits: 166.3 ms */
 ShortText units_format_time(double time_ns);
 
+/* Likewise, but going on to minutes, hours and days: 12.5 min */
+ShortText units_format_duration(double time_s);
+
 /* 384 MiB */
 ShortText units_format_bytes(uint64_t bytes);
 
 /* 9,216 */
 ShortText units_format_count(uint64_t count);
+
+/* The same for any amount from 0 up, rounded; below 10 it keeps three digits. */
+ShortText units_format_amount(double amount);

@@ -22,6 +22,8 @@ static const Field node_fields[] = {
      "nodes that reach each other without the spine; 0 for all"},
     {"oversubscription", FIELD_REAL, AT(oversubscription), 1, 1000, "1",
      "a leaf's bandwidth down over its bandwidth up"},
+    {"gpu_hour_price", FIELD_REAL, AT(gpu_hour_price), 0, 1e9, "0",
+     "the default of --gpu-hour-price; 0 for none"},
     {"cpu", FIELD_CHOICE, AT(cpu), .fallback = "intel", .help = "maker of the host's CPUs",
      .choices = cpu_names},
     {"product", FIELD_LABEL, AT(product), .fallback = "none",

@@ -86,7 +86,8 @@ typedef struct {
     double nic_gbps;
     uint32_t nodes_per_leaf; /* 0 for a full fat tree */
     double oversubscription;
-    int cpu; /* Cpu */
+    double gpu_hour_price; /* 0 where it is not known */
+    int cpu;               /* Cpu */
     char product[LABEL_BYTES];
     double nic_latency_us;
     bool collnet;

@@ -12,11 +12,15 @@
 
 void job_clear(Job *job)
 {
+    g_clear_pointer(&job->what_ifs, g_array_unref);
+    g_clear_pointer(&job->critical_path, critical_path_free);
     g_clear_pointer(&job->result, result_free);
     g_clear_pointer(&job->workload, workload_free);
     memory_clear(&job->memory);
     g_clear_pointer(&job->blocks, g_free);
     training_clear(&job->training);
+    if (job->borrows_file)
+        return;
     g_clear_pointer(&job->folding, folding_free);
     g_clear_pointer(&job->file, workload_file_free);
 }
@@ -27,8 +31,27 @@ bool job_prepare(Job *job, GError **error)
         !comm_init(&job->comm, &job->options->comm, &job->allocation.cluster, error))
         return false;
     job->comm.free_traffic = job->options->conditions.free;
+    CampaignOptions *campaign = &job->options->campaign;
     g_autoptr(GArray) slow_ranks = NULL;
-    return conditions_read_slow_ranks(&job->options->conditions, UINT32_MAX, &slow_ranks, error);
+    if (!conditions_read_slow_ranks(&job->options->conditions, UINT32_MAX, &slow_ranks, error) ||
+        !campaign_options_check(campaign, job->notes, error))
+        return false;
+    if (campaign_is_asked(campaign) && campaign->gpu_hour_price <= 0)
+        campaign->gpu_hour_price = job->allocation.cluster.gpu_hour_price;
+    return true;
+}
+
+void job_start_variant(const Job *job, JobOptions *options, Job *variant)
+{
+    *options = *job->options;
+    *variant = (Job){.options = options,
+                     .allocation = job->allocation,
+                     .comm = job->comm,
+                     .file = job->file,
+                     .folding = job->folding,
+                     .borrows_file = true,
+                     .training.shape = job->training.shape};
+    variant->comm.cluster = &variant->allocation.cluster;
 }
 
 static bool simulate(Job *job, GError **error)
@@ -45,7 +68,10 @@ static bool simulate(Job *job, GError **error)
     allocation->gpus = layout->gpus;
     allocation->gpus_per_node = layout->ranks_per_node;
     allocation->nodes = (layout->gpus + layout->ranks_per_node - 1) / layout->ranks_per_node;
-    return true;
+    if (!campaign_is_asked(&job->options->campaign))
+        return true;
+    Campaign campaign = job_campaign(job, layout->gpus, job->result->step_ns);
+    return campaign_check(&campaign, error);
 }
 
 static bool run_folded(Job *job, GError **error)
@@ -189,7 +215,14 @@ bool job_run_model(Job *job, GError **error)
 
 double job_step_tokens(const Job *job)
 {
-    return (double)((uint64_t)job->training.recipe.global_batch * job->training.recipe.seq);
+    return (double)((uint64_t)job->options->recipe.global_batch * job->options->recipe.seq);
+}
+
+Campaign job_campaign(const Job *job, uint32_t gpus, int64_t step_ns)
+{
+    return campaign_estimate(
+        &job->options->campaign,
+        (CampaignStep){gpus, (double)step_ns / NS_PER_S, job_step_tokens(job)});
 }
 
 double job_tokens_per_s(const Job *job)

@@ -3,7 +3,7 @@
 
 #include "job/options.h"
 #include "model/memory.h"
-#include "step/playback.h"
+#include "step/critical_path.h"
 #include "step/step.h"
 #include "workload/fold.h"
 
@@ -17,11 +17,15 @@ typedef struct {
     Comm comm;
     WorkloadFile *file;
     Folding *folding;
+    bool borrows_file; /* and the folding */
     Training training; /* of a model; it has no layers for a file */
     Blocks *blocks;
     Memory memory;
     Workload *workload;
     Result *result;
+    /* Where they were asked for. */
+    CriticalPath *critical_path;
+    GArray *what_ifs; /* of WhatIf, the shortest step first */
 } Job;
 
 void job_clear(Job *job);
@@ -29,6 +33,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
 
 /* Sets up the cluster and the cost model. It comes before the others. */
 bool job_prepare(Job *job, GError **error);
+
+/* Starts another job from a prepared one, on the same cluster and with the same file or model, and
+ * with neither notes nor progress. It borrows the file and the options' texts. */
+void job_start_variant(const Job *job, JobOptions *options, Job *variant);
 
 /* Reads a workload file and simulates it. */
 bool job_run_file(Job *job, TextReader *reader, GError **error);
@@ -52,7 +60,11 @@ bool job_simulate_model(Job *job, GError **error);
 /* The start of job_plan_model(): the rules and defaults alone. */
 bool job_settle_model(Job *job, GError **error);
 
+/* 0 for a file, unless the options give its batch. */
 double job_step_tokens(const Job *job);
+
+/* The whole run, which must have been asked for, with steps of that length. */
+Campaign job_campaign(const Job *job, uint32_t gpus, int64_t step_ns);
 
 static inline bool job_is_model(const Job *job)
 {

@@ -17,8 +17,9 @@ typedef struct {
 /* Plans the job again with one flag changed, and keeps that if it can run and saves memory. */
 static void try_remedy(const Job *job, const char *flag, const char *value, GArray *remedies)
 {
-    /* A shallow copy, since none of the flags that are tried holds text. */
-    JobOptions options = *job->options;
+    JobOptions options;
+    g_auto(Job) trial = {0};
+    job_start_variant(job, &options, &trial);
     if (!job_options_set(&options, flag, value, flag, PLACE_CALL, NULL))
         return;
     bool changes_layout = options.parallel.tp != job->options->parallel.tp ||
@@ -28,9 +29,9 @@ static void try_remedy(const Job *job, const char *flag, const char *value, GArr
         options.parallel.etp = 0;
     options.recipe.no_sequence_parallel &=
         job->training.layout.tp > 1 && !options.recipe.sequence_parallel;
-    g_auto(Job) trial = {.options = &options, .allocation = job->allocation, .comm = job->comm};
+
     trial.allocation.gpus = job->training.layout.gpus;
-    trial.training.shape = job->training.shape;
+
     if (!job_plan_model(&trial, NULL) || trial.memory.peak_bytes > 0.98 * job->memory.peak_bytes)
         return;
     Remedy remedy = {.peak_bytes = trial.memory.peak_bytes,

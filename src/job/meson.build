@@ -1,8 +1,10 @@
 library_sources += files(
+  'campaign.c',
   'conditions.c',
   'fault_notes.c',
   'file_plan.c',
   'job.c',
   'memory_advice.c',
   'options.c',
+  'what_if.c',
 )

@@ -44,6 +44,7 @@ const JobTable job_tables[] = {
     {file_fields, offsetof(JobOptions, file)},
     {recipe_fields, offsetof(JobOptions, recipe)},
     {condition_fields, offsetof(JobOptions, conditions)},
+    {campaign_fields, offsetof(JobOptions, campaign)},
     {0},
 };
 

@@ -3,6 +3,7 @@
 
 #include "cluster/allocation.h"
 #include "comm/comm.h"
+#include "job/campaign.h"
 #include "job/conditions.h"
 #include "model/recipe.h"
 #include "step/options.h"
@@ -37,6 +38,7 @@ typedef struct {
     FileOptions file;
     Recipe recipe;
     Conditions conditions;
+    CampaignOptions campaign;
 } JobOptions;
 
 /* Each table of fields, and where its structure sits in JobOptions. Ends in a row with no fields.

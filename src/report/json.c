@@ -86,7 +86,8 @@ static void add_texts(json_object *parent, const char *key, const GPtrArray *tex
 void json_add_fields(json_object *parent, const Field *fields, const void *values)
 {
     for (const Field *field = fields; field->name; field++) {
-        g_autofree char *key = g_strdelimit(g_strdup(field->name), "-", '_');
+        g_autofree char *key = g_strdelimit(
+            g_strconcat(field->name, field->units == time_units ? "_s" : NULL, NULL), "-", '_');
         g_autofree char *text = field_format(field, values);
         const void *value = field_value(field, values);
         if (field->type == FIELD_TEXTS)

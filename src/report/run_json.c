@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "report/exposure.h"
+#include "report/run_causes.h"
 #include "report/run_report.h"
 
 enum { LISTED_EXPOSURES = 20 };
@@ -63,6 +64,7 @@ void run_report_add_json(json_object *document, const Job *job)
     json_add_count(document, "dp", layout_dp(&result->layout));
     json_add_count(document, "micro_batches", result->micro_batches);
     add_exposures(document, result);
+    run_causes_add_json(document, job);
     json_object *stages = json_add_array(document, "stages");
     for (uint32_t i = 0; i < result->layout.pp; i++) {
         json_object *stage = json_append_object(stages);

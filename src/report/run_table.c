@@ -2,30 +2,11 @@
 
 #include "base/units.h"
 #include "report/exposure.h"
+#include "report/run_causes.h"
 #include "report/run_report.h"
-#include "report/text_table.h"
+#include "report/share_table.h"
 
-enum { BAR_COLUMNS = 40, LISTED_EXPOSURES = 6, LONGEST_NAME = 32 };
-
-static const char *const share_labels[SHARE_COUNT] = {
-    "compute", "exposed TP", "exposed CP", "exposed EP", "exposed DP", "exposed PP", "bubble"};
-
-static char *bar(double share, Style style)
-{
-    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    long length = lround(share * BAR_COLUMNS * (style.has_unicode ? 8 : 1));
-    if (!style.has_unicode)
-        return g_strnfill((gsize)length, '#');
-    GString *text = g_string_new(NULL);
-    for (long i = 0; i < length / 8; i++)
-        g_string_append(text, "█");
-    return g_string_free(g_string_append(text, eighths[length % 8]), FALSE);
-}
-
-static double share_of_step(const Result *result, double time_ns)
-{
-    return result->step_ns > 0 ? time_ns / (double)result->step_ns : 0;
-}
+enum { LISTED_EXPOSURES = 6 };
 
 static void write_job(FILE *out, const Job *job)
 {
@@ -50,7 +31,8 @@ static void write_job(FILE *out, const Job *job)
     else
         fprintf(out, "%s micro-batch%s", units_format_count(result->micro_batches).text,
                 result->micro_batches == 1 ? "" : "es");
-    if (layout->pp > 1 && !job->workload->is_forward_only)
+    if ((layout->pp > 1 || schedules[step->schedule]->splits_backward) &&
+        !job->workload->is_forward_only)
         fprintf(out, ", %s", schedule_names[step->schedule]);
     if (result->chunks > 1)
         fprintf(out, " in %u chunks", result->chunks);
@@ -94,35 +76,16 @@ static void write_memory(FILE *out, const Job *job, Style style)
                 kind + 1 < MEMORY_KIND_COUNT ? "," : "\n");
 }
 
-static void write_breakdown(FILE *out, const Result *result, Style style)
-{
-    g_autoptr(TextTable) table = text_table_new("lrrl");
-    for (size_t i = 0; i < SHARE_COUNT; i++) {
-        double time_ns = (double)result->breakdown.share_ns[i];
-        if (time_ns <= 0 && i != SHARE_COMPUTE)
-            continue;
-        g_autofree char *drawn = bar(share_of_step(result, time_ns), style);
-        text_table_add(table, "%s", share_labels[i]);
-        text_table_add(table, "%s", units_format_time(time_ns).text);
-        text_table_add(table, "%.1f%%", 100 * share_of_step(result, time_ns));
-        text_table_add(table, "%s", drawn);
-    }
-    text_table_write(table, out, "  ");
-}
-
 static void add_exposure(TextTable *table, const Result *result, const Exposure *exposure)
 {
-    glong length = g_utf8_strlen(exposure->name, -1);
-    g_autofree char *name = g_utf8_substring(exposure->name, 0, MIN(length, LONGEST_NAME));
-    text_table_add(table, "%s%s", name, length > LONGEST_NAME ? "..." : "");
+    share_table_add_name(table, exposure->name);
     text_table_add(table, "%s", phase_names[exposure->phase]);
     text_table_add(table, "%s", collective_names[exposure->kind]);
     text_table_add(table, "%s", group_name(exposure->group));
     text_table_add(table, "%s%s", exposure->least_bytes < exposure->most_bytes ? "<= " : "",
                    units_format_bytes(exposure->most_bytes).text);
     text_table_add(table, "%s", units_format_time(exposure->comm_ns).text);
-    text_table_add(table, "%s", units_format_time(exposure->exposed_ns).text);
-    text_table_add(table, "%.1f%%", 100 * share_of_step(result, exposure->exposed_ns));
+    share_table_add_time(table, exposure->exposed_ns, result->step_ns);
 }
 
 static void write_exposures(FILE *out, const Result *result, Style style)
@@ -132,7 +95,7 @@ static void write_exposures(FILE *out, const Result *result, Style style)
         fputs("\nNo communication is exposed.\n", out);
         return;
     }
-    fprintf(out, "\n%sMost exposed%s\n", style_bold(style), style_plain(style));
+    share_table_write_title(out, "Most exposed", NULL, style);
     g_autoptr(TextTable) table = text_table_new("llllrrrr");
     text_table_add_all(table, (const char *const[]){"layer", "phase", "collective", "group", "size",
                                                     "takes", "exposed", "of step", NULL});
@@ -150,12 +113,13 @@ void run_report_write_table(FILE *out, const Job *job, Style style)
     if (job_is_model(job))
         write_model(out, job);
     write_job(out, job);
-    fprintf(out, "\n%sWhere it goes%s", style_bold(style), style_plain(style));
-    if (result->layout.pp > 1)
-        fprintf(out, " (mean of %u stages)", result->layout.pp);
-    fputc('\n', out);
-    write_breakdown(out, result, style);
+    run_causes_write_conditions(out, job);
+    g_autofree char *aside =
+        result->layout.pp > 1 ? g_strdup_printf("mean of %u stages", result->layout.pp) : NULL;
+    share_table_write_title(out, "Where it goes", aside, style);
+    share_table_write(out, &result->breakdown, result->step_ns, "exposed ", style);
     if (job_is_model(job))
         write_memory(out, job, style);
     write_exposures(out, result, style);
+    run_causes_write_tables(out, job, style);
 }

@@ -12,7 +12,7 @@ static bool is_csv_column(const Field *field)
 {
     return !g_str_has_prefix(field->name, "megatron") &&
            !g_strv_contains(
-               (const char *const[]){"step_ns", "order", "scenario", "variation", NULL},
+               (const char *const[]){"step_ns", "score", "order", "scenario", "variation", NULL},
                field->name);
 }
 

@@ -9,14 +9,26 @@ enum { SHOWN_OF_FRONT = 6 };
 typedef struct {
     bool is_model;
     bool has_experts;
+    bool has_days;
+    bool has_cost; /* or else GPU hours */
 } Columns;
 
-static TextTable *new_table(Columns columns)
+/* The caller frees them, after the table. */
+static char *alignments_of(Columns columns)
 {
-    static const char *const alignments[] = {"rrlrrrrrll", "rrrrrlrrrrrrllrl", "rrrrrlrrrrrrrllrl"};
-    TextTable *table =
-        text_table_new(alignments[columns.is_model + (columns.is_model && columns.has_experts)]);
+    if (!columns.is_model)
+        return g_strdup("rrlrrrrrll");
+    return g_strconcat("rr", columns.has_days ? "rr" : "", "rrrlrrrr",
+                       columns.has_experts ? "r" : "", "rrllrl", NULL);
+}
+
+static TextTable *new_table(Columns columns, const char *alignments)
+{
+    TextTable *table = text_table_new(alignments);
     text_table_add_all(table, (const char *const[]){"", "step", NULL});
+    if (columns.has_days)
+        text_table_add_all(
+            table, (const char *const[]){"days", columns.has_cost ? "cost" : "GPU hours", NULL});
     if (columns.is_model)
         text_table_add_all(table, (const char *const[]){"MFU", "tokens/s", "GiB", "most exposed",
                                                         "TP", "CP", "PP", "VPP", NULL});
@@ -46,9 +58,13 @@ static void add_exposure(TextTable *table, const Entry *entry)
 static void add_model_cells(TextTable *table, const Entry *entry, Columns columns)
 {
     const ParallelOptions *sizes = &entry->sizes;
+    if (columns.has_days) {
+        double amount = columns.has_cost ? entry->campaign.cost : entry->campaign.gpu_hours;
+        text_table_add(table, "%.2f", entry->campaign.days);
+        text_table_add(table, "%s", amount > 0 ? units_format_amount(amount).text : "");
+    }
     text_table_add(table, "%.1f%%", 100 * entry->mfu);
-    text_table_add(table, "%s",
-                   units_format_count((uint64_t)MIN(entry->tokens_per_s + 0.5, 1e18)).text);
+    text_table_add(table, "%s", units_format_amount(entry->tokens_per_s).text);
     text_table_add(table, "%.1f", (double)entry->peak_memory_bytes / BYTES_PER_GIB);
     add_exposure(table, entry);
     text_table_add(table, "%u", sizes->tp);
@@ -105,8 +121,11 @@ static void write_entries(FILE *out, const GPtrArray *entries, bool is_numbered)
         const Entry *entry = entries->pdata[i];
         columns.is_model |= entry && entry_is_model(entry);
         columns.has_experts |= entry && entry->sizes.ep > 1;
+        columns.has_days |= entry && entry_is_model(entry) && entry->campaign.days > 0;
+        columns.has_cost |= entry && entry->campaign.cost > 0;
     }
-    g_autoptr(TextTable) table = new_table(columns);
+    g_autofree char *alignments = alignments_of(columns);
+    g_autoptr(TextTable) table = new_table(columns, alignments);
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = entries->pdata[i];
         if (!entry)
@@ -123,7 +142,7 @@ static void write_entries(FILE *out, const GPtrArray *entries, bool is_numbered)
 }
 
 /* The fastest layout within each of a few budgets, spread evenly over the front's memory. */
-static void write_front(FILE *out, const GPtrArray *front)
+static void write_front(FILE *out, const GPtrArray *front, int rank_by)
 {
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     double most = (double)((const Entry *)front->pdata[0])->peak_memory_bytes;
@@ -137,8 +156,8 @@ static void write_front(FILE *out, const GPtrArray *front)
         g_ptr_array_add(shown, front->pdata[i]);
         budget = bytes - step;
     }
-    fprintf(out, "\nTime against memory (%u of the %u layouts that no other beats at both)\n",
-            shown->len, front->len);
+    fprintf(out, "\n%s against memory (%u of the %u layouts that no other beats at both)\n",
+            rank_by == RANK_BY_COST ? "Cost" : "Time", shown->len, front->len);
     write_entries(out, shown, false);
 }
 
@@ -196,7 +215,9 @@ void sweep_report_write_table(FILE *out, const SweepOutcome *outcome, Style styl
     }
     const Entry *best = ranking->top->pdata[0];
     g_autofree char *flags = arguments_join(best->flags);
-    fprintf(out, "%sBest: %s a step%s\n", style_bold(style),
+    fprintf(out, "%sBest%s%s: %s a step%s\n", style_bold(style),
+            outcome->rank_by > RANK_BY_TIME ? " by " : "",
+            outcome->rank_by > RANK_BY_TIME ? rank_by_names[outcome->rank_by] : "",
             units_format_time((double)best->step_ns).text, style_plain(style));
     if (*flags)
         text_write_line(out, "  %s", flags);
@@ -211,7 +232,7 @@ void sweep_report_write_table(FILE *out, const SweepOutcome *outcome, Style styl
         write_entries(out, ranking->scenario_best, false);
     }
     if (ranking->front->len > 1)
-        write_front(out, ranking->front);
+        write_front(out, ranking->front, outcome->rank_by);
     fputc('\n', out);
     write_counts(out, outcome);
 }

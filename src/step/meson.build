@@ -1,4 +1,5 @@
 library_sources += files(
+  'critical_path.c',
   'emitter.c',
   'lanes.c',
   'options.c',

@@ -16,6 +16,12 @@ const Field entry_fields[] = {
     {"mfu", FIELD_REAL, AT(mfu), G_MINDOUBLE, 1e30},
     {"peak_memory_bytes", FIELD_BYTES, AT(peak_memory_bytes), 0, MOST_WHOLE},
     {"spare_memory_bytes", FIELD_BYTES, AT(spare_memory_bytes), 0, MOST_WHOLE},
+    {"days", FIELD_REAL, AT(campaign.days), G_MINDOUBLE, G_MAXDOUBLE},
+    {"gpu_hours", FIELD_REAL, AT(campaign.gpu_hours), G_MINDOUBLE, G_MAXDOUBLE},
+    {"cost", FIELD_REAL, AT(campaign.cost), G_MINDOUBLE, G_MAXDOUBLE},
+    {"goodput", FIELD_REAL, AT(campaign.goodput), G_MINDOUBLE, 1},
+    {"checkpoint_interval_s", FIELD_REAL, AT(campaign.checkpoint_interval_s), G_MINDOUBLE,
+     G_MAXDOUBLE},
     {"most_exposed", FIELD_CHOICE, AT(most_exposed), .choices = traffic_names},
     {"most_exposed_us", FIELD_REAL, AT(most_exposed_us), 0, 1e30},
     {"gpus", FIELD_COUNT, AT(gpus), 1, LIMIT_GPUS},
@@ -35,6 +41,7 @@ const Field entry_fields[] = {
     {"workload", FIELD_TEXT, AT(workload), .value_name = "a path"},
     {"variation", FIELD_TEXT, AT(variation), .value_name = "flags"},
     {"scenario", FIELD_COUNT, AT(scenario), 0, 1e6},
+    {"score", FIELD_TEXT, AT(score_text), .value_name = "a number"},
     {"order", FIELD_BYTES, AT(order), 0, MOST_WHOLE},
     {"megatron_arguments", FIELD_TEXT, AT(megatron_arguments), .value_name = "flags"},
     {"megatron_environment", FIELD_TEXT, AT(megatron_environment), .value_name = "NAME=VALUE"},
@@ -44,7 +51,7 @@ const Field entry_fields[] = {
 
 Entry *entry_new(void)
 {
-    Entry *entry = g_new(Entry, 1);
+    Entry *entry = g_new0(Entry, 1);
     fields_init(entry_fields, entry);
     entry->flags = g_ptr_array_new_with_free_func(g_free);
     return entry;
@@ -76,6 +83,8 @@ static void describe_model(Entry *entry, const Job *job)
     entry->mfu = job_mfu(job);
     entry->peak_memory_bytes = memory_whole_peak_bytes(&job->memory);
     entry->spare_memory_bytes = (uint64_t)MAX(-memory_excess_bytes(&job->memory), 0);
+    if (campaign_is_asked(&job->options->campaign))
+        entry->campaign = job_campaign(job, entry->gpus, job->result->step_ns);
     entry->micro_batch = recipe->micro_batch;
     entry->zero = recipe->zero;
     entry->sequence_parallel = recipe->sequence_parallel;
@@ -89,9 +98,12 @@ static void describe_model(Entry *entry, const Job *job)
     entry->megatron_environment = g_strdup(megatron_environment(job));
 }
 
-void entry_describe(Entry *entry, const Job *job)
+void entry_describe(Entry *entry, const Job *job, RankBy rank_by)
 {
     const Result *result = job->result;
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    entry->score = score_of(rank_by, job, result->step_ns);
+    entry->score_text = g_strdup(g_ascii_dtostr(digits, sizeof digits, entry->score));
     entry->step_ns = (uint64_t)result->step_ns;
     entry->gpus = result->layout.gpus;
     entry->dp = layout_dp(&result->layout);

@@ -1,17 +1,20 @@
 /* One simulated layout, with all that is shown of it. */
 #pragma once
 
-#include "job/job.h"
+#include "sweep/score.h"
 
 typedef struct {
     uint64_t order; /* its place in the enumeration, which breaks ties */
     uint32_t scenario;
     uint64_t step_ns;
+    char *score_text; /* exact, for a merge */
+    double score;
     uint64_t step_tokens; /* this and what follows are unset for a workload file */
     double tokens_per_s;
     double mfu;
     uint64_t peak_memory_bytes;
     uint64_t spare_memory_bytes;
+    Campaign campaign; /* zeroed where it was not asked for */
     uint32_t gpus;
     uint32_t dp;
     ParallelOptions sizes;
@@ -39,17 +42,11 @@ void entry_free(Entry *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)
 
 /* Fills in the figures of a simulated job. */
-void entry_describe(Entry *entry, const Job *job);
+void entry_describe(Entry *entry, const Job *job, RankBy rank_by);
 
 static inline bool entry_is_model(const Entry *entry)
 {
     return entry->step_tokens != BYTES_UNSET;
-}
-
-/* What is ranked: the time of a token, so that batches of different sizes compare. */
-static inline double entry_cost_ns(const Entry *entry)
-{
-    return (double)entry->step_ns / (entry_is_model(entry) ? (double)entry->step_tokens : 1);
 }
 
 /* Arguments as one line for a shell. The caller frees it. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json_text.h"
+#include "base/number.h"
 
 enum { NEWEST_RESULT_VERSION = 1, LISTED_SHARDS = 20 };
 
@@ -53,7 +54,9 @@ static bool read_entries(const JsonText *document, const char *key, SweepOutcome
         g_ptr_array_add(outcome->ranking->entries, entry);
         if (!read_fields(document, item, entry_fields, entry, error))
             return false;
-        bool is_whole = entry->step_ns != BYTES_UNSET && entry->schedule != CHOICE_UNSET &&
+        bool is_whole = entry->score_text &&
+                        number_parse_real(entry->score_text, &entry->score, NULL) == NUMBER_OK &&
+                        entry->step_ns != BYTES_UNSET && entry->schedule != CHOICE_UNSET &&
                         entry->scenario < outcome->scenario_count &&
                         (!entry_is_model(entry) || (entry->recompute != CHOICE_UNSET &&
                                                     entry->peak_memory_bytes != BYTES_UNSET));

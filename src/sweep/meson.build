@@ -8,6 +8,7 @@ library_sources += files(
   'outcome.c',
   'ranking.c',
   'scenario.c',
+  'score.c',
   'search.c',
   'spec.c',
   'survey.c',

@@ -18,6 +18,7 @@ const Field outcome_fields[] = {
     {"shard", FIELD_COUNT, AT(shard.index), 0, LIMIT_SHARDS},
     {"shards", FIELD_COUNT, AT(shard.count), 1, LIMIT_SHARDS, "1"},
     {"top", FIELD_COUNT, AT(top), 1, LIMIT_TOP},
+    {"rank_by", FIELD_CHOICE, AT(rank_by), .fallback = "time", .choices = rank_by_names},
     {"scenario_count", FIELD_COUNT, AT(scenario_count), 1, 1e6},
     {"fingerprint", FIELD_TEXT, AT(fingerprint), .value_name = "a checksum"},
     {"job_flags", FIELD_TEXT, AT(job_flags), .value_name = "flags"},

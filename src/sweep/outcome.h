@@ -11,6 +11,7 @@ typedef struct {
     uint64_t dropped[DROP_COUNT];
     Shard shard;
     uint32_t top;
+    int rank_by; /* RankBy */
     uint32_t scenario_count;
     bool is_partial;
     char *fingerprint; /* equal for the shards of one sweep */

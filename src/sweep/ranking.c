@@ -25,7 +25,7 @@ static int compare_entries(const void *a_data, const void *b_data)
 {
     const Entry *a = *(Entry *const *)a_data;
     const Entry *b = *(Entry *const *)b_data;
-    int order = ORDER_OF(entry_cost_ns(a), entry_cost_ns(b));
+    int order = ORDER_OF(a->score, b->score);
     order = order ? order : ORDER_OF(a->peak_memory_bytes, b->peak_memory_bytes);
     return order ? order : ORDER_OF(a->order, b->order);
 }
@@ -75,18 +75,18 @@ void ranking_settle(Ranking *ranking)
     g_ptr_array_set_size(entries, (gint)kept);
 }
 
-bool ranking_admits(const Ranking *ranking, uint32_t scenario, double cost_ns,
+bool ranking_admits(const Ranking *ranking, uint32_t scenario, double score,
                     uint64_t peak_memory_bytes)
 {
     const Entry *best =
         scenario < ranking->scenario_best->len ? ranking->scenario_best->pdata[scenario] : NULL;
-    if (!best || cost_ns <= entry_cost_ns(best) || ranking->top->len < ranking->top_count ||
-        cost_ns <= entry_cost_ns(last_of(ranking->top)))
+    if (!best || score <= best->score || ranking->top->len < ranking->top_count ||
+        score <= last_of(ranking->top)->score)
         return true;
     for (guint i = 0; i < ranking->front->len; i++) {
         const Entry *entry = ranking->front->pdata[i];
         if (entry->peak_memory_bytes <= peak_memory_bytes)
-            return cost_ns <= entry_cost_ns(entry);
+            return score <= entry->score;
     }
     return true;
 }

@@ -18,6 +18,6 @@ void ranking_free(Ranking *ranking);
 /* Sorts what was added to `entries`, frees those that are on no list, and renews the lists. */
 void ranking_settle(Ranking *ranking);
 
-/* Whether a layout that costs this much or more could still get on a list. */
-bool ranking_admits(const Ranking *ranking, uint32_t scenario, double cost_ns,
+/* Whether a layout with this score or a higher one could still get on a list. */
+bool ranking_admits(const Ranking *ranking, uint32_t scenario, double score,
                     uint64_t peak_memory_bytes);

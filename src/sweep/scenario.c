@@ -33,6 +33,11 @@ static bool check_axis(const SweepSpec *spec, const Axis *axis, GError **error)
     if (spec->workloads->len == 0)
         return !fields_find(file_fields, axis->name) ||
                fail(error, ERROR_USAGE, "--%s is for workload files, not for --model", axis->name);
+    if (fields_find(campaign_fields, axis->name))
+        return fail(error, ERROR_USAGE,
+                    "--%s needs the tokens of a step, which a workload file does not tell; "
+                    "expected --model",
+                    axis->name);
     bool is_size = fields_find(parallel_fields, axis->name) && !g_str_equal(axis->name, "vpp");
     bool is_baked = fields_find(recipe_fields, axis->name) || g_str_equal(axis->name, "cp") ||
                     (is_size && axis->values->len > 1);
@@ -51,6 +56,10 @@ static bool check_spec(const SweepSpec *spec, GError **error)
     for (guint i = 0; i < spec->axes->len; i++)
         if (!check_axis(spec, spec->axes->pdata[i], error))
             return false;
+    if (sweep_spec_rank_by(spec) != RANK_BY_TIME && !sweep_spec_find(spec, "tokens"))
+        return fail(error, ERROR_USAGE,
+                    "--rank-by %s is about the whole run; expected --tokens too",
+                    rank_by_names[spec->rank_by]);
     static const char *const needed[][2] = {
         {"gpus", "nodes"}, {"global-batch", "global-batch"}, {"seq", "seq"}};
     for (size_t i = 0; is_model && i < G_N_ELEMENTS(needed); i++)
@@ -93,6 +102,7 @@ static bool add_scenario(Scenarios *scenarios, const SweepSpec *spec, guint inde
         const Job *owner = scenarios->files->pdata[index % file_count];
         job->file = owner->file;
         job->folding = owner->folding;
+        job->borrows_file = true;
         scenario->path = spec->workloads->pdata[index % file_count];
         if (file_count > 1)
             g_ptr_array_add(scenario->flags, g_strconcat(scenario->path[0] == '-' ? "./" : "",
@@ -110,6 +120,27 @@ static bool add_scenario(Scenarios *scenarios, const SweepSpec *spec, guint inde
     }
     return job_prepare(job, error) && (job->file || shape_load(scenario->options.recipe.model,
                                                                notes, &job->training.shape, error));
+}
+
+static bool check_prices(const SweepSpec *spec, const Scenarios *scenarios, Notes *notes,
+                         GError **error)
+{
+    if (sweep_spec_rank_by(spec) != RANK_BY_COST)
+        return true;
+    const Scenario *without = NULL;
+    bool has_any = false;
+    for (guint i = 0; i < scenarios->list->len; i++) {
+        const Scenario *scenario = scenarios->list->pdata[i];
+        has_any |= scenario->options.campaign.gpu_hour_price > 0;
+        without = scenario->options.campaign.gpu_hour_price > 0 ? without : scenario;
+    }
+    if (!has_any)
+        notes_add(notes, "there is no --gpu-hour-price, so the layouts are ranked by GPU hours");
+    return !has_any || !without ||
+           fail(error, ERROR_USAGE,
+                "--rank-by cost: %s has no price; expected gpu_hour_price in each cluster, or "
+                "--gpu-hour-price",
+                without->job.allocation.cluster.name);
 }
 
 Scenarios *scenarios_new(const SweepSpec *spec, Progress *progress, Notes *notes, GError **error)
@@ -136,7 +167,7 @@ Scenarios *scenarios_new(const SweepSpec *spec, Progress *progress, Notes *notes
     for (guint i = 0; i < (guint)count; i++)
         if (!progress_check(progress, error) || !add_scenario(scenarios, spec, i, notes, error))
             return NULL;
-    return g_steal_pointer(&scenarios);
+    return check_prices(spec, scenarios, notes, error) ? g_steal_pointer(&scenarios) : NULL;
 }
 
 static void hash_file(const char *path, GChecksum *checksum)
@@ -161,12 +192,4 @@ void scenarios_hash(const Scenarios *scenarios, GChecksum *checksum)
         hash_file(scenario->options.comm.busbw, checksum);
         hash_file(i < scenarios->files->len ? scenario->path : NULL, checksum);
     }
-}
-
-void scenario_start_job(const Scenario *scenario, JobOptions *options, Job *job)
-{
-    *options = scenario->options;
-    *job = scenario->job;
-    job->options = options;
-    job->notes = NULL;
 }

@@ -24,6 +24,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenarios, scenarios_free)
 
 /* Adds what the flags alone do not show: the figures of the clusters, models and files. */
 void scenarios_hash(const Scenarios *scenarios, GChecksum *checksum);
-
-/* Starts a job of one's own from a scenario. The options' texts stay the scenario's. */
-void scenario_start_job(const Scenario *scenario, JobOptions *options, Job *job);

@@ -32,24 +32,25 @@ static void add_scenario_flags(const Scenario *scenario, GPtrArray *flags)
         g_ptr_array_add(flags, g_strdup(scenario->flags->pdata[i]));
 }
 
-static Entry *entry_of(const Scenario *scenario, const Candidate *candidate, const Job *job)
+static Entry *entry_of(const Scenario *scenario, const Candidate *candidate, const Job *job,
+                       RankBy rank_by)
 {
     Entry *entry = entry_new();
     entry->order = candidate->order;
     entry->scenario = candidate->scenario;
     entry->workload = g_strdup(scenario->path);
     entry->variation = scenario->flags->len > 0 ? arguments_join(scenario->flags) : NULL;
-    entry_describe(entry, job);
+    entry_describe(entry, job, rank_by);
     add_scenario_flags(scenario, entry->flags);
     if (job_is_model(job))
         layouts_add_flags(&candidate->choice, job, entry->flags);
     return entry;
 }
 
-static bool may_matter(const Search *search, const Candidate *candidate, double cost_ns)
+static bool may_matter(const Search *search, const Candidate *candidate, double score)
 {
     return search->options->is_exhaustive ||
-           ranking_admits(search->outcome->ranking, candidate->scenario, cost_ns,
+           ranking_admits(search->outcome->ranking, candidate->scenario, score,
                           candidate->peak_memory_bytes);
 }
 
@@ -62,8 +63,9 @@ static bool simulate_layout(const Search *search, const Candidate *candidate, Jo
     if (!search->options->is_exhaustive) {
         g_autoptr(Bounder) bounder = bounder_new();
         bounder_take_blocks(bounder, job);
-        if (!may_matter(search, candidate,
-                        (double)bound_by_passes(bounder, job) / job_step_tokens(job)))
+        if (!may_matter(
+                search, candidate,
+                score_of((RankBy)search->outcome->rank_by, job, bound_by_passes(bounder, job))))
             return true;
     }
     return job_simulate_model(job, error);
@@ -78,7 +80,7 @@ static bool run_trial(void *context, guint index, GError **error)
         return false;
     JobOptions options;
     g_auto(Job) job = {0};
-    scenario_start_job(scenario, &options, &job);
+    job_start_variant(&scenario->job, &options, &job);
     g_autoptr(GError) cause = NULL;
     job.notes = trial->notes = scenario->path ? notes_new() : NULL;
     G_GNUC_UNUSED g_autofree char *split =
@@ -87,10 +89,8 @@ static bool run_trial(void *context, guint index, GError **error)
                          : simulate_layout(search, trial->candidate, &job, &cause)))
         trial->refusal = g_strdup(cause->message);
     else if (job.result)
-        trial->entry = entry_of(scenario, trial->candidate, &job);
-    /* These are the scenario's. */
-    job.file = NULL;
-    job.folding = NULL;
+        trial->entry = entry_of(scenario, trial->candidate, &job, (RankBy)search->outcome->rank_by);
+
     return true;
 }
 
@@ -118,7 +118,7 @@ static int compare_candidates(const void *a_data, const void *b_data)
 {
     const Candidate *a = a_data;
     const Candidate *b = b_data;
-    int order = (a->least_cost_ns > b->least_cost_ns) - (a->least_cost_ns < b->least_cost_ns);
+    int order = (a->least_score > b->least_score) - (a->least_score < b->least_score);
     return order ? order : (a->order > b->order) - (a->order < b->order);
 }
 
@@ -136,7 +136,7 @@ static bool simulate_in_waves(Search *search)
                               : LEAST_WAVE + search->outcome->simulated / WAVE_GROWTH;
         for (; next < feasible->len && size < MIN(wanted, MOST_WAVE); next++) {
             const Candidate *candidate = &g_array_index(feasible, Candidate, next);
-            if (may_matter(search, candidate, candidate->least_cost_ns))
+            if (may_matter(search, candidate, candidate->least_score))
                 search->trials[size++] = (Trial){candidate};
         }
         bool has_ended =
@@ -158,7 +158,7 @@ static void describe_closest(const SurveyPlan *plan, const Survey *survey, Sweep
     const Scenario *scenario = plan->scenarios->list->pdata[survey->closest.scenario];
     JobOptions options;
     g_auto(Job) job = {0};
-    scenario_start_job(scenario, &options, &job);
+    job_start_variant(&scenario->job, &options, &job);
     G_GNUC_UNUSED g_autofree char *split = layouts_apply(&survey->closest.choice, &job);
     if (!job_settle_model(&job, NULL))
         return;
@@ -177,6 +177,7 @@ static SweepOutcome *outcome_for(const SweepSpec *spec, const SearchOptions *opt
     SweepOutcome *outcome = sweep_outcome_new();
     outcome->shard = options->shard;
     outcome->top = options->top;
+    outcome->rank_by = (int)sweep_spec_rank_by(spec);
     outcome->scenario_count = scenarios->list->len;
     outcome->ranking = ranking_new(options->top);
     outcome->job_flags = scenarios->flags->len > 0 ? arguments_join(scenarios->flags) : NULL;
@@ -226,9 +227,11 @@ SweepOutcome *sweep_search(const SweepSpec *spec, const SearchOptions *options, 
     *search = (Search){options, scenarios, progress, notes, &survey, outcome};
     LayoutLists lists;
     layout_lists_init(&lists, spec);
-    bool has_succeeded = search_all(
-        search, &(SurveyPlan){scenarios, &lists, options->shard, options->threads, progress},
-        error);
+    bool has_succeeded =
+        search_all(search,
+                   &(SurveyPlan){scenarios, &lists, options->shard, options->threads, progress,
+                                 sweep_spec_rank_by(spec)},
+                   error);
     layout_lists_clear(&lists);
     return has_succeeded ? g_steal_pointer(&outcome) : NULL;
 }

@@ -24,7 +24,7 @@ SweepSpec *sweep_spec_new(void)
 {
     SweepSpec *spec = g_new(SweepSpec, 1);
     *spec = (SweepSpec){g_ptr_array_new_with_free_func(free_axis),
-                        g_ptr_array_new_with_free_func(g_free)};
+                        g_ptr_array_new_with_free_func(g_free), CHOICE_UNSET};
     return spec;
 }
 
@@ -66,7 +66,8 @@ static bool add_value(SweepSpec *spec, const char *name, const char *value, Plac
 
 static bool holds_commas(const char *name)
 {
-    return g_strv_contains((const char *const[]){"overlap", "algo", "proto", "layer-split", NULL},
+    return g_strv_contains((const char *const[]){"overlap", "free", "slow-gpu", "slow-nic", "algo",
+                                                 "proto", "layer-split", NULL},
                            name);
 }
 
@@ -116,9 +117,23 @@ static bool add_parsed(SweepSpec *spec, const Field *flag, const char *text, Pla
     return add_value(spec, flag->name, value ? value : text, place, error);
 }
 
+/* As in `run`, a flag that is given again adds to its one value. */
+static bool extend_value(SweepSpec *spec, const char *name, const char *text, Place place,
+                         GError **error)
+{
+    const Axis *axis = sweep_spec_find(spec, name);
+    if (!axis)
+        return add_value(spec, name, text, place, error);
+    g_autofree char *before = axis->values->pdata[0];
+    axis->values->pdata[0] = g_strconcat(before, ",", text, NULL);
+    return true;
+}
+
 bool sweep_spec_add(SweepSpec *spec, const Field *flag, const char *text, Place place,
                     GError **error)
 {
+    if (flag->type == FIELD_TEXTS && holds_commas(flag->name))
+        return extend_value(spec, flag->name, text, place, error);
     if (flag->type == FIELD_TEXTS) {
         g_auto(GStrv) halves = g_strsplit(text, "=", 2);
         if (g_strv_length(halves) != 2)
@@ -140,11 +155,11 @@ static bool fail_as_unknown_key(const char *key, Place place, GError **error)
         fields_add_names(table->fields, names);
     g_ptr_array_add(names, NULL);
     const char *nearest = names_nearest((const char *const *)names->pdata, key);
-    return nearest
-               ? fail_at(error, place, "unknown key '%s'; did you mean '%s'?", key, nearest)
-               : fail_at(error, place,
-                         "unknown key '%s'; expected a flag of `run`, set.KEY, workloads or top",
-                         key);
+    return nearest ? fail_at(error, place, "unknown key '%s'; did you mean '%s'?", key, nearest)
+                   : fail_at(error, place,
+                             "unknown key '%s'; expected a flag of `run`, set.KEY, workloads, top "
+                             "or rank-by",
+                             key);
 }
 
 static bool read_entry(SweepSpec *spec, const IniEntry *entry, Place place, uint32_t *top,
@@ -155,6 +170,8 @@ static bool read_entry(SweepSpec *spec, const IniEntry *entry, Place place, uint
         return true;
     if (names_match(entry->key, "top"))
         return field_parse(&top_field, top, entry->value, "top", place, error);
+    if (fields_find(rank_by_fields, entry->key))
+        return field_parse(rank_by_fields, &spec->rank_by, entry->value, entry->key, place, error);
     bool is_cluster_key = g_ascii_strncasecmp(entry->key, SET_PREFIX, strlen(SET_PREFIX)) == 0;
     bool is_workloads = names_match(entry->key, "workloads");
     const Field *flag = job_options_find(entry->key);
@@ -195,6 +212,7 @@ static bool inherit(SweepSpec *spec, const Ini *ini, uint32_t *top, GError **err
     for (guint i = 0; !has_workloads && i < saved->workloads->len; i++)
         g_ptr_array_add(spec->workloads, g_strdup(saved->workloads->pdata[i]));
     *top = *top ? *top : saved_top;
+    spec->rank_by = spec->rank_by == CHOICE_UNSET ? saved->rank_by : spec->rank_by;
     return true;
 }
 
@@ -234,6 +252,8 @@ char *sweep_spec_format(const SweepSpec *spec, uint32_t top)
         out,
         "# A stepsim sweep. Run it with `stepsim sweep FILE.ini`.\nformat_version = %d\ntop = %u\n",
         SWEEP_FORMAT_VERSION, top);
+    if (sweep_spec_rank_by(spec) != RANK_BY_TIME)
+        g_string_append_printf(out, "rank-by = %s\n", rank_by_names[spec->rank_by]);
     if (spec->workloads->len > 0)
         append_list(out, "workloads", spec->workloads, false);
     for (guint i = 0; i < spec->axes->len; i++) {

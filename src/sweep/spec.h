@@ -1,7 +1,7 @@
 /* What a sweep is asked: the job's flags, each with a list of values. */
 #pragma once
 
-#include "job/options.h"
+#include "sweep/score.h"
 
 enum { SWEEP_FORMAT_VERSION = 1 };
 
@@ -16,11 +16,17 @@ typedef struct {
 typedef struct {
     GPtrArray *axes;      /* of Axis *, by name, so that the order of typing changes nothing */
     GPtrArray *workloads; /* of char * */
+    int rank_by;          /* RankBy; may be unset */
 } SweepSpec;
 
 SweepSpec *sweep_spec_new(void);
 void sweep_spec_free(SweepSpec *spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SweepSpec, sweep_spec_free)
+
+static inline RankBy sweep_spec_rank_by(const SweepSpec *spec)
+{
+    return spec->rank_by == CHOICE_UNSET ? RANK_BY_TIME : (RankBy)spec->rank_by;
+}
 
 /* NULL where the flag was not given. */
 const Axis *sweep_spec_find(const SweepSpec *spec, const char *name);

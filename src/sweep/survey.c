@@ -22,7 +22,7 @@ typedef struct {
     Blocks *blocks;
     int blocks_gradients; /* Gradients that the blocks were built for; unset where there are none */
     Bounder *bounder;     /* NULL to stop at the first layout that fits */
-    bool is_bounder_ready;
+    int bounder_passes; /* passes_key() that it has taken the blocks for; unset where it has not */
     Survey *survey;
     JobOptions options;
     Job job;
@@ -64,7 +64,7 @@ static bool fits(Surveyor *surveyor)
     if (surveyor->blocks_gradients != job->training.recipe.gradients) {
         blocks_build(&job->training, &job->comm, surveyor->blocks);
         surveyor->blocks_gradients = job->training.recipe.gradients;
-        surveyor->is_bounder_ready = false;
+        surveyor->bounder_passes = CHOICE_UNSET;
     }
     job->blocks = surveyor->blocks;
     Memory memory = memory_peak_of(&job->training, job->blocks, &job->options->step,
@@ -104,6 +104,12 @@ static Drop judge(Surveyor *surveyor)
     return fits(surveyor) ? DROP_COUNT : DROP_MEMORY;
 }
 
+/* What, beside the blocks themselves, their times depend on. */
+static int passes_key(const StepOptions *step)
+{
+    return 2 * schedules[step->schedule]->splits_backward + step->pipeline.pairs_passes;
+}
+
 static bool visit_layout(void *context, const Choice *choice)
 {
     Surveyor *surveyor = context;
@@ -117,11 +123,11 @@ static bool visit_layout(void *context, const Choice *choice)
     if (drop < DROP_COUNT) {
         surveyor->survey->dropped[drop]++;
     } else if (surveyor->bounder) {
-        if (!surveyor->is_bounder_ready)
+        if (surveyor->bounder_passes != passes_key(&job->options->step))
             bounder_take_blocks(surveyor->bounder, job);
-        surveyor->is_bounder_ready = true;
-        candidate->least_cost_ns =
-            (double)bound_by_stages(surveyor->bounder, job) / job_step_tokens(job);
+        surveyor->bounder_passes = passes_key(&job->options->step);
+        candidate->least_score =
+            score_of(surveyor->plan->rank_by, job, bound_by_stages(surveyor->bounder, job));
         g_array_append_val(surveyor->survey->feasible, *candidate);
     }
     training_clear(&job->training);
@@ -151,7 +157,7 @@ static Surveyor *surveyor_new(const SurveyPlan *plan, const Scenario *scenario, 
 {
     Surveyor *surveyor = g_new(Surveyor, 1);
     *surveyor = (Surveyor){plan, scenario, .blocks = blocks, .survey = survey};
-    scenario_start_job(scenario, &surveyor->options, &surveyor->job);
+    job_start_variant(&scenario->job, &surveyor->options, &surveyor->job);
     return surveyor;
 }
 

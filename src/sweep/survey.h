@@ -16,7 +16,7 @@ typedef struct {
     uint32_t scenario;
     uint64_t order;
     uint64_t peak_memory_bytes;
-    double least_cost_ns; /* see entry_cost_ns() */
+    double least_score;
 } Candidate;
 
 typedef struct {
@@ -33,6 +33,7 @@ typedef struct {
     Shard shard;
     guint threads;
     Progress *progress;
+    RankBy rank_by;
 } SurveyPlan;
 
 void survey_clear(Survey *survey);

@@ -1,0 +1,115 @@
+#include "job/what_if.h"
+
+#include "base/parallel.h"
+
+#define SET_FLAG "set"
+
+static void add(GArray *list, const char *key, const char *flag, const char *value,
+                const char *label)
+{
+    g_array_set_size(list, list->len + 1);
+    WhatIf *what_if = &g_array_index(list, WhatIf, list->len - 1);
+    g_strlcpy(what_if->key, key, sizeof what_if->key);
+    g_strlcpy(what_if->flag, flag, sizeof what_if->flag);
+    g_strlcpy(what_if->value, value, sizeof what_if->value);
+    g_strlcpy(what_if->label, label, sizeof what_if->label);
+}
+
+/* A flag that takes a list gets one more item. */
+static void add_item(GArray *list, const char *flag, const char *const *names, int mask, int item,
+                     const char *outcome)
+{
+    g_autofree char *key = g_strdup_printf("%s_%s", flag, names[item]);
+    g_autofree char *value = field_format_choices(names, mask | 1 << item);
+    g_autofree char *label = g_strdup_printf("%s %s", names[item], outcome);
+    add(list, key, flag, value, label);
+}
+
+static void add_doubled(GArray *list, const Job *job, const char *key, const char *cluster_key,
+                        const char *label)
+{
+    const Field *field = cluster_find_field(cluster_key, NULL);
+    double doubled = 2 * *(const double *)field_value(field, &job->allocation.cluster);
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    g_autofree char *value = g_strdup_printf(
+        "%s=%s", cluster_key, g_ascii_formatd(digits, sizeof digits, "%.12g", doubled));
+    if (doubled <= field->max)
+        add(list, key, SET_FLAG, value, label);
+}
+
+static GArray *list_changes(const Job *job)
+{
+    const Conditions *conditions = &job->options->conditions;
+    const StepOptions *step = &job->options->step;
+    GArray *list = g_array_new(FALSE, TRUE, sizeof(WhatIf));
+    for (int traffic = 0; traffic < TRAFFIC_COUNT; traffic++)
+        add_item(list, "free", traffic_names, conditions->free, traffic, "traffic free");
+    bool is_torch = job->comm.model == COMM_TORCH;
+    if (job->comm.model == COMM_BUSBW) {
+        notes_add(job->notes,
+                  "--busbw takes no account of NICs or NVLink, so --what-if does not double them");
+    } else {
+        add_doubled(list, job, "double_nic", is_torch ? "inter_node_bw" : "nic_gbps",
+                    "NICs twice as fast");
+        add_doubled(list, job, "double_nvlink", is_torch ? "intra_node_bw" : "nvlink_GBps",
+                    "NVLink twice as fast");
+    }
+    for (Overlap mechanism = 0; mechanism < OVERLAP_COUNT; mechanism++)
+        if (!step_overlaps(step, mechanism))
+            add_item(list, "overlap", overlap_names, step->overlap, (int)mechanism, "overlap on");
+    if (conditions->expert_imbalance > 1)
+        add(list, "even_experts", "expert-imbalance", "1", "experts evenly loaded");
+    if (job->workload->slow_ranks)
+        add(list, "no_slow_ranks", "", "", "no slow ranks");
+    return list;
+}
+
+static void apply(const WhatIf *what_if, Job *trial)
+{
+    Conditions *conditions = &trial->options->conditions;
+    if (!*what_if->flag) {
+        conditions->slow_gpus = conditions->slow_nics = NULL;
+    } else if (g_str_equal(what_if->flag, SET_FLAG)) {
+        g_auto(GStrv) halves = g_strsplit(what_if->value, "=", 2);
+        field_parse(cluster_find_field(halves[0], NULL), &trial->allocation.cluster, halves[1],
+                    halves[0], PLACE_CALL, NULL);
+    } else {
+        job_options_set(trial->options, what_if->flag, what_if->value, what_if->flag, PLACE_CALL,
+                        NULL);
+    }
+    trial->comm.free_traffic = conditions->free;
+}
+
+static bool simulate_one(void *context, guint index, GError **error)
+{
+    const Job *job = context;
+    WhatIf *what_if = &g_array_index(job->what_ifs, WhatIf, index);
+    JobOptions options;
+    g_auto(Job) trial = {0};
+    job_start_variant(job, &options, &trial);
+    apply(what_if, &trial);
+    if (!progress_check(job->progress, error) ||
+        !(trial.file ? job_simulate_file(&trial, error)
+                     : job_plan_model(&trial, error) && job_simulate_model(&trial, error)))
+        return false;
+    what_if->step_ns = trial.result->step_ns;
+    what_if->fits = trial.file || memory_excess_bytes(&trial.memory) <= 0;
+    return true;
+}
+
+static int compare_steps(const void *a_data, const void *b_data)
+{
+    const WhatIf *a = a_data;
+    const WhatIf *b = b_data;
+    return (a->step_ns > b->step_ns) - (a->step_ns < b->step_ns);
+}
+
+bool what_ifs_simulate(Job *job, GError **error)
+{
+    job->what_ifs = list_changes(job);
+    progress_begin(job->progress, "trying changes", job->what_ifs->len);
+    if (!parallel_for(job->what_ifs->len, simulate_one, job, job->progress, error))
+        return false;
+    g_array_sort(job->what_ifs, compare_steps);
+    return true;
+}

@@ -1,0 +1,20 @@
+/* Simulates a job again with one thing changed at a time, and ranks the gains. */
+#pragma once
+
+#include "job/job.h"
+
+enum { WHAT_IF_TEXT_BYTES = 64 };
+
+typedef struct {
+    char key[WHAT_IF_TEXT_BYTES];   /* free_tp */
+    char label[WHAT_IF_TEXT_BYTES]; /* for people */
+    /* The flag and value that, after the job's own, make `run` give the same step. Both are empty
+     * for a change that takes flags away. */
+    char flag[WHAT_IF_TEXT_BYTES];
+    char value[WHAT_IF_TEXT_BYTES];
+    int64_t step_ns;
+    bool fits; /* true for a file */
+} WhatIf;
+
+/* Fills in the `what_ifs` of a job that has its result. */
+bool what_ifs_simulate(Job *job, GError **error);

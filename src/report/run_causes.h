@@ -1,0 +1,13 @@
+/* The parts of a run's report that are there only where they were asked for: slow ranks, the
+ * critical path, what-ifs and the whole run. */
+#pragma once
+
+#include "job/job.h"
+#include "report/json.h"
+#include "report/style.h"
+
+/* A line on the job's conditions, or nothing. */
+void run_causes_write_conditions(FILE *out, const Job *job);
+
+void run_causes_write_tables(FILE *out, const Job *job, Style style);
+void run_causes_add_json(json_object *document, const Job *job);
