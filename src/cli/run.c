@@ -4,6 +4,7 @@
 #include "cli/run_folder.h"
 #include "cli/supervise.h"
 #include "cli/terminal.h"
+#include "job/what_if.h"
 #include "report/run_report.h"
 
 typedef struct {
@@ -11,7 +12,18 @@ typedef struct {
     MegatronFlags megatron;
     FormatOptions format;
     RunFolder folder;
+    bool finds_critical_path;
+    bool tries_changes;
 } RunOptions;
+
+static const Field cause_fields[] = {
+    {"critical-path", FIELD_SWITCH, offsetof(RunOptions, finds_critical_path),
+     .help = "add what the step's length consists of, by kind and layer (default: with --what-if "
+             "or --out)"},
+    {"what-if", FIELD_SWITCH, offsetof(RunOptions, tries_changes),
+     .help = "simulate again with free traffic, faster links and more overlap, and rank the gains"},
+    {0},
+};
 
 typedef struct {
     Invocation *invocation;
@@ -42,6 +54,25 @@ static bool write_folder(const Run *run, GError **error)
     return run_folder_write(&run->options->folder, run->job, summary, error);
 }
 
+static bool find_causes(const RunOptions *options, Job *job, GError **error)
+{
+    /* A few seconds' work. */
+    static const uint64_t most_unasked_operations = 30000000;
+    const Playback playback = job_playback(job);
+    bool finds_path = options->finds_critical_path;
+    if (!finds_path && (options->tries_changes || options->folder.path)) {
+        finds_path =
+            playback_estimate_slices(&playback, DETAIL_OPERATIONS) <= most_unasked_operations;
+        if (!finds_path)
+            notes_add(job->notes, "the critical path of so large a step takes a while, so it is "
+                                  "left out; --critical-path adds it");
+    }
+    if (finds_path)
+        job->critical_path = critical_path_find(&playback, job->progress, error);
+    return (!finds_path || job->critical_path) &&
+           (!options->tries_changes || what_ifs_simulate(job, error));
+}
+
 static bool simulate(void *data, Progress *progress, GError **error)
 {
     Run *run = data;
@@ -52,7 +83,37 @@ static bool simulate(void *data, Progress *progress, GError **error)
     g_autoptr(TextReader) reader = path ? text_reader_open(path, progress, error) : NULL;
     bool has_run =
         path ? reader && job_run_file(run->job, reader, error) : job_run_model(run->job, error);
-    return has_run && (!run->options->folder.path || write_folder(run, error));
+    return has_run && find_causes(run->options, run->job, error) &&
+           (!run->options->folder.path || write_folder(run, error));
+}
+
+/* A file does not tell its tokens, so with --tokens it takes these two of a model's flags. */
+static const char *first_model_flag(const Invocation *invocation, bool takes_batch)
+{
+    for (const Field *field = recipe_fields; field->name; field++) {
+        bool is_batch = g_str_equal(field->name, "global-batch") || g_str_equal(field->name, "seq");
+        if (g_hash_table_contains(invocation->given, field->name) && !(is_batch && takes_batch))
+            return field->name;
+    }
+    const RunOptions *options = invocation->options;
+    return options->job.parallel.cp > 1 ? "cp"
+                                        : invocation_first_given(invocation, megatron_fields);
+}
+
+static bool check_flags_of_file(const Invocation *invocation, GError **error)
+{
+    const JobOptions *job = &((const RunOptions *)invocation->options)->job;
+    bool has_tokens = campaign_is_asked(&job->campaign);
+    const char *flag = first_model_flag(invocation, has_tokens);
+    if (flag)
+        return fail(error, ERROR_USAGE,
+                    "--%s describes a model, and a workload file has its own rows; expected "
+                    "either the file, or --model",
+                    flag);
+    return !has_tokens || (job->recipe.global_batch > 0 && job->recipe.seq > 0) ||
+           fail(error, ERROR_USAGE,
+                "--tokens: a workload file does not tell the tokens of a step; expected "
+                "--global-batch and --seq too");
 }
 
 /* A flag that would change nothing must not pass as though it had. */
@@ -64,18 +125,15 @@ static bool check_flags(const Invocation *invocation, GError **error)
                     "there is nothing to simulate; expected a workload file, or --model");
     if (!options->folder.path && invocation_first_given(invocation, run_folder_fields))
         return fail(error, ERROR_USAGE, "--trace-size bounds a file of --out; expected --out DIR");
-    const char *flag =
-        invocation_first_given(invocation, invocation->arguments[0] ? recipe_fields : file_fields);
-    if (!invocation->arguments[0])
-        return !flag ||
-               fail(error, ERROR_USAGE, "--%s is for workload files, not for --model", flag);
-    if (!flag)
-        flag = options->job.parallel.cp > 1 ? "cp"
-                                            : invocation_first_given(invocation, megatron_fields);
-    return !flag || fail(error, ERROR_USAGE,
-                         "--%s describes a model, and a workload file has its own rows; expected "
-                         "either the file, or --model",
-                         flag);
+    if (options->format.format == FORMAT_CSV && !options->folder.path &&
+        (invocation_first_given(invocation, cause_fields) ||
+         campaign_is_asked(&options->job.campaign)))
+        notes_add(invocation->notes, "the CSV is the per-layer table alone; the table and JSON "
+                                     "have the critical path, what-ifs and the whole run");
+    if (invocation->arguments[0])
+        return check_flags_of_file(invocation, error);
+    const char *flag = invocation_first_given(invocation, file_fields);
+    return !flag || fail(error, ERROR_USAGE, "--%s is for workload files, not for --model", flag);
 }
 
 static bool execute(Invocation *invocation, GError **error)
@@ -110,6 +168,9 @@ static const FlagGroup groups[] = {
      offsetof(RunOptions, job.parallel)},
     {NULL, step_fields, offsetof(RunOptions, job.step)},
     {"Workload files", file_fields, offsetof(RunOptions, job.file)},
+    {"Causes", cause_fields, 0},
+    {NULL, condition_fields, offsetof(RunOptions, job.conditions)},
+    {"The whole run", campaign_fields, offsetof(RunOptions, job.campaign)},
     {"Output", format_fields, offsetof(RunOptions, format)},
     {NULL, run_folder_fields, offsetof(RunOptions, folder)},
     {0},
@@ -127,6 +188,7 @@ const Command run_command = {
         "stepsim run workloads/example.txt --cluster p5 --gpus 512 --format csv\n"
         "stepsim run --model llama3-70b --gpus 512 --tp 4 --pp 4 --global-batch 1024 --seq 8192\n"
         "stepsim run workloads/dense.txt --busbw 200GiB/s --overlap none\n"
+        "stepsim run workloads/dense.txt --what-if --slow-gpu 3=1.2\n"
         "stepsim run workloads/moe.txt --set nic_gbps=800 --out faster-nics",
     .run = execute,
 };

@@ -21,6 +21,7 @@ typedef struct {
     JobOptions job; /* only its defaults; what is typed goes to the invocation's lists */
     MegatronFlags megatron;
     SearchOptions search;
+    int rank_by;
     char *shard;
     bool merge;
     FormatOptions format;
@@ -129,6 +130,7 @@ static bool build_spec(const Sweep *sweep, GError **error)
         else
             g_ptr_array_add(sweep->spec->workloads, g_strdup(*argument));
     }
+    sweep->spec->rank_by = sweep->options->rank_by;
     uint32_t *top = &sweep->options->search.top;
     if (!add_megatron_switches(sweep, error) ||
         (file && !sweep_spec_load(sweep->spec, file, top, error)))
@@ -148,7 +150,8 @@ static bool check_flags(const Invocation *invocation, GError **error)
                     "--save: a sweep file is known by its ending; expected %s.ini", options->save);
     bool has_job =
         invocation->listed->len > 0 || invocation_first_given(invocation, megatron_fields);
-    if (options->merge && (has_job || options->shard || options->save))
+    if (options->merge &&
+        (has_job || options->rank_by != CHOICE_UNSET || options->shard || options->save))
         return fail(
             error, ERROR_USAGE,
             "--merge takes the job from its files; expected only them, and --top, --format, "
@@ -279,6 +282,7 @@ static bool execute(Invocation *invocation, GError **error)
 
 static const FlagGroup groups[] = {
     {"Search", search_fields, 0},
+    {NULL, rank_by_fields, AT(rank_by)},
     {"Cluster (each flag takes a list, as 256,512 or --set nic_gbps=400,800)", allocation_fields,
      AT(job.allocation), true},
     {NULL, comm_fields, AT(job.comm), true},
@@ -291,6 +295,9 @@ static const FlagGroup groups[] = {
      parallel_fields, AT(job.parallel), true},
     {NULL, step_fields, AT(job.step), true},
     {"Workload files", file_fields, AT(job.file), true},
+    {"Conditions (a --free list is one value; slow ranks add up)", condition_fields,
+     AT(job.conditions), true},
+    {"The whole run", campaign_fields, AT(job.campaign), true},
     {"Output", format_fields, AT(format)},
     {NULL, output_fields, 0},
     {0},

@@ -1,5 +1,6 @@
 test_sources += files(
   'test_calibrate.c',
+  'test_causes.c',
   'test_coll.c',
   'test_compare_runs.c',
   'test_gen.c',

@@ -1,5 +1,8 @@
 test_sources += files(
+  'random_job.c',
+  'test_critical_path.c',
   'test_overlap.c',
   'test_properties.c',
   'test_schedules.c',
+  'test_stragglers.c',
 )

@@ -92,3 +92,31 @@ Test(overlap, the_optimizer_waits_for_every_stage)
     expect_equal(simulation->result->step_ns, 2 * 3000 + 50);
     expect_equal(simulation->result->stages[1].breakdown.share_ns[SHARE_BUBBLE], 3000);
 }
+
+Test(overlap, ep_hides_one_micro_batchs_exchange_behind_anothers_compute)
+{
+    /* Each pass computes for 1000 ns, exchanges for 1/2 x 1200, and computes for 1000 more. */
+    g_autofree char *text =
+        workload_text("model_parallel_NPU_group: 1 ep: 2 pp: 1 all_gpus: 2 ga: 10", "",
+                      "embedding_layer -1 1000 ALLTOALL_EP 1200 1000 NONE 0 0 NONE 0 0\n"
+                      "experts -1 1000 NONE 0 1000 ALLTOALL_EP 1200 0 NONE 0 0\n",
+                      10, "");
+    expect_equal(step_ns_of(text, "busbw=1"), 20 * 2600);
+    /* Only the first forward pass and the last backward one have no partner. */
+    expect_equal(step_ns_of(text, "busbw=1 overlap=ep"), 20 * 2000 + 2 * 600);
+    g_autoptr(Simulation) unpaired = simulate(text, "busbw=1 overlap=ep schedule=gpipe");
+    expect_equal(unpaired->result->step_ns, 20 * 2600);
+    expect_contains(unpaired->notes, "ep overlap has no effect");
+}
+
+Test(overlap, dualpipe_v_hides_most_of_deepseeks_expert_traffic)
+{
+    const char *job =
+        "model=deepseek-v3 cluster=dgx-h800 gpus=2048 pp=8 ep=64 global-batch=15360 seq=4096";
+    g_autofree char *paired_flags = g_strconcat(job, " schedule=dualpipe-v overlap=all", NULL);
+    g_autoptr(Simulation) plain = simulate(NULL, job);
+    g_autoptr(Simulation) paired = simulate(NULL, paired_flags);
+    expect(3 * paired->result->breakdown.share_ns[SHARE_EXPOSED + TRAFFIC_EP] <
+           plain->result->breakdown.share_ns[SHARE_EXPOSED + TRAFFIC_EP]);
+    expect(paired->result->step_ns < plain->result->step_ns);
+}

@@ -1,76 +1,11 @@
 /* What must hold for any job, over seeded random ones. */
 #include "report/run_report.h"
+#include "step/random_job.h"
 #include "support/expect.h"
 #include "support/program.h"
 #include "support/simulate.h"
 
 enum { ROUNDS = 150 };
-
-typedef struct {
-    char *text;
-    char *flags;
-} RandomJob;
-
-static void random_job_clear(RandomJob *job)
-{
-    g_free(job->text);
-    g_free(job->flags);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RandomJob, random_job_clear)
-
-#define PICK(random, ...)                                                                          \
-    ((const char *[]){__VA_ARGS__})[g_rand_int_range(                                              \
-        (random), 0, G_N_ELEMENTS(((const char *[]){__VA_ARGS__})))]
-
-static int often_zero(GRand *random, int most)
-{
-    return g_rand_int_range(random, 0, 7) == 0 ? 0 : g_rand_int_range(random, 0, most);
-}
-
-static void append_row(GRand *random, GString *rows, const char *name)
-{
-    g_string_append_printf(rows, "%s -1", name);
-    for (Phase phase = 0; phase < PHASE_COUNT; phase++)
-        g_string_append_printf(rows, " %d %s %d", often_zero(random, 300000),
-                               PICK(random, "NONE", "NONE", "NONE", "ALLREDUCE", "ALLGATHER",
-                                    "REDUCESCATTER", "ALLTOALL_EP", "ALLGATHER_DP_EP"),
-                               often_zero(random, 20000000));
-    g_string_append_printf(rows, " %d\n", g_rand_int_range(random, 0, 2) * 100);
-}
-
-static char *random_rows(GRand *random, const char *names, int repeats)
-{
-    GString *rows = g_string_new(NULL);
-    g_auto(GStrv) words = g_strsplit(names, " ", -1);
-    for (int round = 0; round < repeats; round++)
-        for (size_t i = 0; words[i]; i++)
-            append_row(random, rows, words[i]);
-    return g_string_free(rows, FALSE);
-}
-
-static RandomJob random_job(GRand *random)
-{
-    int pp = g_rand_int_range(random, 1, 6);
-    int layers = g_rand_int_range(random, 1, 5);
-    g_autofree char *keys =
-        g_strdup_printf("model_parallel_NPU_group: 2 ep: 2 pp: %d vpp: %d all_gpus: %d pp_comm: %d",
-                        pp, g_rand_int_range(random, 1, layers + 1),
-                        pp * 4 * g_rand_int_range(random, 1, 6), often_zero(random, 30000000));
-    g_autofree char *before =
-        random_rows(random, "grad_a grad_b layernorm moe_grad_a embedding_layer attention mlp", 1);
-    g_autofree char *embedding = random_rows(random, "embedding_layer", 1);
-    g_autofree char *body = random_rows(random, "attention mlp", layers);
-    g_autofree char *head = random_rows(random, "final_column embedding_norm", 1);
-    g_autofree char *block = g_strconcat(embedding, body, head, NULL);
-    g_autofree char *after = random_rows(random, "cross_entropy1 optimizer1", 1);
-    unsigned repeats = (unsigned)(pp * g_rand_int_range(random, 1, 5) - g_rand_boolean(random));
-    return (RandomJob){
-        workload_text(keys, before, block, repeats, after),
-        g_strdup_printf("%s overlap=%s%s", PICK(random, "busbw=100", "cluster=p4d", "comm=fitted"),
-                        PICK(random, "none", "all", "dp,wg", "pp", "dp,wg,pp", "tp"),
-                        PICK(random, "", "", " schedule=gpipe", " schedule=1f1b")),
-    };
-}
 
 static char *csv_of(const Simulation *simulation)
 {
@@ -128,7 +63,7 @@ Test(properties, a_stages_csv_cells_add_up_to_its_breakdown)
         g_autoptr(Simulation) simulation = simulate(job.text, job.flags);
         g_autofree char *csv = csv_of(simulation);
         g_auto(GStrv) lines = g_strsplit(g_strchomp(csv), "\n", -1);
-        double sums_us[5][SHARE_COUNT] = {{0}};
+        double sums_us[RANDOM_JOB_MOST_STAGES][SHARE_COUNT] = {{0}};
         for (size_t i = 1; lines[i]; i++)
             add_csv_line(lines[i], sums_us);
         for (uint32_t stage = 0; stage < simulation->result->layout.pp; stage++)
@@ -187,5 +122,60 @@ Test(properties, with_no_overlap_one_stage_is_the_sum_of_its_rows)
         g_autofree char *text =
             workload_text("model_parallel_NPU_group: 2 all_gpus: 4", "", rows->str, 1, "");
         expect_equal(step_ns_of(text, "busbw=1 overlap=none"), sum_ns);
+    }
+}
+
+Test(properties, the_critical_path_adds_up_to_the_step)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    for (int round = 0; round < 2 * ROUNDS; round++) {
+        g_auto(RandomJob) job = random_job(random);
+        g_autoptr(Simulation) simulation = simulate(job.text, job.flags);
+        Playback playback = job_playback(&simulation->job);
+        g_autoptr(CriticalPath) path = critical_path_find(&playback, NULL, NULL);
+        int64_t parts_ns = 0;
+        for (guint i = 0; i < path->parts->len; i++)
+            parts_ns += g_array_index(path->parts, PathPart, i).time_ns;
+        expect_equal_at(job.flags, parts_ns, simulation->result->step_ns);
+        expect_equal_at(job.flags, total_ns(&path->breakdown), simulation->result->step_ns);
+    }
+}
+
+typedef struct {
+    int64_t reached_ns[RANDOM_JOB_MOST_STAGES];
+    Breakdown shares[RANDOM_JOB_MOST_STAGES];
+    const Result *result;
+} Tiling;
+
+static bool tile(void *context, const Slice *slice)
+{
+    Tiling *tiling = context;
+    if (slice->kind != SLICE_COMPUTE && slice->kind != SLICE_EXPOSED && slice->kind != SLICE_BUBBLE)
+        return true;
+    expect_equal(slice->start_ns, tiling->reached_ns[slice->stage]);
+    tiling->reached_ns[slice->stage] = slice->end_ns;
+    size_t share = slice->kind == SLICE_COMPUTE ? SHARE_COMPUTE : SHARE_BUBBLE;
+    if (slice->kind == SLICE_EXPOSED)
+        share = SHARE_EXPOSED + group_traffic(tiling->result->stages[slice->stage]
+                                                  .lines[slice->line]
+                                                  .cells[slice->phase]
+                                                  .comm.group);
+    tiling->shares[slice->stage].share_ns[share] += slice->end_ns - slice->start_ns;
+    return true;
+}
+
+Test(properties, a_playback_fills_each_stage_with_its_breakdown)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    for (int round = 0; round < ROUNDS / 2; round++) {
+        g_auto(RandomJob) job = random_job(random);
+        g_autoptr(Simulation) simulation = simulate(job.text, job.flags);
+        Playback playback = job_playback(&simulation->job);
+        Tiling tiling = {.result = simulation->result};
+        expect(playback_run(&playback, DETAIL_OPERATIONS, tile, &tiling, NULL, NULL));
+        for (uint32_t i = 0; i < simulation->result->layout.pp; i++)
+            for (size_t share = 0; share < SHARE_COUNT; share++)
+                expect_equal_at(job.flags, tiling.shares[i].share_ns[share],
+                                simulation->result->stages[i].breakdown.share_ns[share]);
     }
 }

@@ -15,12 +15,14 @@ static const char *const choices[][4] = {
     {"recompute=none", "recompute=selective", "recompute=full", "precision=fp8"},
     {"overlap=none", "overlap=all", "overlap=tp,pp", "seq=4096"},
     {"stack=megatron-core", "stack=torch-eager", "stack=megatron-legacy", "seq=512"},
+    {"attention=flash", "attention=flash", "schedule=zero-bubble", "schedule=dualpipe-v"},
+    {"free=none", "free=ep,dp", "expert-imbalance=1.5", "slow-gpu=1=1.1,14=1.2 slow-nic=9=2"},
 };
 
 Test(bound, never_exceeds_the_simulated_step)
 {
     const char *rounds_text = g_getenv("STEPSIM_ROUNDS");
-    uint64_t rounds = rounds_text ? g_ascii_strtoull(rounds_text, NULL, 10) : 600;
+    uint64_t rounds = rounds_text ? g_ascii_strtoull(rounds_text, NULL, 10) : 900;
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     unsigned ran = 0;
     double ratios = 0;
@@ -42,7 +44,7 @@ Test(bound, never_exceeds_the_simulated_step)
         ratios += (double)bound_by_passes(bounder, job) / (double)job->result->step_ns;
         ran++;
     }
-    expect(ran > rounds / 2);
+    expect(ran > rounds / 3);
     /* A bound of 0 would be true too. */
-    expect(ratios / ran > 0.9);
+    expect(ratios / ran > 0.8);
 }
