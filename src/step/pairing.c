@@ -1,16 +1,41 @@
 #include "step/pairing.h"
 
+/* A layer has two exchanges in each direction. */
+enum { EXCHANGES_TO_PUT_OFF = 2 };
+
 /* One of the two passes. */
 typedef struct {
-    Span left; /* its ops that are not yet written */
+    Span left;           /* its ops that are not yet written */
+    double left_ns;      /* their times, one after another */
+    double exchanged_ns; /* when its last collective over the experts is expected to end */
+    uint32_t blocking;   /* its streams of TP and CP that are busy, a bit each */
     /* Of uint32_t, for each of its transfers: how many the pair had started, that one included. */
     GArray *started[ENGINE_STREAMS];
 } Side;
 
 typedef struct {
+    Op op;
+    guint exchanges; /* that its side had started by then */
+} PutOff;
+
+typedef struct {
     Emitter *emitter;
+    double slowed_speed;
     uint32_t started[ENGINE_STREAMS];
+    double now_ns;
+    double exchanged_ns;
+    GArray *put_off; /* of PutOff, oldest first */
 } Pairing;
+
+static Op op_at(const Pairing *pairing, uint32_t index)
+{
+    return g_array_index(pairing->emitter->ops, Op, index);
+}
+
+static double time_of(Op op)
+{
+    return (double)op.work_ns + (double)op.latency_ns;
+}
 
 /* A side must not wait for the transfers that the other has started since its own. */
 static void emit_own_wait(const Pairing *pairing, const Side *side, uint8_t stream, uint32_t left)
@@ -22,39 +47,134 @@ static void emit_own_wait(const Pairing *pairing, const Side *side, uint8_t stre
     emit(pairing->emitter, (Op){.kind = OP_WAIT, .stream = stream, .count = count});
 }
 
-static void take_turn(Pairing *pairing, Side *side)
+static void take_compute(Pairing *pairing, Op op)
 {
-    while (side->left.count > 0) {
-        Op op = g_array_index(pairing->emitter->ops, Op, side->left.first);
-        side->left = (Span){side->left.first + 1, side->left.count - 1};
-        if (op.kind == OP_WAIT)
-            emit_own_wait(pairing, side, op.stream, op.count);
-        else if (op.kind != OP_DRAIN)
-            emit(pairing->emitter, op);
-        for (uint8_t stream = 0; op.kind == OP_DRAIN && stream < ENGINE_STREAMS; stream++)
-            if (op.streams & 1U << stream)
-                emit_own_wait(pairing, side, stream, 0);
-        if (op.kind != OP_TRANSFER)
-            continue;
-        pairing->started[op.stream]++;
-        g_array_append_val(side->started[op.stream], pairing->started[op.stream]);
-        if (op.stream == GROUP_EP)
-            return;
+    double beside_ns =
+        CLAMP(pairing->exchanged_ns - pairing->now_ns, 0, time_of(op) / pairing->slowed_speed);
+    pairing->now_ns += time_of(op) + beside_ns * (1 - pairing->slowed_speed);
+    emit(pairing->emitter, op);
+}
+
+static void take_oldest_put_off(Pairing *pairing)
+{
+    take_compute(pairing, g_array_index(pairing->put_off, PutOff, 0).op);
+    g_array_remove_index(pairing->put_off, 0);
+}
+
+static bool needs_weight_grads(const Pairing *pairing, Op transfer)
+{
+    const GArray *put_off = pairing->put_off;
+    bool is_for_weights =
+        transfer.stream < GROUP_COUNT && group_traffic(transfer.stream) == TRAFFIC_DP;
+    return put_off->len > 0 &&
+           (is_for_weights ||
+            g_array_index(put_off, PutOff, put_off->len - 1).op.account == transfer.account);
+}
+
+static void take_transfer(Pairing *pairing, Side *side, Op op)
+{
+    while (needs_weight_grads(pairing, op))
+        take_oldest_put_off(pairing);
+    emit(pairing->emitter, op);
+    pairing->started[op.stream]++;
+    g_array_append_val(side->started[op.stream], pairing->started[op.stream]);
+    Traffic traffic = op.stream < GROUP_COUNT ? group_traffic(op.stream) : TRAFFIC_PP;
+    if (traffic == TRAFFIC_EP) {
+        pairing->exchanged_ns = MAX(pairing->exchanged_ns, pairing->now_ns) + time_of(op);
+        side->exchanged_ns = pairing->exchanged_ns;
+    } else if (traffic == TRAFFIC_TP || traffic == TRAFFIC_CP) {
+        side->blocking |= 1U << op.stream;
+        pairing->now_ns += time_of(op);
+    }
+}
+
+static void take_drain(Pairing *pairing, Side *side, Op op)
+{
+    for (uint8_t stream = 0; stream < ENGINE_STREAMS; stream++)
+        if (op.streams & 1U << stream)
+            emit_own_wait(pairing, side, stream, 0);
+    side->blocking &= ~op.streams;
+    if (op.streams & 1U << GROUP_EP)
+        pairing->now_ns = MAX(pairing->now_ns, side->exchanged_ns);
+}
+
+static void take_op(Pairing *pairing, Side *side)
+{
+    Op op = op_at(pairing, side->left.first);
+    side->left = (Span){side->left.first + 1, side->left.count - 1};
+    side->left_ns -= time_of(op);
+    /* One that runs beside a collective of TP stays there. */
+    if (op.kind == OP_COMPUTE && op.account % PHASE_COUNT == PHASE_WEIGHT_GRAD && !side->blocking)
+        g_array_append_vals(pairing->put_off, &(PutOff){op, side->started[GROUP_EP]->len}, 1);
+    else if (op.kind == OP_COMPUTE)
+        take_compute(pairing, op);
+    else if (op.kind == OP_TRANSFER)
+        take_transfer(pairing, side, op);
+    else if (op.kind == OP_DRAIN)
+        take_drain(pairing, side, op);
+    else if (op.kind == OP_WAIT)
+        emit_own_wait(pairing, side, op.stream, op.count);
+    else
+        emit(pairing->emitter, op);
+}
+
+static bool awaits_exchange(const Pairing *pairing, const Side *side)
+{
+    if (side->left.count == 0)
+        return false;
+    Op next = op_at(pairing, side->left.first);
+    return next.kind == OP_DRAIN && next.streams & 1U << GROUP_EP;
+}
+
+/* When a side can take its next op. */
+static double ready_ns(const Pairing *pairing, const Side *side)
+{
+    if (side->left.count == 0)
+        return G_MAXDOUBLE;
+    return MAX(awaits_exchange(pairing, side) ? side->exchanged_ns : 0, pairing->now_ns);
+}
+
+/* Once both can go on, the longer pass has the right of way. */
+static bool gives_way(const Pairing *pairing, const Side *side, const Side *other)
+{
+    if (side->left.count > 0 && side->blocking)
+        return false;
+    if (ready_ns(pairing, other) < ready_ns(pairing, side))
+        return true;
+    return ready_ns(pairing, other) <= pairing->now_ns && awaits_exchange(pairing, other) &&
+           other->left_ns > side->left_ns && op_at(pairing, side->left.first).kind == OP_COMPUTE;
+}
+
+static void interleave(Pairing *pairing, Side *sides)
+{
+    const GArray *put_off = pairing->put_off;
+    const GArray *backward_exchanges = sides[1].started[GROUP_EP];
+    for (size_t at = 0; sides[0].left.count + sides[1].left.count + put_off->len > 0;) {
+        at ^= gives_way(pairing, &sides[at], &sides[!at]);
+        bool is_due = put_off->len > 0 && !sides[at].blocking &&
+                      (ready_ns(pairing, &sides[at]) > pairing->now_ns ||
+                       backward_exchanges->len - g_array_index(put_off, PutOff, 0).exchanges >
+                           EXCHANGES_TO_PUT_OFF);
+        if (is_due || sides[at].left.count == 0)
+            take_oldest_put_off(pairing);
+        else
+            take_op(pairing, &sides[at]);
     }
 }
 
 void pairing_emit(Emitter *emitter, Span forward, Span backward)
 {
-    Pairing pairing = {emitter};
+    g_autoptr(GArray) put_off = g_array_new(FALSE, FALSE, sizeof(PutOff));
+    Pairing pairing = {emitter, 1 - comm_overlap_slowdown(emitter->comm), .put_off = put_off};
     Side sides[] = {{forward}, {backward}};
-    for (size_t i = 0; i < G_N_ELEMENTS(sides); i++)
+    for (Side *side = sides; side < sides + G_N_ELEMENTS(sides); side++) {
         for (size_t stream = 0; stream < ENGINE_STREAMS; stream++)
-            sides[i].started[stream] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    while (sides[0].left.count + sides[1].left.count > 0) {
-        take_turn(&pairing, &sides[0]);
-        take_turn(&pairing, &sides[1]);
+            side->started[stream] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+        for (uint32_t i = side->left.first; i < span_end(side->left); i++)
+            side->left_ns += time_of(op_at(&pairing, i));
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(sides); i++)
+    interleave(&pairing, sides);
+    for (Side *side = sides; side < sides + G_N_ELEMENTS(sides); side++)
         for (size_t stream = 0; stream < ENGINE_STREAMS; stream++)
-            g_array_unref(sides[i].started[stream]);
+            g_array_unref(side->started[stream]);
 }

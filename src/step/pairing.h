@@ -1,5 +1,8 @@
-/* `ep` overlap: two passes share the compute stream, and each gives way to the other as soon as it
- * has started a collective over the experts. */
+/*
+ * `ep` overlap: two passes share the compute stream, and one computes while the other waits for a
+ * collective over the experts. As in DualPipe, weight gradients are put off by up to a layer, to
+ * fill the time in which both wait. The order is fixed beforehand, from the ops' own times.
+ */
 #pragma once
 
 #include "step/emitter.h"
