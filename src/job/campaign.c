@@ -36,8 +36,8 @@ const Field campaign_fields[] = {
 bool campaign_options_check(const CampaignOptions *options, Notes *notes, GError **error)
 {
     bool has_failures = options->gpu_mtbf_s > 0;
-    const char *about_failures = options->checkpoint_s >= 0           ? "checkpoint"
-                                 : options->restart_s >= 0            ? "restart"
+    const char *about_failures = options->checkpoint_s > 0            ? "checkpoint"
+                                 : options->restart_s > 0             ? "restart"
                                  : options->checkpoint_interval_s > 0 ? "checkpoint-interval"
                                                                       : NULL;
     const char *any = has_failures                  ? "gpu-mtbf"
