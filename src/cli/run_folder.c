@@ -3,12 +3,13 @@
 #include "cli/out_folder.h"
 #include "page/run_page.h"
 #include "report/run_report.h"
+#include "report/trace.h"
 
 const Field run_folder_fields[] = {
     {"out", FIELD_TEXT, offsetof(RunFolder, path),
      .help = "also write report.html, trace.json, layers.csv and summary.json to this folder",
      .value_name = "DIR"},
-    {"trace-size", FIELD_BYTES, offsetof(RunFolder, trace_bytes), 4096, 0x1p40, "32M",
+    {"trace-size", FIELD_BYTES, offsetof(RunFolder, trace_bytes), TRACE_LEAST_BYTES, 0x1p40, "32M",
      "the most that trace.json may take; a longer trace has less detail"},
     {0},
 };
@@ -39,12 +40,20 @@ static bool write_page(FILE *out, void *data, GError **error)
     return run_page_write(out, contents->job, contents->summary, error);
 }
 
+static bool write_trace(FILE *out, void *data, GError **error)
+{
+    const Contents *contents = data;
+    return trace_write(out, contents->job, contents->folder->trace_bytes, error);
+}
+
 bool run_folder_write(const RunFolder *folder, const Job *job, json_object *summary, GError **error)
 {
     static const OutFile files[] = {
         {"layers.csv", write_layers},
         {"summary.json", write_summary},
         {"report.html", write_page},
+        /* Last, since its note is about that file alone. */
+        {"trace.json", write_trace},
         {0},
     };
     Contents contents = {folder, job, summary};

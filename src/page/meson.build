@@ -3,6 +3,11 @@ library_sources += files(
   'page.c',
   'run_page.c',
   'sweep_page.c',
+  'timeline.c',
+  '../report/trace.c',
+  '../report/trace_events.c',
+  '../report/trace_memory.c',
+  '../report/turn_names.c',
 )
 cli_sources += files(
   '../cli/out_folder.c',
@@ -26,6 +31,9 @@ embedded_paths += [
   'src/page/script/sweep_layouts.js',
   'src/page/script/sweep_scaling.js',
   'src/page/script/table.js',
+  'src/page/script/timeline.js',
+  'src/page/script/timeline_data.js',
+  'src/page/script/timeline_paint.js',
   'src/page/script/tooltip.js',
   'src/page/shell.html',
 ]

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "page/page.h"
+#include "page/timeline.h"
 #include "report/exposure.h"
 
 enum { MOST_EXPOSURES = 300 };
@@ -105,6 +106,8 @@ bool run_page_write(FILE *out, const Job *job, json_object *summary, GError **er
     add_exposed_rows(summary, job->result);
     json_object_object_del(summary, "most_exposed");
     json_object_object_del(summary, "layer_split");
+    if (!timeline_add(summary, job, error))
+        return false;
     page_write(out, "run", summary);
-    return progress_check(job->progress, error);
+    return true;
 }

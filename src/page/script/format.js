@@ -45,6 +45,11 @@ export function formatPercent(fraction) {
     return `${(100 * fraction).toFixed(1)}%`;
 }
 
+// What is there at all does not read as nothing.
+export function formatShare(fraction) {
+    return fraction > 0 && fraction < 0.0005 ? "<0.1%" : formatPercent(fraction);
+}
+
 export function formatSignedPercent(fraction) {
     return `${fraction < 0 ? "−" : "+"}${formatPercent(Math.abs(fraction))}`;
 }

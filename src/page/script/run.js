@@ -2,7 +2,7 @@
 import { bar, swatched } from "./bars.js";
 import { html } from "./dom.js";
 import {
-    countOf, formatCount, formatDigits, formatGib, formatPercent, formatTime,
+    countOf, formatCompact, formatCount, formatGib, formatPercent, formatTime,
 } from "./format.js";
 import { exposedSection } from "./run_exposed.js";
 import { ofStep, partsOf } from "./run_shares.js";
@@ -10,6 +10,7 @@ import { breakdownSection, stageMemorySection } from "./run_stages.js";
 import {
     answer, figures, notesSection, report, section, settingsList, showPage, warning,
 } from "./shell.js";
+import { timelineSection } from "./timeline.js";
 
 function jobLine() {
     const { job, settings } = report;
@@ -19,7 +20,8 @@ function jobLine() {
         `PP ${formatCount(settings.pp)}`,
         `DP ${formatCount(report.dp)}`,
     ].filter(Boolean).join(" × ") + (settings.ep > 1 ? `, EP ${formatCount(settings.ep)}` : "");
-    return `${job.name} on ${countOf(job.gpus, "GPU")} of ${settings.cluster_keys.name}; ` +
+    const size = report.model ? ` (${formatCompact(report.parameters)} parameters)` : "";
+    return `${job.name}${size} on ${countOf(job.gpus, "GPU")} of ${settings.cluster_keys.name}; ` +
         (job.policy || sizes);
 }
 
@@ -50,8 +52,8 @@ function modelFigures() {
         },
         {
             name: "Batch",
-            value: `${formatCount(settings.global_batch)} × ${formatCount(settings.seq)}`,
-            detail: `tokens; ${formatDigits(report.parameters / 1e9, 4)}B parameters`,
+            value: formatCount(settings.global_batch),
+            detail: `sequences of ${formatCount(settings.seq)} tokens`,
         },
     ];
 }
@@ -87,7 +89,7 @@ function runAnswer() {
             html("div", { class: "legend" }, parts.map(({ kind, value }) =>
                 swatched(kind, `${kind.name} ${ofStep(value)}`)))),
         figures([...(report.model ? modelFigures() : fileFigures()), pipelineFigure()]),
-        noteCount > 0 && html("p", { class: "aside" }, "Read with ",
+        noteCount > 0 && html("p", { class: "aside" }, "This result comes with ",
             html("a", { href: "#notes" }, countOf(noteCount, "note")), "."));
 }
 
@@ -101,6 +103,7 @@ function settingsSection() {
 showPage(
     runAnswer(),
     breakdownSection(),
+    timelineSection(),
     exposedSection(),
     stageMemorySection(),
     notesSection(),

@@ -1,5 +1,5 @@
 // The parts of a step, with the colour that each has all over the page.
-import { formatPercent, formatTime, shareOf } from "./format.js";
+import { formatShare, formatTime, shareOf } from "./format.js";
 import { report } from "./shell.js";
 
 export const SHARES = [
@@ -25,7 +25,7 @@ export function partsOf(breakdownUs) {
 }
 
 export function ofStep(timeUs) {
-    return formatPercent(shareOf(timeUs, report.step_us));
+    return formatShare(shareOf(timeUs, report.step_us));
 }
 
 export function timeAndShare(timeUs) {

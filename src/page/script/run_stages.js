@@ -1,6 +1,6 @@
 // Time and memory, as a whole and stage by stage.
 import { bar, columnChart, swatched } from "./bars.js";
-import { BYTES_PER_GIB, countOf, formatGib, formatPercent, formatTime, shareOf } from "./format.js";
+import { BYTES_PER_GIB, countOf, formatGib, formatShare, formatTime, shareOf } from "./format.js";
 import { SHARES, partsOf, timeAndShare } from "./run_shares.js";
 import { beside, report, section, titled } from "./shell.js";
 import { table } from "./table.js";
@@ -31,7 +31,7 @@ export function partsTable(label, parts, whole, amount, shareTitle) {
             {
                 title: shareTitle,
                 value: (part) => shareOf(part.value, whole),
-                format: formatPercent,
+                format: formatShare,
                 isHighFirst: true,
             },
             { title: "", draw: (part) => bar([part], whole) },

@@ -25,7 +25,8 @@ function keyStep(event) {
 //   count()      how many there are
 //   find(x, y)   the index of the item at a point of the node, or -1
 //   visit(index) marks it, and returns {tip, x, y}; with -1 it takes the mark away
-export function explore(node, { count, find, visit }) {
+//   afterKey(index, key) the index that a key leads to, if the items are not one row
+export function explore(node, { count, find, visit, afterKey }) {
     let current = -1;
     let followsPointer = false;
     const go = (index) => {
@@ -50,6 +51,7 @@ export function explore(node, { count, find, visit }) {
         if (!keyStep(event) || event.altKey || count() === 0) return;
         event.preventDefault();
         followsPointer = false;
-        go(Math.min(Math.max(current + keyStep(event), 0), count() - 1));
+        if (afterKey) go(afterKey(current, event.key));
+        else go(Math.min(Math.max(current + keyStep(event), 0), count() - 1));
     });
 }

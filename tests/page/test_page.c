@@ -1,0 +1,85 @@
+/* What the pages and their folders promise for any job. These need no browser. */
+#include "page/page.h"
+#include "support/expect.h"
+#include "support/program.h"
+
+/* The document of a page, which must be within the limit. The caller puts it. */
+static json_object *data_of(const char *path)
+{
+    g_autofree char *page = read_text(path);
+    expect(strlen(page) <= PAGE_MOST_BYTES);
+    expect_contains(page, "content=\"default-src 'none'; ");
+    return shell_json("sed -n 's|^<script id=\"data\"[^>]*>\\([^<]*\\)</script>$|\\1|p' %s", path);
+}
+
+Test(page, long_texts_are_cut_until_it_fits)
+{
+    g_autoptr(json_object) document = json_new_document();
+    g_autofree char *name = g_strnfill(1000, '<');
+    json_object *names = json_add_array(document, "names");
+    json_object *notes = json_add_array(document, "notes");
+    for (int i = 0; i < 2000; i++) {
+        json_object_array_add(names, json_new_text(name));
+        json_object_array_add(notes, json_new_text("{{script}} \u202e"));
+    }
+    scratch_enter();
+    FILE *out = fopen("report.html", "w");
+    page_write(out, "run", document);
+    fclose(out);
+    g_autoptr(json_object) data = data_of("report.html");
+    /* A < takes six bytes, so 512 of them are too many. */
+    expect_equal(json_number(data, "/texts_cut_at"), 256);
+    expect_text(json_text(data, "/names/1999") + 255, "<…");
+    expect_equal(json_length(data, "/notes") + json_number(data, "/notes_left_out"), 2000);
+    expect_text(json_text(data, "/notes/0"), "{{script}} \\u202e");
+}
+
+Test(page, a_long_ranking_is_cut_and_the_csv_is_whole)
+{
+    g_autofree char *lines =
+        shell_output("stepsim sweep --model llama3-8b --gpus 16 --global-batch 16 --seq 1024 "
+                     "--top 1000000 --out o > table && wc -l < o/layouts.csv");
+    g_autoptr(json_object) data = data_of("o/report.html");
+    expect(json_number(data, "/results_left_out") > 0);
+    expect_equal(json_length(data, "/results") + json_number(data, "/results_left_out"),
+                 g_ascii_strtod(lines, NULL) - 1);
+}
+
+/* Merging loses no pass, and keeps the ends where they were. */
+Test(page, a_long_timeline_is_merged)
+{
+    enum { MICRO_BATCHES = 30000, PASS_NUMBERS = 5 };
+    g_autoptr(json_object) summary =
+        shell_json("stepsim run --model llama3-8b --gpus 2 --pp 2 --seq 1024 --global-batch %d "
+                   "--out o --trace-size 4K --format json",
+                   MICRO_BATCHES);
+    g_autoptr(json_object) data = data_of("o/report.html");
+    json_object *turns = json_at(data, "/timeline/lanes/0/turns");
+    json_object *blocks = json_at(data, "/timeline/lanes/0/blocks");
+    int64_t passes = 0;
+    int64_t end_ns = 0;
+    for (size_t i = 0; i < json_object_array_length(turns); i++) {
+        json_object *turn = json_object_array_get_idx(turns, i);
+        passes += json_object_array_length(turn) == PASS_NUMBERS;
+        end_ns += json_object_get_int64(json_object_array_get_idx(turn, 0)) +
+                  json_object_get_int64(json_object_array_get_idx(turn, 1));
+    }
+    expect(passes < MICRO_BATCHES);
+    for (size_t i = 0; i < json_object_array_length(blocks); i++)
+        passes += (int64_t)json_number(blocks, "/%zu/2", i);
+    expect_equal(passes, 2 * MICRO_BATCHES);
+    /* The stages' optimizers differ a little. */
+    expect_near(end_ns / 1e3, json_number(summary, "/step_us"), 1000);
+}
+
+Test(page, a_folder_is_replaced_whole_or_not_at_all)
+{
+    g_free(shell_output("mkdir -p o/trace.json && echo old > o/report.html && touch plain"));
+    expect_refusal(1, "o/trace.json: cannot write",
+                   "stepsim run $ROOT/workloads/dense.txt --out o");
+    g_autofree char *left = shell_output("ls -A o && cat o/report.html");
+    expect_text(left, "report.html\ntrace.json\nold\n");
+    /* This comes before the work, which would fail in another way. */
+    expect_refusal(1, "plain/o: cannot write to the folder", "stepsim sweep no.txt --out plain/o");
+    expect_refusal(1, "plain: cannot write to the folder", "stepsim run no.txt --out plain");
+}

@@ -1,0 +1,154 @@
+#include "page/browser.h"
+#include "support/program.h"
+#include "support/simulate.h"
+
+#define CANVAS "#timeline canvas"
+#define VIEW "#timeline [role=status]"
+#define HOSTILE "</script><img/src=x><!--"
+
+/*
+ * Two stages, four micro-batches, 1F1B, and free sends. A forward pass is 1 ms of compute and a
+ * 1 ms all-reduce, and a backward pass is 2 ms. So the step is (4 + 2 - 1) x 4 ms, and on each
+ * stage 12 ms are compute, 4 exposed and 4 bubble.
+ */
+static void write_small_page(void)
+{
+    g_autofree char *text =
+        workload_text("model_parallel_NPU_group: 2 pp: 2 vpp: 1 ga: 4 all_gpus: 4 pp_comm: 0", "",
+                      HOSTILE " -1 1000000 ALLREDUCE 1000000 2000000 NONE 0 0 NONE 0 0\n", 4, "");
+    scratch_write("w.txt", text);
+    g_free(shell_output("stepsim run w.txt --busbw 1 --overlap none --out o &&"
+                        "mv w.txt '<img src=x>' && stepsim run '<img src=x>' --out named"));
+}
+
+static void check_figures(Browser *browser)
+{
+    expect_text(browser_text(browser, "h1"), "20.00 ms a step");
+    expect_text(browser_text(browser, "#breakdown td:not(.wide)"),
+                "compute|12.00 ms|60.0%|exposed TP|4.000 ms|20.0%|bubble|4.000 ms|20.0%");
+    expect_text(browser_text(browser, "#layers td[data-column=Layer]"), HOSTILE);
+    expect_text(browser_text(browser, "#layers td[data-column=Exposed]"), "4.000 ms");
+    browser_press(browser, "#layers select", "ArrowDown");
+    expect_text(browser_text(browser, "#layers td[data-column=Stage]"), "0|1");
+    expect_equal(browser_count(browser, "img"), 0);
+
+    browser_click(browser, "#breakdown th[data-column=Part] button");
+    expect_text(browser_text(browser, "#breakdown td[data-column=Part]"),
+                "bubble|compute|exposed TP");
+    browser_hover(browser, "#breakdown .chart > svg", 0.9, 0.5);
+    expect_text(browser_text(browser, "#tooltip :is(b, dd)"),
+                "Stage 1|12.00 ms (60.0%)|4.000 ms (20.0%)|4.000 ms (20.0%)");
+}
+
+/* The share of the canvas's width at which a share of the view lies. */
+static double across(Browser *browser, double share)
+{
+    double gutter = 84 / browser_number(browser, "document.querySelector('canvas').clientWidth");
+    return gutter + (1 - gutter) * share;
+}
+
+static void check_timeline(Browser *browser)
+{
+    const char *tip = "#tooltip :is(b, dt:has(.swatch), dd)";
+    browser_hover(browser, CANVAS, across(browser, 5.0 / 20), 0.8);
+    expect_text(browser_text(browser, tip), "Stage 1|backward|micro-batch 0|4.000 ms|2.000 ms");
+    browser_hover(browser, CANVAS, across(browser, 5.0 / 20), 0.45);
+    expect_text(browser_text(browser, tip), "");
+
+    expect_text(browser_text(browser, VIEW), "The whole step, 20.00 ms");
+    browser_click(browser, "#zoom-in");
+    expect_text(browser_text(browser, VIEW), "10.00 ms, from 5.0 ms to 15.0 ms");
+    browser_drag(browser, CANVAS, across(browser, 0.6), across(browser, 0.3));
+    expect_text(browser_text(browser, VIEW), "10.00 ms, from 8.0 ms to 18.0 ms");
+    browser_hover(browser, CANVAS, across(browser, 0.1), 0.8);
+    expect_text(browser_text(browser, tip), "Stage 1|backward|micro-batch 1|8.000 ms|2.000 ms");
+    browser_click(browser, "#zoom-reset");
+    browser_turn_wheel(browser, CANVAS, across(browser, 0.2), -100);
+    expect_text(browser_text(browser, VIEW), "10.00 ms, from 2.0 ms to 12.0 ms");
+    browser_click(browser, "#zoom-out");
+
+    browser_press(browser, CANVAS, "ArrowRight");
+    browser_press(browser, CANVAS, "ArrowRight");
+    expect_text(browser_text(browser, tip), "Stage 0|forward|micro-batch 1|2.000 ms|2.000 ms");
+    browser_press(browser, CANVAS, "ArrowDown");
+    expect_text(browser_text(browser, tip),
+                "Stage 1|forward|micro-batch 0|2.000 ms|2.000 ms|2.000 ms");
+    browser_press(browser, CANVAS, "+");
+    expect_text(browser_text(browser, VIEW), "10.00 ms, from 1.5 ms to 11.5 ms");
+    browser_press(browser, CANVAS, "0");
+}
+
+/* Of the page, and of the canvas where stage 1 waits for its first pass. */
+static void expect_dark(Browser *browser, bool is_dark)
+{
+    const char *const reds[] = {
+        "getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]",
+        "document.querySelector('canvas').getContext('2d').getImageData(200, 140, 1, 1).data[0]"};
+    for (size_t i = 0; i < G_N_ELEMENTS(reds); i++)
+        expect_near(browser_number(browser, "%s", reds[i]), is_dark ? 30 : 230, 25);
+}
+
+static void check_themes(Browser *browser)
+{
+    browser_prefer_dark(browser, true);
+    expect_dark(browser, true);
+    browser_evaluate(browser, "dispatchEvent(new Event('beforeprint'))");
+    expect_dark(browser, false);
+    expect_contains(browser_text(browser, "#settings dt"), "|overlap|");
+    browser_evaluate(browser, "dispatchEvent(new Event('afterprint'))");
+    expect_dark(browser, true);
+    browser_press(browser, "#theme", "Enter");
+    expect_dark(browser, false);
+}
+
+Test(run_page, shows_a_known_step_and_its_controls_work)
+{
+    write_small_page();
+    g_autoptr(Browser) browser = browser_open("o/report.html");
+    check_figures(browser);
+    check_timeline(browser);
+    check_themes(browser);
+    browser_visit(browser, "named/report.html");
+    expect_contains(browser_text(browser, "#answer .lead"), "<img src=x> on 4 GPUs");
+    expect_contains(browser_evaluate(browser, "document.title"), "<img src=x>");
+}
+
+static void check_model(Browser *browser)
+{
+    g_autoptr(json_object) summary = shell_json("cat model/summary.json");
+    g_autofree char *figures = g_strdup_printf(
+        "|%.1f%%\nof the bf16 peak|%.1f GiB\ndoes not fit in 79.2 GiB|",
+        100 * json_number(summary, "/mfu"), json_number(summary, "/peak_memory_bytes") / (1 << 30));
+    expect_contains(browser_text(browser, ".figures dd"), figures);
+    expect_contains(browser_text(browser, "#answer .warning"), "does not fit in memory");
+    expect_text(browser_text(browser, "#notes li"), json_text(summary, "/notes/0"));
+    browser_press(browser, "#memory .chart > svg", "End");
+    g_autofree char *last =
+        g_strdup_printf("Stage 1: %.1f GiB allocated",
+                        json_number(summary, "/stages/1/peak_memory_bytes") / (1 << 30));
+    expect_text(browser_text(browser, "#tooltip b"), last);
+    expect_contains(browser_text(browser, "#timeline .legend"), "input gradient\nweight gradient");
+    browser_hover(browser, CANVAS, 0.55, 0.8);
+    expect_text(browser_text(browser, "#tooltip dt:has(.swatch)"), "forward|backward");
+}
+
+Test(run_page, shows_models_and_extreme_jobs)
+{
+    g_free(shell_output(
+        "stepsim run --model mixtral-8x7b --gpus 16 --ep 8 --pp 2 --seq 8192 --global-batch 128 "
+        "--schedule dualpipe-v --overlap all --out model --trace-size 4K &&"
+        "stepsim run --model llama3-405b --gpus 104 --pp 104 --seq 1024 --global-batch 400 "
+        "--out deep --trace-size 4K &&"
+        "printf 'DATA\\n1\\nidle -1 0 NONE 0 0 NONE 0 0 NONE 0 0\\n' | stepsim run - --out idle"));
+    g_autoptr(Browser) browser = browser_open("model/report.html");
+    check_model(browser);
+
+    browser_visit(browser, "deep/report.html");
+    expect_contains(browser_text(browser, "#timeline"), "These are 64 of 104 stages");
+    browser_hover(browser, CANVAS, 0.55, 0.99);
+    expect(
+        g_pattern_match_simple("Stage 103: * passes, merged", browser_text(browser, "#tooltip b")));
+
+    browser_visit(browser, "idle/report.html");
+    expect_contains(browser_text(browser, "#layers"), "No communication is exposed.");
+}
