@@ -15,4 +15,8 @@ cli_sources += files(
   'sweep.c',
   'terminal.c',
   'tuner.c',
+  'watch.c',
+  'watch_loop.c',
+  'watch_options.c',
+  'watch_terminal.c',
 )

@@ -1,0 +1,138 @@
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "cli/supervise.h"
+#include "cli/watch_loop.h"
+#include "cli/watch_options.h"
+#include "comm/perf_test.h"
+
+typedef struct {
+    const Invocation *invocation;
+    Job *job;
+    Expectation *expectation; /* may stay NULL */
+} Forecast;
+
+static bool expect_collective(Forecast *forecast, GError **error)
+{
+    const WatchOptions *options = forecast->invocation->options;
+    Collective collective = {.group = GROUP_DP, .bytes = options->size_bytes};
+    if (perf_test_parse_collective(options->collective, &collective.kind, error))
+        forecast->expectation = expectation_of_collective(forecast->job, collective, error);
+    return forecast->expectation != NULL;
+}
+
+static bool simulate(void *data, Progress *progress, GError **error)
+{
+    Forecast *forecast = data;
+    const WatchOptions *options = forecast->invocation->options;
+    const char *path = forecast->invocation->arguments[0];
+    Job *job = forecast->job;
+    if (!job_prepare(job, error))
+        return false;
+    if (!path && !options->job.recipe.model)
+        return !options->collective || expect_collective(forecast, error);
+    job->progress = progress;
+    g_autoptr(TextReader) reader = path ? text_reader_open(path, progress, error) : NULL;
+    if (path ? !reader || !job_run_file(job, reader, error) : !job_run_model(job, error))
+        return false;
+    if (options->stage >= job->result->layout.pp)
+        return fail(error, ERROR_USAGE, "--stage: there is no stage %u; expected 0 to %u",
+                    options->stage, job->result->layout.pp - 1);
+    g_autofree char *name = g_path_get_basename(path ? path : options->job.recipe.model);
+    forecast->expectation = expectation_of_job(job, name, job->notes);
+    forecast->expectation->stage = options->stage;
+    return true;
+}
+
+static int64_t monotonic_ns(G_GNUC_UNUSED void *data)
+{
+    return g_get_monotonic_time() * (int64_t)NS_PER_US;
+}
+
+static bool check_ports(const Invocation *invocation, const Monitor *monitor, GError **error)
+{
+    const WatchOptions *options = invocation->options;
+    Place place = {options->sysfs};
+    if (monitor->ports->len > 0)
+        return true;
+    if (options->devices)
+        return fail_at(error, place,
+                       "no RDMA device matches --device %s; expected names in that folder, such "
+                       "as mlx5_0, mlx5_0:1 or 'mlx5_*'",
+                       options->devices);
+    if (g_hash_table_contains(invocation->given, "sysfs") && access(options->sysfs, R_OK) != 0)
+        return fail_at(error, place, "no RDMA device: %s; expected a folder like " SYSFS_DEFAULT,
+                       g_strerror(errno));
+    if (!options->logs)
+        return fail_at(error, place,
+                       "no RDMA device; expected DEVICE/ports/1 there, from a driver such as "
+                       "mlx5_ib or efa. --sysfs DIR looks elsewhere, and --follow LOG needs no "
+                       "device");
+    if (options->record)
+        notes_add(invocation->notes, "there is no RDMA device, and --record holds only ports");
+    return true;
+}
+
+static bool run_loop(Invocation *invocation, Watch *watch, const Job *job, GError **error)
+{
+    WatchOptions *options = invocation->options;
+    if (!g_hash_table_contains(invocation->given, "format") && !isatty(STDOUT_FILENO))
+        options->format.format = FORMAT_CSV;
+    g_autoptr(json_object) preamble = json_object_new_object();
+    json_object *settings = invocation_add_settings(invocation, preamble);
+    if (watch->expectation || watch->follower)
+        json_add_cluster(settings, &job->allocation.cluster);
+    LoopOptions loop = {(Format)options->format.format, options->count, preamble};
+    int stop_signal = 0;
+    if (!watch_loop_run(watch, &loop, &stop_signal, error))
+        return false;
+    watch_add_last_notes(watch);
+    invocation->status = stop_signal ? STATUS_SIGNAL_BASE + stop_signal : 0;
+    return true;
+}
+
+static bool execute(Invocation *invocation, GError **error)
+{
+    WatchOptions *options = invocation->options;
+    g_auto(Job) job = {.options = &options->job, .notes = invocation->notes};
+    Forecast forecast = {invocation, &job};
+    if (!watch_options_check(invocation, error) ||
+        !megatron_flags_apply(&options->megatron, invocation, &options->job.recipe, error) ||
+        !supervise(simulate, &forecast, error))
+        return false;
+    g_autoptr(Expectation) expectation = forecast.expectation;
+    g_autoptr(Latencies) latencies =
+        latencies_new(&job.allocation, &job.comm, options->ranks, invocation->notes);
+    g_autoptr(Follower) follower = options->logs ? follower_new(options->logs, latencies) : NULL;
+    g_auto(GStrv) patterns = options->devices ? g_strsplit(options->devices, ",", -1) : NULL;
+    g_autoptr(Monitor) monitor = monitor_new((MonitorOptions){
+        options->sysfs, (const char *const *)patterns, options->lag_share, {monotonic_ns}});
+    if (!check_ports(invocation, monitor, error))
+        return false;
+    if (expectation)
+        expectation_check_host(expectation, monitor, invocation->notes);
+    g_autoptr(Recording) recording = NULL;
+    if (options->record && !(recording = recording_open(options->record, error)))
+        return false;
+    Watch watch = {
+        monitor,           expectation,         follower,        recording, invocation->notes,
+        g_get_host_name(), options->interval_s, options->average};
+    return run_loop(invocation, &watch, &job, error);
+}
+
+const Command watch_command = {
+    .name = "watch",
+    .summary = "show live RDMA traffic and the latency of collectives, beside the prediction",
+    .arguments = "[WORKLOAD]",
+    .most_arguments = 1,
+    .groups = watch_flag_groups,
+    .options_size = sizeof(WatchOptions),
+    .examples = "stepsim watch\n"
+                "stepsim watch --model llama3-70b --gpus 512 --tp 4 --pp 4 --global-batch 1024 "
+                "--seq 8192 --stage 1\n"
+                "stepsim watch --collective all_reduce --size 8G --cluster p5 --nodes 16\n"
+                "stepsim watch --follow rccl.log --ranks 8 --cluster mi300x\n"
+                "stepsim watch --interval 1 --count 10 --format csv --record traffic.json",
+    .run = execute,
+};

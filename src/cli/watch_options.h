@@ -1,0 +1,31 @@
+/* The flags of `stepsim watch`. */
+#pragma once
+
+#include "cli/megatron_flags.h"
+#include "job/options.h"
+
+typedef struct {
+    char *sysfs;
+    char *devices;
+    double interval_s;
+    uint32_t count;
+    uint32_t average;
+    double lag_share;
+
+    char *collective;
+    uint64_t size_bytes;
+    uint32_t stage;
+
+    GPtrArray *logs;
+    uint32_t ranks;
+
+    FormatOptions format;
+    char *record;
+    JobOptions job;
+    MegatronFlags megatron;
+} WatchOptions;
+
+extern const FlagGroup watch_flag_groups[];
+
+/* Refuses a flag that would change nothing. */
+bool watch_options_check(const Invocation *invocation, GError **error);

@@ -1,0 +1,136 @@
+#include "watch/follower.h"
+
+#include <string.h>
+
+#include "measure/call_line.h"
+
+/* Enough for a backlog, and yet an end where a pipe has none. */
+enum { FIRST_READS = 100 };
+
+typedef struct {
+    Follower *follower;
+    char *path;
+    Tail *tail;
+    CallLineState state;
+} Log;
+
+/* CollTrace names no rank, but the prefix of its lines tells hosts apart. */
+static uint32_t reporter_of(const Log *log, const CallRecord *record, char *line)
+{
+    if (record->rank != NO_RANK)
+        return record->rank;
+    char *prefix_end = strstr(line, "coll_id");
+    if (prefix_end)
+        *prefix_end = '\0';
+    return g_str_hash(line) ^ g_str_hash(log->path);
+}
+
+static void take_line(char *line, void *data)
+{
+    Log *log = data;
+    Follower *follower = log->follower;
+    follower->line_count++;
+    if (!line)
+        return;
+    log_strip_colour(line);
+    CallRecord record;
+    LineKind kind = call_line_parse(&log->state, line, &record);
+    follower->damaged_count += kind == LINE_DAMAGED;
+    if (kind != LINE_TAKEN)
+        return;
+    latencies_add(follower->latencies, &record, reporter_of(log, &record, line));
+    if (log->state.is_cpu_timed)
+        notes_add(follower->latencies->notes,
+                  "Inspector timed some calls on the host, which is less exact than on the GPU");
+}
+
+static void free_log(void *data)
+{
+    Log *log = data;
+    tail_free(log->tail);
+    g_free(log->path);
+    g_free(log);
+}
+
+static gboolean has_path(const void *log, const void *path)
+{
+    return g_str_equal(((const Log *)log)->path, path);
+}
+
+static void add_log(Follower *follower, const char *path)
+{
+    if (g_ptr_array_find_with_equal_func(follower->logs, path, has_path, NULL))
+        return;
+    if (follower->logs->len == FOLLOWER_FILES) {
+        notes_add(follower->latencies->notes, "only %d of the logs are followed", FOLLOWER_FILES);
+        return;
+    }
+    Log *log = g_new0(Log, 1);
+    *log = (Log){follower, g_strdup(path), tail_new(path, take_line, log)};
+    g_ptr_array_add(follower->logs, log);
+}
+
+static void scan_folder(Follower *follower, const char *folder, GDir *files)
+{
+    /* Until it was made, the folder was taken for a file. */
+    guint index = 0;
+    if (g_ptr_array_find_with_equal_func(follower->logs, folder, has_path, &index))
+        g_ptr_array_remove_index(follower->logs, index);
+    for (const char *name; (name = g_dir_read_name(files));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if ((g_str_has_suffix(name, ".log") || g_str_has_suffix(name, ".jsonl")) &&
+            g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            add_log(follower, path);
+    }
+}
+
+void follower_scan(Follower *follower)
+{
+    for (guint i = 0; i < follower->paths->len; i++) {
+        const char *path = follower->paths->pdata[i];
+        g_autoptr(GDir) files = g_dir_open(path, 0, NULL);
+        if (files)
+            scan_folder(follower, path, files);
+        else
+            add_log(follower, path);
+    }
+}
+
+bool follower_read(Follower *follower)
+{
+    bool has_read = false;
+    for (guint i = 0; i < follower->logs->len; i++)
+        has_read |= tail_read(((Log *)follower->logs->pdata[i])->tail);
+    return has_read;
+}
+
+Follower *follower_new(GPtrArray *paths, Latencies *latencies)
+{
+    Follower *follower = g_new(Follower, 1);
+    *follower = (Follower){latencies, paths, g_ptr_array_new_with_free_func(free_log)};
+    follower_scan(follower);
+    for (int reads = 0; reads < FIRST_READS && follower_read(follower);)
+        reads++;
+    for (guint i = 0; i < follower->logs->len; i++)
+        if (tail_has_skipped_start(((Log *)follower->logs->pdata[i])->tail))
+            notes_add(latencies->notes,
+                      "a long log is read from its last %d MiB; `stepsim compare` reads it all",
+                      TAIL_BACKLOG_BYTES >> 20);
+    return follower;
+}
+
+void follower_free(Follower *follower)
+{
+    g_ptr_array_unref(follower->logs);
+    g_free(follower);
+}
+
+char *follower_problem(const Follower *follower)
+{
+    for (guint i = 0; i < follower->logs->len; i++) {
+        const Log *log = follower->logs->pdata[i];
+        if (tail_problem(log->tail))
+            return g_strdup_printf("waiting for %s: %s", log->path, tail_problem(log->tail));
+    }
+    return NULL;
+}

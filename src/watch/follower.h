@@ -1,0 +1,29 @@
+/* CollTrace and Inspector logs that a job is still writing. */
+#pragma once
+
+#include "watch/latencies.h"
+#include "watch/tail.h"
+
+enum { FOLLOWER_FILES = 256 };
+
+typedef struct {
+    Latencies *latencies; /* borrowed */
+    GPtrArray *paths;     /* of char *, borrowed: files, and folders of *.log and *.jsonl */
+    GPtrArray *logs;
+    uint64_t line_count;
+    uint64_t damaged_count; /* records that were cut off, or mixed with other output */
+} Follower;
+
+/* Reads what the logs already hold. */
+Follower *follower_new(GPtrArray *paths, Latencies *latencies);
+void follower_free(Follower *follower);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Follower, follower_free)
+
+/* A block of each log, so that ranks keep in step. False where there was nothing new. */
+bool follower_read(Follower *follower);
+
+/* Looks for new files in the folders. */
+void follower_scan(Follower *follower);
+
+/* "waiting for PATH: why" for the first log that cannot be read, or NULL. The caller frees it. */
+char *follower_problem(const Follower *follower);
