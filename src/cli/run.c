@@ -19,7 +19,7 @@ typedef struct {
 static const Field cause_fields[] = {
     {"critical-path", FIELD_SWITCH, offsetof(RunOptions, finds_critical_path),
      .help = "add what the step's length consists of, by kind and layer (default: with --what-if "
-             "or --out)"},
+             ")"},
     {"what-if", FIELD_SWITCH, offsetof(RunOptions, tries_changes),
      .help = "simulate again with free traffic, faster links and more overlap, and rank the gains"},
     {0},
@@ -60,7 +60,7 @@ static bool find_causes(const RunOptions *options, Job *job, GError **error)
     static const uint64_t most_unasked_operations = 30000000;
     const Playback playback = job_playback(job);
     bool finds_path = options->finds_critical_path;
-    if (!finds_path && (options->tries_changes || options->folder.path)) {
+    if (!finds_path && options->tries_changes) {
         finds_path =
             playback_estimate_slices(&playback, DETAIL_OPERATIONS) <= most_unasked_operations;
         if (!finds_path)

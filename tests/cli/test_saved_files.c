@@ -104,5 +104,5 @@ Test(saved_files, a_full_disk_or_closed_pipe_is_an_error)
 {
     expect_refusal(1, "No space left on device", "stepsim run " EXAMPLE " >/dev/full");
     expect_refusal(1, "Broken pipe", "mkfifo p; exec 3<>p 4>p 3<&-; stepsim run " EXAMPLE " >&4");
-    expect_refusal(1, "cannot write the file", "touch f; stepsim run " EXAMPLE " --out f");
+    expect_refusal(1, "cannot write to the folder", "touch f; stepsim run " EXAMPLE " --out f");
 }
