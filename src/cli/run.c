@@ -18,8 +18,7 @@ typedef struct {
 
 static const Field cause_fields[] = {
     {"critical-path", FIELD_SWITCH, offsetof(RunOptions, finds_critical_path),
-     .help = "add what the step's length consists of, by kind and layer (default: with --what-if "
-             ")"},
+     .help = "add what the step's length consists of, by kind and layer; --what-if does too"},
     {"what-if", FIELD_SWITCH, offsetof(RunOptions, tries_changes),
      .help = "simulate again with free traffic, faster links and more overlap, and rank the gains"},
     {0},

@@ -3,15 +3,11 @@
 #include "base/names.h"
 #include "comm/models.h"
 
-const char *const comm_model_names[COMM_MODEL_COUNT + 1] = {"fitted", "nccl", "torch", "busbw",
-                                                            NULL};
+#define NAME_OF(id, name, cost) name,
+const char *const comm_model_names[COMM_MODEL_COUNT + 1] = {COMM_MODELS(NAME_OF) NULL};
 
-static bool (*const models[COMM_MODEL_COUNT])(const Comm *, const CommCall *, CommCost *) = {
-    [COMM_FITTED] = fitted_cost,
-    [COMM_NCCL] = nccl_cost,
-    [COMM_TORCH] = torch_cost,
-    [COMM_BUSBW] = busbw_cost,
-};
+#define COST_OF(id, name, cost) cost,
+static CostFunc *const models[COMM_MODEL_COUNT] = {COMM_MODELS(COST_OF)};
 
 #define PRODUCT_VARIABLE "OFI_NCCL_FORCE_PRODUCT_NAME"
 

@@ -20,8 +20,15 @@ typedef struct {
     Element element;
 } CommCall;
 
-/* The order of the table of models in comm.c. */
-typedef enum { COMM_FITTED, COMM_NCCL, COMM_TORCH, COMM_BUSBW, COMM_MODEL_COUNT } CommModel;
+/* The table of cost models: id, name, and the function that its own file defines (see models.h). */
+#define COMM_MODELS(ROW)                                                                           \
+    ROW(COMM_FITTED, "fitted", fitted_cost)                                                        \
+    ROW(COMM_NCCL, "nccl", nccl_cost)                                                              \
+    ROW(COMM_TORCH, "torch", torch_cost)                                                           \
+    ROW(COMM_BUSBW, "busbw", busbw_cost)
+
+#define COMM_MODEL_ID(id, name, cost) id,
+typedef enum { COMM_MODELS(COMM_MODEL_ID) COMM_MODEL_COUNT } CommModel;
 extern const char *const comm_model_names[COMM_MODEL_COUNT + 1];
 
 typedef struct {

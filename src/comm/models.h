@@ -4,7 +4,7 @@
 
 #include "comm/comm.h"
 
-bool fitted_cost(const Comm *comm, const CommCall *call, CommCost *cost);
-bool busbw_cost(const Comm *comm, const CommCall *call, CommCost *cost);
-bool nccl_cost(const Comm *comm, const CommCall *call, CommCost *cost);
-bool torch_cost(const Comm *comm, const CommCall *call, CommCost *cost);
+typedef bool CostFunc(const Comm *comm, const CommCall *call, CommCost *cost);
+
+#define COMM_MODEL_DECLARATION(id, name, cost) CostFunc cost;
+COMM_MODELS(COMM_MODEL_DECLARATION)
