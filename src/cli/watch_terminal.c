@@ -205,5 +205,9 @@ void watch_terminal_paint(Terminal *terminal, const Canvas *canvas)
         mvwaddnstr(stdscr, i / canvas->width, i % canvas->width, bytes,
                    g_unichar_to_utf8(glyph.character, bytes));
     }
+    bool was_suspended = isendwin();
     wrefresh(stdscr);
+    /* ncurses would wait with this until it reads a key, too late for the first arrow. */
+    if (was_suspended)
+        keypad(stdscr, TRUE);
 }
