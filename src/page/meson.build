@@ -22,6 +22,7 @@ embedded_paths += [
   'src/page/script/format.js',
   'src/page/script/plot.js',
   'src/page/script/run.js',
+  'src/page/script/run_causes.js',
   'src/page/script/run_exposed.js',
   'src/page/script/run_shares.js',
   'src/page/script/run_stages.js',

@@ -6,7 +6,7 @@
 #include "page/timeline.h"
 #include "report/exposure.h"
 
-enum { MOST_EXPOSURES = 300 };
+enum { MOST_EXPOSURES = 300, MOST_REPEATED_FLAGS = 100 };
 
 static void add_job(json_object *summary, const Job *job)
 {
@@ -106,6 +106,11 @@ bool run_page_write(FILE *out, const Job *job, json_object *summary, GError **er
     add_exposed_rows(summary, job->result);
     json_object_object_del(summary, "most_exposed");
     json_object_object_del(summary, "layer_split");
+    page_keep_first(summary, "stragglers", MOST_REPEATED_FLAGS);
+    static const char *const repeatable[] = {"set", "slow_gpu", "slow_nic"};
+    for (size_t i = 0; i < G_N_ELEMENTS(repeatable); i++)
+        page_keep_first(json_object_object_get(summary, "settings"), repeatable[i],
+                        MOST_REPEATED_FLAGS);
     if (!timeline_add(summary, job, error))
         return false;
     page_write(out, "run", summary);

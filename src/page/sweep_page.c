@@ -1,9 +1,13 @@
 #include "page/sweep_page.h"
 
+#include <string.h>
+
 #include "page/page.h"
 #include "report/sweep_report.h"
 
-enum { MOST_RESULTS = 1000, MOST_OF_FRONT = 500, MOST_SCENARIOS = 4096, MOST_LAUNCHES = 50 };
+/* A layout takes about 600 bytes, and as much again with its launch arguments. */
+enum { RESULTS_BYTES = 1000000, FRONT_BYTES = 500000, SCENARIOS_BYTES = 2800000 };
+enum { MOST_LAUNCHES = 50 };
 
 /* A sweep's only file is among neither its flags nor a layout's. */
 static void name_the_file(json_object *layout, GPtrArray *words)
@@ -37,19 +41,33 @@ static void trim_layout(json_object *layout, bool keeps_launch)
     }
 }
 
-static void trim_list(json_object *summary, const char *key, size_t count)
+static void trim_list(json_object *summary, const char *key, size_t most_bytes)
 {
-    page_keep_first(summary, key, count);
     json_object *list = json_object_object_get(summary, key);
-    for (size_t i = 0; i < json_object_array_length(list); i++)
-        trim_layout(json_object_array_get_idx(list, i), i < MOST_LAUNCHES);
+    size_t count = 0;
+    for (size_t bytes = 0; count < json_object_array_length(list) && bytes < most_bytes; count++) {
+        json_object *layout = json_object_array_get_idx(list, count);
+        trim_layout(layout, count < MOST_LAUNCHES);
+        bytes += strlen(json_object_to_json_string_ext(layout, JSON_C_TO_STRING_PLAIN));
+    }
+    page_keep_first(summary, key, count);
+}
+
+static int compare_scores(const void *a, const void *b)
+{
+    double first =
+        json_object_get_double(json_object_object_get(*(json_object *const *)a, "score"));
+    double second =
+        json_object_get_double(json_object_object_get(*(json_object *const *)b, "score"));
+    return (first > second) - (first < second);
 }
 
 void sweep_page_write(FILE *out, const SweepOutcome *outcome, json_object *summary)
 {
-    trim_list(summary, "results", MOST_RESULTS);
-    trim_list(summary, "front", MOST_OF_FRONT);
-    trim_list(summary, "scenarios", MOST_SCENARIOS);
+    json_object_array_sort(json_object_object_get(summary, "scenarios"), compare_scores);
+    trim_list(summary, "results", RESULTS_BYTES);
+    trim_list(summary, "front", FRONT_BYTES);
+    trim_list(summary, "scenarios", SCENARIOS_BYTES);
     g_autofree char *reason =
         outcome->ranking->top->len == 0 ? sweep_report_explain_none(outcome) : NULL;
     json_add_text(summary, "why_none", reason);

@@ -5,6 +5,9 @@
 
 #include "report/turn_names.h"
 
+/* A turn or a block takes at most 60 bytes. Very many stages need room for their own figures. */
+enum { MOST_LANES = 64, MOST_TURNS = 36000, MANY_STAGES = 1024 };
+
 typedef struct {
     int64_t start_ns;
     int64_t end_ns;
@@ -114,14 +117,15 @@ static void add_blocks(json_object *lane, const GArray *blocks)
 bool timeline_add(json_object *document, const Job *job, GError **error)
 {
     uint32_t stages = job->result->layout.pp;
-    uint32_t shown = CLAMP(stages, 1, TIMELINE_MOST_LANES);
+    uint32_t shown = CLAMP(stages, 1, MOST_LANES);
     g_autofree StageLane *lanes = g_new0(StageLane, stages);
     for (uint32_t i = 0; i < shown; i++)
         lanes[i * (stages - 1) / MAX(shown - 1, 1)] = (StageLane){
             g_array_new(FALSE, FALSE, sizeof(TimedTurn)),
             g_array_new(FALSE, FALSE, sizeof(TurnBlock)),
         };
-    guint third = TIMELINE_MOST_TURNS / 3 / shown;
+    guint most_turns = stages > MANY_STAGES ? MOST_TURNS / 2 : MOST_TURNS;
+    guint third = most_turns / 3 / shown;
     Timeline timeline = {lanes, third, job->result->step_ns / third + 1};
     Playback playback = job_playback(job);
     bool has_played =

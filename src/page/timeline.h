@@ -7,8 +7,6 @@
 #include "job/job.h"
 #include "report/json.h"
 
-enum { TIMELINE_MOST_LANES = 64, TIMELINE_MOST_TURNS = 36000 };
-
 /*
  * Adds `timeline`: {activities: [NAME], lanes: [{stage, turns, blocks}]}. Times are nanoseconds,
  * and a gap counts from the end of the item before it in its list.

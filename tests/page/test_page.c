@@ -45,6 +45,17 @@ Test(page, a_long_ranking_is_cut_and_the_csv_is_whole)
                  g_ascii_strtod(lines, NULL) - 1);
 }
 
+Test(page, the_most_stages_fit)
+{
+    g_free(shell_output(
+        "sed 's/^layers.*/layers = 4096/' $ROOT/configs/models/llama3-8b.ini > m.ini &&"
+        "stepsim run --model m.ini --gpus 4096 --pp 4096 --global-batch 1 --seq 1024 "
+        "--out o --trace-size 4K"));
+    g_autoptr(json_object) data = data_of("o/report.html");
+    expect_equal(json_length(data, "/stages"), 4096);
+    expect_equal(json_number(data, "/timeline/lanes/63/stage"), 4095);
+}
+
 /* Merging loses no pass, and keeps the ends where they were. */
 Test(page, a_long_timeline_is_merged)
 {

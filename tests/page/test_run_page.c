@@ -1,3 +1,4 @@
+#include "base/units.h"
 #include "page/browser.h"
 #include "support/program.h"
 #include "support/simulate.h"
@@ -106,6 +107,10 @@ Test(run_page, shows_a_known_step_and_its_controls_work)
     write_small_page();
     g_autoptr(Browser) browser = browser_open("o/report.html");
     check_figures(browser);
+    /* Five forward and five backward passes follow each other. */
+    expect_text(
+        browser_text(browser, "#critical-path td:is([data-column=Part], [data-column=Time])"),
+        "compute|15.00 ms|TP|5.000 ms");
     check_timeline(browser);
     check_themes(browser);
     browser_visit(browser, "named/report.html");
@@ -132,6 +137,24 @@ static void check_model(Browser *browser)
     expect_text(browser_text(browser, "#tooltip dt:has(.swatch)"), "forward|backward");
 }
 
+static void check_causes(Browser *browser)
+{
+    g_autoptr(json_object) summary = shell_json("cat causes/summary.json");
+    expect_contains(browser_text(browser, "#answer .lead"),
+                    "with free cp traffic, and 1 slow rank");
+    expect_text(browser_text(browser, "#slow-ranks td"), "5|1|1.5 ×|1 ×");
+    expect_text(browser_text(browser, ".verdict b:last-child"),
+                json_text(summary, "/what_if/0/label"));
+    expect_text(browser_text(browser, "#what-if tr:first-child td[data-column=Step]"),
+                units_format_time(json_number(summary, "/what_if/0/step_us") * NS_PER_US).text);
+    expect_text(browser_text(browser, "#critical-path tr:first-child td[data-column=Layer]"),
+                json_text(summary, "/critical_path/by_layer/0/name"));
+    expect_contains(browser_text(browser, "#whole-run dd"),
+                    units_format_amount(json_number(summary, "/training/cost")).text);
+    /* One GPU in 800 hours, so one of 8 in 100. */
+    expect_contains(browser_text(browser, "#whole-run dd"), "|4.2 days\n");
+}
+
 Test(run_page, shows_models_and_extreme_jobs)
 {
     g_free(shell_output(
@@ -139,9 +162,14 @@ Test(run_page, shows_models_and_extreme_jobs)
         "--schedule dualpipe-v --overlap all --out model --trace-size 4K &&"
         "stepsim run --model llama3-405b --gpus 104 --pp 104 --seq 1024 --global-batch 400 "
         "--out deep --trace-size 4K &&"
+        "stepsim run --model llama3-8b --gpus 8 --tp 2 --pp 2 --seq 1024 --global-batch 16 "
+        "--what-if --slow-gpu 5=1.5 --free cp --tokens 100B --gpu-hour-price 2 --gpu-mtbf 800h "
+        "--checkpoint 1m --restart 5m --out causes --trace-size 4K &&"
         "printf 'DATA\\n1\\nidle -1 0 NONE 0 0 NONE 0 0 NONE 0 0\\n' | stepsim run - --out idle"));
     g_autoptr(Browser) browser = browser_open("model/report.html");
     check_model(browser);
+    browser_visit(browser, "causes/report.html");
+    check_causes(browser);
 
     browser_visit(browser, "deep/report.html");
     expect_contains(browser_text(browser, "#timeline"), "These are 64 of 104 stages");

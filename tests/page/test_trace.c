@@ -176,6 +176,7 @@ Test(trace, adds_up_for_models)
     check_full_trace(LLAMA "--tp 2 --pp 4 --schedule zero-bubble --overlap all", 3);
     check_full_trace(LLAMA "--cp 2 --zero 3 --recompute full", 0);
     check_full_trace(LLAMA "--pp 2 --zero 0 --stack megatron-legacy", 1);
+    check_full_trace(LLAMA "--pp 2 --vpp 2 --slow-gpu 3=1.5 --slow-nic 12=4 --free dp", 3);
     check_full_trace(MIXTRAL "--schedule dualpipe-v --overlap all", 2);
 }
 

@@ -29,6 +29,12 @@ export function formatTime(timeUs) {
     return `${amount.toFixed(decimals)} ${units[unit]}`;
 }
 
+export function formatDuration(seconds) {
+    const units = [[86400, "days"], [3600, "h"], [60, "min"]];
+    const [size, unit] = units.find(([each]) => seconds >= 2 * each) || [];
+    return unit ? `${(seconds / size).toFixed(1)} ${unit}` : formatTime(1e6 * seconds);
+}
+
 export function formatBytes(bytes) {
     const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
     let amount = bytes;

@@ -4,6 +4,10 @@ import { html } from "./dom.js";
 import {
     countOf, formatCompact, formatCount, formatGib, formatPercent, formatTime,
 } from "./format.js";
+import {
+    bestChange, conditionsLine, criticalPathSection, stragglerSection, trainingSection,
+    whatIfSection,
+} from "./run_causes.js";
 import { exposedSection } from "./run_exposed.js";
 import { ofStep, partsOf } from "./run_shares.js";
 import { breakdownSection, stageMemorySection } from "./run_stages.js";
@@ -22,7 +26,7 @@ function jobLine() {
     ].filter(Boolean).join(" × ") + (settings.ep > 1 ? `, EP ${formatCount(settings.ep)}` : "");
     const size = report.model ? ` (${formatCompact(report.parameters)} parameters)` : "";
     return `${job.name}${size} on ${countOf(job.gpus, "GPU")} of ${settings.cluster_keys.name}; ` +
-        (job.policy || sizes);
+        (job.policy || sizes) + conditionsLine();
 }
 
 function verdict() {
@@ -32,7 +36,7 @@ function verdict() {
     return html("p", { class: "verdict" },
         `Compute takes ${ofStep(report.breakdown_us.compute)} of the step. `,
         losses.length === 0 ? "No GPU waits" : ["The largest loss is ", losses[0]],
-        losses.length > 1 && [", then ", losses[1]], ".");
+        losses.length > 1 && [", then ", losses[1]], ".", bestChange());
 }
 
 function modelFigures() {
@@ -102,10 +106,14 @@ function settingsSection() {
 
 showPage(
     runAnswer(),
+    trainingSection(),
     breakdownSection(),
     timelineSection(),
+    whatIfSection(),
     exposedSection(),
+    criticalPathSection(),
     stageMemorySection(),
+    stragglerSection(),
     notesSection(),
     settingsSection(),
 );

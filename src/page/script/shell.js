@@ -77,6 +77,7 @@ export function settingsList(title, values) {
     const isPlain = (value) => typeof value !== "object" || (Array.isArray(value) && value.length);
     const rows = Object.entries(values)
         .filter(([, value]) => isGiven(value) && isPlain(value))
+        .filter(([name, value]) => !name.endsWith("_left_out") || value > 0)
         .map(([name, value]) => [name, [value].flat().join(", ")]);
     return html("details", {}, html("summary", {}, title), pairs(rows));
 }

@@ -35,8 +35,9 @@ function bestAnswer() {
         isModelSweep && `micro-batch ${best.micro_batch}, ZeRO ${best.zero}`,
         isModelSweep && `recompute ${best.recompute}`,
     ].filter(Boolean).join(", ");
+    const order = report.rank_by === "time" ? "" : ` by ${report.rank_by}`;
     const spare = isModelSweep && `${formatGib(best.spare_memory_bytes)} to spare`;
-    return answer(`Best: ${formatTime(best.step_us)} a step`,
+    return answer(`Best${order}: ${formatTime(best.step_us)} a step`,
         `${subject}; the first of ${countOf(report.feasible, "feasible layout")}`,
         sweepWarnings(),
         html("p", { class: "verdict" }, html("b", {}, layoutName(best)), choices && `; ${choices}`,

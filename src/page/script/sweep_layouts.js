@@ -7,12 +7,34 @@ import {
 import { aside, copyable, report, titled } from "./shell.js";
 import { table } from "./table.js";
 
+const LONGEST_UNBROKEN = 32;
+
 export const best = report.results[0];
 export const isModelSweep = Boolean(best) && isGiven(best.step_tokens);
 
-// What layouts are ranked by, so that batches of different sizes compare.
-export function tokenTimeUs(layout) {
-    return layout.step_us / (layout.step_tokens || 1);
+// What layouts are ranked by: the time of a token, or the whole run's days or cost.
+export function scoreOf(layout) {
+    return Number(layout.score);
+}
+
+// From "a.txt --gpus 64 --set nic_gbps=400 --repair" to a Map of each setting's value.
+export function variedSettings(variation = "") {
+    const words = (variation.match(/(?:'[^']*'|\\.|[^\s'])+/g) || [])
+        .map((word) => word.replace(/'([^']*)'|\\(.)/g, "$1$2"));
+    const settings = new Map();
+    while (words.length > 0) {
+        const word = words.shift();
+        const hasValue = word.startsWith("--") && words.length > 0 && !words[0].startsWith("--");
+        if (hasValue && word === "--set") settings.set(...words.shift().split(/=(.*)/));
+        else if (hasValue) settings.set(word.slice(2), words.shift());
+        else if (word.startsWith("--")) settings.set(word.slice(2), "yes");
+        else settings.set("workload", word);
+    }
+    return settings;
+}
+
+export function settingTitle(setting) {
+    return setting === "gpus" ? "GPUs" : setting;
 }
 
 export function layoutName(layout) {
@@ -33,11 +55,15 @@ export const measures = [
     { key: "step_us", title: "Step", format: formatTime },
     { key: "tokens_per_s", title: "Tokens/s", format: formatCount, isHighFirst: true },
     { key: "mfu", title: "MFU", format: formatPercent, isHighFirst: true },
-    { key: "days", title: "Days", format: (days) => formatDigits(days, 4) },
-    { key: "cost", title: "Cost", format: (cost) => formatDigits(cost, 4) },
+    { key: "days", title: "Days", format: (days) => days.toFixed(2) },
+    { key: "cost", title: "Cost", format: (cost) => formatDigits(cost) },
+    !(best && best.cost) &&
+        { key: "gpu_hours", title: "GPU hours", format: (hours) => formatDigits(hours) },
+    { key: "goodput", title: "Goodput", format: formatPercent, isHighFirst: true },
     { key: "peak_memory_bytes", title: "Memory", format: formatGib },
 ]
     .filter(({ key }) => best && isGiven(best[key]))
+    .filter(({ key }) => key !== "goodput" || best.goodput < 1)
     .map((measure) => ({ ...measure, value: (layout) => layout[measure.key] }));
 
 export function layoutTip(layout) {
@@ -78,6 +104,20 @@ const CHOICE_COLUMNS = [
     { key: "schedule", title: "Schedule", isText: true },
 ];
 
+// One for each setting in which the layouts' jobs differ.
+function settingColumns(layouts) {
+    const settings = new Map(layouts.map((layout) => [layout, variedSettings(layout.variation)]));
+    const names = new Set([...settings.values()].flatMap((each) => [...each.keys()]));
+    return [...names].flatMap((name) => {
+        const value = (layout) => settings.get(layout).get(name);
+        const values = [...new Set(layouts.map(value))];
+        const isText = !values.every((each) => Number.isFinite(Number(each)));
+        const wraps = values.some((each = "") => each.length > LONGEST_UNBROKEN);
+        const column = { title: settingTitle(name), value, isText, wraps, format: String };
+        return values.length > 1 ? [column] : [];
+    });
+}
+
 // A choice that all the layouts share is left to the details under the table.
 function layoutColumns(layouts) {
     const ranks = new Map(layouts.map((layout, index) => [layout, index + 1]));
@@ -86,13 +126,12 @@ function layoutColumns(layouts) {
     const stepKind = { name: "step time", colour: "--series-0" };
     return [
         { title: "#", hint: "rank", value: (layout) => ranks.get(layout) },
-        varies("variation") &&
-            { title: "Job", value: (layout) => layout.variation, isText: true, wraps: true },
-        ...measures,
+        ...settingColumns(layouts),
+        ...measures.filter(({ key }) => key !== "goodput"),
         {
-            title: "Slower",
-            hint: "time for the same work, beside the best layout",
-            value: (layout) => tokenTimeUs(layout) / tokenTimeUs(best) || 1,
+            title: report.rank_by === "cost" ? "Dearer" : "Slower",
+            hint: "than the best layout, for the same work",
+            value: (layout) => scoreOf(layout) / scoreOf(best) || 1,
             format: (ratio, layout) => (layout.flags === best.flags ? "" : formatRatio(ratio)),
         },
         !isModelSweep && {

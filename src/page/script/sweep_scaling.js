@@ -3,25 +3,12 @@ import { html, menu, replaceContent } from "./dom.js";
 import { countOf, formatCompact, formatDigits } from "./format.js";
 import { SERIES_COLOURS, plot } from "./plot.js";
 import { aside, beside, leftOut, report, section, titled } from "./shell.js";
-import { isModelSweep, layoutTable, layoutTip, measures, tokenTimeUs } from "./sweep_layouts.js";
+import {
+    isModelSweep, layoutTable, layoutTip, measures, settingTitle, variedSettings,
+} from "./sweep_layouts.js";
 
 const MOST_TICKS = 16;
 const SIZE_SETTINGS = ["gpus", "nodes"];
-
-// From "a.txt --gpus 64 --set nic_gbps=400 --repair" to a Map of each setting's value.
-function variedSettings(variation = "") {
-    const words = (variation.match(/(?:'[^']*'|\\.|[^\s'])+/g) || [])
-        .map((word) => word.replace(/'([^']*)'|\\(.)/g, "$1$2"));
-    const settings = new Map();
-    while (words.length > 0) {
-        const word = words.shift();
-        const hasValue = word.startsWith("--") && words.length > 0 && !words[0].startsWith("--");
-        if (hasValue && word === "--set") settings.set(...words.shift().split(/=(.*)/));
-        else if (hasValue) settings.set(word.slice(2), words.shift());
-        else settings.set(word, "");
-    }
-    return settings;
-}
 
 // The settings that take several plain numbers, with the size of the job first.
 function numericSettings(jobs) {
@@ -39,7 +26,7 @@ function curvesAlong(setting, jobs) {
     const curves = new Map();
     for (const { layout, settings } of jobs) {
         const name = [...settings].filter(([other]) => other !== setting)
-            .map((pair) => pair.join(" ").trim()).join(", ") || "best layout";
+            .map((pair) => pair.join(" ")).join(", ") || "best layout";
         if (!curves.has(name)) curves.set(name, { name, stops: [] });
         curves.get(name).stops.push({ x: Number(settings.get(setting)), layout });
     }
@@ -51,7 +38,7 @@ function settingAxis(setting, curves) {
     const values = [...new Set(curves.flatMap((curve) => curve.stops.map((stop) => stop.x)))]
         .sort((a, b) => a - b);
     return {
-        title: setting === "gpus" ? "GPUs" : setting,
+        title: settingTitle(setting),
         format: (value) => formatDigits(value, 4),
         log: values[0] > 0 && values[values.length - 1] >= 4 * values[0] ? 2 : null,
         ticks: values.length <= MOST_TICKS ? values : null,
@@ -96,12 +83,13 @@ function scalingCharts(jobs, settings) {
         const shown = curves.slice(0, SERIES_COLOURS);
         replaceContent(charts,
             beside([main, measure].filter(Boolean).map((each) => curvePlot(setting, shown, each))),
-            shown.length < curves.length && aside(`These are the ${shown.length} fastest of ` +
+            shown.length < curves.length && aside(`These are the ${shown.length} best of ` +
                 `${countOf(curves.length, "curve")}; the table has every job.`));
     };
     draw({});
     const menus = [
-        settings.length > 1 && menu("Against", settings, (i) => draw({ setting: settings[i] })),
+        settings.length > 1 && menu("Against", settings.map(settingTitle),
+            (i) => draw({ setting: settings[i] })),
         others.length > 1 && menu("Second chart", others.map(({ title }) => title),
             (i) => draw({ measure: others[i] })),
     ];
@@ -110,7 +98,7 @@ function scalingCharts(jobs, settings) {
 
 export function scalingSection() {
     if (report.scenario_count < 2) return null;
-    const layouts = report.scenarios.slice().sort((a, b) => tokenTimeUs(a) - tokenTimeUs(b));
+    const layouts = report.scenarios;
     const jobs = layouts.map((layout) => ({ layout, settings: variedSettings(layout.variation) }));
     const settings = numericSettings(jobs);
     // A file has one layout, so the ranking may hold all its jobs already.

@@ -49,6 +49,7 @@ export function table({ label, columns: wanted, rows, pageSize = 20, choose }) {
     const body = html("tbody");
     const pager = html("div", { class: "controls" });
     const position = html("span", { class: "aside", role: "status" });
+    const density = columns.length > 16 ? "dense" : null;
     let ordered = rows;
     let first = 0;
     let chosen = rows[0];
@@ -95,7 +96,7 @@ export function table({ label, columns: wanted, rows, pageSize = 20, choose }) {
         button("Next", () => showFrom(first + pageSize)));
     showFrom(0);
     return html("div", { class: "stack" },
-        html("div", { class: "scroller" }, html("table", { "aria-label": label },
+        html("div", { class: "scroller" }, html("table", { "aria-label": label, class: density },
             html("thead", {}, html("tr", {}, columns.map(headingOf))), body)),
         rows.length > pageSize && pager);
 }

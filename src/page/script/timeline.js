@@ -161,8 +161,8 @@ export function timelineSection() {
     const used = new Set(places.flatMap((place) => place.item.parts.map((part) => part.kind)));
     const waiting = { name: "waiting for another stage", colour: "--faint" };
     return section("timeline", "Timeline",
-        "A pass includes its own collectives. Zoomed in, it shows its micro-batch" +
-            (report.job.chunks > 1 ? "; those of odd chunks are fainter." : "."),
+        "Passes include their collectives. Wide ones show their micro-batch, and very thin ones " +
+            `are stacked by their time.${report.job.chunks > 1 ? " Odd chunks are fainter." : ""}`,
         html("div", { class: "controls" }, readout,
             button("Zoom in", () => port.zoom(ZOOM_STEP), { id: "zoom-in" }),
             button("Zoom out", () => port.zoom(1 / ZOOM_STEP), { id: "zoom-out" }),

@@ -10,7 +10,9 @@ export const laneHeight = Math.min(32, Math.floor(576 / lanes.length));
 export const timelineHeight = RULER + lanes.length * laneHeight + 2;
 
 const barHeight = laneHeight - (laneHeight >= 12 ? 4 : 1);
+const THINNEST_PASS = 2.5;
 const CROWD_COLUMN = 4;
+const PASSES_IN_COLUMN = 8;
 const ODD_CHUNK_OPACITY = 0.78;
 
 export function pixelAt(view, time) {
@@ -59,12 +61,13 @@ function paintItem(pen, colours, view, item, top) {
 function isCrowded(view, items) {
     const halfPixel = (view.to - view.from) / (view.width - GUTTER) / 2;
     const thin = items.filter((item) => item.end - item.start < halfPixel);
-    return thin.length > 8 + items.length / 2 || items.length > view.width;
+    return thin.length > 8 + items.length / 2 || items.length > view.width / THINNEST_PASS;
 }
 
-// Items thinner than a pixel become columns, each stacked by the time that its activities take.
+// Items too thin to tell apart become columns, each stacked by the time that its activities take.
 function paintCrowd(pen, colours, view, items, top) {
-    const count = Math.ceil((view.width - GUTTER) / CROWD_COLUMN);
+    const count = Math.ceil(Math.min((view.width - GUTTER) / CROWD_COLUMN,
+        items.length > view.width / THINNEST_PASS ? items.length / PASSES_IN_COLUMN : Infinity));
     const pitch = (view.width - GUTTER) / count;
     const shares = Array.from({ length: count }, () => activities.map(() => 0));
     for (const item of items) {
