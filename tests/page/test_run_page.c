@@ -18,7 +18,7 @@ static void write_small_page(void)
         workload_text("model_parallel_NPU_group: 2 pp: 2 vpp: 1 ga: 4 all_gpus: 4 pp_comm: 0", "",
                       HOSTILE " -1 1000000 ALLREDUCE 1000000 2000000 NONE 0 0 NONE 0 0\n", 4, "");
     scratch_write("w.txt", text);
-    g_free(shell_output("stepsim run w.txt --busbw 1 --overlap none --out o &&"
+    g_free(shell_output("stepsim run w.txt --busbw 1 --overlap none --critical-path --out o &&"
                         "mv w.txt '<img src=x>' && stepsim run '<img src=x>' --out named"));
 }
 
@@ -143,8 +143,7 @@ static void check_causes(Browser *browser)
     expect_contains(browser_text(browser, "#answer .lead"),
                     "with free cp traffic, and 1 slow rank");
     expect_text(browser_text(browser, "#slow-ranks td"), "5|1|1.5 ×|1 ×");
-    expect_text(browser_text(browser, ".verdict b:last-child"),
-                json_text(summary, "/what_if/0/label"));
+    expect_text(browser_text(browser, ".verdict b:last-child"), "no slow ranks");
     expect_text(browser_text(browser, "#what-if tr:first-child td[data-column=Step]"),
                 units_format_time(json_number(summary, "/what_if/0/step_us") * NS_PER_US).text);
     expect_text(browser_text(browser, "#critical-path tr:first-child td[data-column=Layer]"),

@@ -36,10 +36,12 @@ export function conditionsLine() {
     return conditions.length > 0 ? `; with ${conditions.join(", and ")}` : "";
 }
 
+// Free traffic shows a limit, but nobody can have it.
 export function bestChange() {
-    const change = (report.what_if || []).find((each) => each.gain_us > 0 && each.fits !== false);
-    return Boolean(change) && [" The change that saves most is ", html("b", {}, change.label),
-        ` (${ofStep(change.gain_us)}).`];
+    const change = (report.what_if || []).find((each) =>
+        each.gain_us > 0 && each.fits !== false && !each.key.startsWith("free_"));
+    return Boolean(change) && [html("br"), "Of the real changes tried, ",
+        html("b", {}, change.label), ` saves most (${ofStep(change.gain_us)}).`];
 }
 
 export function whatIfSection() {

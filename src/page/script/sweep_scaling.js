@@ -1,6 +1,6 @@
 // The best layout of each job, as curves against a setting that the sweep varies.
 import { html, menu, replaceContent } from "./dom.js";
-import { countOf, formatCompact, formatDigits } from "./format.js";
+import { countOf, formatCompact, formatCount, formatDigits } from "./format.js";
 import { SERIES_COLOURS, plot } from "./plot.js";
 import { aside, beside, leftOut, report, section, titled } from "./shell.js";
 import {
@@ -71,6 +71,13 @@ function curvePlot(setting, curves, measure) {
     }));
 }
 
+// As many as there are colours, evenly spaced.
+function someOf(curves) {
+    if (curves.length <= SERIES_COLOURS) return curves;
+    const spacing = (curves.length - 1) / (SERIES_COLOURS - 1);
+    return Array.from({ length: SERIES_COLOURS }, (_, i) => curves[Math.round(i * spacing)]);
+}
+
 function scalingCharts(jobs, settings) {
     const charts = html("div", { class: "stack" });
     const main = measures.find(({ key }) => key === (isModelSweep ? "tokens_per_s" : "step_us"));
@@ -80,11 +87,11 @@ function scalingCharts(jobs, settings) {
     const draw = (change) => {
         const { setting, measure } = Object.assign(chosen, change);
         const curves = curvesAlong(setting, jobs);
-        const shown = curves.slice(0, SERIES_COLOURS);
+        const shown = someOf(curves);
         replaceContent(charts,
             beside([main, measure].filter(Boolean).map((each) => curvePlot(setting, shown, each))),
-            shown.length < curves.length && aside(`These are the ${shown.length} best of ` +
-                `${countOf(curves.length, "curve")}; the table has every job.`));
+            shown.length < curves.length && aside(`These are ${shown.length} of ` +
+                `${countOf(curves.length, "curve")}, from the best to the worst.`));
     };
     draw({});
     const menus = [
@@ -104,7 +111,7 @@ export function scalingSection() {
     // A file has one layout, so the ranking may hold all its jobs already.
     const needsTable = isModelSweep || report.results.length < layouts.length;
     const found = layouts.length + report.scenarios_left_out;
-    const lacking = `; only ${found} of ${countOf(report.scenario_count, "job")} have one`;
+    const lacking = `; ${formatCount(found)} of ${countOf(report.scenario_count, "job")} have one`;
     return (settings.length > 0 || needsTable) && section("scaling", "Scaling",
         `The best layout of each job${found < report.scenario_count ? lacking : ""}.`,
         settings.length > 0 && scalingCharts(jobs, settings),
