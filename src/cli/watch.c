@@ -87,7 +87,8 @@ static bool run_loop(Invocation *invocation, Watch *watch, const Job *job, GErro
     int stop_signal = 0;
     if (!watch_loop_run(watch, &loop, &stop_signal, error))
         return false;
-    watch_add_last_notes(watch);
+    if (watch->follower)
+        follower_add_last_notes(watch->follower);
     invocation->status = stop_signal ? STATUS_SIGNAL_BASE + stop_signal : 0;
     return true;
 }

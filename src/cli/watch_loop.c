@@ -181,6 +181,15 @@ static void on_signal(struct ev_loop *events, ev_signal *watcher, G_GNUC_UNUSED 
     end(loop);
 }
 
+/* A write to a reader that has stalled must give way to the signal, not start again. */
+static void let_interrupt(int number)
+{
+    struct sigaction action;
+    sigaction(number, NULL, &action);
+    action.sa_flags &= ~SA_RESTART;
+    sigaction(number, &action, NULL);
+}
+
 static void start_signals(Loop *loop)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(signal_numbers); i++) {
@@ -189,6 +198,8 @@ static void start_signals(Loop *loop)
         ev_signal_init(&loop->signals[i], on_signal, signal_numbers[i]);
         if (signal_numbers[i] != SIGHUP || before.sa_handler != SIG_IGN)
             ev_signal_start(loop->events, &loop->signals[i]);
+        if (signal_numbers[i] != SIGTSTP && signal_numbers[i] != SIGWINCH)
+            let_interrupt(signal_numbers[i]);
     }
 }
 

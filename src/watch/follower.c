@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/units.h"
 #include "measure/call_line.h"
 
 /* Enough for a backlog, and yet an end where a pipe has none. */
@@ -133,4 +134,24 @@ char *follower_problem(const Follower *follower)
             return g_strdup_printf("waiting for %s: %s", log->path, tail_problem(log->tail));
     }
     return NULL;
+}
+
+void follower_add_last_notes(const Follower *follower)
+{
+    Notes *notes = follower->latencies->notes;
+    for (guint i = 0; i < follower->logs->len; i++) {
+        const Log *log = follower->logs->pdata[i];
+        if (tail_has_open_line(log->tail))
+            notes_add(notes, "%s: the last line has no end yet, and was not read", log->path);
+    }
+    if (follower->damaged_count > 0)
+        notes_add(notes, "skipped %s line%s of the log, cut off or mixed with other output",
+                  units_format_count(follower->damaged_count).text,
+                  plural(follower->damaged_count));
+    if (follower->latencies->rows->len == 0)
+        notes_add(notes,
+                  "the log has no CollTrace or Inspector record in %s line%s; set "
+                  "RCCL_LATENCY_PROFILER=1 NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=COLL, or load "
+                  "Inspector with NCCL_INSPECTOR_DUMP_THREAD_INTERVAL_MICROSECONDS=500",
+                  units_format_count(follower->line_count).text, plural(follower->line_count));
 }

@@ -25,5 +25,8 @@ bool follower_read(Follower *follower);
 /* Looks for new files in the folders. */
 void follower_scan(Follower *follower);
 
+/* Adds the notes that only the end can give. */
+void follower_add_last_notes(const Follower *follower);
+
 /* "waiting for PATH: why" for the first log that cannot be read, or NULL. The caller frees it. */
 char *follower_problem(const Follower *follower);

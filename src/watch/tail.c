@@ -220,6 +220,11 @@ const char *tail_problem(const Tail *tail)
     return tail->problem;
 }
 
+bool tail_has_open_line(const Tail *tail)
+{
+    return tail->line->len > 0;
+}
+
 bool tail_has_skipped_start(const Tail *tail)
 {
     return tail->has_skipped_start;

@@ -22,5 +22,8 @@ bool tail_read(Tail *tail);
 /* Why the file cannot be read just now, or NULL. */
 const char *tail_problem(const Tail *tail);
 
+/* Whether a line has begun and not ended. */
+bool tail_has_open_line(const Tail *tail);
+
 /* Whether the start of a long file was passed over. */
 bool tail_has_skipped_start(const Tail *tail);

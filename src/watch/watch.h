@@ -23,6 +23,3 @@ typedef struct {
 
 /* Ends an interval. It fails only where the recording cannot be written. */
 bool watch_sample(Watch *watch, GError **error);
-
-/* Adds the notes that only the end can give. */
-void watch_add_last_notes(const Watch *watch);

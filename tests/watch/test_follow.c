@@ -161,7 +161,7 @@ Test(watch_follow, hosts_join_but_a_restart_counts_anew)
 Test(watch_follow, what_a_log_lacks_is_said)
 {
     append_line("log", colltrace_line("a", 0, 300, 320));
-    append_to("log", "a:7:7 [0] NCCL INFO coll_id 1, percent 3, min_lat\n");
+    append_to("log", "a:7:7 [0] NCCL INFO coll_id 1, percent 3, min_lat\nhalf a li");
     append_to("other", "loss 2.3\n");
     g_autoptr(Outcome) outcome =
         shell("stepsim watch --sysfs . --interval 0.01 --count 2 --follow log --follow typo");
@@ -169,6 +169,7 @@ Test(watch_follow, what_a_log_lacks_is_said)
     expect(g_str_has_suffix(outcome->out, ",all_reduce,,33554432,1,300,300,300,20,\n"));
     expect_contains(outcome->err, "give it with --ranks");
     expect_contains(outcome->err, "waiting for typo: No such file");
+    expect_contains(outcome->err, "log: the last line has no end yet");
     expect_contains(outcome->err, "skipped 1 line of the log");
     g_autoptr(Outcome) empty =
         shell("stepsim watch --sysfs . --interval 0.01 --count 1 --follow other");

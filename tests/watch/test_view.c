@@ -62,13 +62,13 @@ Test(watch_view, the_selection_stays_in_sight_and_on_its_port)
 Test(watch_view, names_stay_text_in_either_character_set)
 {
     host_add("\033[2J\xff%n");
-    host_add("网卡\u202e");
+    host_add("网卡\u200b");
     START_VIEW("ib");
     g_autofree char *unicode = screen_of(&view, &watch, 100, 24, true);
     expect_contains(unicode, "\\x1b[2J\\xff%n:1 ACTIVE");
-    expect_contains(unicode, "网卡\\u202e:1    ACTIVE");
+    expect_contains(unicode, "网卡\\u200b:1    ACTIVE");
     g_autofree char *ascii = screen_of(&view, &watch, 100, 24, false);
-    expect_contains(ascii, "\\u7f51\\u5361\\u202e:1");
+    expect_contains(ascii, "\\u7f51\\u5361\\u200b:1");
 }
 
 Test(watch_view, no_keys_sizes_or_changes_break_the_screen)
@@ -85,7 +85,8 @@ Test(watch_view, no_keys_sizes_or_changes_break_the_screen)
     g_ptr_array_add(paths, "log");
     g_autoptr(Latencies) latencies =
         latencies_new(&(Allocation){.ranks_per_node = 8}, NULL, 0, notes);
-    g_autoptr(Follower) follower = watch.follower = follower_new(paths, latencies);
+    g_autoptr(Follower) follower = follower_new(paths, latencies);
+    watch.follower = follower;
     for (int i = 0; i < 600; i++) {
         if (i < 400)
             host_carry("a", g_rand_double_range(random, 0, 900), 1e-6);
