@@ -14,6 +14,7 @@
 
 #define NCURSES_NOMACROS
 #include <curses.h>
+#include <term.h>
 
 #define CTRL_L '\f'
 
@@ -104,16 +105,26 @@ static void choose_attributes(Terminal *terminal)
     }
 }
 
+static bool can_move_cursor(void)
+{
+    int problem = 0;
+    if (setupterm(NULL, STDOUT_FILENO, &problem) != OK)
+        return false;
+    bool can_move = tigetstr("cup") != NULL;
+    del_curterm(cur_term);
+    return can_move;
+}
+
 Terminal *watch_terminal_open(void)
 {
-    if (tcgetattr(STDOUT_FILENO, &rescue.modes) != 0)
+    if (tcgetattr(STDOUT_FILENO, &rescue.modes) != 0 || !can_move_cursor())
         return NULL;
     Terminal *terminal = g_new0(Terminal, 1);
     terminal->has_unicode = watch_terminal_has_unicode();
     /* Standard input may be bringing a workload or a log. */
     terminal->keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
     terminal->screen = newterm(NULL, stdout, terminal->keyboard);
-    if (!terminal->screen || !tigetstr("cup")) {
+    if (!terminal->screen) {
         watch_terminal_close(terminal);
         return NULL;
     }
