@@ -7,6 +7,8 @@ library_sources += files(
   'escape.c',
   'field.c',
   'ini.c',
+  'json_scanner.c',
+  'json_stream.c',
   'json_text.c',
   'names.c',
   'notes.c',

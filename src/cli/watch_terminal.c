@@ -15,6 +15,7 @@
 #define NCURSES_NOMACROS
 #include <curses.h>
 #include <term.h>
+#undef tone /* term.h defines a macro for each capability of a terminal */
 
 #define CTRL_L '\f'
 

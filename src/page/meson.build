@@ -4,15 +4,6 @@ library_sources += files(
   'run_page.c',
   'sweep_page.c',
   'timeline.c',
-  '../report/trace.c',
-  '../report/trace_events.c',
-  '../report/trace_memory.c',
-  '../report/turn_names.c',
-)
-cli_sources += files(
-  '../cli/out_folder.c',
-  '../cli/run_folder.c',
-  '../cli/sweep_folder.c',
 )
 embedded_paths += [
   'src/page/page.css',

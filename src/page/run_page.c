@@ -111,7 +111,7 @@ bool run_page_write(FILE *out, const Job *job, json_object *summary, GError **er
     for (size_t i = 0; i < G_N_ELEMENTS(repeatable); i++)
         page_keep_first(json_object_object_get(summary, "settings"), repeatable[i],
                         MOST_REPEATED_FLAGS);
-    if (!timeline_add(summary, job, error))
+    if (!timeline_add_json(summary, job, error))
         return false;
     page_write(out, "run", summary);
     return true;

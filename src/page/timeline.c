@@ -114,7 +114,7 @@ static void add_blocks(json_object *lane, const GArray *blocks)
     add_list(lane, "blocks", list);
 }
 
-bool timeline_add(json_object *document, const Job *job, GError **error)
+bool timeline_add_json(json_object *document, const Job *job, GError **error)
 {
     uint32_t stages = job->result->layout.pp;
     uint32_t shown = CLAMP(stages, 1, MOST_LANES);

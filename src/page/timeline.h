@@ -13,4 +13,4 @@
  *   a turn is  [gap, length, activity], or [gap, length, and for each pass: activity, chunk, batch]
  *   a block is [gap, length, turns, and for each activity its share in thousandths]
  */
-bool timeline_add(json_object *document, const Job *job, GError **error);
+bool timeline_add_json(json_object *document, const Job *job, GError **error);

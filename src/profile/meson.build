@@ -1,6 +1,4 @@
 library_sources += files(
-  '../base/json_scanner.c',
-  '../base/json_stream.c',
   'activity.c',
   'calls.c',
   'event.c',

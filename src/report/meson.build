@@ -13,6 +13,9 @@ library_sources += files(
   'sweep_data.c',
   'sweep_table.c',
   'text_table.c',
+  'trace.c',
+  'trace_events.c',
+  'trace_memory.c',
   'tuner_report.c',
+  'turn_names.c',
 )
-subdir('measured')

@@ -2,6 +2,7 @@ library_sources += files(
   'critical_path.c',
   'emitter.c',
   'lanes.c',
+  'nic_traffic.c',
   'options.c',
   'pairing.c',
   'pass_ops.c',

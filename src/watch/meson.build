@@ -1,5 +1,4 @@
 library_sources += files(
-  '../step/nic_traffic.c',
   'counter.c',
   'expectation.c',
   'follower.c',
