@@ -37,6 +37,12 @@ typedef struct {
     bool meets : 1;      /* starts only once the rank's whole cohort has come to it */
 } Op;
 
+/* What it takes with nothing beside it. */
+static inline double op_time_ns(Op op)
+{
+    return (double)(op.work_ns + op.latency_ns);
+}
+
 static inline bool transfer_is_shared(const Op *op)
 {
     return op->channel != NO_CHANNEL || op->meets;

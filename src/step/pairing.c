@@ -6,6 +6,7 @@ enum { EXCHANGES_TO_PUT_OFF = 2 };
 /* One of the two passes. */
 typedef struct {
     Span left;           /* its ops that are not yet written */
+    const Op *even_ops;  /* see PassToPair; from the first of those on */
     double left_ns;      /* their times, one after another */
     double exchanged_ns; /* when its last collective over the experts is expected to end */
     uint32_t blocking;   /* its streams of TP and CP that are busy, a bit each */
@@ -15,6 +16,7 @@ typedef struct {
 
 typedef struct {
     Op op;
+    double time_ns;
     guint exchanges; /* that its side had started by then */
 } PutOff;
 
@@ -32,9 +34,11 @@ static Op op_at(const Pairing *pairing, uint32_t index)
     return g_array_index(pairing->emitter->ops, Op, index);
 }
 
-static double time_of(Op op)
+/* Of one of the ops that a side has left. */
+static double planned_ns(const Pairing *pairing, const Side *side, uint32_t offset)
 {
-    return (double)op.work_ns + (double)op.latency_ns;
+    return op_time_ns(side->even_ops ? side->even_ops[offset]
+                                     : op_at(pairing, side->left.first + offset));
 }
 
 /* A side must not wait for the transfers that the other has started since its own. */
@@ -47,17 +51,18 @@ static void emit_own_wait(const Pairing *pairing, const Side *side, uint8_t stre
     emit(pairing->emitter, (Op){.kind = OP_WAIT, .stream = stream, .count = count});
 }
 
-static void take_compute(Pairing *pairing, Op op)
+static void take_compute(Pairing *pairing, Op op, double time_ns)
 {
     double beside_ns =
-        CLAMP(pairing->exchanged_ns - pairing->now_ns, 0, time_of(op) / pairing->slowed_speed);
-    pairing->now_ns += time_of(op) + beside_ns * (1 - pairing->slowed_speed);
+        CLAMP(pairing->exchanged_ns - pairing->now_ns, 0, time_ns / pairing->slowed_speed);
+    pairing->now_ns += time_ns + beside_ns * (1 - pairing->slowed_speed);
     emit(pairing->emitter, op);
 }
 
 static void take_oldest_put_off(Pairing *pairing)
 {
-    take_compute(pairing, g_array_index(pairing->put_off, PutOff, 0).op);
+    const PutOff *oldest = &g_array_index(pairing->put_off, PutOff, 0);
+    take_compute(pairing, oldest->op, oldest->time_ns);
     g_array_remove_index(pairing->put_off, 0);
 }
 
@@ -71,7 +76,7 @@ static bool needs_weight_grads(const Pairing *pairing, Op transfer)
             g_array_index(put_off, PutOff, put_off->len - 1).op.account == transfer.account);
 }
 
-static void take_transfer(Pairing *pairing, Side *side, Op op)
+static void take_transfer(Pairing *pairing, Side *side, Op op, double time_ns)
 {
     while (needs_weight_grads(pairing, op))
         take_oldest_put_off(pairing);
@@ -80,11 +85,11 @@ static void take_transfer(Pairing *pairing, Side *side, Op op)
     g_array_append_val(side->started[op.stream], pairing->started[op.stream]);
     Traffic traffic = op.stream < GROUP_COUNT ? group_traffic(op.stream) : TRAFFIC_PP;
     if (traffic == TRAFFIC_EP) {
-        pairing->exchanged_ns = MAX(pairing->exchanged_ns, pairing->now_ns) + time_of(op);
+        pairing->exchanged_ns = MAX(pairing->exchanged_ns, pairing->now_ns) + time_ns;
         side->exchanged_ns = pairing->exchanged_ns;
     } else if (traffic == TRAFFIC_TP || traffic == TRAFFIC_CP) {
         side->blocking |= 1U << op.stream;
-        pairing->now_ns += time_of(op);
+        pairing->now_ns += time_ns;
     }
 }
 
@@ -101,15 +106,19 @@ static void take_drain(Pairing *pairing, Side *side, Op op)
 static void take_op(Pairing *pairing, Side *side)
 {
     Op op = op_at(pairing, side->left.first);
+    double time_ns = planned_ns(pairing, side, 0);
     side->left = (Span){side->left.first + 1, side->left.count - 1};
-    side->left_ns -= time_of(op);
+    side->left_ns -= time_ns;
+    if (side->even_ops)
+        side->even_ops++;
     /* One that runs beside a collective of TP stays there. */
     if (op.kind == OP_COMPUTE && op.account % PHASE_COUNT == PHASE_WEIGHT_GRAD && !side->blocking)
-        g_array_append_vals(pairing->put_off, &(PutOff){op, side->started[GROUP_EP]->len}, 1);
+        g_array_append_vals(pairing->put_off, &(PutOff){op, time_ns, side->started[GROUP_EP]->len},
+                            1);
     else if (op.kind == OP_COMPUTE)
-        take_compute(pairing, op);
+        take_compute(pairing, op, time_ns);
     else if (op.kind == OP_TRANSFER)
-        take_transfer(pairing, side, op);
+        take_transfer(pairing, side, op, time_ns);
     else if (op.kind == OP_DRAIN)
         take_drain(pairing, side, op);
     else if (op.kind == OP_WAIT)
@@ -162,16 +171,16 @@ static void interleave(Pairing *pairing, Side *sides)
     }
 }
 
-void pairing_emit(Emitter *emitter, Span forward, Span backward)
+void pairing_emit(Emitter *emitter, PassToPair forward, PassToPair backward)
 {
     g_autoptr(GArray) put_off = g_array_new(FALSE, FALSE, sizeof(PutOff));
     Pairing pairing = {emitter, 1 - comm_overlap_slowdown(emitter->comm), .put_off = put_off};
-    Side sides[] = {{forward}, {backward}};
+    Side sides[] = {{forward.ops, forward.even_ops}, {backward.ops, backward.even_ops}};
     for (Side *side = sides; side < sides + G_N_ELEMENTS(sides); side++) {
         for (size_t stream = 0; stream < ENGINE_STREAMS; stream++)
             side->started[stream] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-        for (uint32_t i = side->left.first; i < span_end(side->left); i++)
-            side->left_ns += time_of(op_at(&pairing, i));
+        for (uint32_t i = 0; i < side->left.count; i++)
+            side->left_ns += planned_ns(&pairing, side, i);
     }
     interleave(&pairing, sides);
     for (Side *side = sides; side < sides + G_N_ELEMENTS(sides); side++)

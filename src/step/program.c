@@ -119,8 +119,22 @@ static uint64_t pair_key(const Program *program, const RankProgram *rank, const 
            (uint64_t)routine_of(program, rank, &turn->passes[1]) << 32;
 }
 
+/* A stage has the same routines, in the same order, in every lane and in `even`. */
+static PassToPair pass_to_pair(const Program *program, const Program *even, const RankProgram *rank,
+                               uint32_t stage, uint32_t routine)
+{
+    PassToPair pass = {g_array_index(program->routines, Span, routine)};
+    if (even) {
+        uint32_t twin = even->ranks[stage].opening + (routine - rank->opening);
+        pass.even_ops =
+            &g_array_index(even->ops, Op, g_array_index(even->routines, Span, twin).first);
+    }
+    return pass;
+}
+
 /* Only the schedule knows which routines come together. */
-static void add_pairs(Program *program, const RankProgram *rank, Emitter *emitter)
+static void add_pairs(Program *program, const Program *even, const RankProgram *rank,
+                      Emitter *emitter)
 {
     g_auto(PassCursor) cursor =
         pass_cursor_start(program->schedule, &program->options->pipeline, emitter->stage);
@@ -130,14 +144,16 @@ static void add_pairs(Program *program, const RankProgram *rank, Emitter *emitte
         PairedRoutine pair = {pair_key(program, rank, &turn)};
         if (g_hash_table_contains(program->pairs, &pair))
             continue;
-        pairing_emit(emitter, g_array_index(program->routines, Span, (uint32_t)pair.routines),
-                     g_array_index(program->routines, Span, pair.routines >> 32));
+        pairing_emit(
+            emitter, pass_to_pair(program, even, rank, emitter->stage, (uint32_t)pair.routines),
+            pass_to_pair(program, even, rank, emitter->stage, (uint32_t)(pair.routines >> 32)));
         pair.joined = end_routine(program);
         g_hash_table_add(program->pairs, g_memdup2(&pair, sizeof pair));
     }
 }
 
-static void add_rank(Program *program, RankProgram *rank, Emitter *emitter, uint32_t stage)
+static void add_rank(Program *program, const Program *even, RankProgram *rank, Emitter *emitter,
+                     uint32_t stage)
 {
     const Workload *workload = program->workload;
     size_t slot_count =
@@ -159,7 +175,7 @@ static void add_rank(Program *program, RankProgram *rank, Emitter *emitter, uint
         for (PassKind kind = 0; kind <= last_kind; kind++)
             add_routines_of_pass(program, rank, &ops, chunk, kind);
     if (program->options->pipeline.pairs_passes)
-        add_pairs(program, rank, emitter);
+        add_pairs(program, even, rank, emitter);
     pass_ops_emit_closing(&ops);
     rank->closing = end_routine(program);
     pass_ops_emit_optimizer(&ops);
@@ -172,8 +188,10 @@ static guint hash_pair(const void *data)
     return (guint)routines * 31 + (guint)(routines >> 32);
 }
 
-Program *program_new(const Workload *workload, const Comm *comm, const StepOptions *options,
-                     Notes *notes, GError **error)
+/* `even` is the same job without its slow ranks, where pairs need that; else NULL. */
+static Program *write_program(const Workload *workload, const Comm *comm,
+                              const StepOptions *options, const Program *even, Notes *notes,
+                              GError **error)
 {
     uint32_t stages = workload->layout.pp;
     Lanes *lanes = lanes_new(workload);
@@ -206,7 +224,7 @@ Program *program_new(const Workload *workload, const Comm *comm, const StepOptio
         rank[1].first_account = rank->first_account +
                                 (workload->stages[i % stages].line_count + PP_LINES) * PHASE_COUNT;
         emitter.lane = i / stages;
-        add_rank(program, rank, &emitter, i % stages);
+        add_rank(program, even, rank, &emitter, i % stages);
         emitter.is_full |= rank[1].first_account > LIMIT_OPS;
     }
     if (emitter.is_full) {
@@ -215,6 +233,17 @@ Program *program_new(const Workload *workload, const Comm *comm, const StepOptio
         return NULL;
     }
     return g_steal_pointer(&program);
+}
+
+Program *program_new(const Workload *workload, const Comm *comm, const StepOptions *options,
+                     Notes *notes, GError **error)
+{
+    if (!workload->slow_ranks || !options->pipeline.pairs_passes)
+        return write_program(workload, comm, options, NULL, notes, error);
+    Workload even_workload = *workload;
+    even_workload.slow_ranks = NULL;
+    g_autoptr(Program) even = write_program(&even_workload, comm, options, NULL, NULL, error);
+    return even ? write_program(workload, comm, options, even, notes, error) : NULL;
 }
 
 void program_free(Program *program)

@@ -50,11 +50,6 @@ void bounder_free(Bounder *bounder)
     g_free(bounder);
 }
 
-static double time_of(Op transfer)
-{
-    return (double)(transfer.work_ns + transfer.latency_ns);
-}
-
 void bounder_take_blocks(Bounder *bounder, const Job *job)
 {
     static const Group groups[] = {GROUP_TP, GROUP_CP, GROUP_EP, GROUP_ETP};
@@ -82,9 +77,9 @@ void bounder_take_blocks(Bounder *bounder, const Job *job)
                 is_as_before ? stage[-1].blocks[kind]
                              : block_times_of(&job->blocks->of[kind], emitter, &job->options->step);
         stage->send_ns[PASS_FORWARD] =
-            count > 1 ? time_of(emitter_price_send(emitter, (i + 1) % count, 0)) : 0;
+            count > 1 ? op_time_ns(emitter_price_send(emitter, (i + 1) % count, 0)) : 0;
         stage->send_ns[PASS_BACKWARD] =
-            count > 1 ? time_of(emitter_price_send(emitter, (i + count - 1) % count, 0)) : 0;
+            count > 1 ? op_time_ns(emitter_price_send(emitter, (i + count - 1) % count, 0)) : 0;
     }
 }
 
@@ -97,7 +92,8 @@ static void add_buckets(Emitter *emitter, Collective collective, double bytes, d
         collective.bytes = operators_whole_bytes(bytes * (1 + side * BUCKET_DOUBT));
         Op op = {0};
         emitter_price(emitter, collective, 0, 0, &op);
-        least = (Transfer){MIN(least.all_ns, time_of(op)), MIN(least.work_ns, (double)op.work_ns)};
+        least =
+            (Transfer){MIN(least.all_ns, op_time_ns(op)), MIN(least.work_ns, (double)op.work_ns)};
     }
     sum->all_ns += count * least.all_ns;
     sum->work_ns += count * least.work_ns;

@@ -1,3 +1,4 @@
+#include "step/random_job.h"
 #include "support/expect.h"
 #include "support/simulate.h"
 
@@ -94,4 +95,46 @@ Test(stragglers, the_busiest_expert_rank_of_a_model_computes_and_holds_more)
     expect_equal(find_line(uneven->result, 0, "moe_dispatch")->cells->comm.bytes,
                  2 * find_line(even->result, 0, "moe_dispatch")->cells->comm.bytes);
     expect(uneven->job.memory.peak_bytes > even->job.memory.peak_bytes);
+}
+
+#define MOST_FACTOR 6
+
+/* A few of 32. */
+static char *random_slow_ranks(GRand *random)
+{
+    GString *flags = g_string_new(NULL);
+    for (int rank = g_rand_int_range(random, 0, 8); rank < 32;
+         rank += g_rand_int_range(random, 8, 20))
+        g_string_append_printf(flags, " %s=%d=%s", PICK(random, "slow-gpu", "slow-nic"), rank,
+                               PICK(random, "1.2", "2", "3.5", G_STRINGIFY(MOST_FACTOR)));
+    return g_string_free(flags, FALSE);
+}
+
+/* Lanes that started their collectives over DP in different orders would wait for each other for
+ * ever. Sharded weights put such collectives into every pass. */
+Test(stragglers, any_schedule_and_overlap_ends_within_the_slowest_ranks_factor)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(8);
+    unsigned paired_lanes = 0;
+    for (int round = 0; round < 120; round++) {
+        const char *parts[] = {
+            "gpus=32 gpus-per-node=4 global-batch=128 seq=1024",
+            PICK(random, "model=mixtral-8x7b ep=2", "model=mixtral-8x7b ep=8",
+                 "model=qwen3-30b-a3b ep=4 tp=2"),
+            PICK(random, "pp=1", "pp=2 vpp=2", "schedule=dualpipe-v", "pp=2 schedule=dualpipe-v",
+                 "pp=2 schedule=zero-bubble", "pp=2 schedule=gpipe"),
+            PICK(random, "overlap=all", "overlap=ep", "overlap=dp,ep", "overlap=dp,wg"),
+            PICK(random, "zero=1", "zero=2", "zero=3", "zero=3"),
+            NULL};
+        g_autofree char *job = g_strjoinv(" ", (char **)parts);
+        g_autofree char *slow_ranks = random_slow_ranks(random);
+        g_autofree char *flags = g_strconcat(job, slow_ranks, NULL);
+        g_autoptr(Simulation) slow = simulate(NULL, flags);
+        expect_no_error(slow->error);
+        double ratio = (double)slow->result->step_ns / (double)step_ns_of(NULL, job);
+        /* Transfers that meet on a link at other times may gain or lose a little. */
+        expect_at(flags, ratio > 0.99 && ratio < 1.01 * MOST_FACTOR);
+        paired_lanes += slow->options.step.pipeline.pairs_passes && slow->result->lane_count > 1;
+    }
+    expect(paired_lanes >= 20);
 }
