@@ -1,7 +1,7 @@
 project(
   'stepsim',
   'c',
-  version: '0.1.0',
+  version: '1.0.0',
   meson_version: '>=0.61',
   default_options: ['c_std=c11', 'warning_level=3', 'buildtype=release', 'b_lto=true'],
 )
@@ -55,5 +55,6 @@ stepsim = executable(
   install: true,
 )
 
+subdir('tools/install')
 subdir('tools/study')
 subdir('tests')

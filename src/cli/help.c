@@ -3,22 +3,48 @@
 #include <string.h>
 
 #include "base/names.h"
+#include "report/text_table.h"
 
 enum { HELP_COLUMN = 28, LINE_COLUMNS = 100 };
 
+/* Where an installed program has its example files, or NULL. */
+static char *installed_examples(void)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    char *folder = program && g_path_is_absolute(program)
+                       ? g_canonicalize_filename("../../share/stepsim", program)
+                       : NULL;
+    if (folder && !g_file_test(folder, G_FILE_TEST_IS_DIR))
+        g_clear_pointer(&folder, g_free);
+    return folder;
+}
+
+static void write_examples(FILE *out, const char *examples)
+{
+    fputs("\nExamples:\n", out);
+    g_auto(GStrv) lines = g_strsplit(examples, "\n", -1);
+    for (size_t i = 0; lines[i]; i++)
+        fprintf(out, "  %s\n", lines[i]);
+    g_autofree char *folder = strstr(examples, "workloads/") ? installed_examples() : NULL;
+    if (folder)
+        text_write_line(out, "workloads/ is in %s", folder);
+}
+
 void help_write_overview(FILE *out)
 {
-    fputs("stepsim simulates a step of distributed training, with no GPU.\n\n"
-          "Usage: stepsim COMMAND [ARGUMENTS] [FLAGS]\n\n",
-          out);
+    fputs("stepsim " HELP_PURPOSE ".\n\nUsage: stepsim COMMAND [ARGUMENTS] [FLAGS]\n\n", out);
     for (const Command *const *command = commands; *command; command++)
         fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
-    fputs("\nExamples:\n"
-          "  stepsim run workloads/example.txt\n"
-          "  stepsim sweep --model llama3-70b --gpus 512 --global-batch 1024 --seq 8192\n\n"
-          "`stepsim COMMAND --help` has the flags, and `stepsim --version` the version.\n"
-          "Exit status: 0; 1 for bad input or a failed write; 2 for a wrong call.\n",
+    write_examples(out, HELP_EXAMPLES);
+    fputs("\n`stepsim COMMAND --help` has the flags, and `stepsim --version` the version.\n"
+          "Exit status: " HELP_STATUSES "\n",
           out);
+}
+
+char *help_usage(const Command *command)
+{
+    return g_strdup_printf("stepsim %s %s%s[FLAGS]", command->name, command->arguments,
+                           *command->arguments ? " " : "");
 }
 
 static const char *value_name(const Field *field)
@@ -31,7 +57,18 @@ static const char *value_name(const Field *field)
     return field->value_name ? field->value_name : by_type[field->type];
 }
 
-static char *describe(const Field *field)
+char *help_flag(const Command *command, const Field *field)
+{
+    GString *text = g_string_new(NULL);
+    if (field->letter)
+        g_string_append_printf(text, "-%c, ", field->letter);
+    if (help_has_short_alias(command, field))
+        g_string_append_printf(text, "-%s, ", field->alias);
+    g_string_append_printf(text, "--%s %s", field->name, value_name(field));
+    return g_strchomp(g_string_free(text, FALSE));
+}
+
+char *help_meaning(const Command *command, const Field *field)
 {
     GString *text = g_string_new(field->help);
     if (field->fallback)
@@ -42,21 +79,19 @@ static char *describe(const Field *field)
                                field->type == FIELD_CHOICES ? "none, all, or a list of " : "",
                                choices);
     }
-    if (field->alias)
+    if (field->alias && !help_has_short_alias(command, field))
         g_string_append_printf(text, "; also --%s", field->alias);
     return g_string_free(text, FALSE);
 }
 
-static void write_flag(FILE *out, const Field *field)
+static void write_flag(FILE *out, const Command *command, const Field *field)
 {
-    int column = fprintf(out, "  ");
-    if (field->letter)
-        column += fprintf(out, "-%c, ", field->letter);
-    column += fprintf(out, "--%s %s", field->name, value_name(field));
-    g_autofree char *text = describe(field);
+    g_autofree char *flag = help_flag(command, field);
+    int column = fprintf(out, "  %s", flag);
+    g_autofree char *text = help_meaning(command, field);
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
     for (size_t i = 0; words[i]; i++) {
-        bool fits = i == 0 ? column < HELP_COLUMN : column + (int)strlen(words[i]) < LINE_COLUMNS;
+        bool fits = i == 0 ? column <= HELP_COLUMN : column + (int)strlen(words[i]) < LINE_COLUMNS;
         if (!fits) {
             fputc('\n', out);
             column = 0;
@@ -68,16 +103,13 @@ static void write_flag(FILE *out, const Field *field)
 
 void help_write_command(FILE *out, const Command *command)
 {
-    fprintf(out, "stepsim %s: %s\n\nUsage: stepsim %s %s%s[FLAGS]\n", command->name,
-            command->summary, command->name, command->arguments, *command->arguments ? " " : "");
+    g_autofree char *usage = help_usage(command);
+    fprintf(out, "stepsim %s: %s\n\nUsage: %s\n", command->name, command->summary, usage);
     for (const FlagGroup *group = command->groups; group->fields; group++) {
         if (group->title)
             fprintf(out, "\n%s:\n", group->title);
         for (const Field *field = group->fields; field->name; field++)
-            write_flag(out, field);
+            write_flag(out, command, field);
     }
-    fputs("\nExamples:\n", out);
-    g_auto(GStrv) examples = g_strsplit(command->examples, "\n", -1);
-    for (size_t i = 0; examples[i]; i++)
-        fprintf(out, "  %s\n", examples[i]);
+    write_examples(out, command->examples);
 }

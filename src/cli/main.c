@@ -4,7 +4,9 @@
 #include <sys/resource.h>
 
 #include "base/names.h"
+#include "cli/completion.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "cli/supervise.h"
 #include "cli/terminal.h"
 #include "report/text_table.h"
@@ -30,6 +32,28 @@ static const Command *find_command(const char *name, GError **error)
     return NULL;
 }
 
+/* `stepsim help FLAG` prints what an install puts in place. False if there is no such flag. */
+static bool write_document(const char *flag)
+{
+    static const struct {
+        const char *flag;
+        void (*write)(FILE *out);
+    } documents[] = {
+        {"--man", manual_write_man},
+        {"--markdown", manual_write_markdown},
+        {"--completion", completion_write_bash},
+        {"--help", help_write_overview},
+        {NULL, help_write_overview},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(documents); i++) {
+        if (g_strcmp0(documents[i].flag, flag) == 0) {
+            documents[i].write(stdout);
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool dispatch(char **argv, int *status, GError **error)
 {
     g_autofree char *called_as = g_path_get_basename(argv[0]);
@@ -45,10 +69,8 @@ static bool dispatch(char **argv, int *status, GError **error)
         return terminal_flush(error);
     }
     bool is_help = g_strv_contains((const char *const[]){"help", "--help", "-h", NULL}, argv[1]);
-    if (is_help && !argv[2]) {
-        help_write_overview(stdout);
+    if (is_help && write_document(argv[2]))
         return terminal_flush(error);
-    }
     const Command *command = find_command(argv[1 + is_help], error);
     char help_flag[] = "--help";
     char *help_call[] = {argv[1], help_flag, NULL};

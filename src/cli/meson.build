@@ -3,9 +3,11 @@ cli_sources += files(
   'coll.c',
   'command.c',
   'compare.c',
+  'completion.c',
   'gen.c',
   'help.c',
   'main.c',
+  'manual.c',
   'measured.c',
   'megatron_flags.c',
   'out_folder.c',
@@ -23,3 +25,4 @@ cli_sources += files(
   'watch_options.c',
   'watch_terminal.c',
 )
+embedded_paths += ['src/cli/completion.bash']

@@ -15,6 +15,8 @@ configure() {
     shift
     if [[ -f $folder/build.ninja ]]; then
         quietly meson configure "$folder" "$@"
+        # So that clang-tidy knows the flags of a file that was added since.
+        quietly ninja -C "$folder" build.ninja
     else
         quietly meson setup "$folder" "$@"
     fi
@@ -25,6 +27,13 @@ build_release() {
     echo 'Building build/stepsim'
     configure build --buildtype=release
     quietly ninja -C build stepsim
+}
+
+write_command_reference() {
+    build_release
+    build/stepsim help --markdown >build/commands.md
+    mv build/commands.md docs/commands.md
+    echo 'Wrote docs/commands.md'
 }
 
 configure_strict() {

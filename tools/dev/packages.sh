@@ -18,6 +18,7 @@ TEST_PACKAGES=(
     'clang program clang'
     'parallel program parallel'
     'tmux program tmux'
+    'man-db program man'
     'chromium program chromium'
     'libclang-rt-dev clang-runtime fuzzer'
 )
