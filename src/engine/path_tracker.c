@@ -93,34 +93,42 @@ PathTracker *path_tracker_new(uint32_t rank_count, Tally *tallies)
     return tracker;
 }
 
+static GQueue *stream_of(RankChains *rank, const Event *event)
+{
+    return &rank->transfers[event->op->stream];
+}
+
+static void start_head_from(PathTracker *tracker, GQueue *stream, ChainLink *link)
+{
+    stream->head->data = replace(tracker, stream->head->data, link);
+}
+
 static void end_transfer(PathTracker *tracker, GQueue *stream, const Event *event)
 {
     ChainLink *link = extend(tracker, g_queue_pop_head(stream), event);
     let_go(tracker, tracker->last_transfer);
     tracker->last_transfer = link;
     if (stream->head)
-        stream->head->data = replace(tracker, stream->head->data, link);
+        start_head_from(tracker, stream, link);
 }
 
 void path_tracker_hear(void *tracker, const Event *event)
 {
     PathTracker *self = tracker;
     RankChains *rank = &self->ranks[event->rank];
-    const RankChains *other = &self->ranks[event->other_rank];
-    GQueue *stream = &rank->transfers[event->op ? event->op->stream : 0];
+    RankChains *other = &self->ranks[event->other_rank];
     switch (event->kind) {
     case EVENT_COMPUTE:
         rank->compute = extend(self, rank->compute, event);
         break;
     case EVENT_QUEUED:
-        g_queue_push_tail(stream, hold(rank->compute));
+        g_queue_push_tail(stream_of(rank, event), hold(rank->compute));
         break;
     case EVENT_MET:
-        stream->head->data = replace(self, stream->head->data,
-                                     other->transfers[stream - rank->transfers].head->data);
+        start_head_from(self, stream_of(rank, event), g_queue_peek_head(stream_of(other, event)));
         break;
     case EVENT_TRANSFER:
-        end_transfer(self, stream, event);
+        end_transfer(self, stream_of(rank, event), event);
         break;
     case EVENT_WAITED:
     case EVENT_RECEIVED:

@@ -1,12 +1,9 @@
 #include "report/turn_names.h"
 
 const char *const activity_names[ACTIVITY_COUNT] = {
-    [PASS_FORWARD] = "forward",
-    [PASS_BACKWARD] = "backward",
-    [PASS_INPUT_GRAD] = "input gradient",
-    [PASS_WEIGHT_GRAD] = "weight gradient",
-    [ACTIVITY_OPENING] = "start of step",
-    [ACTIVITY_CLOSING] = "gradient sync",
+    [PASS_FORWARD] = "forward",           [PASS_BACKWARD] = "backward",
+    [PASS_INPUT_GRAD] = "input gradient", [PASS_WEIGHT_GRAD] = "weight gradient",
+    [ACTIVITY_OPENING] = "start of step", [ACTIVITY_CLOSING] = "gradient sync",
     [ACTIVITY_OPTIMIZER] = "optimizer",
 };
 

@@ -95,9 +95,9 @@ static void take_transfer(Pairing *pairing, Side *side, Op op, double time_ns)
 
 static void take_drain(Pairing *pairing, Side *side, Op op)
 {
-    for (uint8_t stream = 0; stream < ENGINE_STREAMS; stream++)
+    for (unsigned stream = 0; stream < ENGINE_STREAMS; stream++)
         if (op.streams & 1U << stream)
-            emit_own_wait(pairing, side, stream, 0);
+            emit_own_wait(pairing, side, (uint8_t)stream, 0);
     side->blocking &= ~op.streams;
     if (op.streams & 1U << GROUP_EP)
         pairing->now_ns = MAX(pairing->now_ns, side->exchanged_ns);

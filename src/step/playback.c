@@ -96,7 +96,7 @@ bool playback_run(const Playback *playback, Detail detail, SliceFunc *take, void
     if (!program)
         return false;
     g_autofree int64_t *busy_until_ns = g_new0(int64_t, result->layout.pp);
-    Progress own = {0};
+    Progress own = {.stop = false};
     Player player = {program, result, detail, take, context, progress, &own, false, busy_until_ns};
     progress_begin(progress, "playing the step", (uint64_t)result->step_ns);
     if (program_run(program, &(Observer){hear, &player}, detail == DETAIL_OPERATIONS, &own, NULL))
