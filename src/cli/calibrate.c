@@ -6,14 +6,12 @@
 #include "cli/supervise.h"
 #include "measure/collective_fit.h"
 #include "measure/run_fit.h"
-#include "report/comparison_report.h"
-#include "report/runs_report.h"
+#include "report/measured/comparison_report.h"
+#include "report/measured/runs_report.h"
 #include "report/text_table.h"
 
 typedef struct {
-    AllocationOptions allocation;
-    CommOptions comm;
-    LogOptions log;
+    MeasuredOptions measured;
     FormatOptions format;
     char *output;
 } CalibrateOptions;
@@ -26,8 +24,8 @@ static const Field output_fields[] = {
 
 typedef struct {
     Invocation *invocation;
-    Allocation allocation; /* with the cluster as it was */
-    Cluster fitted;
+    Measured measured; /* its job has the cluster as it was */
+    Cluster fitted;    /* so far */
     GArray *values;
     GString *summary;    /* the errors before and after, for people */
     json_object *errors; /* and for JSON */
@@ -35,7 +33,8 @@ typedef struct {
 
 static void calibration_clear(Calibration *calibration)
 {
-    g_clear_pointer(&calibration->values, g_array_unref);
+    measured_clear(&calibration->measured);
+    g_array_unref(calibration->values);
     g_string_free(calibration->summary, TRUE);
     json_object_put(calibration->errors);
 }
@@ -53,12 +52,23 @@ static bool add_errors(Calibration *calibration, const char *when, const GPtrArr
     return true;
 }
 
-static bool fit_collectives(Calibration *calibration, GPtrArray *series, Comm comm,
-                            Progress *progress, GError **error)
+/* Takes `values` over. False for NULL. */
+static bool add_values(Calibration *calibration, GArray *values)
 {
-    Site site = {calibration->allocation.cluster, comm.filter, series, 1};
+    if (!values)
+        return false;
+    g_array_append_vals(calibration->values, values->data, values->len);
+    g_array_unref(values);
+    return true;
+}
+
+static bool fit_collectives(Calibration *calibration, GPtrArray *series, Progress *progress,
+                            GError **error)
+{
+    Comm comm = calibration->measured.job.comm;
+    Site site = {calibration->fitted, comm.filter, series, 1};
     if (!add_errors(calibration, "before", series, &comm, error) ||
-        !(calibration->values = collective_fit(&site, 1, progress, error)))
+        !add_values(calibration, collective_fit(&site, 1, progress, error)))
         return false;
     calibration->fitted = site.cluster;
     comm.cluster = &calibration->fitted;
@@ -78,7 +88,11 @@ static bool add_run_errors(Calibration *calibration, const char *when, const GPt
                            "Mean error %-6s %.1f%%, median %.1f%% (%u run%s)\n", when,
                            100 * summary.mean_error, 100 * summary.median_error, summary.timed_runs,
                            plural(summary.timed_runs));
-    runs_report_add_summary(json_add_object(calibration->errors, when), &summary);
+    /* Where collectives were fitted too, they have these keys. */
+    json_object *earlier = json_object_object_get(calibration->errors, when);
+    runs_report_add_summary(earlier ? json_add_object(earlier, "steps")
+                                    : json_add_object(calibration->errors, when),
+                            &summary);
     return true;
 }
 
@@ -87,7 +101,7 @@ static const Cluster *cluster_to_write(const Calibration *calibration, const GPt
 {
     for (guint i = 0; i < runs->len; i++) {
         const Cluster *cluster = &((const Run *)runs->pdata[i])->job.allocation.cluster;
-        if (g_str_equal(cluster->gpu.name, calibration->allocation.cluster.gpu.name))
+        if (g_str_equal(cluster->gpu.name, calibration->fitted.gpu.name))
             return cluster;
     }
     return &((const Run *)runs->pdata[0])->job.allocation.cluster;
@@ -114,11 +128,12 @@ static bool fit_runs(Calibration *calibration, GPtrArray *runs, Progress *progre
     keep_runs_of(cluster, runs, calibration->invocation->notes);
     g_autoptr(RunFit) fit = run_fit_new(runs, false);
     if (!add_run_errors(calibration, "before", runs, progress, error) ||
-        !(calibration->values = run_fit_solve(fit, NULL, progress, error)))
+        !add_values(calibration, run_fit_solve(fit, NULL, progress, error)))
         return false;
     /* A run on one node says nothing of the network, which then stays as it was. */
     Cluster *fitted = &calibration->fitted;
-    *fitted = cluster->nics_per_node > 0 ? *cluster : calibration->allocation.cluster;
+    if (cluster->nics_per_node > 0)
+        *fitted = *cluster;
     fitted->gpu = cluster->gpu;
     memcpy(fitted->stacks, cluster->stacks, sizeof fitted->stacks);
     return add_run_errors(calibration, "after", runs, progress, error);
@@ -131,39 +146,64 @@ static bool save(Calibration *calibration, const char *path, GError **error)
     g_autofree char *name = preset_name_of(file);
     g_strlcpy(cluster->name, name, sizeof cluster->name);
     g_snprintf(cluster->description, sizeof cluster->description, "%.100s, calibrated",
-               calibration->allocation.cluster.name);
+               calibration->measured.job.allocation.cluster.name);
     cluster->caveat[0] = '\0';
     g_autofree char *text = cluster_format(cluster);
     return output_file_save(path, text, error);
 }
 
-static bool fit_and_save(void *data, Progress *progress, GError **error)
+/* In a job, a rank may end a send or a broadcast early, or wait in it, so those times say little.
+ */
+static GPtrArray *series_to_fit(const GPtrArray *all)
 {
-    Calibration *calibration = data;
-    const Invocation *invocation = calibration->invocation;
-    CalibrateOptions *options = invocation->options;
-    Allocation *allocation = &calibration->allocation;
-    Comm comm;
-    const CommOptions comm_as_typed = options->comm;
-    if (!allocation_resolve(&options->allocation, invocation->notes, allocation, error) ||
-        !comm_init(&comm, &options->comm, &allocation->cluster, error))
-        return false;
-    if (comm.model != COMM_FITTED)
-        return fail(error, ERROR_USAGE, "only --comm fitted has constants to calibrate");
-    g_autoptr(Measurements) measurements =
-        measured_load(invocation, &options->log, allocation, progress, error);
-    if (!measurements)
-        return false;
-    if (measurements->tables->len == 0)
-        return fit_collectives(calibration, measurements->series, comm, progress, error) &&
-               save(calibration, options->output, error);
-    if (measurements->series->len > 0)
+    GPtrArray *list = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++) {
+        const Series *series = all->pdata[i];
+        if (!series->log_format ||
+            (series_is_predictable(series) && collective_is_symmetric(series->kind) &&
+             !g_str_equal(series->log_format, DEBUG_LOG_FORMAT)))
+            g_ptr_array_add(list, all->pdata[i]);
+    }
+    return list;
+}
+
+static bool check_sources(const Measurements *measurements, const GPtrArray *series, GError **error)
+{
+    Place place = {g_array_index(measurements->sources, Source, 0).file, 1};
+    if (measurements->layers->len > 0)
+        return fail(error, ERROR_INPUT,
+                    "SimAI's results are a simulator's, so nothing is fitted to them; expected "
+                    "what real GPUs measured");
+    if (measurements->tables->len > 0 && series->len > 0)
         return fail(error, ERROR_USAGE,
                     "logs and runs are fitted apart; expected the logs first, and then the runs "
                     "with --cluster and the file that the logs gave");
+    bool has_steps =
+        measurements->steps->len > 0 && step_log_is_timed(measurements->steps->pdata[0]);
+    return has_steps || measurements->tables->len + series->len > 0 ||
+           fail_at(error, place,
+                   "there is no time to fit to; expected step times, or timed collectives with "
+                   "their group's size, which --ranks may give");
+}
+
+/* The network comes first, so that compute is not made to answer for it. */
+static bool fit_and_save(void *data, Progress *progress, GError **error)
+{
+    Calibration *calibration = data;
+    Measured *measured = &calibration->measured;
+    if (!measured_load(measured, progress, error))
+        return false;
+    if (measured->job.comm.model != COMM_FITTED)
+        return fail(error, ERROR_USAGE, "only --comm fitted has constants to calibrate");
+    calibration->fitted = measured->job.allocation.cluster;
+    g_autoptr(GPtrArray) series = series_to_fit(measured->measurements->series);
+    if (!check_sources(measured->measurements, series, error) ||
+        (series->len > 0 && !fit_collectives(calibration, series, progress, error)))
+        return false;
     g_autoptr(GPtrArray) runs =
-        measured_runs(invocation, measurements, &options->allocation, &comm_as_typed, error);
-    return runs && fit_runs(calibration, runs, progress, error) &&
+        measured_runs(measured, &calibration->fitted, series->len == 0, error);
+    const CalibrateOptions *options = calibration->invocation->options;
+    return runs && (runs->len == 0 || fit_runs(calibration, runs, progress, error)) &&
            save(calibration, options->output, error);
 }
 
@@ -214,7 +254,10 @@ static bool execute(Invocation *invocation, GError **error)
     const CalibrateOptions *options = invocation->options;
     if (!options->output)
         return fail(error, ERROR_USAGE, "there is no file to write; expected -o FILE");
-    g_auto(Calibration) calibration = {invocation, .summary = g_string_new(NULL),
+    g_auto(Calibration) calibration = {invocation,
+                                       {invocation},
+                                       .values = g_array_new(FALSE, FALSE, sizeof(FittedValue)),
+                                       .summary = g_string_new(NULL),
                                        .errors = json_object_new_object()};
     if (!supervise(fit_and_save, &calibration, error))
         return false;
@@ -226,9 +269,7 @@ static bool execute(Invocation *invocation, GError **error)
 }
 
 static const FlagGroup groups[] = {
-    {"The cluster to start from", allocation_fields, offsetof(CalibrateOptions, allocation)},
-    {NULL, comm_fields, offsetof(CalibrateOptions, comm)},
-    {"Logs", log_fields, offsetof(CalibrateOptions, log)},
+    MEASURED_FLAG_GROUPS("The cluster to start from"),
     {"Output", output_fields, 0},
     {NULL, format_fields, offsetof(CalibrateOptions, format)},
     {0},
@@ -244,6 +285,7 @@ const Command calibrate_command = {
     .options_size = sizeof(CalibrateOptions),
     .examples = "stepsim calibrate logs/*.log --cluster dgx-h100 -o ours.ini\n"
                 "stepsim calibrate our-runs.csv --cluster ours.ini -o ours.ini\n"
+                "stepsim calibrate train.log nccl-inspector-1234/ -o ours.ini\n"
                 "stepsim calibrate cut.log --collective all_gather --ranks 32 -o ours.ini",
     .run = execute,
 };

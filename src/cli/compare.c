@@ -1,142 +1,240 @@
+#include <math.h>
+
+#include "cli/compare_output.h"
 #include "cli/measured.h"
+#include "cli/out_folder.h"
 #include "cli/supervise.h"
-#include "cli/terminal.h"
-#include "report/comparison_report.h"
-#include "report/runs_report.h"
+#include "measure/logged_job.h"
+#include "report/measured/findings_report.h"
+#include "report/measured/runs_report.h"
 
 enum { STATUS_ERROR_EXCEEDED = 3 };
 
 typedef struct {
-    AllocationOptions allocation;
-    CommOptions comm;
-    LogOptions log;
+    MeasuredOptions measured;
+    char *workload;
     FormatOptions format;
+    int list;
+    char *out;
     double max_error;
 } CompareOptions;
 
-static const Field check_fields[] = {
-    {"max-error", FIELD_REAL, offsetof(CompareOptions, max_error), 0, 1e6,
+#define AT(member) offsetof(CompareOptions, member)
+
+static const Field workload_fields[] = {
+    {"workload", FIELD_TEXT, AT(workload),
+     .help = "the job as a workload file, in place of a model", .value_name = "FILE"},
+    {0},
+};
+
+static const Field output_fields[] = {
+    {"table", FIELD_CHOICE, AT(list), .choices = list_names,
+     .help = "what the CSV lists (default: what the source is mainly about)"},
+    {"out", FIELD_TEXT, AT(out), .value_name = "DIR",
+     .help = "also write comparison.csv, summary.json and report.html to this folder"},
+    {"max-error", FIELD_REAL, AT(max_error), 0, 1e6,
      .help = "exit with status 3 if the mean absolute error is above this: 0.05 or 5%"},
     {0},
 };
 
 typedef struct {
     Invocation *invocation;
-    Allocation allocation;
-    Comm comm;
-    Measurements *measurements;
-    GPtrArray *runs; /* NULL for logs */
+    const CompareOptions *options;
+    Measured measured;
+    GPtrArray *missing; /* the flags that a prediction of the step lacks */
+    GPtrArray *runs;    /* either these, or the findings */
+    Findings *findings;
 } Compare;
 
 static void compare_clear(Compare *compare)
 {
+    g_clear_pointer(&compare->missing, g_ptr_array_unref);
     g_clear_pointer(&compare->runs, g_ptr_array_unref);
-    g_clear_pointer(&compare->measurements, measurements_free);
+    g_clear_pointer(&compare->findings, findings_free);
+    measured_clear(&compare->measured);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Compare, compare_clear)
 
-static bool load(void *data, Progress *progress, GError **error)
+static bool predict_runs(Compare *compare, Progress *progress, GError **error)
 {
-    Compare *compare = data;
-    const Invocation *invocation = compare->invocation;
-    CompareOptions *options = invocation->options;
-    const CommOptions comm_as_typed = options->comm;
-    if (!allocation_resolve(&options->allocation, invocation->notes, &compare->allocation, error) ||
-        !comm_init(&compare->comm, &options->comm, &compare->allocation.cluster, error))
-        return false;
-    compare->measurements =
-        measured_load(invocation, &options->log, &compare->allocation, progress, error);
-    if (!compare->measurements || compare->measurements->tables->len == 0)
-        return compare->measurements != NULL;
-    if (compare->measurements->series->len > 0)
+    const Measured *measured = &compare->measured;
+    const Measurements *measurements = measured->measurements;
+    if (compare->options->workload || compare->options->list != CHOICE_UNSET)
         return fail(error, ERROR_USAGE,
-                    "tables of runs and nccl-tests logs are compared apart; expected one kind");
-    compare->runs = measured_runs(invocation, compare->measurements, &options->allocation,
-                                  &comm_as_typed, error);
+                    "--%s is for the logs of one job, and these are several runs",
+                    compare->options->workload ? "workload" : "table");
+    if (measurements->tables->len > 0 && measurements->series->len > 0)
+        return fail(error, ERROR_USAGE,
+                    "tables of runs and logs of collectives are compared apart; expected one kind");
+    if (measurements->series->len + measurements->traces->len + measurements->ports->len > 0)
+        notes_add(compare->invocation->notes,
+                  "the files are of several jobs, so only their steps are compared; give one "
+                  "job's files for the rest");
+    compare->runs = measured_runs(measured, &measured->job.allocation.cluster, true, error);
     return compare->runs && runs_predict(compare->runs, progress, error);
 }
 
-static void check_error(Invocation *invocation, double mean_error)
+static bool simulate_workload(Compare *compare, Progress *progress, GError **error)
 {
-    double max_error = ((const CompareOptions *)invocation->options)->max_error;
-    if (!g_hash_table_contains(invocation->given, "max-error") || mean_error <= max_error)
-        return;
-    notes_add(invocation->notes, "the mean error, %.2f%%, is above --max-error %g%%",
-              100 * mean_error, 100 * max_error);
-    invocation->status = STATUS_ERROR_EXCEEDED;
+    g_ptr_array_set_size(compare->missing, 0);
+    g_autoptr(TextReader) reader = text_reader_open(compare->options->workload, progress, error);
+    return reader && job_run_file(&compare->measured.job, reader, error);
 }
 
-static bool compare_collectives(Compare *compare, GError **error)
+/* Leaves the job without a result where flags are missing. */
+static bool simulate_job(Compare *compare, Progress *progress, GError **error)
 {
-    Invocation *invocation = compare->invocation;
-    const CompareOptions *options = invocation->options;
-    g_autoptr(Comparison) comparison =
-        comparison_new(compare->measurements->series, &compare->comm, invocation->notes, error);
-    if (!comparison)
+    const Measurements *measurements = compare->measured.measurements;
+    Job *job = &compare->measured.job;
+    g_autoptr(StepLog) no_log = step_log_new(g_array_index(measurements->sources, Source, 0).file);
+    const StepLog *log = measurements->steps->len > 0 ? measurements->steps->pdata[0] : no_log;
+    if (!(compare->missing = measured_describe_job(&compare->measured, log, job, error)))
         return false;
-    check_error(invocation, comparison_mean_error(comparison));
-    if (options->format.format == FORMAT_TABLE) {
-        comparison_write_table(stdout, comparison, terminal_style());
-    } else if (options->format.format == FORMAT_CSV) {
-        comparison_write_csv(stdout, comparison);
-    } else {
-        g_autoptr(json_object) document = json_new_document();
-        json_add_text(document, "source", compare->measurements->format);
-        comparison_add_json(document, comparison);
-        invocation_write_json(invocation, document, &compare->allocation.cluster, stdout);
+    if (compare->options->workload)
+        return simulate_workload(compare, progress, error);
+    if (measurements->layers->len > 0) {
+        g_ptr_array_set_size(compare->missing, 0);
+        g_ptr_array_add(compare->missing, g_strdup("workload"));
+    }
+    if (compare->missing->len > 0) {
+        g_autofree char *flags = measured_join_flags(compare->missing);
+        notes_add(job->notes, "to predict the %s, add %s",
+                  measurements->subject == SUBJECT_PORTS ? "traffic" : "step", flags);
+        return true;
+    }
+    if (logged_job_plan(log, compare->options->measured.log.vocab, job, error) &&
+        job_simulate_model(job, error))
+        return true;
+    error_locate(error, (Place){log->job->source, 1});
+    return false;
+}
+
+static bool predict(void *data, Progress *progress, GError **error)
+{
+    Compare *compare = data;
+    Measured *measured = &compare->measured;
+    if (!measured_load(measured, progress, error))
+        return false;
+    const Measurements *measurements = measured->measurements;
+    if (measurements->tables->len > 0 || measurements->steps->len > 1)
+        return predict_runs(compare, progress, error);
+    const char *flag = compare->options->workload ? "workload" : measured_job_flag(measured);
+    bool has_job =
+        (measurements->steps->len > 0 && step_log_is_timed(measurements->steps->pdata[0])) ||
+        measurements->ports->len + measurements->layers->len > 0;
+    if (has_job && !simulate_job(compare, progress, error))
+        return false;
+    if (!has_job && flag)
+        notes_add(measured->job.notes, "--%s has no effect, as no step was measured", flag);
+    compare->findings = findings_new(measurements, measured->job.result ? &measured->job : NULL,
+                                     &measured->job.comm, measured->job.notes, error);
+    return compare->findings != NULL;
+}
+
+static bool check_error(const Compare *compare, GError **error)
+{
+    Invocation *invocation = compare->invocation;
+    double max_error = compare->options->max_error;
+    if (!g_hash_table_contains(invocation->given, "max-error"))
+        return true;
+    double mean_error = compare->runs ? run_summary_of(compare->runs, NULL, NULL).mean_error
+                                      : compare->findings->mean_error;
+    if (!isfinite(mean_error)) {
+        g_autofree char *flags = compare->missing && compare->missing->len > 0
+                                     ? measured_join_flags(compare->missing)
+                                     : NULL;
+        return fail(error, ERROR_INPUT, "--max-error has nothing to check; expected %s",
+                    compare->runs ? "a step_time_s column with times"
+                    : flags       ? flags
+                            : "measured times or choices, and --ranks where a log lacks them");
+    }
+    if (mean_error > max_error) {
+        notes_add(invocation->notes, "the mean error, %.2f%%, is above --max-error %g%%",
+                  100 * mean_error, 100 * max_error);
+        invocation->status = STATUS_ERROR_EXCEEDED;
     }
     return true;
 }
 
-static bool compare_runs(Compare *compare, GError **error)
+static json_object *new_summary(const Compare *compare)
 {
-    Invocation *invocation = compare->invocation;
-    const CompareOptions *options = invocation->options;
-    RunSummary summary = run_summary_of(compare->runs, NULL, NULL);
-    if (summary.timed_runs > 0)
-        check_error(invocation, summary.mean_error);
-    else if (g_hash_table_contains(invocation->given, "max-error"))
-        return fail(error, ERROR_INPUT,
-                    "--max-error has nothing to check; expected a step_time_s column with times");
-    if (options->format.format == FORMAT_TABLE) {
-        runs_report_write_table(stdout, compare->runs, terminal_style());
-    } else if (options->format.format == FORMAT_CSV) {
-        runs_report_write_csv(stdout, compare->runs);
+    const Job *job = &compare->measured.job;
+    json_object *summary = json_new_document();
+    json_add_text(summary, "source", compare->measured.measurements->format);
+    if (compare->runs) {
+        runs_report_add_json(summary, compare->runs);
     } else {
-        g_autoptr(json_object) document = json_new_document();
-        json_add_text(document, "source", compare->measurements->format);
-        runs_report_add_json(document, compare->runs);
-        invocation_write_json(invocation, document, NULL, stdout);
+        findings_add_json(summary, compare->findings);
+        json_object *flags = json_add_array(summary, "missing_flags");
+        for (guint i = 0; compare->missing && i < compare->missing->len; i++) {
+            g_autofree char *flag = g_strconcat("--", compare->missing->pdata[i], NULL);
+            json_object_array_add(flags, json_new_text(flag));
+        }
     }
-    return true;
+    json_add_notes(summary, compare->invocation->notes);
+    json_object *settings = invocation_add_settings(compare->invocation, summary);
+    json_object_object_del(settings, "table");
+    if (job_is_model(job))
+        json_add_fields(json_add_object(settings, "model_keys"), shape_fields,
+                        &job->training.shape);
+    if (!compare->runs)
+        json_add_cluster(settings, &job->allocation.cluster);
+    return summary;
+}
+
+/* A flag that would change nothing must not pass as though it had. */
+static bool check_flags(const Invocation *invocation, GError **error)
+{
+    const CompareOptions *options = invocation->options;
+    if (options->list != CHOICE_UNSET && options->format.format != FORMAT_CSV && !options->out)
+        return fail(error, ERROR_USAGE, "--table chooses what a CSV lists; expected --format csv");
+    const char *flag =
+        invocation_first_given(invocation, options->workload ? recipe_fields : file_fields);
+    if (!flag && options->workload)
+        flag = invocation_first_given(invocation, megatron_fields);
+    return !flag || fail(error, ERROR_USAGE,
+                         options->workload ? "--%s describes a model; expected that or --workload"
+                                           : "--%s is for workload files; expected --workload FILE",
+                         flag);
 }
 
 static bool execute(Invocation *invocation, GError **error)
 {
-    g_auto(Compare) compare = {invocation};
-    return supervise(load, &compare, error) &&
-           (compare.runs ? compare_runs : compare_collectives)(&compare, error);
+    const CompareOptions *options = invocation->options;
+    g_auto(Compare) compare = {invocation, options, {invocation}};
+    if (!check_flags(invocation, error) || !out_folder_check(options->out, error) ||
+        !supervise(predict, &compare, error) || !check_error(&compare, error))
+        return false;
+    g_autoptr(json_object) summary = new_summary(&compare);
+    CompareOutput output = {compare.runs, compare.findings, options->list, summary};
+    if (options->out && !compare_output_save(&output, options->out, error))
+        return false;
+    compare_output_print(&output, (Format)options->format.format);
+    return true;
 }
 
 static const FlagGroup groups[] = {
-    {"Cluster", allocation_fields, offsetof(CompareOptions, allocation)},
-    {NULL, comm_fields, offsetof(CompareOptions, comm)},
-    {"Logs", log_fields, offsetof(CompareOptions, log)},
-    {"Output", format_fields, offsetof(CompareOptions, format)},
-    {NULL, check_fields, 0},
+    MEASURED_FLAG_GROUPS("Cluster"),
+    {"Workload files", workload_fields, 0},
+    {NULL, file_fields, AT(measured.job.file)},
+    {"Output", format_fields, AT(format)},
+    {NULL, output_fields, 0},
     {0},
 };
 
 const Command compare_command = {
     .name = "compare",
-    .summary = "set predictions beside measurements",
+    .summary = "set predictions beside logs, traces or tables of runs, and say where they differ",
     .arguments = "MEASURED...",
     .least_arguments = 1,
     .most_arguments = G_MAXUINT,
     .groups = groups,
     .options_size = sizeof(CompareOptions),
-    .examples = "stepsim compare results/measured/runs.csv\n"
-                "stepsim compare all_reduce.log --cluster p5\n"
+    .examples = "stepsim compare train.log --cluster dgx-h100\n"
+                "stepsim compare train.log traces/ --out report\n"
+                "stepsim compare titan.log --model llama3-8b --gpus 8 --global-batch 8 --seq 8192\n"
+                "stepsim compare rccl.log --cluster mi300x --ranks 8\n"
+                "stepsim compare results/measured/runs.csv\n"
                 "stepsim compare logs/ --cluster ours.ini --max-error 10%",
     .run = execute,
 };

@@ -2,61 +2,103 @@
 
 #include "base/bounds.h"
 #include "base/names.h"
-#include "cluster/fitted_constants.h"
-#include "measure/nccl_tests_line.h"
+#include "measure/load.h"
+#include "measure/logged_job.h"
+#include "measure/readers/nccl_tests_line.h"
+
+#define AT(member) offsetof(LogOptions, member)
 
 const Field log_fields[] = {
-    {"collective", FIELD_TEXT, offsetof(LogOptions, collective),
+    {"collective", FIELD_TEXT, AT(collective),
      .help = "the collective, where a log does not name it", .value_name = "NAME"},
-    {"ranks", FIELD_COUNT, offsetof(LogOptions, ranks), 2, LIMIT_GPUS,
+    {"ranks", FIELD_COUNT, AT(ranks), 2, LIMIT_GPUS,
      .help = "the group's size, where a log does not show it"},
+    {"datatype", FIELD_TEXT, AT(datatype), .help = "of the elements, where a dump does not name it",
+     .value_name = "TYPE"},
+    {"vocab", FIELD_COUNT, AT(vocab), 1, 16777216,
+     .help = "the padded vocabulary, where a log does not show it", .alias = "vocab-size"},
+    {"include-last-step", FIELD_SWITCH, AT(include_last_step),
+     .help = "count a trace's last step too, whose kernels may be cut off"},
     {0},
 };
 
-Measurements *measured_load(const Invocation *invocation, const LogOptions *options,
-                            const Allocation *allocation, Progress *progress, GError **error)
+void measured_clear(Measured *measured)
 {
-    MeasureHints hints = {
+    job_clear(&measured->job);
+    g_clear_pointer(&measured->measurements, measurements_free);
+}
+
+static bool make_hints(const LogOptions *options, const Allocation *allocation, MeasureHints *hints,
+                       GError **error)
+{
+    *hints = (MeasureHints){
         .ranks = options->ranks ? options->ranks : allocation->gpus,
         .nodes = allocation->nodes,
         .ranks_per_node = allocation->ranks_per_node,
+        .are_ranks_gpus = options->ranks == 0,
+        .includes_last_step = options->include_last_step,
     };
-    if (options->collective) {
-        g_autofree char *program = test_program_named(options->collective, true);
-        hints.kind = collective_from_name(program ? program : options->collective);
-    }
-    if (options->collective && hints.kind == COLLECTIVE_NONE) {
-        g_autofree char *hint = names_hint(collective_names + 1, options->collective);
-        g_set_error(error, STEPSIM_ERROR, ERROR_USAGE, "--collective: unknown value '%s'; %s",
-                    options->collective, hint);
-        return NULL;
-    }
-    Measurements *measurements = measurements_load((const char *const *)invocation->arguments,
-                                                   &hints, progress, invocation->notes, error);
-    if (measurements)
-        measurements_note_doubts(measurements, &allocation->cluster, invocation->notes);
-    return measurements;
+    DataType type = TYPE_BF16;
+    if (options->datatype && !data_type_parse(options->datatype, &type, error))
+        return false;
+    hints->element_bytes = options->datatype ? data_type_bytes[type] : 0;
+    if (!options->collective)
+        return true;
+    g_autofree char *program = test_program_named(options->collective, true);
+    hints->kind = collective_from_name(program ? program : options->collective);
+    g_autofree char *hint = names_hint(collective_names + 1, options->collective);
+    return hints->kind != COLLECTIVE_NONE ||
+           fail(error, ERROR_USAGE, "--collective: unknown value '%s'; %s", options->collective,
+                hint);
 }
 
-GPtrArray *measured_runs(const Invocation *invocation, const Measurements *measurements,
-                         const AllocationOptions *allocation, const CommOptions *comm,
-                         GError **error)
+bool measured_load(Measured *measured, Progress *progress, GError **error)
 {
-    if (allocation->gpus || allocation->nodes || allocation->gpus_per_node) {
-        g_set_error(
-            error, STEPSIM_ERROR, ERROR_USAGE,
-            "a table's rows give their own GPUs; expected no --gpus, --nodes or --gpus-per-node");
+    const Invocation *invocation = measured->invocation;
+    MeasuredOptions *options = invocation->options;
+    measured->comm_as_typed = options->job.comm;
+    measured->job = (Job){&options->job, progress, invocation->notes};
+    MeasureHints hints;
+    if (!job_prepare(&measured->job, error) ||
+        !make_hints(&options->log, &measured->job.allocation, &hints, error))
+        return false;
+    measured->measurements = measurements_load((const char *const *)invocation->arguments, &hints,
+                                               progress, invocation->notes, error);
+    if (measured->measurements)
+        measurements_note_doubts(measured->measurements, &measured->job.allocation.cluster,
+                                 invocation->notes);
+    return measured->measurements != NULL;
+}
+
+const char *measured_job_flag(const Measured *measured)
+{
+    const Field *const tables[] = {recipe_fields, megatron_fields,  parallel_fields,
+                                   step_fields,   condition_fields, file_fields};
+    const char *flag = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(tables) && !flag; i++)
+        flag = invocation_first_given(measured->invocation, tables[i]);
+    return flag;
+}
+
+GPtrArray *measured_describe_job(const Measured *measured, const StepLog *log, Job *job,
+                                 GError **error)
+{
+    const Invocation *invocation = measured->invocation;
+    const MeasuredOptions *options = invocation->options;
+    if (!logged_job_apply(log, invocation->given, job, error) ||
+        !megatron_flags_apply(&options->megatron, invocation, &job->options->recipe, error))
         return NULL;
-    }
-    g_autoptr(Ini) overrides = allocation_overrides(allocation, error);
-    g_autoptr(Ini) fitted = fitted_read();
-    const RunContext context = {allocation->cluster,
-                                g_hash_table_contains(invocation->given, "cluster"), overrides,
-                                fitted, comm};
-    g_autoptr(GPtrArray) runs = run_list_new();
-    for (guint i = 0; overrides && i < measurements->tables->len; i++)
-        if (!runs_add_table(runs, measurements->tables->pdata[i], &context, invocation->notes,
-                            error))
-            return NULL;
-    return overrides ? g_steal_pointer(&runs) : NULL;
+    return logged_job_missing(log, job->options, options->log.vocab);
+}
+
+char *measured_join_flags(const GPtrArray *flags)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < flags->len; i++)
+        g_string_append_printf(text, "%s--%s",
+                               i == 0               ? ""
+                               : i + 1 < flags->len ? ", "
+                                                    : " and ",
+                               (const char *)flags->pdata[i]);
+    return g_string_free(text, FALSE);
 }

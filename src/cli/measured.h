@@ -1,23 +1,67 @@
-/* What `compare` and `calibrate` share: the flags for measurements, and reading those. */
+/* What `compare` and `calibrate` share: the flags for measurements and their job, and reading
+ * those.
+ */
 #pragma once
 
-#include "cli/command.h"
-#include "cluster/allocation.h"
+#include "cli/megatron_flags.h"
 #include "measure/measurements.h"
 #include "measure/runs.h"
 
 typedef struct {
     char *collective;
     uint32_t ranks;
+    char *datatype;
+    uint32_t vocab;
+    bool include_last_step;
 } LogOptions;
 
 extern const Field log_fields[];
 
-/* The measurements that the invocation's arguments name. */
-Measurements *measured_load(const Invocation *invocation, const LogOptions *options,
-                            const Allocation *allocation, Progress *progress, GError **error);
+/* A command's options start with these. */
+typedef struct {
+    JobOptions job;
+    MegatronFlags megatron;
+    LogOptions log;
+} MeasuredOptions;
 
-/* The runs of their tables, planned. `comm` is as it was typed. */
-GPtrArray *measured_runs(const Invocation *invocation, const Measurements *measurements,
-                         const AllocationOptions *allocation, const CommOptions *comm,
+/* clang-format off */
+#define MEASURED_FLAG_GROUPS(cluster_title) \
+    {cluster_title, allocation_fields, offsetof(MeasuredOptions, job.allocation)}, \
+    {NULL, comm_fields, offsetof(MeasuredOptions, job.comm)}, \
+    {"Logs", log_fields, offsetof(MeasuredOptions, log)}, \
+    {"The job, where a log lacks it or is to be overridden", recipe_fields, \
+     offsetof(MeasuredOptions, job.recipe)}, \
+    {NULL, megatron_fields, offsetof(MeasuredOptions, megatron)}, \
+    {NULL, parallel_fields, offsetof(MeasuredOptions, job.parallel)}, \
+    {NULL, step_fields, offsetof(MeasuredOptions, job.step)}, \
+    {NULL, condition_fields, offsetof(MeasuredOptions, job.conditions)}
+/* clang-format on */
+
+/* Starts zeroed, but for the invocation. It must not move. */
+typedef struct {
+    const Invocation *invocation;
+    CommOptions comm_as_typed; /* a shallow copy */
+    Job job;                   /* on the command's own options */
+    Measurements *measurements;
+} Measured;
+
+void measured_clear(Measured *measured);
+
+/* Prepares the job, and reads what the invocation's arguments name. */
+bool measured_load(Measured *measured, Progress *progress, GError **error);
+
+/* The first flag that was typed and describes a job, or NULL. */
+const char *measured_job_flag(const Measured *measured);
+
+/* Gives a prepared job what its log says. Returns the flags that are then missing, as
+ * logged_job_missing() does, or NULL with an error. */
+GPtrArray *measured_describe_job(const Measured *measured, const StepLog *log, Job *job,
+                                 GError **error);
+
+/* "--model, --gpus and --seq". The caller frees it. */
+char *measured_join_flags(const GPtrArray *flags);
+
+/* The rows of the tables and the jobs of the logs, planned; those of logs on `cluster`. A log whose
+ * job lacks flags is left out with a note; with `needs_one`, it is an error if no run is left. */
+GPtrArray *measured_runs(const Measured *measured, const Cluster *cluster, bool needs_one,
                          GError **error);

@@ -56,8 +56,7 @@ static void take_header(json_object *record, CallRecord *call)
                      .nodes = (uint32_t)nodes,
                      .rank = (uint32_t)rank,
                      .communicator = g_ascii_strtoull(json_member_text(header, "id"), NULL, 16)};
-    const char *name = json_member_text(header, "comm_name");
-    g_strlcpy(call->group, g_str_equal(name, "unknown") ? "" : name, sizeof call->group);
+    call_name_group(call, json_member_text(header, "comm_name"));
     json_object *metadata = json_member(record, "metadata", json_type_object);
     uint64_t pid = 0;
     if (json_member_whole(metadata, "pid", UINT64_MAX, &pid))
@@ -66,16 +65,14 @@ static void take_header(json_object *record, CallRecord *call)
 }
 
 /* Ranks fill the nodes in order, so a pair shares a node if both fall in the same part. */
-static void narrow_to_pair(json_object *perf, CallRecord *call)
+static void take_peer(json_object *perf, CallRecord *call)
 {
     uint64_t peer = 0;
     if (call->nodes > 1 && json_member_whole(perf, "p2p_peer", LIMIT_GPUS, &peer)) {
         uint32_t ranks_per_node = call->ranks / call->nodes;
         call->nodes = peer / ranks_per_node == call->rank / ranks_per_node ? 1 : 2;
     }
-    call->nodes = MIN(call->nodes, 2);
-    call->ranks = 2;
-    call->is_local = true;
+    call_narrow_to_pair(call);
 }
 
 typedef struct {
@@ -105,7 +102,7 @@ static LineKind take_perf(CallLineState *state, json_object *perf, const PerfKey
     if (call->kind == COLLECTIVE_NONE || !log_is_time_us(call->time_us))
         return LINE_OTHER;
     if (call->kind == COLLECTIVE_SENDRECV)
-        narrow_to_pair(perf, call);
+        take_peer(perf, call);
     state->is_cpu_timed = g_str_has_suffix(json_member_text(perf, keys->clock), "_cpu");
     return LINE_TAKEN;
 }

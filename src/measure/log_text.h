@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define US_PER_MS 1e3
+#define US_PER_S 1e6
+
 typedef enum {
     LINE_OTHER, /* not of the format */
     LINE_TAKEN,

@@ -1,150 +1,120 @@
 #include "measure/measurements.h"
 
+#include <inttypes.h>
 #include <string.h>
 
+#include "base/table.h"
+#include "measure/call_summary.h"
 #include "measure/collective_fit.h"
-#include "measure/nccl_tests.h"
-#include "measure/runs.h"
+#include "measure/sightings.h"
 
-typedef struct {
-    const MeasureHints *hints;
-    Progress *progress;
-    Notes *notes;
-    Measurements *measurements;
-} Loader;
+enum { TEXT_CHUNK_BYTES = 4096 };
 
 Measurements *measurements_new(void)
 {
-    Measurements *measurements = g_new0(Measurements, 1);
-    measurements->series = series_list_new();
-    measurements->tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
+    Measurements *measurements = g_new(Measurements, 1);
+    *measurements = (Measurements){
+        .sources = g_array_new(FALSE, FALSE, sizeof(Source)),
+        .tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free),
+        .steps = g_ptr_array_new_with_free_func((GDestroyNotify)step_log_free),
+        .series = series_list_new(),
+        .late = g_array_new(FALSE, FALSE, sizeof(LateCall)),
+        .traces = g_array_new(FALSE, FALSE, sizeof(TraceTimes)),
+        .layers = g_array_new(FALSE, FALSE, sizeof(LayerTimes)),
+        .ports = g_array_new(FALSE, FALSE, sizeof(PortTraffic)),
+        .call_logs = g_ptr_array_new_with_free_func((GDestroyNotify)call_log_free),
+        .sightings = g_array_new(FALSE, FALSE, sizeof(Sighting)),
+        .texts = g_string_chunk_new(TEXT_CHUNK_BYTES),
+    };
     return measurements;
 }
 
 void measurements_free(Measurements *measurements)
 {
-    g_ptr_array_unref(measurements->series);
+    g_array_unref(measurements->sources);
     g_ptr_array_unref(measurements->tables);
+    g_ptr_array_unref(measurements->steps);
+    g_ptr_array_unref(measurements->series);
+    g_array_unref(measurements->late);
+    g_array_unref(measurements->traces);
+    g_array_unref(measurements->layers);
+    g_array_unref(measurements->ports);
+    g_ptr_array_unref(measurements->call_logs);
+    g_array_unref(measurements->sightings);
+    g_string_chunk_free(measurements->texts);
     g_free(measurements->gpu);
     g_free(measurements);
 }
 
-static bool starts_table_of_runs(const char *start)
+const char *measurements_keep(Measurements *measurements, const char *text)
 {
-    enum { LINES = 100 };
-    g_auto(GStrv) lines = g_strsplit(start, "\n", LINES + 1);
-    for (size_t i = 0; i < LINES && lines[i]; i++)
-        if (table_is_header(lines[i], run_columns))
-            return true;
-    return false;
+    return g_string_chunk_insert_const(measurements->texts, text);
 }
 
-static ReadStatus read_table_of_runs(TextReader *reader, G_GNUC_UNUSED const MeasureHints *hints,
-                                     G_GNUC_UNUSED Notes *notes, Measurements *measurements,
-                                     GError **error)
+CallLog *measurements_call_log(Measurements *measurements, const char *format)
 {
-    Table *table = table_read(reader, run_columns, error);
-    if (table)
-        g_ptr_array_add(measurements->tables, table);
-    return table ? READ_ITEM : READ_FAILED;
+    GPtrArray *logs = measurements->call_logs;
+    for (guint i = 0; i < logs->len; i++)
+        if (g_str_equal(((const CallLog *)logs->pdata[i])->format, format))
+            return logs->pdata[i];
+    g_ptr_array_add(logs, call_log_new(format));
+    return logs->pdata[logs->len - 1];
 }
 
-/* The first that knows a file by its start reads it. An nccl-tests log may open with anything. */
-static const struct {
-    const char *name;
-    bool (*knows)(const char *start);
-    ReadStatus (*read)(TextReader *, const MeasureHints *, Notes *, Measurements *, GError **);
-} formats[] = {
-    {"runs", starts_table_of_runs, read_table_of_runs},
-    {"nccl-tests", NULL, nccl_tests_read},
-};
-
-static ReadStatus load_file(const Loader *loader, const char *path, GError **error)
+static void note_skipped_lines(const GArray *sources, Notes *notes)
 {
-    g_autoptr(TextReader) reader = text_reader_open(path, loader->progress, error);
-    const char *start = reader ? text_reader_peek(reader, error) : NULL;
-    if (!start)
-        return READ_FAILED;
-    size_t format = 0;
-    while (formats[format].knows && !formats[format].knows(start))
-        format++;
-    Measurements *measurements = loader->measurements;
-    ReadStatus status =
-        formats[format].read(reader, loader->hints, loader->notes, measurements, error);
-    if (status == READ_ITEM)
-        measurements->format = formats[format].name;
-    return status;
-}
-
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* Every file below a folder, but hidden ones, in the order of their paths. */
-static GPtrArray *files_below(const char *top)
-{
-    GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(folders, g_strdup(top));
-    for (guint i = 0; i < folders->len; i++) {
-        g_autoptr(GDir) folder = g_dir_open(folders->pdata[i], 0, NULL);
-        for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
-            g_autofree char *path = g_build_filename(folders->pdata[i], name, NULL);
-            if (name[0] != '.' && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-                g_ptr_array_add(files, g_steal_pointer(&path));
-            else if (name[0] != '.' && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-                g_ptr_array_add(folders, g_steal_pointer(&path));
-        }
+    Source sum = {0};
+    guint files = 0;
+    for (guint i = 0; i < sources->len; i++) {
+        const Source *source = &g_array_index(sources, Source, i);
+        if (source->other_lines + source->damaged_lines == 0)
+            continue;
+        sum.file = files++ == 0 ? source->file : sum.file;
+        sum.other_lines += source->other_lines;
+        sum.damaged_lines += source->damaged_lines;
     }
-    g_ptr_array_sort(files, compare_paths);
-    return files;
+    if (files == 0)
+        return;
+    uint64_t lines = sum.other_lines + sum.damaged_lines;
+    g_autofree char *others =
+        files > 1 ? g_strdup_printf(" and %u more file%s", files - 1, plural(files - 1))
+                  : g_strdup("");
+    g_autofree char *damage =
+        sum.damaged_lines
+            ? g_strdup_printf("; %" PRIu64 " cut off or mixed with other output", sum.damaged_lines)
+            : g_strdup(", with nothing to measure");
+    notes_add(notes, "%s%s: %" PRIu64 " line%s skipped%s", sum.file, others, lines, plural(lines),
+              damage);
 }
 
-static ReadStatus load_folder(const Loader *loader, const char *path, GError **error)
+static bool check_not_empty(const Measurements *measurements, GError **error)
 {
-    g_autoptr(GPtrArray) files = files_below(path);
-    ReadStatus found = READ_END;
-    for (guint i = 0; i < files->len; i++) {
-        g_autoptr(GError) cause = NULL;
-        ReadStatus status = load_file(loader, files->pdata[i], &cause);
-        if (!progress_check(loader->progress, error))
-            return READ_FAILED;
-        if (status == READ_ITEM)
-            found = READ_ITEM;
-        else if (cause)
-            notes_add(loader->notes, "skipped %s", cause->message);
-        else
-            notes_add(loader->notes, "skipped %s: it holds no measurement",
-                      (const char *)files->pdata[i]);
-    }
-    return found;
+    const StepLog *log = measurements->steps->len > 0 ? measurements->steps->pdata[0] : NULL;
+    if ((log && step_log_is_timed(log)) || measurements->series->len > 0 ||
+        measurements->tables->len + measurements->traces->len + measurements->layers->len +
+                measurements->ports->len >
+            0)
+        return true;
+    if (log)
+        return fail_at(error, ((Place){log->job->source, 1}),
+                       "the log reports no step after warm-up; expected three reports of the step "
+                       "time or more, which Megatron-LM's last rank prints");
+    return fail_at(error, ((Place){g_array_index(measurements->sources, Source, 0).file, 1}),
+                   "none of the collectives is one that stepsim models; expected all_reduce, "
+                   "all_gather, reduce_scatter, alltoall, broadcast, reduce or sendrecv, on two "
+                   "ranks or more");
 }
 
-Measurements *measurements_load(const char *const *paths, const MeasureHints *hints,
-                                Progress *progress, Notes *notes, GError **error)
+bool measurements_finish(Measurements *measurements, const MeasureHints *hints, Notes *notes,
+                         GError **error)
 {
-    g_autoptr(Measurements) measurements = measurements_new();
-    const Loader loader = {hints, progress, notes, measurements};
-    for (size_t i = 0; paths[i]; i++) {
-        bool is_folder = g_file_test(paths[i], G_FILE_TEST_IS_DIR);
-        ReadStatus status = (is_folder ? load_folder : load_file)(&loader, paths[i], error);
-        if (status == READ_END)
-            error_set_at(error, (Place){paths[i], !is_folder},
-                         "no table of times was found; expected the output of nccl-tests, or a "
-                         "table of runs with columns such as model, gpus and global_batch");
-        if (status != READ_ITEM)
-            return NULL;
-    }
-    if (measurements->series->len + measurements->tables->len == 0) {
-        error_set_at(error, (Place){paths[0], 1},
-                     "none of the tests is one that stepsim models; expected all_reduce, "
-                     "all_gather, reduce_scatter, alltoall, broadcast, reduce or sendrecv");
-        return NULL;
-    }
+    note_skipped_lines(measurements->sources, notes);
     for (guint i = 0; i < measurements->series->len; i++)
         series_finish(measurements->series->pdata[i]);
-    return g_steal_pointer(&measurements);
+    call_logs_summarise(measurements, hints, notes);
+    sightings_merge(measurements, hints, notes);
+    step_logs_pool(measurements->steps, notes);
+    return check_not_empty(measurements, error);
 }
 
 void measurements_note_doubts(const Measurements *measurements, const Cluster *cluster,
@@ -156,6 +126,9 @@ void measurements_note_doubts(const Measurements *measurements, const Cluster *c
     if (logged && strpbrk(logged, "0123456789") && !strstr(logged, model))
         notes_add(notes, "the logs name the GPU %s, but %s has %s; choose with --cluster",
                   measurements->gpu, cluster->name, cluster->gpu.name);
-    for (guint i = 0; i < measurements->series->len; i++)
-        collective_note_health(measurements->series->pdata[i], cluster, notes);
+    for (guint i = 0; i < measurements->series->len; i++) {
+        const Series *series = measurements->series->pdata[i];
+        if (!series->log_format)
+            collective_note_health(series, cluster, notes);
+    }
 }

@@ -23,6 +23,15 @@ GPtrArray *run_list_new(void)
     return g_ptr_array_new_with_free_func(free_run);
 }
 
+Run *run_list_add(GPtrArray *runs)
+{
+    Run *run = g_new0(Run, 1);
+    g_ptr_array_add(runs, run);
+    job_options_init(&run->options);
+    run->job.options = &run->options;
+    return run;
+}
+
 bool runs_add_table(GPtrArray *runs, const Table *table, const RunContext *context, Notes *notes,
                     GError **error)
 {
@@ -35,10 +44,7 @@ bool runs_add_table(GPtrArray *runs, const Table *table, const RunContext *conte
     if (!run_row_check_columns(table, notes, error))
         return false;
     for (guint row = 0; row < table_row_count(table); row++) {
-        Run *run = g_new0(Run, 1);
-        g_ptr_array_add(runs, run);
-        job_options_init(&run->options);
-        run->job.options = &run->options;
+        Run *run = run_list_add(runs);
         run->place = table_place(table, row);
         if (!run_row_read(table, row, context, notes, run, error))
             return false;

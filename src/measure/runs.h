@@ -33,6 +33,9 @@ extern const char *const run_columns[];
 /* An empty list that owns its runs. */
 GPtrArray *run_list_new(void);
 
+/* Adds one with the default options. */
+Run *run_list_add(GPtrArray *runs);
+
 /* Adds a planned run for each row. The table must outlive them. */
 bool runs_add_table(GPtrArray *runs, const Table *table, const RunContext *context, Notes *notes,
                     GError **error);

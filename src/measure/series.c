@@ -20,6 +20,7 @@ void series_free(Series *series)
 {
     g_array_unref(series->points);
     g_free(series->source);
+    g_free(series->group);
     g_free(series);
 }
 
@@ -34,7 +35,7 @@ Series *series_list_get(GPtrArray *list, const char *source, CollectiveKind kind
     for (guint i = list->len; i > 0; i--) {
         Series *series = list->pdata[i - 1];
         if (series->kind == kind && series->ranks == ranks && series->nodes == nodes &&
-            g_str_equal(series->source, source))
+            !series->log_format && g_str_equal(series->source, source))
             return series;
     }
     g_ptr_array_add(list, series_new(source, kind, ranks, nodes));
@@ -61,6 +62,8 @@ void series_finish(Series *series)
         Timing median = points[(first + end - 1) / 2];
         median.time_us = (median.time_us + points[(first + end) / 2].time_us) / 2;
         median.count = end - first;
+        median.least_us = points[first].time_us;
+        median.most_us = points[end - 1].time_us;
         points[kept++] = median;
     }
     g_array_set_size(series->points, kept);
@@ -77,7 +80,7 @@ bool series_shape(const Series *series, const Cluster *cluster, GroupShape *shap
     Layout layout = {series->ranks, ranks_per_node, 1, 1, 1, 1, 1};
     if (ranks_per_node > cluster->gpus_per_node)
         return fail_at(error, ((Place){series->source, 0}),
-                       "the test has %u ranks a node, but %s has %u GPUs; expected the cluster "
+                       "the group has %u ranks a node, but %s has %u GPUs; expected the cluster "
                        "that it ran on, or --set gpus_per_node=%u",
                        ranks_per_node, cluster->name, cluster->gpus_per_node, ranks_per_node);
     if (!layout_check_network(&layout, cluster, error)) {
@@ -88,11 +91,17 @@ bool series_shape(const Series *series, const Cluster *cluster, GroupShape *shap
     return true;
 }
 
+CommCost series_cost(const Series *series, GroupShape shape, const Timing *point, const Comm *comm,
+                     Notes *notes)
+{
+    CommCall call = {{series->kind, GROUP_DP, point->size_bytes}, shape};
+    return comm_cost(comm, &call, notes);
+}
+
 double series_predict_us(const Series *series, GroupShape shape, const Timing *point,
                          const Comm *comm, Notes *notes)
 {
-    CommCall call = {{series->kind, GROUP_DP, point->size_bytes}, shape};
-    CommCost cost = comm_cost(comm, &call, notes);
+    CommCost cost = series_cost(series, shape, point, comm, notes);
     return MAX(cost.latency_ns + cost.transfer_ns,
                fitted_thread_floor_ns(comm, series->gpus_per_thread)) /
            NS_PER_US;

@@ -1,5 +1,6 @@
 library_sources += files(
   'bundle.c',
+  'compare_page.c',
   'page.c',
   'run_page.c',
   'sweep_page.c',

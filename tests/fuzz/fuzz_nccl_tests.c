@@ -1,4 +1,4 @@
-#include "measure/nccl_tests.h"
+#include "measure/readers/readers.h"
 #include "target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

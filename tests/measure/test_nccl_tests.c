@@ -1,7 +1,8 @@
 #include <string.h>
 
 #include "base/table.h"
-#include "measure/nccl_tests.h"
+#include "measure/load.h"
+#include "measure/readers/readers.h"
 #include "support/expect.h"
 #include "support/program.h"
 
@@ -34,8 +35,8 @@ static Reading read_log(const char *name, const char *text)
     Reading reading = {measurements_new()};
     g_autoptr(Notes) notes = notes_new();
     g_autoptr(TextReader) reader = text_reader_new(name, text, strlen(text));
-    if (nccl_tests_read(reader, &(MeasureHints){.ranks_per_node = 8}, notes, reading.measurements,
-                        &reading.error) == READ_ITEM)
+    if (readers_read(reader, &(MeasureHints){.ranks_per_node = 8}, notes, reading.measurements,
+                     &reading.error))
         reading.first = reading.measurements->series->pdata[0];
     reading.notes = notes_text(notes);
     return reading;

@@ -1,4 +1,4 @@
-#include "measure/nccl_tests_line.h"
+#include "measure/readers/nccl_tests_line.h"
 
 #include <math.h>
 #include <string.h>

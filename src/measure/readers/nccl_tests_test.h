@@ -2,7 +2,7 @@
 #pragma once
 
 #include "measure/measurements.h"
-#include "measure/nccl_tests_line.h"
+#include "measure/readers/nccl_tests_line.h"
 
 typedef struct {
     uint64_t line;     /* of its first row */

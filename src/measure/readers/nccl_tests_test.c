@@ -1,4 +1,4 @@
-#include "measure/nccl_tests_test.h"
+#include "measure/readers/nccl_tests_test.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -5,10 +5,10 @@
 #include "report/json.h"
 #include "report/style.h"
 
+/* A table for each series of a benchmark, one for all those of a job's logs, and the mean error. */
 void comparison_write_table(FILE *out, const Comparison *comparison, Style style);
-void comparison_write_csv(FILE *out, const Comparison *comparison);
 
-/* Adds `collectives` and `summary`. */
+/* Adds `collectives`. */
 void comparison_add_json(json_object *document, const Comparison *comparison);
 
 /* The mean errors, as members of `parent`. */

@@ -1,8 +1,8 @@
-#include "measure/nccl_tests.h"
-
+/* Logs of nccl-tests and rccl-tests, of any release, with one test or several. */
 #include <string.h>
 
-#include "measure/nccl_tests_test.h"
+#include "measure/readers/nccl_tests_test.h"
+#include "measure/readers/reader.h"
 
 enum { MOST_TESTS = 10000, MOST_ROWS = 1000000 };
 
@@ -98,44 +98,64 @@ static void take_line(Log *log, const char *line)
     }
 }
 
-static ReadStatus read_lines(Log *log, TextReader *reader, GError **error)
+static bool is_too_long(const Log *log)
 {
-    char *line = NULL;
-    ReadStatus status = READ_ITEM;
-    while ((status = text_reader_line(reader, &line, error)) == READ_ITEM) {
-        log->line = text_reader_place(reader).line;
-        take_line(log, line);
-        if (log->tests->len > MOST_TESTS || log->rows > MOST_ROWS) {
-            error_set_at(error, text_reader_place(reader),
-                         "the log is too long; the limit is %d tests and %d rows", MOST_TESTS,
-                         MOST_ROWS);
-            return READ_FAILED;
-        }
-    }
-    log->damaged_rows += log->has_begun_row;
-    return status;
+    return log->tests->len > MOST_TESTS || log->rows > MOST_ROWS;
 }
 
-ReadStatus nccl_tests_read(TextReader *reader, const MeasureHints *hints, Notes *notes,
-                           Measurements *measurements, GError **error)
+static void start(void *state)
 {
-    g_autoptr(GPtrArray) tests = g_ptr_array_new_with_free_func((GDestroyNotify)logged_test_free);
-
-    g_ptr_array_add(tests, logged_test_new());
-    Log log = {tests};
-    ReadStatus status = read_lines(&log, reader, error);
-    g_free(log.next_program);
-    if (status == READ_FAILED || log.rows == 0)
-        return status;
-    const char *source = text_reader_place(reader).source;
-    if (log.damaged_rows > 0)
-        notes_add(notes, "%s: %u row%s cut off or mixed with other output skipped", source,
-                  log.damaged_rows, plural(log.damaged_rows));
-    for (guint i = 0; i < tests->len; i++) {
-        const LoggedTest *test = tests->pdata[i];
-        if (test->rows->len > 0 &&
-            !logged_test_add(test, source, hints, notes, measurements, error))
-            return READ_FAILED;
-    }
-    return READ_ITEM;
+    Log *log = state;
+    log->tests = g_ptr_array_new_with_free_func((GDestroyNotify)logged_test_free);
+    g_ptr_array_add(log->tests, logged_test_new());
 }
+
+static void clear(void *state)
+{
+    Log *log = state;
+    g_ptr_array_unref(log->tests);
+    g_free(log->next_program);
+}
+
+static LineKind take(const Reading *reading, void *state, const char *line)
+{
+    Log *log = state;
+    if (is_too_long(log))
+        return LINE_OTHER;
+    unsigned rows_before = log->rows;
+    log->line = reading->place.line;
+    take_line(log, line);
+    return log->rows > rows_before ? LINE_TAKEN : LINE_OTHER;
+}
+
+static bool finish(const Reading *reading, void *state, GError **error)
+{
+    const Log *log = state;
+    const char *source = reading->place.source;
+    if (is_too_long(log))
+        return fail_at(error, ((Place){source, log->line}),
+                       "the log is too long; the limit is %d tests and %d rows", MOST_TESTS,
+                       MOST_ROWS);
+    unsigned damaged_rows = log->damaged_rows + log->has_begun_row;
+    if (damaged_rows > 0)
+        notes_add(reading->notes, "%s: %u row%s cut off or mixed with other output skipped", source,
+                  damaged_rows, plural(damaged_rows));
+    for (guint i = 0; i < log->tests->len; i++) {
+        const LoggedTest *test = log->tests->pdata[i];
+        if (test->rows->len > 0 && !logged_test_add(test, source, reading->hints, reading->notes,
+                                                    reading->measurements, error))
+            return false;
+    }
+    return true;
+}
+
+const Reader nccl_tests_reader = {
+    .format = "nccl-tests",
+    .subject = SUBJECT_COLLECTIVES,
+    .state_size = sizeof(Log),
+    .start = start,
+    .take = take,
+    .finish = finish,
+    .clear = clear,
+    .notes_own_skips = true,
+};

@@ -1,4 +1,4 @@
-#include "report/runs_report.h"
+#include "report/measured/runs_report.h"
 
 #include <math.h>
 
@@ -127,6 +127,7 @@ void runs_report_add_json(json_object *document, const GPtrArray *runs)
         json_add_real(item, "error", run->measured_s > 0 ? run_error(run) : (double)NAN);
         json_add_amount(item, "peak_memory_bytes", run->job.memory.peak_bytes);
         json_add_bool(item, "fits", fits(run));
+        json_add_text(item, "suite", *run->suite ? run->suite : NULL);
     }
     json_object *summary = json_add_object(document, "summary");
     RunSummary figures = run_summary_of(runs, NULL, NULL);

@@ -1,0 +1,52 @@
+#include "cli/compare_output.h"
+
+#include "cli/out_folder.h"
+#include "cli/terminal.h"
+#include "page/compare_page.h"
+#include "report/measured/findings_report.h"
+#include "report/measured/runs_report.h"
+
+static bool write_csv(FILE *out, void *data, G_GNUC_UNUSED GError **error)
+{
+    const CompareOutput *output = data;
+    if (output->runs)
+        runs_report_write_csv(out, output->runs);
+    else
+        findings_write_csv(out, output->findings, output->summary,
+                           output->list == CHOICE_UNSET ? findings_main_list(output->findings)
+                                                        : (ListId)output->list);
+    return true;
+}
+
+static bool write_json(FILE *out, void *data, G_GNUC_UNUSED GError **error)
+{
+    json_write(out, ((const CompareOutput *)data)->summary);
+    return true;
+}
+
+static bool write_page(FILE *out, void *data, G_GNUC_UNUSED GError **error)
+{
+    compare_page_write(out, ((const CompareOutput *)data)->summary);
+    return true;
+}
+
+void compare_output_print(CompareOutput *output, Format format)
+{
+    if (format != FORMAT_TABLE)
+        (format == FORMAT_CSV ? write_csv : write_json)(stdout, output, NULL);
+    else if (output->runs)
+        runs_report_write_table(stdout, output->runs, terminal_style());
+    else
+        findings_write_table(stdout, output->findings, terminal_style());
+}
+
+bool compare_output_save(CompareOutput *output, const char *folder, GError **error)
+{
+    static const OutFile files[] = {
+        {"comparison.csv", write_csv},
+        {"summary.json", write_json},
+        {"report.html", write_page},
+        {0},
+    };
+    return out_folder_write(folder, files, output, NULL, error);
+}

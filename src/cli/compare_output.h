@@ -1,0 +1,16 @@
+/* What `compare` prints, and the files of its --out. */
+#pragma once
+
+#include "cli/command.h"
+#include "measure/findings.h"
+
+typedef struct {
+    const GPtrArray *runs; /* either these, or the findings */
+    const Findings *findings;
+    int list;             /* the ListId of the CSV, or CHOICE_UNSET for the main one */
+    json_object *summary; /* the whole document */
+} CompareOutput;
+
+void compare_output_print(CompareOutput *output, Format format);
+
+bool compare_output_save(CompareOutput *output, const char *folder, GError **error);

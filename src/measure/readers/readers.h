@@ -1,0 +1,9 @@
+/* The table of formats. */
+#pragma once
+
+#include "base/text_reader.h"
+#include "measure/measurements.h"
+
+/* Finds a file's formats by its content, and adds what it holds. */
+bool readers_read(TextReader *text, const MeasureHints *hints, Notes *notes,
+                  Measurements *measurements, GError **error);

@@ -1,0 +1,23 @@
+/* A table of runs, which is kept as it is until the flags can be applied to its rows. */
+#include "measure/readers/reader.h"
+#include "measure/runs.h"
+
+static bool knows(const char *start)
+{
+    enum { LINES = 100 };
+    g_auto(GStrv) lines = g_strsplit(start, "\n", LINES + 1);
+    for (size_t i = 0; i < LINES && lines[i]; i++)
+        if (table_is_header(lines[i], run_columns))
+            return true;
+    return false;
+}
+
+static bool read_table(const Reading *reading, TextReader *text, GError **error)
+{
+    Table *table = table_read(text, run_columns, error);
+    if (table)
+        g_ptr_array_add(reading->measurements->tables, table);
+    return table != NULL;
+}
+
+const Reader runs_table_reader = {"runs", SUBJECT_RUNS, knows, read_table};

@@ -1,0 +1,249 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/units.h"
+#include "measure/differences.h"
+#include "measure/log_text.h"
+#include "report/measured/comparison_report.h"
+#include "report/measured/figure_cells.h"
+#include "report/measured/findings_report.h"
+
+enum { MOST_LATE = 5, MOST_ROWS = 40 };
+
+#define TIME(time_us) units_format_time((time_us)*NS_PER_US).text
+
+/* Parts stand a line apart. */
+typedef struct {
+    FILE *out;
+    Style style;
+    bool has_part;
+} Sheet;
+
+static void begin_part(Sheet *sheet, const char *title, const char *remark)
+{
+    fputs(sheet->has_part ? "\n" : "", sheet->out);
+    sheet->has_part = true;
+    if (title)
+        fprintf(sheet->out, "%s%s%s%s\n", style_bold(sheet->style), title,
+                style_plain(sheet->style), remark);
+}
+
+static void end_part(const Sheet *sheet, const TextTable *table, guint rows, guint most,
+                     ListId list)
+{
+    text_table_write(table, sheet->out, "  ");
+    if (rows > most)
+        fprintf(sheet->out, "  and %u more, which --format csv --table %s lists\n", rows - most,
+                list_names[list]);
+}
+
+static void write_job(FILE *out, const Job *job)
+{
+    const Layout *layout = &job->result->layout;
+    const Recipe *recipe = &job->training.recipe;
+    g_autofree char *overlap = field_format_choices(overlap_names, job->options->step.overlap);
+    if (job_is_model(job))
+        text_write_line(out,
+                        "%s (%.4g billion parameters), batch %u x %u tokens; %s, %s, ZeRO %u, "
+                        "recompute %s",
+                        job->training.shape.name, shape_parameters(&job->training.shape) / 1e9,
+                        recipe->global_batch, recipe->seq, stack_names[recipe->stack],
+                        precision_names[recipe->precision], recipe->zero,
+                        recompute_names[recipe->recompute]);
+    text_write_line(out, "%u GPU%s of %s: TP %u x CP %u x PP %u x DP %u, EP %u; overlap %s",
+                    layout->gpus, plural(layout->gpus), job->allocation.cluster.name, layout->tp,
+                    layout->cp, layout->pp, layout_dp(layout), layout->ep, overlap);
+    fputs("predicted", out);
+    for (size_t share = 0; share < SHARE_COUNT; share++) {
+        g_autofree char *name = g_strdelimit(g_strdup(share_names[share]), "_", ' ');
+        int64_t time_ns = job->result->breakdown.share_ns[share];
+        if (time_ns > 0 || share == SHARE_COMPUTE)
+            fprintf(out, "%s %s %s", share ? "," : "", name,
+                    units_format_time((double)time_ns).text);
+    }
+    fputc('\n', out);
+}
+
+static void add_memory(TextTable *table, const StepLog *log, const Job *job)
+{
+    double predicted_bytes = job && job_is_model(job) ? job->memory.peak_bytes : 0;
+    text_table_add(table, "Peak memory");
+    text_table_add(table, "%.1f GiB", log->memory_bytes / BYTES_PER_GIB);
+    if (predicted_bytes > 0)
+        text_table_add(table, "%.1f GiB", predicted_bytes / BYTES_PER_GIB);
+    else
+        text_table_add(table, "%s", "");
+    cell_add_error(table, figure_if(log->is_memory_allocated,
+                                    relative_error(predicted_bytes, log->memory_bytes)));
+    text_table_add(table, "%s",
+                   log->is_memory_allocated ? "allocated"
+                                            : "reserved; the prediction is of what is allocated");
+}
+
+static void write_step(Sheet *sheet, const Findings *findings)
+{
+    const Spread *spread = &findings->step_us;
+    const StepLog *log = findings->log;
+    begin_part(sheet, NULL, NULL);
+    g_autoptr(TextTable) table = text_table_new("lrrrl");
+    text_table_add_all(
+        table, (const char *const[]){"", "measured", "predicted", "error", "", "Step time", NULL});
+    cell_add_time(table, figure_if_positive(spread->median));
+    cell_add_time(table, figure_if_positive(findings->predicted_step_us));
+    cell_add_error(table, relative_error(findings->predicted_step_us, spread->median));
+    if (spread->count > 1)
+        text_table_add(table, "median of %u, from %s to %s", spread->count, TIME(spread->least),
+                       TIME(spread->most));
+    else if (log && spread->count == 0)
+        text_table_add(table, "%.0f tokens/s a GPU", spread_of(log->tokens_per_s).median);
+    else
+        text_table_add(table, "%s", "");
+    if (log && log->memory_bytes > 0)
+        add_memory(table, log, findings->job);
+    text_table_write(table, sheet->out, "");
+    if (findings->job) {
+        fputc('\n', sheet->out);
+        write_job(sheet->out, findings->job);
+    }
+}
+
+static void write_traces(Sheet *sheet, const GArray *traces)
+{
+    begin_part(sheet, "GPU time", " (over the steps that count)");
+    g_autoptr(TextTable) table = text_table_new("rrrrrrl");
+    text_table_add_all(table, (const char *const[]){"rank", "steps", "compute", "exposed comm",
+                                                    "idle", "overlap", "", NULL});
+    for (guint i = 0; i < MIN(traces->len, MOST_ROWS); i++) {
+        const TraceTimes *trace = &g_array_index(traces, TraceTimes, i);
+        g_autofree char *file = g_path_get_basename(trace->file);
+        cell_add_real(table, 0, figure_if(trace->rank != NO_RANK, trace->rank));
+        cell_add_real(table, 0, figure_if_positive(trace->steps));
+        cell_add_time(table, trace->compute_us);
+        cell_add_time(table, trace->exposed_comm_us);
+        cell_add_time(table, trace->idle_us);
+        text_table_add(table, "%.1f%%", 100 * trace_overlap(trace));
+        text_table_add(table, "%s", file);
+    }
+    end_part(sheet, table, traces->len, MOST_ROWS, LIST_TRACES);
+}
+
+static void write_late(Sheet *sheet, const GArray *late)
+{
+    begin_part(sheet, "Late calls", "");
+    g_autoptr(TextTable) table = text_table_new("rlrrll");
+    text_table_add_all(
+        table, (const char *const[]){"call", "collective", "size", "wait", "for", "", NULL});
+    for (guint i = 0; i < MIN(late->len, MOST_LATE); i++) {
+        const LateCall *call = &g_array_index(late, LateCall, i);
+        g_autofree char *process = g_path_get_basename(call->process);
+        if (call->step > 0)
+            text_table_add(table, "%" PRIu64 " of step %u", call->call, call->step - 1);
+        else
+            text_table_add(table, "%" PRIu64, call->call);
+        text_table_add(table, "%s", collective_names[call->series->kind]);
+        text_table_add(table, "%s%s", units_format_bytes(call->size_bytes).text,
+                       call->series->has_shares ? " a rank" : "");
+        cell_add_time(table, call->wait_us);
+        if (call->rank == NO_RANK)
+            text_table_add(table, "a rank of");
+        else
+            text_table_add(table, "rank %u", call->rank);
+        text_table_add(table, "%s", process);
+    }
+    end_part(sheet, table, late->len, MOST_LATE, LIST_LATE);
+}
+
+static void write_layers(Sheet *sheet, const GArray *layers)
+{
+    begin_part(sheet, "Layers",
+               " (SimAI's times, each before ours; the error is of compute + exposed)");
+    g_autoptr(TextTable) table = text_table_new("lrrrrrrrr");
+    text_table_add_all(table,
+                       (const char *const[]){"layer", "rows", "compute", "predicted", "comm",
+                                             "predicted", "exposed", "predicted", "error", NULL});
+    for (guint i = 0; i < MIN(layers->len, MOST_ROWS); i++) {
+        const ComparedLayer *layer = &g_array_index(layers, ComparedLayer, i);
+        text_table_add(table, "%.40s", layer->measured.name);
+        text_table_add(table, "%u", layer->count);
+        cell_add_time(table, layer->measured.compute_us);
+        cell_add_time(table, figure_if(layer->is_predicted, layer->predicted.compute_us));
+        cell_add_time(table, layer->measured.comm_us);
+        cell_add_time(table, figure_if(layer->is_predicted, layer->predicted.comm_us));
+        cell_add_time(table, layer->measured.exposed_us);
+        cell_add_time(table, figure_if(layer->is_predicted, layer->predicted.exposed_us));
+        cell_add_error(table, layer_error(layer));
+    }
+    end_part(sheet, table, layers->len, MOST_ROWS, LIST_LAYERS);
+}
+
+static void write_ports(Sheet *sheet, const Findings *findings)
+{
+    const GArray *ports = findings->measurements->ports;
+    begin_part(sheet, "NIC traffic", " (Gb/s, as means over the recording)");
+    g_autoptr(TextTable) table = text_table_new("lrrrrrrrrrl");
+    text_table_add_all(table,
+                       (const char *const[]){"port", "TX", "predicted", "error", "RX", "predicted",
+                                             "peak TX", "peak RX", "drops", "over", "", NULL});
+    for (guint i = 0; i < MIN(ports->len, MOST_ROWS); i++) {
+        const PortTraffic *port = &g_array_index(ports, PortTraffic, i);
+        g_autofree char *file = g_path_get_basename(port->file);
+        text_table_add(table, "%.40s", port->name);
+        cell_add_real(table, 1, port->tx_Gbps);
+        cell_add_real(table, 1, figure_if(findings->job, findings->nic_rates.tx_Gbps));
+        cell_add_error(table, findings_port_error(findings, port));
+        cell_add_real(table, 1, port->rx_Gbps);
+        cell_add_real(table, 1, figure_if(findings->job, findings->nic_rates.rx_Gbps));
+        cell_add_real(table, 1, port->peak_tx_Gbps);
+        cell_add_real(table, 1, port->peak_rx_Gbps);
+        cell_add_real(table, 0, port->drops);
+        cell_add_time(table, port->duration_s * US_PER_S);
+        text_table_add(table, "%s", findings->measurements->sources->len > 1 ? file : "");
+    }
+    end_part(sheet, table, ports->len, MOST_ROWS, LIST_PORTS);
+}
+
+static void write_differences(Sheet *sheet, const GArray *differences, bool is_per_step)
+{
+    g_autoptr(TextTable) table = text_table_new("rrll");
+    bool has_any = false;
+    for (guint i = 0; i < differences->len; i++) {
+        const Difference *difference = &g_array_index(differences, Difference, i);
+        if (difference->is_per_step != is_per_step)
+            continue;
+        g_autofree char *cause = g_strdelimit(g_strdup(cause_names[difference->cause]), "_", ' ');
+        text_table_add(table, "%c%s", difference->time_us < 0 ? '-' : '+',
+                       TIME(fabs(difference->time_us)));
+        text_table_add(table, "%.0f%%", 100 * difference->share);
+        text_table_add(table, "%s", cause);
+        text_table_add(table, "%s", difference->text);
+        has_any = true;
+    }
+    if (!has_any)
+        return;
+    begin_part(sheet, "Where it differs",
+               is_per_step ? " (measured less predicted, in a step)"
+                           : " (measured less predicted, on a rank over the whole log)");
+    text_table_write(table, sheet->out, "  ");
+}
+
+void findings_write_table(FILE *out, const Findings *findings, Style style)
+{
+    const Measurements *measurements = findings->measurements;
+    Sheet sheet = {out, style};
+    if (findings->log || findings->job)
+        write_step(&sheet, findings);
+    if (measurements->traces->len > 0)
+        write_traces(&sheet, measurements->traces);
+    if (findings->collectives->points->len > 0) {
+        begin_part(&sheet, NULL, NULL);
+        comparison_write_table(out, findings->collectives, style);
+    }
+    if (measurements->late->len > 0)
+        write_late(&sheet, measurements->late);
+    if (findings->layers->len > 0)
+        write_layers(&sheet, findings->layers);
+    if (measurements->ports->len > 0)
+        write_ports(&sheet, findings);
+    write_differences(&sheet, findings->differences, true);
+    write_differences(&sheet, findings->differences, false);
+}
