@@ -124,6 +124,12 @@ static bool predict(void *data, Progress *progress, GError **error)
         measurements->ports->len + measurements->layers->len > 0;
     if (has_job && !simulate_job(compare, progress, error))
         return false;
+    if (measured->job.result && !measurements->gpu &&
+        !g_hash_table_contains(compare->invocation->given, "cluster"))
+        notes_add(
+            measured->job.notes,
+            "the logs do not name their hardware, so it is taken as %s; choose with --cluster",
+            measured->job.allocation.cluster.name);
     if (!has_job && flag)
         notes_add(measured->job.notes, "--%s has no effect, as no step was measured", flag);
     compare->findings = findings_new(measurements, measured->job.result ? &measured->job : NULL,

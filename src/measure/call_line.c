@@ -17,8 +17,9 @@ static const char *then(const char *text, const char *key)
 LineKind call_line_colltrace(const char *line, CallRecord *call)
 {
     const char *next = log_after(line, "coll_id ");
-    if (!next)
-        return strstr(line, "CollTrace: ") || strstr(line, "latency metrics all gather")
+    if (!next || !strchr(",", next[strspn(next, "0123456789")]))
+        return strstr(line, "seconds passed since last report") ||
+                       strstr(line, "latency metrics all gather")
                    ? LINE_KNOWN
                    : LINE_OTHER;
     *call = (CallRecord){.rank = NO_RANK};

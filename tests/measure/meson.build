@@ -2,4 +2,4 @@ test_sources += files(
   'test_call_line.c',
   'test_nccl_tests.c',
 )
-fuzz_targets += ['nccl_tests', 'runs']
+fuzz_targets += ['measured', 'runs']

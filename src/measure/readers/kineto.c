@@ -98,12 +98,10 @@ static void add_calls(const Trace *trace)
     guint unknown = 0;
     for (guint i = 0; i < collectives->len; i++) {
         const ProfileCollective *collective = &g_array_index(collectives, ProfileCollective, i);
-        if (i > 0 && collective[-1].step != collective->step)
-            g_hash_table_remove_all(counts);
-        guint sequence = GPOINTER_TO_UINT(g_hash_table_lookup(counts, collective->group->name));
+        g_autofree char *key = g_strdup_printf("%u %s", collective->step, collective->group->name);
+        guint sequence = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
         if (collective->kind != COLLECTIVE_SENDRECV)
-            g_hash_table_insert(counts, g_strdup(collective->group->name),
-                                GUINT_TO_POINTER(sequence + 1));
+            g_hash_table_insert(counts, g_steal_pointer(&key), GUINT_TO_POINTER(sequence + 1));
         if (collective->kind != COLLECTIVE_NONE && collective->has_bytes &&
             log_is_time_us((double)collective->duration_ns / NS_PER_US))
             add_call(trace, collective, sequence);

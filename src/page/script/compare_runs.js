@@ -1,0 +1,93 @@
+// A comparison with a table of runs.
+import {
+    agreementPlot, columnOf, errorColumn, groupedBy, textColumn,
+} from "./compare_agreement.js";
+import { isGiven } from "./dom.js";
+import { countOf, formatGib, formatPercent, formatSignedPercent, formatTime } from "./format.js";
+import { answer, figures, leftOut, report, section } from "./shell.js";
+import { table } from "./table.js";
+
+// More could not be told apart by colour and shape.
+const MOST_SUITES_DRAWN = 6;
+
+function runsAnswer() {
+    const { summary } = report;
+    if (summary.timed_runs === 0) {
+        return answer(`${countOf(summary.runs, "run")} predicted`, "None has a measured time.");
+    }
+    const trusted = summary.high_trust;
+    const percent = (name, key, detail, format = formatPercent) =>
+        isGiven(summary[key]) && { name, value: format(summary[key]), detail };
+    return answer(`${formatPercent(summary.mean_error)} mean error`,
+        `The step time of ${countOf(summary.timed_runs, "measured run")}`,
+        figures([
+            trusted.timed_runs > 0 && trusted.timed_runs < summary.timed_runs && {
+                name: "High trust",
+                value: formatPercent(trusted.mean_error),
+                detail: `mean of ${countOf(trusted.timed_runs, "run")}`,
+            },
+            percent("Median", "median_error"),
+            percent("Worst", "worst_error"),
+            percent("Bias", "bias", "above 0, predictions are slow", formatSignedPercent),
+            percent("Memory", "memory_error", "mean error of the peak"),
+            percent("Ranking", "ranking_loss", "lost by the layout predicted best"),
+        ]));
+}
+
+function agreementSection() {
+    const suites = groupedBy(report.runs, (run) => run.suite || "runs");
+    const groups = suites.size > MOST_SUITES_DRAWN ? [["runs", report.runs]] : [...suites];
+    const chart = agreementPlot("Predicted against measured", groups.map(([name, runs]) => ({
+        name,
+        pairs: runs.map((run) => ({
+            measuredUs: 1e6 * run.measured_s,
+            predictedUs: 1e6 * run.predicted_s,
+            title: run.id,
+            rows: [["Suite", run.suite]],
+        })),
+    })));
+    return chart && section("agreement", "Predicted against measured",
+        "A run above the line is predicted slower than it was.", chart);
+}
+
+function suitesSection() {
+    const rows = report.summary.suites;
+    return rows.length > 1 && section("suites", "Error by suite", null,
+        table({
+            label: "Suites",
+            rows,
+            columns: [
+                textColumn(rows, "Suite", "suite"),
+                columnOf(rows, "Runs", "timed_runs"),
+                columnOf(rows, "Mean", "mean_error", formatPercent),
+                columnOf(rows, "Median", "median_error", formatPercent),
+                columnOf(rows, "Worst", "worst_error", formatPercent),
+                columnOf(rows, "Bias", "bias", formatSignedPercent),
+            ],
+        }),
+        leftOut(report.summary, "suites", "suite", "summary.json"));
+}
+
+function runsSection() {
+    const rows = report.runs;
+    const formatSeconds = (seconds) => formatTime(1e6 * seconds);
+    return section("runs", "Runs", "A heading sorts the table.",
+        table({
+            label: "Runs",
+            rows,
+            columns: [
+                textColumn(rows, "Run", "id", { wraps: true }),
+                textColumn(rows, "Suite", "suite"),
+                columnOf(rows, "Measured", "measured_s", formatSeconds),
+                columnOf(rows, "Predicted", "predicted_s", formatSeconds),
+                errorColumn(rows),
+                columnOf(rows, "Predicted memory", "peak_memory_bytes",
+                    (bytes, run) => formatGib(bytes) + (run.fits ? "" : ", does not fit")),
+            ],
+        }),
+        leftOut(report, "runs", "run", "comparison.csv"));
+}
+
+export function runsSections() {
+    return [runsAnswer(), agreementSection(), suitesSection(), runsSection()];
+}

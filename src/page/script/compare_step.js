@@ -1,0 +1,115 @@
+// A measured step: where it differs from the prediction, its traces, its layers and its NICs.
+import { bar, kindLegend } from "./bars.js";
+import { agreementPlot, columnOf, errorColumn, textColumn } from "./compare_agreement.js";
+import { formatDigits, formatPercent, formatTime } from "./format.js";
+import { leftOut, report, section } from "./shell.js";
+import { table } from "./table.js";
+
+const SLOWER = { name: "slower than predicted", colour: "--series-3" };
+const FASTER = { name: "faster than predicted", colour: "--series-0" };
+
+const TRACE_KINDS = [
+    { name: "compute", colour: "--series-0", timeOf: (trace) => trace.compute_us },
+    { name: "exposed collectives", colour: "--series-1", timeOf: (trace) => trace.exposed_comm_us },
+    {
+        name: "copies",
+        colour: "--series-2",
+        timeOf: (trace) => trace.non_compute_us - trace.exposed_comm_us,
+    },
+    { name: "idle", colour: "--neutral", timeOf: (trace) => trace.idle_us },
+];
+
+export function formatGap(timeUs) {
+    return `${timeUs < 0 ? "−" : "+"}${formatTime(Math.abs(timeUs))}`;
+}
+
+export function differencesSection() {
+    const rows = report.differences;
+    const kindOf = (row) => (row.time_us < 0 ? FASTER : SLOWER);
+    return rows.length > 0 && section("differences", "Where it differs",
+        "Measured less predicted, on one rank: the few that make most of the gap.",
+        kindLegend([...new Set(rows.map(kindOf))]),
+        table({
+            label: "Differences",
+            rows,
+            columns: [
+                textColumn(rows, "Cause", "cause", { format: (cause) => cause.replace("_", " ") }),
+                textColumn(rows, "What", "text", { wraps: true }),
+                columnOf(rows, "Time", "time_us", formatGap),
+                textColumn(rows, "In", "per",
+                    { format: (per) => (per === "step" ? "a step" : "the log") }),
+                columnOf(rows, "Share", "share", formatPercent),
+                { title: "", draw: (row) => bar([{ kind: kindOf(row), value: row.share }], 1) },
+            ],
+        }));
+}
+
+export function tracesSection() {
+    const rows = report.traces;
+    const longest = rows.reduce((most, trace) => Math.max(most, trace.kernel_time_us), 0);
+    const partsOf = (trace) => TRACE_KINDS.map((kind) => ({ kind, value: kind.timeOf(trace) }));
+    return rows.length > 0 && section("traces", "GPU time",
+        "From each rank's profiler trace, over the steps that count.",
+        kindLegend(TRACE_KINDS),
+        table({
+            label: "Traces",
+            rows,
+            columns: [
+                columnOf(rows, "Rank", "rank", undefined, { isHighFirst: false }),
+                columnOf(rows, "Steps", "steps"),
+                columnOf(rows, "Compute", "compute_us", formatTime),
+                columnOf(rows, "Exposed", "exposed_comm_us", formatTime),
+                columnOf(rows, "Idle", "idle_us", formatTime),
+                columnOf(rows, "Overlap", "overlap", formatPercent,
+                    { hint: "the share of communication that ran beside compute" }),
+                { title: "", draw: (trace) => bar(partsOf(trace), longest) },
+            ],
+        }),
+        leftOut(report, "traces", "trace", "summary.json"));
+}
+
+export function layersSection() {
+    const rows = report.layers;
+    return rows.length > 0 && section("layers", "Layers",
+        "SimAI's compute and exposed time stand as the measurement.",
+        agreementPlot("Times of the layers", [{
+            name: "layers",
+            pairs: rows.map((row) =>
+                ({ measuredUs: row.measured_us, predictedUs: row.predicted_us, title: row.name })),
+        }]),
+        table({
+            label: "Layers",
+            rows,
+            columns: [
+                textColumn(rows, "Layer", "name", { wraps: true }),
+                columnOf(rows, "Rows", "count"),
+                columnOf(rows, "Compute", "compute_us", formatTime),
+                columnOf(rows, "Predicted compute", "predicted_compute_us", formatTime),
+                columnOf(rows, "Exposed", "exposed_us", formatTime),
+                columnOf(rows, "Predicted exposed", "predicted_exposed_us", formatTime),
+                errorColumn(rows),
+            ],
+        }),
+        leftOut(report, "layers", "layer", "summary.json"));
+}
+
+export function portsSection() {
+    const rows = report.ports;
+    const formatGbps = (rate) => `${formatDigits(rate)} Gb/s`;
+    return rows.length > 0 && section("ports", "NIC traffic", "Means over the recording.",
+        table({
+            label: "Ports",
+            rows,
+            columns: [
+                textColumn(rows, "Port", "port"),
+                columnOf(rows, "TX", "tx_Gbps", formatGbps),
+                columnOf(rows, "Predicted TX", "predicted_tx_Gbps", formatGbps),
+                errorColumn(rows),
+                columnOf(rows, "RX", "rx_Gbps", formatGbps),
+                columnOf(rows, "Predicted RX", "predicted_rx_Gbps", formatGbps),
+                columnOf(rows, "Peak TX", "peak_tx_Gbps", formatGbps),
+                columnOf(rows, "Drops", "drops"),
+            ],
+        }),
+        leftOut(report, "ports", "port", "summary.json"));
+}

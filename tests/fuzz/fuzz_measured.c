@@ -1,0 +1,56 @@
+/* Every reader of measure/readers/, as far as its reports. Each has a seed, named for its format. */
+#include "measure/logged_job.h"
+#include "measure/readers/readers.h"
+#include "report/measured/findings_report.h"
+#include "target.h"
+
+static void plan_logged_job(const StepLog *log)
+{
+    JobOptions options;
+    job_options_init(&options);
+    Job job = {&options};
+    g_autoptr(GHashTable) typed = g_hash_table_new(g_str_hash, g_str_equal);
+    g_assert(job_prepare(&job, NULL));
+    if (logged_job_apply(log, typed, &job, NULL)) {
+        g_autoptr(GPtrArray) missing = logged_job_missing(log, &options, 0);
+        if (missing->len == 0)
+            logged_job_plan(log, 0, &job, NULL);
+    }
+    job_clear(&job);
+    job_options_clear(&options);
+}
+
+static void report(const Measurements *measurements)
+{
+    static JobOptions options;
+    static Job job;
+    static FILE *nowhere;
+    if (!job.options) {
+        job_options_init(job.options = &options);
+        g_assert(job_prepare(&job, NULL) && (nowhere = fopen("/dev/null", "we")));
+    }
+    g_autoptr(Findings) findings = findings_new(measurements, NULL, &job.comm, NULL, NULL);
+    if (!findings)
+        return;
+    g_autoptr(json_object) document = json_new_document();
+    findings_add_json(document, findings);
+    findings_write_table(nowhere, findings, (Style){0});
+    findings_write_csv(nowhere, findings, document, findings_main_list(findings));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const MeasureHints hints = {.ranks = size % 2 ? 16 : 0, .ranks_per_node = 8};
+    g_autoptr(TextReader) reader = text_reader_new("input", data, size);
+    g_autoptr(Measurements) measurements = measurements_new();
+    g_autoptr(GError) error = NULL;
+    bool is_read = readers_read(reader, &hints, NULL, measurements, &error) &&
+                   measurements_finish(measurements, &hints, NULL, &error);
+    check_outcome(is_read, error);
+    if (!is_read)
+        return 0;
+    if (measurements->steps->len > 0)
+        plan_logged_job(measurements->steps->pdata[0]);
+    report(measurements);
+    return 0;
+}

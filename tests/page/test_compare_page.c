@@ -1,0 +1,60 @@
+#include "base/units.h"
+#include "page/browser.h"
+#include "support/program.h"
+
+#define SAMPLES "$ROOT/tests/fuzz/seeds/measured/"
+#define MARKUP "</script><img src=x>"
+
+static void check_job(Browser *browser, json_object *summary)
+{
+    double predicted_us = json_number(summary, "/step/predicted_us");
+    g_autofree char *headline = g_strdup_printf("4.200 s a step, %s predicted",
+                                                units_format_time(predicted_us * NS_PER_US).text);
+    expect_text(browser_text(browser, "h1"), headline);
+    expect_equal(browser_count(browser, "#differences tbody tr"),
+                 json_length(summary, "/differences"));
+    expect_text(browser_text(browser, "#late td[data-column=Wait]"), "1.000 ms");
+
+    /* 16 MiB in 220 us is 133 GB/s of bus bandwidth on 8 ranks, and 128 MiB in 500 us is 235. */
+    const char *chart = "#collectives .beside > :first-child .chart > svg";
+    browser_press(browser, chart, "Home");
+    expect_contains(browser_text(browser, "#tooltip"), "133 GB/s");
+    browser_press(browser, "#collectives select", "ArrowDown");
+    browser_press(browser, chart, "Home");
+    expect_contains(browser_text(browser, "#tooltip"), "235 GB/s");
+    browser_click(browser, "#collectives th[data-column=Measured] button");
+    expect_text(browser_text(browser, "#collectives td[data-column=Collective]"),
+                "all_gather|all_reduce");
+}
+
+Test(compare_page, shows_logs_and_runs_and_keeps_names_as_text)
+{
+    g_autoptr(json_object) job =
+        shell_json("stepsim compare " SAMPLES "megatron.log " SAMPLES
+                   "rccl-latency-profiler.log --ranks 8 --out job --format json");
+    g_autoptr(Browser) browser = browser_open("job/report.html");
+    check_job(browser, job);
+
+    scratch_write("r.csv", "id,model,gpus,seq_len,global_batch,step_time_s\n" MARKUP
+                           ",llama3-8b,8,2048,8,0.25\nb,llama3-8b,8,2048,64,2\n");
+    g_autoptr(json_object) runs = shell_json("stepsim compare r.csv --out runs --format json");
+    g_autofree char *headline =
+        g_strdup_printf("%.1f%% mean error", 100 * json_number(runs, "/summary/mean_error"));
+    browser_visit(browser, "runs/report.html");
+    expect_text(browser_text(browser, "h1"), headline);
+    browser_press(browser, "#agreement .chart > svg", "Home");
+    expect_contains(browser_text(browser, "#tooltip"), MARKUP);
+    expect_contains(browser_text(browser, "#tooltip"), "250.0 ms");
+
+    g_free(shell_output("sed 's|^mlp|" MARKUP "|' " SAMPLES "simai.csv >s.csv && stepsim compare s.csv " SAMPLES
+                        "rdmatop.json --out rest && stepsim compare " SAMPLES "kineto.json " SAMPLES
+                        "nccl-debug.log --out trace"));
+    browser_visit(browser, "rest/report.html");
+    expect_text(browser_text(browser, "#layers td[data-column=Layer]"), MARKUP);
+    expect_text(browser_text(browser, "#ports td[data-column=TX]"), "175 Gb/s");
+    expect_equal(browser_count(browser, "img"), 0);
+
+    browser_visit(browser, "trace/report.html");
+    expect_contains(browser_text(browser, "#traces td[data-column=Compute]"), "29.00");
+    expect_contains(browser_text(browser, "#collectives tbody"), "Ring/LL");
+}
