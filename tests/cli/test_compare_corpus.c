@@ -45,7 +45,8 @@ Test(compare_corpus, the_planted_delays_are_found, .init = require_shared)
     expect_equal(json_number(inspector, "/late/0/rank"), 3);
     expect_equal(json_number(dumps, "/late/0/rank"), 1);
     expect_equal(json_length(rccl, "/late") + json_length(inspector, "/late") +
-                     json_length(dumps, "/late"), 3);
+                     json_length(dumps, "/late"),
+                 3);
 }
 
 Test(compare_corpus, training_logs_give_their_step_times, .init = require_shared)

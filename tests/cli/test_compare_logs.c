@@ -27,8 +27,9 @@ Test(compare_logs, each_format_is_found_by_content_in_any_saved_form)
         g_autoptr(json_object) clean =
             shell_json("cp " SAMPLES "%s m && " COMPARE "m --collective all_reduce", name);
         g_autoptr(json_object) saved =
-            shell_json("{ printf '\\357\\273\\277'; sed 's/$/\\r/' " SAMPLES "%s; } | gzip >m && " COMPARE
-                       "m --collective all_reduce", name);
+            shell_json("{ printf '\\357\\273\\277'; sed 's/$/\\r/' " SAMPLES
+                       "%s; } | gzip >m && " COMPARE "m --collective all_reduce",
+                       name);
         expect_text(json_text(clean, "/source"), format);
         expect_text(json_object_to_json_string(saved), json_object_to_json_string(clean));
     }
@@ -55,10 +56,11 @@ Test(compare_logs, a_flag_overrides_the_log)
 
 Test(compare_logs, megatrons_experts_and_uneven_layouts_are_rebuilt)
 {
-    g_autoptr(json_object) log = shell_json(
-        "sed '/ bf16 /a\\  num_experts ... 8\\n  expert_model_parallel_size ... 4\\n"
-        "  moe_layer_freq ... [0]*2+[1]*30\\n"
-        "  pipeline_model_parallel_layout ... Et*3|(t*4|)*6t*5L' " SAMPLES "megatron.log | " COMPARE "-");
+    g_autoptr(json_object) log =
+        shell_json("sed '/ bf16 /a\\  num_experts ... 8\\n  expert_model_parallel_size ... 4\\n"
+                   "  moe_layer_freq ... [0]*2+[1]*30\\n"
+                   "  pipeline_model_parallel_layout ... Et*3|(t*4|)*6t*5L' " SAMPLES
+                   "megatron.log | " COMPARE "-");
     expect_text(json_text(log, "/settings/layer_split"), "3,4,4,4,4,4,4,5");
     expect_equal(json_number(log, "/settings/ep"), 4);
     expect_equal(json_number(log, "/settings/model_keys/experts"), 8);
@@ -77,8 +79,8 @@ Test(compare_logs, the_files_of_a_jobs_nodes_belong_together)
 Test(compare_logs, logs_of_different_jobs_become_runs)
 {
     g_autoptr(json_object) runs =
-        shell_json("sed 's/8192/4096/; s/4200.0/4250.0/' " SAMPLES "megatron.log >b.log && " COMPARE SAMPLES
-                   "megatron.log b.log");
+        shell_json("sed 's/8192/4096/; s/4200.0/4250.0/' " SAMPLES
+                   "megatron.log >b.log && " COMPARE SAMPLES "megatron.log b.log");
     expect_equal(json_length(runs, "/runs"), 2);
     expect_near(json_number(runs, "/runs/1/measured_s"), 4.25, 1e-9);
 }
@@ -100,8 +102,8 @@ Test(compare_logs, a_log_without_its_job_names_the_missing_flags)
 
 Test(compare_logs, a_cut_or_mixed_log_gives_what_is_there)
 {
-    g_autoptr(json_object) log = shell_json(
-        "{ echo 'srun: job started'; head -c -46 " SAMPLES "megatron.log; } | " COMPARE "-");
+    g_autoptr(json_object) log = shell_json("{ echo 'srun: job started'; head -c -46 " SAMPLES
+                                            "megatron.log; } | " COMPARE "-");
     expect_near(json_number(log, "/step/measured_us"), 4200e3, 0);
     expect_equal(json_number(log, "/step/count"), 2);
     expect_equal(json_number(log, "/skipped_lines"), 2);
@@ -131,9 +133,9 @@ Test(compare_logs, the_rank_that_waited_least_came_late)
     expect_equal(json_number(log, "/late/0/rank"), 1);
     expect_near(json_number(log, "/late/0/wait_us"), 800, 0);
 
-    g_autoptr(json_object) dumps = shell_json(
-        "cp " SAMPLES "flight-recorder.json rank_0.json && "
-        "sed 's/0.75/0.5/' rank_0.json >rank_8.json && " COMPARE "rank_*.json");
+    g_autoptr(json_object) dumps =
+        shell_json("cp " SAMPLES "flight-recorder.json rank_0.json && "
+                   "sed 's/0.75/0.5/' rank_0.json >rank_8.json && " COMPARE "rank_*.json");
     expect_collective(dumps, 0, "all_gather", 2, 4 * MIB, 2, 375);
     expect_equal(json_number(dumps, "/collectives/0/nodes"), 2);
     expect_equal(json_number(dumps, "/late/0/rank"), 8);
@@ -163,8 +165,9 @@ Test(compare_logs, a_debug_log_sets_nccls_choice_beside_ours)
 
 Test(compare_logs, simais_layers_meet_those_of_the_workload)
 {
-    scratch_write("w.txt", "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 2 all_gpus: 2\n1\n"
-                           "mlp -1 200000 ALLREDUCE 1000000 400000 NONE 0 300000 NONE 0 0\n");
+    scratch_write("w.txt",
+                  "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 2 all_gpus: 2\n1\n"
+                  "mlp -1 200000 ALLREDUCE 1000000 400000 NONE 0 300000 NONE 0 0\n");
     g_autoptr(json_object) log =
         shell_json(COMPARE SAMPLES "simai.csv --workload w.txt --busbw 5 --overlap none");
     expect_near(json_number(log, "/layers/0/measured_us"), 1000, 0);
@@ -219,7 +222,8 @@ Test(compare_logs, what_holds_no_times_is_refused_with_advice)
                    "sed 's/,,[0-9.]*,/,,None,/' " SAMPLES "aicb.csv | " COMPARE "-");
     expect_refusal(1, "TORCH_NCCL_ENABLE_TIMING=1",
                    "sed 's/duration_ms/x/g' " SAMPLES "flight-recorder.json | " COMPARE "-");
-    expect_refusal(1, "CUDA", "sed 's/\"kernel\"\\|gpu_memcpy/\"cpu_op\"/; s/\"\"/\"/g' " SAMPLES "kineto.json | " COMPARE "-");
+    expect_refusal(1, "CUDA",
+                   "sed 's/kernel\\|gpu_memcpy/cpu_op/' " SAMPLES "kineto.json | " COMPARE "-");
     expect_refusal(1, "no step after warm-up", "head -n 31 " SAMPLES "megatron.log | " COMPARE "-");
     expect_refusal(1, "nest", "{ printf '{\"pg_config\":'; yes [ | head -n 9999; } | " COMPARE "-");
     expect_refusal(1, "after `stepsim run`", COMPARE "$ROOT/workloads/example.txt");
@@ -231,9 +235,9 @@ Test(compare_logs, calibrate_takes_the_logs_of_a_job)
     static const char *const sources[] = {"megatron.log", "rccl-latency-profiler.log --ranks 8"};
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
         g_autoptr(json_object) before = shell_json(COMPARE SAMPLES "%s", sources[i]);
-        g_autoptr(json_object) after =
-            shell_json("stepsim calibrate " SAMPLES "%s -o o.ini >&2 && " COMPARE SAMPLES
-                       "%s --cluster o.ini", sources[i], sources[i]);
+        g_autoptr(json_object) after = shell_json(
+            "stepsim calibrate " SAMPLES "%s -o o.ini >&2 && " COMPARE SAMPLES "%s --cluster o.ini",
+            sources[i], sources[i]);
         expect(json_number(after, "/summary/mean_error") <
                json_number(before, "/summary/mean_error") / 2);
     }

@@ -1,4 +1,5 @@
-/* Every reader of measure/readers/, as far as its reports. Each has a seed, named for its format. */
+/* Every reader of measure/readers/, as far as its reports. Each has a seed, named for its format.
+ */
 #include "measure/logged_job.h"
 #include "measure/readers/readers.h"
 #include "report/measured/findings_report.h"

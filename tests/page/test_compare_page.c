@@ -46,7 +46,8 @@ Test(compare_page, shows_logs_and_runs_and_keeps_names_as_text)
     expect_contains(browser_text(browser, "#tooltip"), MARKUP);
     expect_contains(browser_text(browser, "#tooltip"), "250.0 ms");
 
-    g_free(shell_output("sed 's|^mlp|" MARKUP "|' " SAMPLES "simai.csv >s.csv && stepsim compare s.csv " SAMPLES
+    g_free(shell_output("sed 's|^mlp|" MARKUP "|' " SAMPLES
+                        "simai.csv >s.csv && stepsim compare s.csv " SAMPLES
                         "rdmatop.json --out rest && stepsim compare " SAMPLES "kineto.json " SAMPLES
                         "nccl-debug.log --out trace"));
     browser_visit(browser, "rest/report.html");
