@@ -18,7 +18,7 @@ typedef struct {
 static bool knows(const char *start)
 {
     return document_mentions(start,
-                             (const char *const[]){"\"" PAST_CALLS "\"", "\"CT_currentColls\"",
+                             (const char *const[]){"\"CT_pastColls\"", "\"CT_currentColls\"",
                                                    "\"CT_pendingColls\"", "\"commDesc\"", NULL});
 }
 
