@@ -1,4 +1,5 @@
 test_sources += files(
+  'test_folders.c',
   'test_numbers.c',
   'test_table.c',
 )

@@ -1,0 +1,25 @@
+/* The shape of the source tree. */
+#include "support/expect.h"
+#include "support/program.h"
+
+/* Prints the folders of the working one so that each includes only later ones, or names a loop. */
+#define ORDER_FOLDERS                                                                              \
+    "grep -r '^#include \".*/' */ | sed 's|/.*#include \"| |; s|/.*||' | LC_ALL=C tsort"
+
+Test(folders, include_each_other_in_no_cycle)
+{
+    g_autofree char *order = shell_output("cd \"$ROOT/src\" && " ORDER_FOLDERS);
+    expect(g_str_has_prefix(order, "cli\n"));
+    expect(g_str_has_suffix(order, "\nbase\n"));
+}
+
+Test(folders, a_cycle_would_be_found)
+{
+    g_free(shell_output("mkdir -p a b/inner c"));
+    scratch_write("a/x.c", "#include \"b/inner/y.h\"\n");
+    scratch_write("b/inner/y.h", "#include \"c/z.h\"\n");
+    scratch_write("c/z.h", "#include \"a/x.h\"\n");
+    g_autoptr(Outcome) outcome = shell(ORDER_FOLDERS);
+    expect(outcome->status != 0);
+    expect_contains(outcome->err, "loop");
+}
