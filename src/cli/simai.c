@@ -2,9 +2,9 @@
 
 #include "base/names.h"
 #include "base/output_file.h"
-#include "base/units.h"
 #include "cli/command.h"
 #include "cli/supervise.h"
+#include "report/simai_report.h"
 #include "report/text_table.h"
 #include "simai/chart.h"
 #include "simai/csv.h"
@@ -177,61 +177,19 @@ static bool work(void *data, Progress *progress, GError **error)
 
 static void write_table(FILE *out, const Run *run)
 {
-    const SimaiEstimate *estimate = run->estimate;
-    g_autofree char *layout = simai_describe_layout(&estimate->setup);
-    fprintf(out, "Total time %s, by SimAI-Analytical's arithmetic\n%s\n\n",
-            units_format_time(estimate->total_ns).text, layout);
-    g_autoptr(TextTable) table = text_table_new("lrr");
-    for (unsigned i = 0; i < TERM_COUNT; i++) {
-        SimaiTerm term = (TERM_COMPUTE + i) % TERM_COUNT;
-        double time_ns = estimate->term_ns[term];
-        if (time_ns <= 0 && term != TERM_COMPUTE)
-            continue;
-        text_table_add(table, "%s", simai_term_label(term, LANGUAGE_ENGLISH));
-        text_table_add(table, "%s", units_format_time(time_ns).text);
-        text_table_add(table, "%.1f%%", simai_percent(estimate, time_ns));
-    }
-    text_table_write(table, out, "  ");
+    simai_report_write_table(out, run->estimate);
     fputc('\n', out);
     text_write_line(out, "Wrote %s", run->csv_path);
     if (run->chart_path)
         text_write_line(out, "Wrote %s", run->chart_path);
 }
 
-static void write_csv(FILE *out, const SimaiEstimate *estimate)
-{
-    fputs("term,time_us\n", out);
-    for (SimaiTerm term = 0; term < TERM_COUNT; term++)
-        fprintf(out, "%s,%.3f\n", simai_term_names[term], estimate->term_ns[term] / NS_PER_US);
-    fprintf(out, "total,%.3f\n", estimate->total_ns / NS_PER_US);
-}
-
-static void add_what_was_filled_in(json_object *settings, const SimaiSetup *setup)
-{
-    json_add_count(settings, "gpus", setup->gpus);
-    json_add_count(settings, "gpus_per_server", setup->gpus_per_server);
-    json_add_count(settings, "tp", setup->tp);
-    json_add_count(settings, "ep", setup->ep);
-    json_add_count(settings, "pp", setup->pp);
-    json_add_count(settings, "dp", setup->dp);
-    json_add_count(settings, "vpp", setup->vpp);
-    json_add_count(settings, "ga", setup->micro_batches);
-    if (setup->busbw_path)
-        return;
-    json_add_real(settings, "nvlink", setup->nvlink_GiBps);
-    json_add_real(settings, "nic_busbw", setup->nic_GiBps);
-    json_add_count(settings, "nic_per_server", setup->nics_per_server);
-}
-
 static void write_json(FILE *out, const Invocation *invocation, const Run *run)
 {
     g_autoptr(json_object) document = json_new_document();
-    json_add_us(document, "total_us", (int64_t)run->estimate->total_ns);
-    json_object *breakdown = json_add_object(document, "breakdown_us");
-    for (SimaiTerm term = 0; term < TERM_COUNT; term++)
-        json_add_us(breakdown, simai_term_names[term], (int64_t)run->estimate->term_ns[term]);
+    simai_report_add_json(document, run->estimate);
     json_add_notes(document, invocation->notes);
-    add_what_was_filled_in(invocation_add_settings(invocation, document), &run->estimate->setup);
+    simai_report_add_settings(invocation_add_settings(invocation, document), &run->estimate->setup);
     json_write(out, document);
 }
 
@@ -256,7 +214,7 @@ static bool execute(Invocation *invocation, GError **error)
         write_table(stdout, &run);
         break;
     case FORMAT_CSV:
-        write_csv(stdout, run.estimate);
+        simai_report_write_csv(stdout, run.estimate);
         break;
     case FORMAT_JSON:
         write_json(stdout, invocation, &run);

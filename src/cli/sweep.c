@@ -78,6 +78,26 @@ static bool parse_shard(const char *text, Shard *shard, GError **error)
     return true;
 }
 
+/* As in `run`, no value that was typed may contradict them. */
+static bool check_megatron_switches(const Sweep *sweep, GError **error)
+{
+    const GPtrArray *axes = sweep->spec->axes;
+    guint most_values = 0;
+    for (guint i = 0; i < axes->len; i++)
+        most_values = MAX(most_values, ((const Axis *)axes->pdata[i])->values->len);
+    for (guint value = 0; value < most_values; value++) {
+        g_auto(JobOptions) job = {0};
+        job_options_init(&job);
+        for (guint i = 0; i < axes->len; i++) {
+            const Axis *axis = axes->pdata[i];
+            axis_apply(axis, MIN(value, axis->values->len - 1), &job);
+        }
+        if (!megatron_flags_apply(&sweep->options->megatron, sweep->invocation, &job.recipe, error))
+            return false;
+    }
+    return true;
+}
+
 /* Megatron's switches each fix an axis that has no values of its own. */
 static bool add_megatron_switches(const Sweep *sweep, GError **error)
 {
@@ -132,7 +152,7 @@ static bool build_spec(const Sweep *sweep, GError **error)
     }
     sweep->spec->rank_by = sweep->options->rank_by;
     uint32_t *top = &sweep->options->search.top;
-    if (!add_megatron_switches(sweep, error) ||
+    if (!check_megatron_switches(sweep, error) || !add_megatron_switches(sweep, error) ||
         (file && !sweep_spec_load(sweep->spec, file, top, error)))
         return false;
     *top = *top ? *top : DEFAULT_TOP;
@@ -240,7 +260,7 @@ static json_object *new_summary(const Sweep *sweep)
     json_object *summary = json_new_document();
     sweep_report_add_json(summary, sweep->outcome);
     json_add_notes(summary, sweep->invocation->notes);
-    json_add_text(json_add_object(summary, "settings"), "definition", sweep->outcome->definition);
+    sweep_report_add_settings(summary, sweep->outcome);
     return summary;
 }
 

@@ -33,7 +33,8 @@ bool job_prepare(Job *job, GError **error)
     job->comm.free_traffic = job->options->conditions.free;
     CampaignOptions *campaign = &job->options->campaign;
     g_autoptr(GArray) slow_ranks = NULL;
-    if (!conditions_read_slow_ranks(&job->options->conditions, UINT32_MAX, &slow_ranks, error) ||
+    uint32_t most_gpus = job->allocation.gpus > 0 ? job->allocation.gpus : UINT32_MAX;
+    if (!conditions_read_slow_ranks(&job->options->conditions, most_gpus, &slow_ranks, error) ||
         !campaign_options_check(campaign, job->notes, error))
         return false;
     if (campaign_is_asked(campaign) && campaign->gpu_hour_price <= 0)
@@ -74,6 +75,19 @@ static bool simulate(Job *job, GError **error)
     return campaign_check(&campaign, error);
 }
 
+/* The batch that --tokens takes for a file changes no row, so nothing else would show a slip. */
+static void note_odd_batch(const Job *job)
+{
+    uint32_t batch = job->options->recipe.global_batch;
+    uint32_t dp = layout_dp(&job->result->layout);
+    uint32_t micro_batches = job->result->micro_batches;
+    if (batch % ((uint64_t)dp * micro_batches) != 0)
+        notes_add(job->notes,
+                  "--global-batch %u is no multiple of the file's DP %u x %u micro-batch%s, so it "
+                  "is hardly the batch of this step; the whole run is worked out with it anyway",
+                  batch, dp, micro_batches, micro_batches == 1 ? "" : "es");
+}
+
 static bool run_folded(Job *job, GError **error)
 {
     FilePlan plan;
@@ -88,6 +102,7 @@ static bool run_folded(Job *job, GError **error)
     if (!simulate(job, error))
         return false;
     fault_notes_add(job, &plan);
+    note_odd_batch(job);
     return true;
 }
 

@@ -24,9 +24,3 @@ typedef struct {
 } Blocks;
 
 void blocks_build(const Training *training, const Comm *comm, Blocks *blocks);
-
-static inline const Block *blocks_layer(const Blocks *blocks, const ModelShape *shape,
-                                        uint32_t layer)
-{
-    return &blocks->of[shape_is_expert_layer(shape, layer) ? BLOCK_EXPERT : BLOCK_DENSE];
-}

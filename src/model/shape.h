@@ -35,11 +35,6 @@ extern const Field shape_fields[];
 /* Fills in what follows from other keys, and checks the rest. Its errors have no place. */
 bool shape_settle(ModelShape *shape, GError **error);
 
-static inline bool shape_is_expert_layer(const ModelShape *shape, uint32_t layer)
-{
-    return shape->experts > 0 && layer >= shape->dense_layers;
-}
-
 static inline uint32_t shape_expert_layers(const ModelShape *shape)
 {
     return shape->experts > 0 ? shape->layers - shape->dense_layers : 0;

@@ -45,7 +45,8 @@ Load load_of_stage(const Training *training, const Load *positions, uint32_t sta
     return sum;
 }
 
-double training_replicas(const Training *training, WeightSet set)
+/* The ranks that hold the same weights of that set. */
+static double replicas_of(const Training *training, WeightSet set)
 {
     return layout_group_ranks(&training->layout, set == WEIGHTS_DENSE ? GROUP_DP : GROUP_DP_EP);
 }
@@ -54,7 +55,7 @@ double load_optimized_weights(const Training *training, const Load *stage)
 {
     double weights = 0;
     for (WeightSet set = 0; set < WEIGHTS_COUNT; set++)
-        weights += stage->weights[set] /
-                   (training->recipe.zero > 0 ? training_replicas(training, set) : 1);
+        weights +=
+            stage->weights[set] / (training->recipe.zero > 0 ? replicas_of(training, set) : 1);
     return weights;
 }

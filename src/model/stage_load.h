@@ -17,8 +17,5 @@ Load load_of_stage(const Training *training, const Load *positions, uint32_t sta
 /* The parameters of a block. A tied head has none of its own where the embedding is on its rank. */
 double block_weights(const Training *training, const Blocks *blocks, BlockKind kind, WeightSet set);
 
-/* The ranks that hold the same weights of that set. */
-double training_replicas(const Training *training, WeightSet set);
-
 /* The parameters that one rank's optimizer updates. */
 double load_optimized_weights(const Training *training, const Load *stage);

@@ -102,8 +102,7 @@ static void add_remarks(TextTable *table, const Entry *entry)
     g_autoptr(GString) text = g_string_new(entry->variation);
     const ParallelOptions *sizes = &entry->sizes;
     bool is_model = entry_is_model(entry);
-    if (is_model && sizes->pp > 1 &&
-        entry->schedule != (sizes->vpp > 1 ? SCHEDULE_INTERLEAVED : SCHEDULE_1F1B))
+    if (is_model && entry->schedule != (sizes->vpp > 1 ? SCHEDULE_INTERLEAVED : SCHEDULE_1F1B))
         g_string_append_printf(text, " %s", schedule_names[entry->schedule]);
     if (is_model && sizes->ep > 1 && sizes->etp > 1)
         g_string_append_printf(text, " ETP %u", sizes->etp);

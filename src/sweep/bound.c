@@ -229,11 +229,12 @@ static double stage_with_traffic_ns(const Job *job, const Position *positions, u
     return training->micro_batches * MAX(traffic_ns, own_ns - ROUNDED_SHARE * traffic_ns);
 }
 
-/* Whether every pass is whole and runs by itself, as the closer bounds take it. */
+/* The closer bounds need whole passes that run by themselves, on chunks that go round the ring. */
 static bool has_plain_passes(const Job *job)
 {
     const StepOptions *step = &job->options->step;
-    return !schedules[step->schedule]->splits_backward && !step->pipeline.pairs_passes;
+    const Schedule *schedule = schedules[step->schedule];
+    return !schedule->splits_backward && !schedule->is_folded && !step->pipeline.pairs_passes;
 }
 
 /* For any schedule: the way to a stage, and then all its work. */

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "base/parallel.h"
+#include "model/to_workload.h"
+#include "step/program.h"
 #include "sweep/bound.h"
 
 /* Layouts are simulated in waves, against the ranking as it was before the wave. So even the count
@@ -23,6 +25,7 @@ typedef struct {
     Notes *notes;
     Survey *survey;
     SweepOutcome *outcome;
+    char *first_failure; /* the error of the first layout that seemed feasible and was not */
     Trial trials[MOST_WAVE];
 } Search;
 
@@ -90,7 +93,6 @@ static bool run_trial(void *context, guint index, GError **error)
         trial->refusal = g_strdup(cause->message);
     else if (job.result)
         trial->entry = entry_of(scenario, trial->candidate, &job, (RankBy)search->outcome->rank_by);
-
     return true;
 }
 
@@ -103,10 +105,10 @@ static void take_trial(Search *search, Trial *trial)
     } else if (trial->refusal) {
         outcome->feasible--;
         outcome->dropped[DROP_RULES]++;
-        if (!search->survey->first_refusal || trial->notes)
+        if (!search->first_failure || trial->notes)
             notes_add(search->notes, "dropped: %s", trial->refusal);
-        if (!search->survey->first_refusal)
-            search->survey->first_refusal = g_steal_pointer(&trial->refusal);
+        if (!search->first_failure)
+            search->first_failure = g_steal_pointer(&trial->refusal);
     }
     for (guint i = 0; trial->notes && i < trial->notes->lines->len; i++)
         notes_add(search->notes, "%s", (const char *)trial->notes->lines->pdata[i]);
@@ -151,6 +153,30 @@ static bool simulate_in_waves(Search *search)
         progress_report(search->progress, next, NULL);
     }
     return true;
+}
+
+/* A model's layouts are simulated without notes, which would be slow to make and too many to read.
+ * Writing the winner's program again gives what `run` would say about its prices. */
+static void add_notes_of_winner(const Search *search)
+{
+    const Entry *winner = search->outcome->ranking->top->pdata[0];
+    const Scenario *scenario = search->scenarios->list->pdata[winner->scenario];
+    if (scenario->path)
+        return;
+    const Candidate *candidate = &g_array_index(search->survey->feasible, Candidate, 0);
+    while (candidate->order != winner->order)
+        candidate++;
+    JobOptions options;
+    g_auto(Job) job = {0};
+    job_start_variant(&scenario->job, &options, &job);
+    /* What holds for a shard's winner alone would mislead after the merge. */
+    job.notes = search->options->shard.count == 1 ? search->notes : NULL;
+    G_GNUC_UNUSED g_autofree char *split = layouts_apply(&candidate->choice, &job);
+    if (!job_plan_model(&job, NULL))
+        return;
+    job.workload = workload_from_model(&job.training, job.blocks, &job.allocation.cluster);
+    G_GNUC_UNUSED g_autoptr(Program) program =
+        program_new(job.workload, &job.comm, &options.step, search->notes, NULL);
 }
 
 static void describe_closest(const SurveyPlan *plan, const Survey *survey, SweepOutcome *outcome)
@@ -205,13 +231,18 @@ static bool search_all(Search *search, const SurveyPlan *plan, GError **error)
         outcome->candidates += survey->dropped[drop];
     }
     outcome->is_partial = cause || !simulate_in_waves(search);
-    if (outcome->is_partial || outcome->feasible > 0)
+    if (outcome->is_partial)
         return true;
-    if (survey->closest_excess_bytes > 0)
+    if (outcome->ranking->top->len > 0) {
+        add_notes_of_winner(search);
+        return true;
+    }
+    /* Where layouts did fit, memory is not what is wrong. */
+    const char *reason = search->first_failure ? search->first_failure : survey->first_refusal;
+    if (!search->first_failure && survey->closest_excess_bytes > 0)
         describe_closest(plan, survey, outcome);
-    else if (plan->shard.count == 1 && survey->first_refusal)
-        return fail(error, ERROR_INPUT, "%s (no layout of the sweep can run)",
-                    survey->first_refusal);
+    else if (plan->shard.count == 1 && reason)
+        return fail(error, ERROR_INPUT, "%s (no layout of the sweep can run)", reason);
     return true;
 }
 
@@ -233,5 +264,6 @@ SweepOutcome *sweep_search(const SweepSpec *spec, const SearchOptions *options, 
                                  sweep_spec_rank_by(spec)},
                    error);
     layout_lists_clear(&lists);
+    g_free(search->first_failure);
     return has_succeeded ? g_steal_pointer(&outcome) : NULL;
 }

@@ -150,3 +150,49 @@ Test(search, shipped_sweeps_run)
     g_free(shell_output("for f in $ROOT/configs/sweeps/*.ini; do stepsim sweep $(basename $f .ini) "
                         "--tp 4 --pp 8 --cp 1 --micro-batch 1 | grep -q ^Best || exit; done"));
 }
+
+Test(search, a_job_that_cannot_run_is_not_taken_for_one_that_does_not_fit)
+{
+    expect_refusal(1, "no rank 16; expected 0 to 15", "stepsim sweep " JOB " --slow-gpu 16=2");
+    expect_refusal(1, "would never finish",
+                   "stepsim sweep " JOB " --pp 1 --cp 1 --tokens 1T --gpu-mtbf 1m --checkpoint 1h");
+}
+
+Test(search, megatrons_switches_may_not_contradict_a_list)
+{
+    expect_refusal(2, "--precision bf16 contradicts",
+                   "stepsim sweep " JOB " --fp16 --precision fp16,bf16");
+    expect_refusal(2, "--zero 0 contradicts",
+                   "stepsim sweep " JOB " --use-distributed-optimizer --zero 0");
+    g_free(shell_output("stepsim sweep " JOB " --pp 1 --cp 1 --bf16 --precision bf16,fp8 "
+                        "--use-distributed-optimizer --zero 1,3"));
+}
+
+Test(search, the_winner_gets_the_notes_of_run)
+{
+    g_autofree char *notes = shell_output(
+        "stepsim sweep " JOB " --pp 2 --cp 1 --comm torch --expert-imbalance 2 2>&1 >/dev/null");
+    expect_contains(notes, "sendrecv on the pp group; the fitted model stands in");
+    expect_contains(notes, "--expert-imbalance has no effect");
+}
+
+Test(search, settings_hold_what_was_fixed_listed_and_searched)
+{
+    g_autoptr(json_object) sweep = shell_json(
+        "stepsim sweep " JOB " --pp 1,2 --cp 1 --set nic_gbps=100,200 --tokens 1T --gpu-mtbf 1h "
+        "--checkpoint 1s --format json");
+    json_object *settings = json_at(sweep, "/settings");
+    expect_text(json_text(settings, "/cluster"), "dgx-h100");
+    expect_equal(json_number(settings, "/gpus"), 16);
+    expect_equal(json_number(settings, "/gpu_mtbf_s"), 3600);
+    expect_equal(json_number(settings, "/pp/1"), 2);
+    expect_text(json_text(settings, "/set/1"), "nic_gbps=200");
+    expect_contains(json_object_to_json_string(settings), "\"zero\": null");
+}
+
+Test(search, the_table_tells_schedules_apart_on_one_stage)
+{
+    g_autofree char *table = shell_output(
+        "stepsim sweep " JOB " --pp 1 --cp 1 --schedule zero-bubble | grep -v -e --schedule");
+    expect_contains(table, "zero-bubble");
+}
