@@ -27,6 +27,24 @@ static bool is_flag_of(const Field *field, const char *flag)
     return strcmp(flag + 2, field->name) == 0 || g_strcmp0(flag + 2, field->alias) == 0;
 }
 
+/* The last of a repeated flag counts, so that a script can override one. Whoever repeats a list may
+ * well mean to add to it. */
+static bool set_flag(const Invocation *invocation, const Field *field, void *values,
+                     const char *flag, const char *text, bool is_repeated, GError **error)
+{
+    const int *items = is_repeated && field->type == FIELD_CHOICES ? field_in(field, values) : NULL;
+    int earlier_items = items ? *items : 0;
+    if (!field_parse(field, values, text ? text : "yes", flag, PLACE_CALL, error))
+        return false;
+    if (items && *items != 0 && (earlier_items & ~*items) != 0) {
+        g_autofree char *all = field_format_choices(field->choices, earlier_items | *items);
+        notes_add(invocation->notes,
+                  "%s is repeated, and only the last counts; to have both, write %s %s", flag, flag,
+                  all);
+    }
+    return true;
+}
+
 static gboolean take_flag(const char *flag, const char *value, void *data, GError **error)
 {
     Invocation *invocation = data;
@@ -34,14 +52,14 @@ static gboolean take_flag(const char *flag, const char *value, void *data, GErro
         for (const Field *field = group->fields; field->name; field++) {
             if (!is_flag_of(field, flag))
                 continue;
-            g_hash_table_add(invocation->given, g_strdup(field->name));
+            bool is_repeated = !g_hash_table_add(invocation->given, g_strdup(field->name));
             if (group->takes_lists) {
                 g_array_append_vals(invocation->listed,
                                     &(ListedFlag){field, g_strdup(value ? value : "yes")}, 1);
                 return TRUE;
             }
-            return field_parse(field, values_of(invocation, group), value ? value : "yes", flag,
-                               PLACE_CALL, error);
+            return set_flag(invocation, field, values_of(invocation, group), flag, value,
+                            is_repeated, error);
         }
     }
     g_assert_not_reached();

@@ -1,5 +1,6 @@
 /* The commands `list` and `show`. */
 #include "base/embedded.h"
+#include "base/names.h"
 #include "base/number.h"
 #include "base/preset.h"
 #include "cli/command.h"
@@ -7,12 +8,14 @@
 #include "model/shape_file.h"
 #include "report/text_table.h"
 
+typedef enum { KIND_CLUSTER, KIND_MODEL, KIND_SWEEP, KIND_GPU, KIND_FABRIC, KIND_COUNT } Kind;
+
 /* The key that lists each kind in JSON is its folder. */
 static const struct {
     const char *kind;
     const char *folder;
     const char *title;
-} kinds[] = {
+} kinds[KIND_COUNT] = {
     {"cluster", "clusters", "Clusters (--cluster NAME)"},
     {"model", "models", "Models (--model NAME)"},
     {"sweep", "sweeps", "Sweeps (stepsim sweep NAME)"},
@@ -20,14 +23,14 @@ static const struct {
     {"fabric", "fabrics", "Fabrics (--set fabric=NAME)"},
 };
 
-static char *description_of(size_t kind, const char *name)
+static char *description_of(Kind kind, const char *name)
 {
     g_autoptr(Ini) ini = preset_read(kinds[kind].folder, kinds[kind].kind, name, PLACE_CALL, NULL);
     const IniEntry *entry = ini ? ini_find(ini, "description") : NULL;
     return g_strdup(entry ? entry->value : "");
 }
 
-static void list_kind(size_t kind, Format format, TextTable *csv, json_object *document)
+static void list_kind(Kind kind, Format format, TextTable *csv, json_object *document)
 {
     g_auto(GStrv) names = embedded_preset_names(kinds[kind].folder);
     g_autoptr(TextTable) table = text_table_new("ll");
@@ -53,7 +56,7 @@ static bool list(Invocation *invocation, G_GNUC_UNUSED GError **error)
     g_autoptr(json_object) document = json_new_document();
     g_autoptr(TextTable) csv = text_table_new("lll");
     text_table_add_all(csv, (const char *const[]){"kind", "name", "description", NULL});
-    for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++)
+    for (Kind kind = 0; kind < KIND_COUNT; kind++)
         list_kind(kind, format, csv, document);
 
     if (format == FORMAT_CSV)
@@ -84,9 +87,14 @@ static const Field set_fields[] = {
     {0},
 };
 
-/* Shows keys and values as CSV or JSON. */
-static void show_keys(const Invocation *invocation, const Ini *keys, Format format)
+/* `text` is the same as a file, which stands for the table. */
+static void show_keys(const Invocation *invocation, const Ini *keys, const char *text)
 {
+    Format format = (Format)((const ShowOptions *)invocation->options)->format.format;
+    if (format == FORMAT_TABLE) {
+        fputs(text, stdout);
+        return;
+    }
     g_autoptr(json_object) document = json_new_document();
     json_object *members = json_add_object(document, "keys");
     g_autoptr(TextTable) csv = text_table_new("ll");
@@ -107,55 +115,96 @@ static void show_keys(const Invocation *invocation, const Ini *keys, Format form
         invocation_write_json(invocation, document, NULL, stdout);
 }
 
-static bool show_cluster(Invocation *invocation, const char *name, GError **error)
+static void add_keys(Ini *keys, const Field *fields, const void *values)
+{
+    for (const Field *field = fields; field->name; field++) {
+        g_autofree char *value = field_format(field, values);
+        ini_set(keys, field->name, value ? value : "", 0);
+    }
+}
+
+static bool show_cluster(const Invocation *invocation, const char *name, GError **error)
 {
     const ShowOptions *options = invocation->options;
     g_autoptr(Ini) overrides = allocation_overrides(&options->allocation, error);
     Cluster cluster;
     if (!overrides || !cluster_load(name, overrides, invocation->notes, &cluster, error))
         return false;
-    if (options->format.format == FORMAT_TABLE) {
-        g_autofree char *text = cluster_format(&cluster);
-        fputs(text, stdout);
-        return true;
-    }
     g_autoptr(Ini) keys = ini_new(name);
-    for (ClusterPart part = 0; part < PART_COUNT; part++) {
-        for (const Field *field = cluster_fields[part]; field->name; field++) {
-            g_autofree char *value = field_format(field, &cluster);
-            ini_set(keys, field->name, value ? value : "", 0);
-        }
-    }
-    show_keys(invocation, keys, (Format)options->format.format);
+    for (ClusterPart part = 0; part < PART_COUNT; part++)
+        add_keys(keys, cluster_fields[part], &cluster);
+    g_autofree char *text = cluster_format(&cluster);
+    show_keys(invocation, keys, text);
     return true;
+}
+
+static bool show_model(const Invocation *invocation, const char *name, GError **error)
+{
+    ModelShape shape;
+    if (!shape_load(name, invocation->notes, &shape, error))
+        return false;
+    g_autoptr(Ini) keys = ini_new(name);
+    add_keys(keys, shape_fields, &shape);
+    g_autofree char *text = shape_format(&shape);
+    show_keys(invocation, keys, text);
+    return true;
+}
+
+static bool show_as_written(const Invocation *invocation, Kind kind, const char *name,
+                            GError **error)
+{
+    g_autoptr(Ini) keys =
+        preset_read(kinds[kind].folder, kinds[kind].kind, name, PLACE_CALL, error);
+    if (keys)
+        show_keys(invocation, keys, embedded_find_preset(kinds[kind].folder, name)->text);
+    return keys != NULL;
+}
+
+static bool fail_as_unknown_preset(const char *name, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+        g_auto(GStrv) names = embedded_preset_names(kinds[kind].folder);
+        for (size_t i = 0; names[i]; i++)
+            g_strv_builder_add(builder, names[i]);
+    }
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    const char *nearest = names_nearest((const char *const *)names, name);
+    if (nearest)
+        return fail(error, ERROR_USAGE, "unknown preset '%s'; did you mean '%s'?", name, nearest);
+    return fail(error, ERROR_USAGE,
+                "unknown preset '%s'; expected a name from `stepsim list`, or a file", name);
+}
+
+/* A file is a cluster's, unless it is Hugging Face's or reads as a model. */
+static Kind kind_of_file(const char *path)
+{
+    ModelShape shape;
+    /* A pipe cannot be read twice. */
+    bool is_model =
+        g_str_has_suffix(path, ".json") || g_file_test(path, G_FILE_TEST_IS_DIR) ||
+        (g_file_test(path, G_FILE_TEST_IS_REGULAR) && shape_load(path, NULL, &shape, NULL));
+    return is_model ? KIND_MODEL : KIND_CLUSTER;
 }
 
 static bool show(Invocation *invocation, GError **error)
 {
     const ShowOptions *options = invocation->options;
     const char *name = invocation->arguments[0];
-    for (size_t kind = 1; kind < G_N_ELEMENTS(kinds) && !embedded_find_preset("clusters", name);
-         kind++) {
-        const EmbeddedFile *file = embedded_find_preset(kinds[kind].folder, name);
-        if (!file)
-            continue;
-        if (options->allocation.overrides)
-            return fail(error, ERROR_USAGE, "%s is a %s; --set expects a cluster", name,
-                        kinds[kind].kind);
-        g_autoptr(Ini) keys =
-            preset_read(kinds[kind].folder, kinds[kind].kind, name, PLACE_CALL, error);
-        ModelShape shape;
-        g_autofree char *model =
-            g_str_equal(kinds[kind].kind, "model") && shape_load(name, NULL, &shape, NULL)
-                ? shape_format(&shape)
-                : NULL;
-        if (keys && options->format.format == FORMAT_TABLE)
-            fputs(model ? model : file->text, stdout);
-        else if (keys)
-            show_keys(invocation, keys, (Format)options->format.format);
-        return keys != NULL;
-    }
-    return show_cluster(invocation, name, error);
+    Kind kind = 0;
+    while (kind < KIND_COUNT && !embedded_find_preset(kinds[kind].folder, name))
+        kind++;
+    if (kind == KIND_COUNT && preset_is_named(kinds[KIND_CLUSTER].folder, name))
+        return fail_as_unknown_preset(name, error);
+    if (kind == KIND_COUNT)
+        kind = kind_of_file(name);
+    if (kind == KIND_CLUSTER)
+        return show_cluster(invocation, name, error);
+    if (options->allocation.overrides)
+        return fail(error, ERROR_USAGE, "%s is a %s; --set expects a cluster", name,
+                    kinds[kind].kind);
+    return kind == KIND_MODEL ? show_model(invocation, name, error)
+                              : show_as_written(invocation, kind, name, error);
 }
 
 const Command show_command = {

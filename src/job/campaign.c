@@ -106,7 +106,6 @@ bool campaign_check(const Campaign *campaign, GError **error)
     return campaign->goodput >= LEAST_GOODPUT ||
            fail(error, ERROR_INPUT,
                 "the job fails every %s, so it would never finish; expected --gpu-mtbf to be that "
-                "of "
-                "one GPU, and far longer than a step, a checkpoint and a restart",
+                "of one GPU, and far longer than a step, a checkpoint and a restart",
                 units_format_duration(campaign->job_mtbf_s).text);
 }

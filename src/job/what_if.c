@@ -57,6 +57,9 @@ static GArray *list_changes(const Job *job)
     for (Overlap mechanism = 0; mechanism < OVERLAP_COUNT; mechanism++)
         if (!step_overlaps(step, mechanism))
             add_item(list, "overlap", overlap_names, step->overlap, (int)mechanism, "overlap on");
+    if (step->overlap == 0 && job->result->layout.cp > 1 && job->options->recipe.cp_comm == CP_RING)
+        notes_add(job->notes, "only --overlap none makes CP's ring block, so the gain of each "
+                              "overlap includes that of hiding the ring");
     if (conditions->expert_imbalance > 1)
         add(list, "even_experts", "expert-imbalance", "1", "experts evenly loaded");
     if (job->workload->slow_ranks)

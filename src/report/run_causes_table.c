@@ -88,9 +88,9 @@ static void write_campaign(FILE *out, const Job *job, Style style)
 {
     const CampaignOptions *options = &job->options->campaign;
     Campaign campaign = job_campaign(job, job->result->layout.gpus, job->result->step_ns);
-    g_autofree char *aside =
-        g_strdup_printf("%s tokens in %s steps", units_format_amount(options->tokens).text,
-                        units_format_amount(ceil(campaign.steps)).text);
+    g_autofree char *aside = g_strdup_printf(
+        "%s tokens in %s step%s", units_format_amount(options->tokens).text,
+        units_format_amount(ceil(campaign.steps)).text, campaign.steps > 1 ? "s" : "");
     share_table_write_title(out, "The whole run", aside, style);
     fprintf(out, "  %.*f days, %s GPU hours",
             campaign.days < 1    ? 3

@@ -139,3 +139,31 @@ Test(causes, a_sweep_takes_the_new_schedules_and_conditions_when_asked)
     g_autoptr(json_object) run = shell_json("stepsim run %s %s --format json", job, flags->str);
     expect_near(json_number(run, "/step_us"), json_number(quick, "/results/0/step_us"), 0);
 }
+
+static void expect_note(const char *flags, const char *note, bool is_wanted)
+{
+    g_autofree char *notes = shell_output("stepsim run %s 2>&1 >/dev/null", flags);
+    expect_contains_at(flags, notes, note, is_wanted);
+}
+
+Test(causes, a_repeated_list_that_loses_items_gets_a_note)
+{
+    expect_note(MODEL " --free tp --free dp", "to have both, write --free tp,dp", true);
+    expect_note(MODEL " --free tp --free tp,dp", "is repeated", false);
+    expect_note(MODEL " --overlap all --overlap none", "is repeated", false);
+}
+
+Test(causes, a_batch_that_the_file_cannot_have_gets_a_note)
+{
+    scratch_write("w.txt", "HYBRID_TRANSFORMER model_parallel_NPU_group: 2 pp: 1 all_gpus: 16\n1\n"
+                           "layer -1 1000 NONE 0 1000 NONE 0 1000 NONE 0 0\n");
+    expect_note("w.txt --tokens 1B --seq 8 --global-batch 12", "no multiple of the file's DP 8",
+                true);
+    expect_note("w.txt --tokens 1B --seq 8 --global-batch 16", "no multiple", false);
+}
+
+Test(causes, what_ifs_say_that_any_overlap_hides_the_ring)
+{
+    expect_note(MODEL " --cp 2 --overlap none --what-if", "hiding the ring", true);
+    expect_note(MODEL " --cp 2 --what-if", "hiding the ring", false);
+}

@@ -50,6 +50,8 @@ Test(presets, a_files_gpu_figures_do_not_outlive_its_gpu)
 Test(presets, slips_get_the_nearest_name)
 {
     expect_refusal(2, "did you mean 'dgx-h100'?", "stepsim show dgx-h1000");
+    expect_refusal(2, "did you mean 'llama3-70b'?", "stepsim show lama3-70b");
+    expect_refusal(2, "a name from `stepsim list`", "stepsim show something");
     expect_refusal(2, "did you mean 'nic_gbps'?", "stepsim show p5 --set nic_gpbs=1");
     expect_refusal(2, "did you mean 'infiniband'?", "stepsim show p5 --set fabric=infinband");
     expect_refusal(2, "expected KEY=VALUE", "stepsim show p5 --set gpu");
@@ -72,4 +74,16 @@ Test(presets, a_bad_cluster_file_is_refused_at_its_line)
         scratch_write("c.ini", cases[i][0]);
         expect_refusal(1, cases[i][1], "stepsim show c.ini");
     }
+}
+
+Test(presets, a_models_file_is_shown_as_one_to_edit)
+{
+    scratch_write("config.json",
+                  "{\"model_type\": \"llama\", \"num_hidden_layers\": 3, \"hidden_size\": 256,"
+                  "\"intermediate_size\": 512, \"num_attention_heads\": 4, \"vocab_size\": 1000}");
+    g_autoptr(json_object) shown =
+        shell_json("stepsim show config.json >m.ini && stepsim show m.ini --format json");
+    expect_equal(json_number(shown, "/keys/layers"), 3);
+    expect_equal(json_number(shown, "/keys/ffn_hidden"), 512);
+    expect_refusal(2, "is a model; --set expects a cluster", "stepsim show m.ini --set gpu=h100");
 }
