@@ -67,13 +67,25 @@ static bool is_invisible(gunichar character)
            character == 0x200f || character == 0x2060 || character == 0x1a;
 }
 
+/* Zeros every few bytes are no holes. */
+static void take_zero(Decoder *decoder, GString *text)
+{
+    enum { FREE_HOLES = 8, BYTES_PER_HOLE = 4096 };
+    decoder->is_binary = !decoder->allows_holes ||
+                         ++decoder->holes > FREE_HOLES + decoder->decoded_bytes / BYTES_PER_HOLE;
+    if (!decoder->is_binary)
+        g_string_append_c(text, '\n');
+}
+
 static void append_plain(Decoder *decoder, gunichar character, GString *text)
 {
     bool ends_crlf = decoder->after_carriage_return && character == '\n';
     decoder->after_carriage_return = character == '\r';
-    if (character == 0)
-        decoder->saw_nul = true;
-    else if (ends_crlf || is_invisible(character))
+    bool opens_hole = character == 0 && !decoder->is_in_hole;
+    decoder->is_in_hole = character == 0;
+    if (opens_hole)
+        take_zero(decoder, text);
+    else if (character == 0 || ends_crlf || is_invisible(character))
         return;
     else if (character == '\r' || character == '\n' || character == 0x2028 || character == 0x2029)
         g_string_append_c(text, '\n');
@@ -98,11 +110,12 @@ static size_t count_plain(const guint8 *bytes, size_t size)
 size_t decoder_run(Decoder *decoder, const guint8 *bytes, size_t size, bool is_last, GString *text)
 {
     size_t at = 0;
-    while (at < size && !decoder->saw_nul) {
+    while (at < size && !decoder->is_binary) {
         if (decoder->encoding == ENCODING_UTF8 && !decoder->after_carriage_return) {
             size_t plain = count_plain(bytes + at, size - at);
             g_string_append_len(text, (const char *)bytes + at, (gssize)plain);
             at += plain;
+            decoder->is_in_hole &= plain == 0;
         }
         if (at == size || (size - at < LONGEST_CHARACTER_BYTES && !is_last))
             break;
@@ -114,5 +127,6 @@ size_t decoder_run(Decoder *decoder, const guint8 *bytes, size_t size, bool is_l
                   : take_utf16(decoder->encoding, bytes + at, size - at, &character);
         append_plain(decoder, character, text);
     }
+    decoder->decoded_bytes += at;
     return at;
 }

@@ -13,7 +13,12 @@ typedef enum { ENCODING_UNKNOWN, ENCODING_UTF8, ENCODING_UTF16_LE, ENCODING_UTF1
 typedef struct {
     Encoding encoding;
     bool after_carriage_return;
-    bool saw_nul; /* the input is no text; decoding stopped there */
+    bool is_binary; /* decoding stopped where that showed */
+    /* A hole is a run of zeros, as a shared file system leaves in a log. It ends a line. */
+    bool allows_holes;
+    bool is_in_hole;
+    guint64 holes;
+    guint64 decoded_bytes; /* by earlier calls */
 } Decoder;
 
 /* Appends the text of `bytes`, and returns how many it used: a character cut short is left for

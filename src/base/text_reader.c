@@ -77,7 +77,7 @@ static ReadStatus decode(TextReader *reader, size_t wanted, GError **error)
         reader->byte_count += (size_t)count;
         size_t used = decoder_run(&reader->decoder, reader->bytes, reader->byte_count,
                                   reader->source_ended, reader->text);
-        if (reader->decoder.saw_nul)
+        if (reader->decoder.is_binary)
             return fail_as_binary(reader, error);
         reader->byte_count -= used;
         memmove(reader->bytes, reader->bytes + used, reader->byte_count);
@@ -197,4 +197,22 @@ ReadStatus text_reader_block(TextReader *reader, const char **block, GError **er
 bool text_reader_is_cut_off(const TextReader *reader)
 {
     return byte_source_is_cut_off(reader->source);
+}
+
+void text_reader_allow_holes(TextReader *reader)
+{
+    reader->decoder.allows_holes = true;
+}
+
+bool text_reader_forbid_holes(TextReader *reader, GError **error)
+{
+    reader->decoder.allows_holes = false;
+    if (reader->decoder.holes > 0)
+        fail_as_binary(reader, error);
+    return reader->decoder.holes == 0;
+}
+
+uint64_t text_reader_holes(const TextReader *reader)
+{
+    return reader->decoder.holes;
 }

@@ -42,3 +42,11 @@ ReadStatus text_reader_block(TextReader *reader, const char **block, GError **er
 
 /* Whether a read failed because gzip data ended early. All that came before it was good. */
 bool text_reader_is_cut_off(const TextReader *reader);
+
+/* From now on, a few runs of zeros each end a line, and do not make the file binary. */
+void text_reader_allow_holes(TextReader *reader);
+
+/* Takes that back. Fails if there has been one. */
+bool text_reader_forbid_holes(TextReader *reader, GError **error);
+
+uint64_t text_reader_holes(const TextReader *reader);

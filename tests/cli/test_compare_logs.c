@@ -110,6 +110,17 @@ Test(compare_logs, a_cut_or_mixed_log_gives_what_is_there)
     expect_equal(json_number(log, "/sources/0/damaged_lines"), 1);
 }
 
+Test(compare_logs, holes_in_a_log_are_skipped_but_not_in_a_document)
+{
+    g_autoptr(json_object) log =
+        shell_json("{ head -c 70000 /dev/zero; sed '32s/^/\\x00\\x00/' " SAMPLES
+                   "megatron.log; } | " COMPARE "-");
+    expect_equal(json_number(log, "/step/count"), 3);
+    expect_contains(json_text(log, "/notes"), "zero bytes");
+    expect_refusal(1, "binary", "sed '3s/^/\\x00/' " SAMPLES "kineto.json | " COMPARE "-");
+    expect_refusal(1, "binary", COMPARE "$(command -v stepsim)");
+}
+
 Test(compare_logs, colltrace_tells_transfer_from_waiting)
 {
     g_autoptr(json_object) log = shell_json(COMPARE SAMPLES "rccl-latency-profiler.log --ranks 8");

@@ -86,7 +86,7 @@ static size_t first_with(const uint64_t counts[READER_COUNT])
     return index;
 }
 
-/* A job that is killed leaves half a gzip file, or zeros where its last lines should be. */
+/* A job that is killed leaves half a gzip file. */
 static bool read_lines(Pass *pass, TextReader *text, GError **error)
 {
     g_autoptr(GError) cause = NULL;
@@ -119,6 +119,8 @@ static bool read_log(const Reading *reading, TextReader *text, const char *start
         return false;
     size_t first = first_with(pass.taken);
     if (first == READER_COUNT) {
+        if (!text_reader_forbid_holes(text, error))
+            return false;
         size_t knower = first_with(pass.known);
         const char *advice = knower < READER_COUNT ? readers[knower]->no_records : NULL;
         return fail_at(error, reading->place, "%s", advice ? advice : refusals_reason(start));
@@ -129,6 +131,9 @@ static bool read_log(const Reading *reading, TextReader *text, const char *start
             !readers[i]->finish(&pass.reading, pass.states[i], error))
             return false;
     }
+    if (text_reader_holes(text) > 0)
+        notes_add(reading->notes, "%s has zero bytes in it, where lines may be lost",
+                  reading->place.source);
     add_source(reading, first, readers[first]->notes_own_skips ? (Source){0} : pass.source);
     return true;
 }
@@ -136,6 +141,7 @@ static bool read_log(const Reading *reading, TextReader *text, const char *start
 bool readers_read(TextReader *text, const MeasureHints *hints, Notes *notes,
                   Measurements *measurements, GError **error)
 {
+    text_reader_allow_holes(text);
     g_autofree char *start = g_strdup(text_reader_peek(text, error));
     if (!start)
         return false;
@@ -145,7 +151,7 @@ bool readers_read(TextReader *text, const MeasureHints *hints, Notes *notes,
         if (!readers[i]->knows || !readers[i]->knows(start))
             continue;
         reading.format = readers[i]->format;
-        if (!readers[i]->read(&reading, text, error))
+        if (!text_reader_forbid_holes(text, error) || !readers[i]->read(&reading, text, error))
             return false;
         add_source(&reading, i, (Source){0});
         return true;

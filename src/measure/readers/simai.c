@@ -62,7 +62,8 @@ static LineKind take_summary(Results *results, const Cells *cells)
 static LineKind take_layer(const Reading *reading, Results *results, const Cells *cells)
 {
     const char *name = cells_text(cells, 0);
-    if (g_str_equal(name, "total exposed comm") || g_str_equal(name, "SUM"))
+    if (g_str_equal(name, "total exposed comm") || g_ascii_strcasecmp(name, "SUM") == 0 ||
+        g_ascii_strcasecmp(name, "total") == 0)
         return LINE_KNOWN;
     LayerTimes layer = {0};
     bool is_whole = cells->count >= LAYER_CELLS;
@@ -80,11 +81,12 @@ static LineKind take_layer(const Reading *reading, Results *results, const Cells
 static LineKind take(const Reading *reading, void *state, const char *line)
 {
     Results *results = state;
-    bool opens_summary = strstr(line, "Expose DP comm") != NULL;
-    if (opens_summary || (strstr(line, "layer_name") && strstr(line, "fwd exposed comm"))) {
+    g_autofree char *lower = strpbrk(line, ",;\t") ? g_ascii_strdown(line, -1) : g_strdup("");
+    bool opens_summary = strstr(lower, "expose dp comm") != NULL;
+    if (opens_summary || (strstr(lower, "layer_name") && strstr(lower, "fwd exposed comm"))) {
         results->part = opens_summary ? PART_SUMMARY : PART_LAYERS;
         results->separator = cells_separator(line);
-        results->is_packet_level = strstr(line, "workload finished at") != NULL;
+        results->is_packet_level = strstr(lower, "workload finished at") != NULL;
         /* A file may hold a table for each pass; the last one counts. */
         g_array_set_size(results->layers, 0);
         return LINE_KNOWN;

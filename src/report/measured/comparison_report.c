@@ -94,7 +94,7 @@ static void add_call_row(TextTable *table, const ComparedPoint *compared, Column
     const Series *series = compared->series;
     const Timing *point = compared->point;
     text_table_add(table, "%s", series->kind ? collective_names[series->kind] : "unknown");
-    text_table_add(table, "%.24s", series->group ? series->group : "");
+    text_table_add(table, "%s", series->group ? series->group : "");
     cell_add_real(table, 0, figure_if_positive(series->ranks));
     cell_add_real(table, 0, figure_if_positive(series->nodes));
     text_table_add(table, "%s%s", units_format_bytes(point->size_bytes).text,
