@@ -55,13 +55,10 @@ static bool write_folder(const Run *run, GError **error)
 
 static bool find_causes(const RunOptions *options, Job *job, GError **error)
 {
-    /* A few seconds' work. */
-    static const uint64_t most_unasked_operations = 30000000;
     const Playback playback = job_playback(job);
     bool finds_path = options->finds_critical_path;
     if (!finds_path && options->tries_changes) {
-        finds_path =
-            playback_estimate_slices(&playback, DETAIL_OPERATIONS) <= most_unasked_operations;
+        finds_path = critical_path_is_quick(&playback);
         if (!finds_path)
             notes_add(job->notes, "the critical path of so large a step takes a while, so it is "
                                   "left out; --critical-path adds it");

@@ -5,6 +5,7 @@
 #include "page/page.h"
 #include "page/timeline.h"
 #include "report/exposure.h"
+#include "report/run_causes.h"
 
 enum { MOST_EXPOSURES = 300, MOST_REPEATED_FLAGS = 100 };
 
@@ -99,6 +100,18 @@ static void add_exposed_rows(json_object *summary, const Result *result)
     json_add_count(summary, "exposed_rows_left_out", cells->len - count);
 }
 
+/* The page has it unasked. */
+static bool add_critical_path(json_object *summary, const Job *job, GError **error)
+{
+    const Playback playback = job_playback(job);
+    if (job->critical_path || !critical_path_is_quick(&playback))
+        return true;
+    g_autoptr(CriticalPath) path = critical_path_find(&playback, job->progress, error);
+    if (path)
+        run_causes_add_critical_path(summary, path, job->result->layout.pp);
+    return path != NULL;
+}
+
 bool run_page_write(FILE *out, const Job *job, json_object *summary, GError **error)
 {
     add_job(summary, job);
@@ -111,7 +124,7 @@ bool run_page_write(FILE *out, const Job *job, json_object *summary, GError **er
     for (size_t i = 0; i < G_N_ELEMENTS(repeatable); i++)
         page_keep_first(json_object_object_get(summary, "settings"), repeatable[i],
                         MOST_REPEATED_FLAGS);
-    if (!timeline_add_json(summary, job, error))
+    if (!add_critical_path(summary, job, error) || !timeline_add_json(summary, job, error))
         return false;
     page_write(out, "run", summary);
     return true;

@@ -11,3 +11,4 @@ void run_causes_write_conditions(FILE *out, const Job *job);
 
 void run_causes_write_tables(FILE *out, const Job *job, Style style);
 void run_causes_add_json(json_object *document, const Job *job);
+void run_causes_add_critical_path(json_object *document, const CriticalPath *path, uint32_t stages);

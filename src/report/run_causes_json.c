@@ -29,7 +29,7 @@ static void add_part(json_object *list, const PathPart *part)
     json_add_us(item, "time_us", part->time_ns);
 }
 
-static void add_critical_path(json_object *document, const CriticalPath *path, uint32_t stages)
+void run_causes_add_critical_path(json_object *document, const CriticalPath *path, uint32_t stages)
 {
     json_object *parent = json_add_object(document, "critical_path");
     json_object *kinds = json_add_object(parent, "by_kind_us");
@@ -107,7 +107,7 @@ void run_causes_add_json(json_object *document, const Job *job)
     if (job->workload->slow_ranks)
         add_stragglers(document, job);
     if (job->critical_path)
-        add_critical_path(document, job->critical_path, job->result->layout.pp);
+        run_causes_add_critical_path(document, job->critical_path, job->result->layout.pp);
     if (job->what_ifs)
         add_what_ifs(document, job);
     if (campaign_is_asked(&job->options->campaign))

@@ -24,6 +24,12 @@ static inline const char *critical_path_kind_name(uint32_t share)
     return share == SHARE_COMPUTE ? share_names[share] : traffic_names[share - SHARE_EXPOSED];
 }
 
+/* Whether finding it takes a few seconds at most. */
+static inline bool critical_path_is_quick(const Playback *playback)
+{
+    return playback_estimate_slices(playback, DETAIL_OPERATIONS) <= 30000000;
+}
+
 /* Simulates every operation of the step. Fails only when it is asked to stop. */
 CriticalPath *critical_path_find(const Playback *playback, Progress *progress, GError **error);
 void critical_path_free(CriticalPath *path);

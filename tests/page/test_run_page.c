@@ -18,7 +18,7 @@ static void write_small_page(void)
         workload_text("model_parallel_NPU_group: 2 pp: 2 vpp: 1 ga: 4 all_gpus: 4 pp_comm: 0", "",
                       HOSTILE " -1 1000000 ALLREDUCE 1000000 2000000 NONE 0 0 NONE 0 0\n", 4, "");
     scratch_write("w.txt", text);
-    g_free(shell_output("stepsim run w.txt --busbw 1 --overlap none --critical-path --out o &&"
+    g_free(shell_output("stepsim run w.txt --busbw 1 --overlap none --out o &&"
                         "mv w.txt '<img src=x>' && stepsim run '<img src=x>' --out named"));
 }
 
