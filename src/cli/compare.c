@@ -55,6 +55,17 @@ static void compare_clear(Compare *compare)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Compare, compare_clear)
 
+static void note_unnamed_hardware(const Compare *compare)
+{
+    const Measured *measured = &compare->measured;
+    if (!measured->measurements->gpu &&
+        !g_hash_table_contains(compare->invocation->given, "cluster"))
+        notes_add(
+            measured->job.notes,
+            "the logs do not name their hardware, so it is taken as %s; choose with --cluster",
+            measured->job.allocation.cluster.name);
+}
+
 static bool predict_runs(Compare *compare, Progress *progress, GError **error)
 {
     const Measured *measured = &compare->measured;
@@ -70,6 +81,8 @@ static bool predict_runs(Compare *compare, Progress *progress, GError **error)
         notes_add(compare->invocation->notes,
                   "the files are of several jobs, so only their steps are compared; give one "
                   "job's files for the rest");
+    if (measurements->steps->len > 0)
+        note_unnamed_hardware(compare);
     compare->runs = measured_runs(measured, &measured->job.allocation.cluster, true, error);
     return compare->runs && runs_predict(compare->runs, progress, error);
 }
@@ -124,12 +137,8 @@ static bool predict(void *data, Progress *progress, GError **error)
         measurements->ports->len + measurements->layers->len > 0;
     if (has_job && !simulate_job(compare, progress, error))
         return false;
-    if (measured->job.result && !measurements->gpu &&
-        !g_hash_table_contains(compare->invocation->given, "cluster"))
-        notes_add(
-            measured->job.notes,
-            "the logs do not name their hardware, so it is taken as %s; choose with --cluster",
-            measured->job.allocation.cluster.name);
+    if (measured->job.result)
+        note_unnamed_hardware(compare);
     if (!has_job && flag)
         notes_add(measured->job.notes, "--%s has no effect, as no step was measured", flag);
     compare->findings = findings_new(measurements, measured->job.result ? &measured->job : NULL,

@@ -3,6 +3,7 @@ library_sources += files(
   'aws_regions.c',
   'busbw.c',
   'busbw_table.c',
+  'call_names.c',
   'collective.c',
   'comm.c',
   'element.c',

@@ -1,7 +1,7 @@
 /* One call of a collective, as one rank or one host logged it. */
 #pragma once
 
-#include "comm/collective.h"
+#include "comm/call_names.h"
 
 #define NO_RANK UINT32_MAX
 
@@ -32,13 +32,6 @@ static inline bool collective_has_shares(CollectiveKind kind)
 
 /* The size of the whole tensor, as a Collective has it, in a group of that many ranks. */
 uint64_t call_size_bytes(const CallRecord *call, uint32_t ranks);
-
-/* From the names of NCCL, PyTorch and AICB: AllGather, nccl:_all_gather_base, isend.
- * COLLECTIVE_NONE for what stepsim does not model. */
-CollectiveKind call_kind_named(const char *name);
-
-/* From the names of NCCL and PyTorch: ncclBfloat16, Float. 0 for an unknown type. */
-uint32_t call_element_bytes(const char *type);
 
 /* Takes its group's shape from PyTorch's list, "[0, 8, 16]", which "..." may cut short. */
 void call_take_members(CallRecord *call, const char *members, uint32_t ranks_per_node);

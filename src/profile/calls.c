@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "profile/torch_names.h"
+#include "comm/call_names.h"
 
 /* More than a rank has of either. Beyond it they are unknown. */
 enum { MOST_GROUPS = 16384, MOST_NAMES = 16384 };
@@ -77,13 +77,13 @@ ProfileCollective calls_describe(Calls *calls, const TraceEvent *event)
         .group = keep_group(calls->profile, event),
         .start_ns = event->start_ns,
         .duration_ns = event->duration_ns,
-        .kind = torch_collective_kind(event->collective),
+        .kind = call_kind_named(event->collective),
     };
     /* An all-to-all may receive more than it sends. */
     int64_t elements = call.kind == COLLECTIVE_ALLTOALL
                            ? event->in_elements
                            : MAX(event->in_elements, event->out_elements);
-    uint32_t width = elements >= 0 ? torch_type_bytes(event->type) : 0;
+    uint32_t width = elements >= 0 ? call_element_bytes(event->type) : 0;
     call.has_bytes = width > 0 && (uint64_t)elements <= LIMIT_MESSAGE_BYTES / width;
     call.bytes = call.has_bytes ? (uint64_t)elements * width : 0;
     call.is_one_share =

@@ -5,5 +5,4 @@ library_sources += files(
   'packed_list.c',
   'profile.c',
   'timeline.c',
-  'torch_names.c',
 )

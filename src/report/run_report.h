@@ -8,6 +8,9 @@
 /* One screen: the step time, where it goes, and who exposes most. */
 void run_report_write_table(FILE *out, const Job *job, Style style);
 
+/* A few lines on what was simulated. */
+void run_report_write_job(FILE *out, const Job *job);
+
 /* A line for each row of each stage. */
 void run_report_write_csv(FILE *out, const Result *result);
 

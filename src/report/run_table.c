@@ -8,7 +8,7 @@
 
 enum { LISTED_EXPOSURES = 6 };
 
-static void write_job(FILE *out, const Job *job)
+static void write_layout(FILE *out, const Job *job)
 {
     const Result *result = job->result;
     const Layout *layout = &result->layout;
@@ -43,21 +43,34 @@ static void write_job(FILE *out, const Job *job)
                     comm->busbw ? comm->busbw : "");
 }
 
-static void write_model(FILE *out, const Job *job)
+static void write_rates(FILE *out, const Job *job)
 {
     const Training *training = &job->training;
-    const Recipe *recipe = &training->recipe;
     double tokens_per_s = job_tokens_per_s(job);
     fprintf(out, "%s tokens/s (%s a GPU), MFU %.1f%%\n",
             units_format_count((uint64_t)llround(tokens_per_s)).text,
             units_format_count((uint64_t)llround(tokens_per_s / training->layout.gpus)).text,
             100 * job_mfu(job));
+}
+
+static void write_model(FILE *out, const Job *job)
+{
+    const Training *training = &job->training;
+    const Recipe *recipe = &training->recipe;
     text_write_line(
         out, "%s (%.4g billion parameters), batch %s x %s tokens; %s, %s, ZeRO %u, recompute %s",
         training->shape.name, shape_parameters(&training->shape) / 1e9,
         units_format_count(recipe->global_batch).text, units_format_count(recipe->seq).text,
         stack_names[recipe->stack], precision_names[recipe->precision], recipe->zero,
         recompute_names[recipe->recompute]);
+}
+
+void run_report_write_job(FILE *out, const Job *job)
+{
+    if (job_is_model(job))
+        write_model(out, job);
+    write_layout(out, job);
+    run_causes_write_conditions(out, job);
 }
 
 static void write_memory(FILE *out, const Job *job, Style style)
@@ -111,9 +124,8 @@ void run_report_write_table(FILE *out, const Job *job, Style style)
             units_format_time((double)result->step_ns).text, style_plain(style),
             units_format_count((uint64_t)(result->step_ns + 500) / 1000).text);
     if (job_is_model(job))
-        write_model(out, job);
-    write_job(out, job);
-    run_causes_write_conditions(out, job);
+        write_rates(out, job);
+    run_report_write_job(out, job);
     g_autofree char *aside =
         result->layout.pp > 1 ? g_strdup_printf("mean of %u stages", result->layout.pp) : NULL;
     share_table_write_title(out, "Where it goes", aside, style);

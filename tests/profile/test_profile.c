@@ -1,8 +1,8 @@
 #include <string.h>
 
+#include "comm/call_names.h"
 #include "profile/packed_list.h"
 #include "profile/profile.h"
-#include "profile/torch_names.h"
 #include "support/expect.h"
 #include "support/program.h"
 
@@ -177,14 +177,13 @@ Test(profile, says_what_to_do_with_a_trace_of_no_use)
 
 Test(profile, knows_pytorchs_names)
 {
-    expect_equal(torch_collective_kind("reduce_scatter_tensor_coalesced"),
-                 COLLECTIVE_REDUCE_SCATTER);
-    expect_equal(torch_collective_kind("_reduce_oop"), COLLECTIVE_REDUCE);
-    expect_equal(torch_collective_kind("recv 1<-0"), COLLECTIVE_SENDRECV);
-    expect_equal(torch_collective_kind("all_reduce_barrier"), COLLECTIVE_NONE);
-    expect_equal(torch_type_bytes("c10::Float8_e4m3fn"), 1);
-    expect_equal(torch_type_bytes("Float"), 4);
-    expect_equal(torch_type_bytes("TensorList"), 0);
+    expect_equal(call_kind_named("reduce_scatter_tensor_coalesced"), COLLECTIVE_REDUCE_SCATTER);
+    expect_equal(call_kind_named("_reduce_oop"), COLLECTIVE_REDUCE);
+    expect_equal(call_kind_named("recv 1<-0"), COLLECTIVE_SENDRECV);
+    expect_equal(call_kind_named("all_reduce_barrier"), COLLECTIVE_NONE);
+    expect_equal(call_element_bytes("c10::Float8_e4m3fn"), 1);
+    expect_equal(call_element_bytes("Float"), 4);
+    expect_equal(call_element_bytes("TensorList"), 0);
 }
 
 Test(profile, a_packed_list_sorts_over_several_runs)

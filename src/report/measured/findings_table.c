@@ -7,6 +7,7 @@
 #include "report/measured/comparison_report.h"
 #include "report/measured/figure_cells.h"
 #include "report/measured/findings_report.h"
+#include "report/run_report.h"
 
 enum { MOST_LATE = 5, MOST_ROWS = 40 };
 
@@ -39,20 +40,7 @@ static void end_part(const Sheet *sheet, const TextTable *table, guint rows, gui
 
 static void write_job(FILE *out, const Job *job)
 {
-    const Layout *layout = &job->result->layout;
-    const Recipe *recipe = &job->training.recipe;
-    g_autofree char *overlap = field_format_choices(overlap_names, job->options->step.overlap);
-    if (job_is_model(job))
-        text_write_line(out,
-                        "%s (%.4g billion parameters), batch %u x %u tokens; %s, %s, ZeRO %u, "
-                        "recompute %s",
-                        job->training.shape.name, shape_parameters(&job->training.shape) / 1e9,
-                        recipe->global_batch, recipe->seq, stack_names[recipe->stack],
-                        precision_names[recipe->precision], recipe->zero,
-                        recompute_names[recipe->recompute]);
-    text_write_line(out, "%u GPU%s of %s: TP %u x CP %u x PP %u x DP %u, EP %u; overlap %s",
-                    layout->gpus, plural(layout->gpus), job->allocation.cluster.name, layout->tp,
-                    layout->cp, layout->pp, layout_dp(layout), layout->ep, overlap);
+    run_report_write_job(out, job);
     fputs("predicted", out);
     for (size_t share = 0; share < SHARE_COUNT; share++) {
         g_autofree char *name = g_strdelimit(g_strdup(share_names[share]), "_", ' ');

@@ -1,10 +1,10 @@
-#include "profile/torch_names.h"
+#include "comm/call_names.h"
 
 #include <string.h>
 
 #include "base/names.h"
 
-CollectiveKind torch_collective_kind(const char *name)
+CollectiveKind call_kind_named(const char *name)
 {
     /* The first that is part of the name decides. */
     static const struct {
@@ -27,7 +27,7 @@ CollectiveKind torch_collective_kind(const char *name)
     return COLLECTIVE_NONE;
 }
 
-uint32_t torch_type_bytes(const char *name)
+uint32_t call_element_bytes(const char *name)
 {
     /* Each list is of types twice as wide as the one before. */
     static const char *const widths[][12] = {
@@ -38,10 +38,13 @@ uint32_t torch_type_bytes(const char *name)
          "ComplexFloat", "complex<float>"},
         {"ComplexDouble", "complex<double>"},
     };
-    if (g_str_has_prefix(name, "c10::"))
-        name += strlen("c10::");
-    if (g_str_has_prefix(name, "Float8") || g_str_has_prefix(name, "Float4"))
-        return 1;
+    static const char *const prefixes[] = {"c10::", "torch.", "nccl"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        name += g_str_has_prefix(name, prefixes[i]) ? strlen(prefixes[i]) : 0;
+    static const char *const narrow[] = {"float8", "float4", "fp8"};
+    for (size_t i = 0; i < G_N_ELEMENTS(narrow); i++)
+        if (g_ascii_strncasecmp(name, narrow[i], strlen(narrow[i])) == 0)
+            return 1;
     for (uint32_t i = 0; i < G_N_ELEMENTS(widths); i++)
         if (names_find(widths[i], name) >= 0)
             return 1U << i;
