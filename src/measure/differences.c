@@ -48,25 +48,58 @@ static double share_us(const Breakdown *breakdown, int first, int end)
     return sum_us;
 }
 
+static const ComparedPoint *point_at(const Comparison *comparison, guint index)
+{
+    return &g_array_index(comparison->points, ComparedPoint, index);
+}
+
+/* Experts' exchanges have a new size each time, so sizes up to twice the first count as one. */
+static guint end_of_like_sizes(const Comparison *comparison, guint first)
+{
+    const ComparedPoint *least = point_at(comparison, first);
+    guint end = first + 1;
+    while (end < comparison->points->len && point_at(comparison, end)->series == least->series &&
+           point_at(comparison, end)->point->size_bytes < 2 * least->point->size_bytes)
+        end++;
+    return end;
+}
+
+static double add_like_sizes(GArray *list, const ComparedPoint *first, const ComparedPoint *last,
+                             double steps)
+{
+    double calls = 0;
+    double measured_us = 0;
+    double predicted_us = 0;
+    for (const ComparedPoint *compared = first; compared <= last; compared++) {
+        calls += compared->point->rank_calls;
+        measured_us += compared->point->rank_total_us;
+        predicted_us += compared->predicted_us * compared->point->rank_calls;
+    }
+    if (predicted_us <= 0)
+        return 0;
+    g_autofree char *from =
+        first == last
+            ? g_strdup("")
+            : g_strconcat(units_format_bytes(first->point->size_bytes).text, " to ", NULL);
+    return add(list, CAUSE_COLLECTIVE, (measured_us - predicted_us) / steps,
+               g_strdup_printf("%s of %s%s on %u ranks: %s a call on average, not %s",
+                               collective_names[first->series->kind], from,
+                               units_format_bytes(last->point->size_bytes).text,
+                               first->series->ranks, TIME(measured_us / calls),
+                               TIME(predicted_us / calls)));
+}
+
 /* A send's time holds the wait for its peer, so it says little of the link. */
 static double add_collectives(GArray *list, const Comparison *comparison, const char *format,
                               double steps)
 {
     double sum_us = 0;
-    for (guint i = 0; i < comparison->points->len; i++) {
-        const ComparedPoint *compared = &g_array_index(comparison->points, ComparedPoint, i);
-        const Series *series = compared->series;
-        const Timing *point = compared->point;
-        if (g_strcmp0(series->log_format, format) != 0 || series->kind == COLLECTIVE_SENDRECV ||
-            compared->predicted_us <= 0 || point->rank_calls <= 0)
-            continue;
-        double mean_us = point->rank_total_us / point->rank_calls;
-        sum_us += add(list, CAUSE_COLLECTIVE,
-                      (mean_us - compared->predicted_us) * point->rank_calls / steps,
-                      g_strdup_printf("%s of %s on %u ranks: %s a call on average, not %s",
-                                      collective_names[series->kind],
-                                      units_format_bytes(point->size_bytes).text, series->ranks,
-                                      TIME(mean_us), TIME(compared->predicted_us)));
+    for (guint first = 0, end = 0; first < comparison->points->len; first = end) {
+        end = end_of_like_sizes(comparison, first);
+        const Series *series = point_at(comparison, first)->series;
+        if (g_strcmp0(series->log_format, format) == 0 && series->kind != COLLECTIVE_SENDRECV)
+            sum_us += add_like_sizes(list, point_at(comparison, first),
+                                     point_at(comparison, end - 1), steps);
     }
     return sum_us;
 }

@@ -206,6 +206,38 @@ Test(compare_logs, a_traces_differences_are_per_step)
     expect_text(json_text(log, "/differences/0/per"), "step");
 }
 
+Test(compare_logs, a_trace_and_its_job_show_compute_and_overlap)
+{
+    const char *job = "--model llama3-8b --global-batch 2 --seq 128";
+    g_autoptr(json_object) fast = shell_json(COMPARE SAMPLES "kineto.json %s --free dp", job);
+    expect_text(json_text(fast, "/differences/0/cause"), "compute");
+    expect_near(json_number(fast, "/differences/0/time_us"),
+                29 + 2 - json_number(fast, "/step/breakdown_us/compute"), 1e-2);
+    g_autoptr(json_object) slow = shell_json(COMPARE SAMPLES "kineto.json %s --busbw 1", job);
+    expect_text(json_text(slow, "/differences/0/cause"), "overlap");
+    expect_near(json_number(slow, "/differences/0/time_us"),
+                -json_number(slow, "/step/breakdown_us/exposed_dp"), 19);
+}
+
+Test(compare_logs, like_sizes_make_one_difference)
+{
+    /* 16, 17 and 16 MiB at 100 GB/s, which on 2 ranks is as many bytes over the bus. */
+    g_autoptr(json_object) log =
+        shell_json("sed '2s/8388608/8912896/; 2s/1220/230/; 4d' " SAMPLES
+                   "rccl-latency-profiler.log | " COMPARE "- --ranks 2 --busbw 100");
+    expect_equal(json_length(log, "/differences"), 1);
+    expect_contains(json_text(log, "/differences/0/text"), "all_reduce of 16 MiB to 17 MiB");
+    expect_near(json_number(log, "/differences/0/time_us"), 200 + 220 + 260 - 49 * MIB / 1e5, 1e-2);
+}
+
+Test(compare_logs, a_csv_holds_the_list_that_is_asked_for)
+{
+    g_autofree char *csv =
+        shell_output("stepsim compare " SAMPLES "nccl-inspector.log --format csv --table late");
+    expect_text(csv, "call,rank,wait_us,collective,ranks,size_bytes,group,step,process\n"
+                     "1,1,800.000,reduce_scatter,2,33554432,,,node0:101\n");
+}
+
 Test(compare_logs, max_error_works_for_steps_and_collectives)
 {
     static const char *const samples[] = {"megatron.log", "nccl-inspector.log", "aicb.csv"};

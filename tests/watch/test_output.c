@@ -45,6 +45,8 @@ Test(watch_output, a_recording_has_rdmatop_s_layout)
         "{\"name\":\"tx_gbps\",\"ph\":\"C\",\"pid\":1,\"ts\":500000,\"args\":{\"value\":200}},\n"
         "{\"name\":\"rx_gbps\",\"ph\":\"C\",\"pid\":1,\"ts\":500000,\"args\":{\"value\":100}}\n"
         "],\"format_version\":1}\n");
+    g_autoptr(json_object) read = shell_json("stepsim compare trace.json --format json");
+    expect_near(json_number(read, "/ports/0/tx_Gbps"), 200, 0);
 }
 
 Test(watch_output, off_a_terminal_it_is_csv_for_each_interval)
