@@ -18,6 +18,7 @@ subdir('measure')
 subdir('profile')
 subdir('watch')
 subdir('page')
+subdir('formats')
 subdir('install')
 subdir('cli')
 

@@ -195,6 +195,16 @@ Test(compare_logs, a_recording_is_averaged_over_time)
     expect_text(json_text(log, "/summary/error_of"), "ports");
 }
 
+Test(compare_logs, a_first_zero_counts_only_in_our_own_recordings)
+{
+    g_autoptr(json_object) theirs = shell_json("sed 's/\"ts\":0,/\"ts\":500000,/g' " SAMPLES
+                                               "rdmatop.json >r.json && " COMPARE "r.json");
+    g_autoptr(json_object) ours =
+        shell_json("sed 's/]}$/],\"format_version\":1}/' r.json | " COMPARE "-");
+    expect_near(json_number(theirs, "/ports/0/tx_Gbps"), (50 + 3 * 200) / 3.5, 1e-6);
+    expect_near(json_number(ours, "/ports/0/tx_Gbps"), (50 + 3 * 200) / 4.0, 1e-6);
+}
+
 Test(compare_logs, a_traces_differences_are_per_step)
 {
     g_autoptr(json_object) log = shell_json(COMPARE SAMPLES "kineto.json");

@@ -20,6 +20,7 @@ typedef struct {
     uint32_t samples;
     double last_s;
     double duration_s;
+    double first_idle_s; /* of that: the first interval, if its value is 0 */
     double integral;
     double peak;
 } Track;
@@ -46,8 +47,9 @@ static bool knows(const char *start)
 
 static void add_sample(Track *track, double time_s, double value)
 {
-    /* rdmatop's first sample is 0, whatever the traffic. */
-    double interval_s = track->samples++ == 0 && value <= 0 ? 0 : MAX(time_s - track->last_s, 0);
+    double interval_s = MAX(time_s - track->last_s, 0);
+    if (track->samples++ == 0 && value <= 0)
+        track->first_idle_s = interval_s;
     track->last_s = time_s;
     track->duration_s += interval_s;
     track->integral += value * interval_s;
@@ -132,8 +134,13 @@ static bool read_file(const Reading *reading, TextReader *text, GError **error)
         return fail_at(error, reading->place,
                        "the recording has no sample of tx_gbps or rx_gbps; expected one that ran "
                        "for some intervals");
-    for (guint i = 0; i < ports->len; i++)
-        add_port(reading, &g_array_index(ports, PortTracks, i));
+    for (guint i = 0; i < ports->len; i++) {
+        PortTracks *port = &g_array_index(ports, PortTracks, i);
+        /* rdmatop's first sample is 0, whatever the traffic. Only our recordings have a version. */
+        for (size_t track = 0; recording.version == 0 && track < TRACK_COUNT; track++)
+            port->tracks[track].duration_s -= port->tracks[track].first_idle_s;
+        add_port(reading, port);
+    }
     return true;
 }
 

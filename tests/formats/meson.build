@@ -1,0 +1,1 @@
+test_sources += files('test_stored_files.c')
