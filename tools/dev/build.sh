@@ -36,9 +36,18 @@ write_command_reference() {
     echo 'Wrote docs/commands.md'
 }
 
+STRICT_OPTIONS=(--buildtype=release --werror -Db_lto=false)
+
+# share_objects: Meson compiles through ccache where that is installed. This cache is the project's own.
+share_objects() {
+    export CCACHE_DIR=$PWD/.cache/ccache CCACHE_MAXSIZE=500M
+    # So that a miss does not preprocess twice, and a file that was just unpacked can be a hit.
+    export CCACHE_DEPEND=1 CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime,locale
+}
+
 configure_strict() {
     require_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
-    configure build-strict --buildtype=release --werror -Dtests=enabled -Db_lto=false
+    configure build-strict "${STRICT_OPTIONS[@]}" -Dtests=enabled
 }
 
 # configure_sanitized: ASan and UBSan, with the fuzz targets.

@@ -9,23 +9,34 @@ format_sources() {
     c_files | xargs clang-format -i
 }
 
+check_format() {
+    echo '== clang-format'
+    clang-format --dry-run --Werror "$@"
+}
+
+# tidy FILE...: becomes the process that runs clang-tidy, so call it in a subshell. It has the lowest
+# priority, to take only the time that builds and tests leave.
+tidy() {
+    exec nice -n 19 xargs -r -P "$(nproc)" -n 2 clang-tidy --quiet -p build-sanitized \
+        < <(printf '%s\n' "$@" | grep '\.c$') 2> >(grep -v 'warnings\? generated' >&2)
+}
+
 # lint FILE...
 lint() {
     require_packages "${LINT_PACKAGES[@]}"
     configure_sanitized
-    echo '== clang-format'
-    clang-format --dry-run --Werror "$@"
+    check_format "$@"
     echo '== clang-tidy'
-    printf '%s\n' "$@" | grep '\.c$' |
-        xargs -P "$(nproc)" -n 4 clang-tidy --quiet -p build-sanitized 2> >(
-            grep -v 'warnings\? generated' >&2
-        )
+    (tidy "$@")
 }
 
 lint_scripts() {
     echo '== eslint'
     # A Node.js that is not Debian's own does not look there for Debian's modules.
     NODE_PATH=/usr/share/nodejs eslint --format unix --max-warnings 0 src/page/script
+    echo '== shellcheck'
+    find dev .ci/run src tools tests \( -name '*.sh' -o -name '*.bash' -o -name dev -o -name run \) \
+        -type f -print0 | xargs -0 shellcheck --external-sources
 }
 
 lint_project() {
@@ -33,44 +44,81 @@ lint_project() {
     mapfile -t files < <(c_files)
     lint "${files[@]}"
     lint_scripts
-    echo '== shellcheck'
-    find dev .ci/run tools tests \( -name '*.sh' -o -name dev -o -name run \) -type f -print0 |
-        xargs -0 shellcheck --external-sources
 }
 
 passed=0
 failed=0
 skipped=0
 
-# run_tests FOLDER: runs Criterion, and adds its counts to the totals.
-run_tests() {
-    local report=$1/tests.tap status=0
-    rm -f "$report"
-    "$1/tests/stepsim-tests" "--tap=$report" || status=$?
-    local skips failures
-    skips=$(grep -c '^ok .*# SKIP' "$report" || true)
-    failures=$(grep -c '^not ok' "$report" || true)
-    if ((status != 0 && failures == 0)); then failures=1; fi
-    passed=$((passed + $(grep -c '^ok' "$report" || true) - skips))
+# count_results REPORT STATUS: adds a TAP report to the totals.
+count_results() {
+    local skips failures passes
+    skips=$(grep -c '^ok .*# SKIP' "$1" || true)
+    failures=$(grep -c '^not ok' "$1" || true)
+    passes=$(grep -c '^ok' "$1" || true)
+    if ((failures == 0 && ($2 != 0 || passes == 0))); then failures=1; fi
+    passed=$((passed + passes - skips))
     failed=$((failed + failures))
     skipped=$((skipped + skips))
-    grep '^ok .*# SKIP' "$report" | sed 's/.*# SKIP */skipped: /' | sort | uniq -c || true
+    grep '^ok .*# SKIP' "$1" | sed 's/.*# SKIP */skipped: /' | sort | uniq -c || true
 }
 
-check_everything() {
-    lint_project
-    echo '== tests, built with warnings as errors'
-    configure_strict
+# run_tests FOLDER: Criterion's.
+run_tests() {
+    local report=$1/tests.tap status=0
+    : >"$report"
+    "$1/tests/stepsim-tests" "--tap=$report" || status=$?
+    count_results "$report" "$status"
+}
+
+# run_test_script NAME ARGUMENT...: one of tests/install/.
+run_test_script() {
+    local report=build-strict/$1.tap status=0
+    "tests/install/$1.sh" "${@:2}" >"$report" || status=$?
+    count_results "$report" "$status"
+}
+
+stage() {
+    echo "== $1 (at $SECONDS s)"
+}
+
+run_every_test() {
+    stage 'tests, built with warnings as errors'
     quietly ninja -C build-strict
     run_tests build-strict
-    echo '== tests under ASan and UBSan'
+    stage 'the commands of the manual'
+    run_test_script docs build-strict/stepsim
+    stage 'the packages and the four installs'
+    run_test_script installs
+    stage 'tests under ASan and UBSan'
     quietly ninja -C build-sanitized
     run_tests build-sanitized
-    echo '== fuzz targets, briefly'
+    stage 'fuzz targets, briefly'
     local target
     for target in $(fuzz_targets); do
         if fuzz_briefly "$target"; then passed=$((passed + 1)); else failed=$((failed + 1)); fi
     done
+}
+
+check_everything() {
+    require_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${LINT_PACKAGES[@]}" \
+        "${DIST_PACKAGES[@]}" "${INSTALL_TEST_PACKAGES[@]}"
+    share_objects
+    local files
+    mapfile -t files < <(c_files)
+    check_format "${files[@]}"
+    configure_sanitized
+    tidy "${files[@]}" >build-sanitized/tidy.log 2>&1 &
+    local tidy_id=$!
+    # shellcheck disable=SC2064
+    trap "kill $tidy_id 2>/dev/null || true" EXIT
+    lint_scripts
+    configure_strict
+    run_every_test
+    stage 'clang-tidy, which has been running beside the tests'
+    if wait "$tidy_id"; then passed=$((passed + 1)); else failed=$((failed + 1)); fi
+    trap - EXIT
+    cat build-sanitized/tidy.log
     if ((skipped > 0)); then echo "$skipped tests were skipped"; fi
     echo "$passed passed, $failed failed"
     ((failed == 0))

@@ -1,9 +1,5 @@
 # shellcheck shell=bash
 
-DIST_PACKAGES=(
-    'dpkg-dev program dpkg-shlibdeps'
-)
-
 project_version() {
     sed -n "s/^  version: '\(.*\)',$/\1/p" meson.build
 }

@@ -22,6 +22,14 @@ TEST_PACKAGES=(
     'chromium program chromium'
     'libclang-rt-dev clang-runtime fuzzer'
 )
+DIST_PACKAGES=(
+    'dpkg-dev program dpkg-shlibdeps'
+)
+INSTALL_TEST_PACKAGES=(
+    'ccache program ccache'
+    'git program git'
+    'bsdutils program script'
+)
 LINT_PACKAGES=(
     'clang-format program clang-format'
     'clang-tidy program clang-tidy'
