@@ -11,6 +11,11 @@ write_wrapper() {
     chmod +x "$2"
 }
 
+# copy_sample SEED FILE: the fuzzer's seeds have a small file of each measured format.
+copy_sample() {
+    install -Dm644 "$root/tests/fuzz/seeds/measured/$1" "$2"
+}
+
 make_nccl_tests_logs() {
     local collective nodes
     mkdir logs
@@ -31,9 +36,12 @@ make_nccl_tests_logs() {
 make_fixtures() {
     make_nccl_tests_logs
     make_ports infiniband
-    mkdir nccl-inspector-4711
-    grep 'NCCL INFO' "$root/tests/fuzz/seeds/watch/mixed.log" >rccl.log
-    grep '^{' "$root/tests/fuzz/seeds/watch/mixed.log" >nccl-inspector-4711/rank0.log
+    copy_sample megatron.log train.log
+    copy_sample torchtitan.log titan.log
+    copy_sample kineto.json traces/rank0.json
+    copy_sample rccl-latency-profiler.log rccl.log
+    copy_sample nccl-inspector.log nccl-inspector-1234/rank0.log
+    copy_sample nccl-inspector.log nccl-inspector-4711/rank0.log
     cat >config.json <<'JSON'
 {"model_type": "llama", "hidden_size": 4096, "intermediate_size": 14336, "num_attention_heads": 32,
  "num_key_value_heads": 8, "num_hidden_layers": 32, "vocab_size": 128256, "tie_word_embeddings": false}
