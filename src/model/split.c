@@ -82,7 +82,9 @@ bool split_settle(Training *training, Notes *notes, GError **error)
     const Recipe *recipe = &training->recipe;
     uint32_t stages = training->layout.pp;
     g_auto(GStrv) items = recipe->layer_split ? g_strsplit(recipe->layer_split, ",", -1) : NULL;
-    if (recipe->layers_per_chunk > 0 && !chunks_from_their_size(training, error))
+    /* One stage ends up with one chunk whatever their size, and settling again must keep that. */
+    bool is_whole = stages == 1 && training->chunks == 1;
+    if (recipe->layers_per_chunk > 0 && !is_whole && !chunks_from_their_size(training, error))
         return false;
     if (training->chunks == 0 && training->is_folded)
         training->chunks = 2;

@@ -20,6 +20,33 @@ Test(gen, a_file_runs_as_its_model_does)
     }
 }
 
+Test(gen, a_file_stays_close_to_its_model_under_any_schedule_and_overlap)
+{
+    static const char *const cases[][2] = {
+        {"--cp 2", "dp,wg"},
+        {"--pp 4 --schedule zero-bubble", "dp,wg,pp"},
+        {"--model mixtral-8x7b --pp 2 --ep 8 --schedule dualpipe-v", "all"},
+        {"--model mixtral-8x7b --tp 2 --ep 4", "none"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *job = g_strdup_printf(JOB " %s --overlap %s", cases[i][0], cases[i][1]);
+        g_autoptr(json_object) model = shell_json("stepsim run %s --format json", job);
+        g_autoptr(json_object) file = shell_json(
+            "stepsim gen %s | stepsim run - --overlap %s --format json", job, cases[i][1]);
+        expect_near_at(job, json_number(file, "/step_us") / json_number(model, "/step_us"), 1,
+                       0.05);
+    }
+}
+
+Test(run_model, flags_of_a_file_and_of_a_model_do_not_mix)
+{
+    expect_refusal(2, "--zero describes a model", "stepsim run $ROOT/workloads/dense.txt --zero 3");
+    expect_refusal(2, "--cp describes a model", "stepsim run $ROOT/workloads/dense.txt --cp 2");
+    expect_refusal(2, "--repair is for workload files", "stepsim run " JOB " --repair");
+    expect_refusal(2, "expected --seq", "stepsim run --model llama3-8b --global-batch 8");
+    expect_refusal(2, "nothing to simulate", "stepsim run --tp 2");
+    expect_refusal(2, "no model to write", "stepsim gen --tp 2");
+}
+
 Test(gen, a_pipeline_keeps_its_schedule_and_chunks)
 {
     g_autoptr(json_object) interleaved =

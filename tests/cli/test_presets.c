@@ -87,3 +87,18 @@ Test(presets, a_models_file_is_shown_as_one_to_edit)
     expect_equal(json_number(shown, "/keys/ffn_hidden"), 512);
     expect_refusal(2, "is a model; --set expects a cluster", "stepsim show m.ini --set gpu=h100");
 }
+
+Test(presets, every_listed_name_can_be_shown_in_every_format)
+{
+    g_autofree char *table = shell_output("stepsim list");
+    g_autofree char *csv = shell_output("stepsim list --format csv | tail -n +2 | cut -d, -f2");
+    g_auto(GStrv) names = g_strsplit(g_strchomp(csv), "\n", -1);
+    expect(g_strv_contains((const char *const *)names, "infiniband"));
+    for (size_t i = 0; names[i]; i++) {
+        expect_contains(table, names[i]);
+        g_autofree char *shown =
+            shell_output("stepsim show %s --format csv && stepsim show %s", names[i], names[i]);
+        expect(g_str_has_prefix(shown, "key,value\n"));
+        expect_contains(shown, " = ");
+    }
+}

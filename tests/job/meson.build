@@ -1,3 +1,4 @@
 test_sources += files(
   'test_campaign.c',
+  'test_file_plan.c',
 )

@@ -21,6 +21,50 @@ Test(rules, an_error_has_the_rule_and_the_nearest_values)
     expect_rule("model=mixtral-8x7b ep=3", "such as 2 or 4");
     expect_rule("cluster=dgx-a100 precision=fp8", "has no fp8");
     expect_rule("pp=2 layer-split=40,41", "81");
+    expect_rule("pp=2 layer-split=20,30,30", "lists 3 counts");
+    expect_rule("pp=2 layer-split=40,many", "'many' is not a number");
+    expect_rule("pp=32 vpp=3", "80 layers cannot fill 32 stages x 3 chunks");
+    expect_rule("precision=mxfp8", "has no mxfp8");
+    expect_rule("sequence-parallel=yes no-sequence-parallel=yes", "exclude each other");
+}
+
+#define CHUNK_LAYERS "num-layers-per-virtual-pipeline-stage="
+
+static uint32_t chunks_of(const char *flags)
+{
+    g_autofree char *all = g_strconcat("seq=512 global-batch=128 gpus=64 ", flags, NULL);
+    g_autoptr(Simulation) simulation = simulate(NULL, all);
+    expect_no_error(simulation->error);
+    return simulation->result->chunks;
+}
+
+Test(rules, megatrons_chunk_size_sets_the_chunks)
+{
+    expect_equal(chunks_of("model=llama3-70b pp=4 " CHUNK_LAYERS "5"), 80 / 4 / 5);
+    expect_equal(chunks_of("model=llama3-405b pp=16 " CHUNK_LAYERS "1"), (126 + 2) / 16);
+    /* As a sweep's flags and a what-if repeat it. */
+    expect_equal(chunks_of("model=llama3-70b " CHUNK_LAYERS "5"), 1);
+    expect_equal(chunks_of("model=llama3-70b vpp=1 " CHUNK_LAYERS "5"), 1);
+    expect_rule("pp=4 " CHUNK_LAYERS "3", "do not make whole chunks of 3");
+    expect_rule("pp=4 vpp=2 " CHUNK_LAYERS "5", "do not make that many chunks");
+}
+
+Test(rules, without_gpus_a_model_gets_the_fewest_full_nodes)
+{
+    static const struct {
+        const char *flags;
+        uint32_t gpus;
+    } cases[] = {{"model=llama3-8b", 8},
+                 {"model=llama3-8b tp=2 pp=3", 24},
+                 {"model=llama3-8b tp=8 cp=2 pp=2", 32},
+                 {"model=qwen3-30b-a3b tp=2 pp=3 ep=16", 48}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *all = g_strconcat("seq=512 global-batch=64 ", cases[i].flags, NULL);
+        g_autoptr(Simulation) simulation = simulate(NULL, all);
+        expect_no_error(simulation->error);
+        expect_equal_at(all, simulation->result->layout.gpus, cases[i].gpus);
+        expect_contains(simulation->notes, "set it with --gpus");
+    }
 }
 
 Test(rules, uneven_stages_keep_every_layer)

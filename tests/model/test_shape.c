@@ -88,3 +88,36 @@ Test(shape, a_config_is_never_guessed_at)
                       "vocab_size");
     expect_bad_config("{\"model_type\": \"llama\",\n\"vocab_size\" 1}", "config.json:2:");
 }
+
+Test(shape, a_folder_with_gpt2s_config_has_its_published_parameters)
+{
+    g_free(shell_output("mkdir small"));
+    scratch_write("small/config.json",
+                  "{\"model_type\": \"gpt2\", \"n_layer\": 12, \"n_embd\": 768, \"n_head\": 12, "
+                  "\"n_inner\": null, \"n_positions\": 1024, \"vocab_size\": 50257}");
+    ModelShape shape = load("small");
+    expect_text(shape.name, "small");
+    expect_equal(shape_parameters(&shape), 124439808);
+}
+
+Test(shape, layers_that_a_shape_cannot_hold_are_refused)
+{
+    expect_bad_config(
+        "{\"model_type\": \"llama\", \"vocab_size\": 9, \"num_experts\": 8, " LLAMA_KEYS "}",
+        "num_experts is 8, which stepsim cannot model");
+}
+
+Test(shape, keys_that_contradict_each_other_are_refused)
+{
+    static const char *const cases[][2] = {
+        {"base = llama3-8b\nkv_heads = 5", "a divisor of the 32 heads"},
+        {"base = llama3-8b\nq_lora_rank = 64", "belong to MLA"},
+        {"base = deepseek-v3\nkv_heads = 8", "MLA has a key for each head"},
+        {"base = mixtral-8x7b\ntop_k = 9", "at most the 8 experts"},
+        {"base = deepseek-v3\ndense_layers = 61", "fewer than the 61 layers"},
+        {"layers = 1\nhidden = 64\nheads = 3\nffn_hidden = 8\nvocab = 8", "expected a head_dim"},
+        {"layers = 1\nhidden = 64\nheads = 4\nffn_hidden = 8\nvocab = 8", "has no gated_mlp"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        expect_bad_config(cases[i][0], cases[i][1]);
+}

@@ -196,3 +196,67 @@ Test(search, the_table_tells_schedules_apart_on_one_stage)
         "stepsim sweep " JOB " --pp 1 --cp 1 --schedule zero-bubble | grep -v -e --schedule");
     expect_contains(table, "zero-bubble");
 }
+
+#define SMALL JOB " --pp 1,2 --cp 1 --micro-batch 1"
+
+Test(search, megatrons_switches_fix_their_axes)
+{
+    g_autoptr(json_object) switched =
+        shell_json("stepsim sweep " SMALL
+                   " --recompute-activations --use-distributed-optimizer --format json");
+    g_autoptr(json_object) plain =
+        shell_json("stepsim sweep " SMALL " --recompute selective --zero 1 --format json");
+    expect_same_lists(switched, plain);
+    expect_flags_reproduce(JOB " --no-sequence-parallel --num-layers-per-virtual-pipeline-stage 4",
+                           "--pp 1,2 --cp 1 --tp 2 --zero 1 --recompute none --micro-batch 1");
+}
+
+Test(search, a_table_ranks_workload_files)
+{
+    for (int slowness = 1; slowness <= 2; slowness++) {
+        g_autofree char *text =
+            g_strdup_printf("HYBRID_TRANSFORMER model_parallel_NPU_group: 2 pp: 1 all_gpus: 16\n1\n"
+                            "layer -1 %d000000 NONE 0 0 NONE 0 0 NONE 0 0\n",
+                            slowness);
+        scratch_write(slowness == 1 ? "quick.txt" : "slow.txt", text);
+    }
+    g_autofree char *table = shell_output("stepsim sweep slow.txt quick.txt | tr -s ' '");
+    expect_contains(table, "1 1.000 ms none 16 2 1 1 8 1f1b quick.txt\n"
+                           "2 2.000 ms none 16 2 1 1 8 1f1b slow.txt\n");
+}
+
+Test(search, cost_needs_a_price_for_every_cluster_or_for_none)
+{
+    const char *sweep = "stepsim sweep " SMALL " --tokens 1T --rank-by cost";
+    g_autofree char *unpriced = shell_output("%s 2>&1", sweep);
+    expect_contains(unpriced, "ranked by GPU hours");
+    scratch_write("dear.ini", "base = dgx-h100\nname = dear\ngpu_hour_price = 9\n");
+    scratch_write("cheap.ini", "base = dgx-a100\nname = cheap\ngpu_hour_price = 1\n");
+    expect_refusal(2, "p5 has no price", "%s --cluster dear.ini,p5", sweep);
+    g_autoptr(json_object) priced =
+        shell_json("%s --cluster dear.ini,cheap.ini --format json", sweep);
+    expect_text(json_text(priced, "/results/0/variation"), "--cluster cheap.ini");
+}
+
+Test(search, a_merge_takes_only_whole_shards_of_one_sweep)
+{
+    g_free(shell_output("for i in 0 1; do stepsim sweep " SMALL
+                        " --shard $i/2 --format json >$i.json || exit; done"));
+    g_autoptr(json_object) three =
+        shell_json("stepsim sweep --merge 0.json 1.json --top 3 --format json");
+    g_autoptr(json_object) direct = shell_json("stepsim sweep " SMALL " --top 3 --format json");
+    expect_same_lists(three, direct);
+    expect_refusal(2, "kept only their top 10", "stepsim sweep --merge 0.json 1.json --top 11");
+    expect_refusal(2, "takes the job from its files", "stepsim sweep --merge 0.json 1.json --tp 2");
+    expect_refusal(2, "nothing to merge", "stepsim sweep --merge");
+    expect_refusal(1, "which is one of 2",
+                   "stepsim sweep " SMALL " --shard 1/3 --format json >x 2>/dev/null; "
+                   "stepsim sweep --merge 0.json x");
+    static const char *const spoilers[][2] = {
+        {"echo step_us", "x:1: this is no shard"},
+        {"stepsim run $ROOT/workloads/dense.txt --format json", "candidates is missing or wrong"},
+        {"sed 's/\"format_version\": 1/\"format_version\": 2/' 0.json", "from a newer stepsim"},
+        {"sed 's/\"--tp\",/4,/' 0.json", "results is missing or wrong"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(spoilers); i++)
+        expect_refusal(1, spoilers[i][1], "%s >x; stepsim sweep --merge x 1.json", spoilers[i][0]);
+}
