@@ -38,7 +38,8 @@ static void expect_fault(const char *text, const char *message, bool is_cut_off)
 {
     g_auto(Input) input = input_of(text);
     g_autoptr(GError) error = NULL;
-    expect(json_stream_take(input.stream) == NULL || strstr(message, "end of the file"));
+    g_autoptr(json_object) taken = json_stream_take(input.stream);
+    expect(taken == NULL || strstr(message, "end of the file"));
     expect(!json_stream_finish(input.stream, &error));
     expect_contains(error->message, message);
     expect_equal(json_stream_is_cut_off(input.stream), is_cut_off);
