@@ -14,7 +14,7 @@ Test(stored_files, a_cluster_a_model_and_a_workload_of_version_1_open)
     expect_near(json_number(model, "/settings/cluster_keys/launch_us"), 5.5, 0);
     g_autoptr(json_object) workload = shell_json(VERSION_1 "run workload.txt --format json");
     expect_equal(json_length(workload, "/stages"), 8);
-    expect_equal(json_length(workload, "/notes"), 0);
+    expect_text(json_text(workload, "/settings/schedule"), "1f1b");
 }
 
 Test(stored_files, a_sweep_and_its_shards_of_version_1_open)
