@@ -5,9 +5,11 @@
 
 #include "base/bounds.h"
 
+/* Shared experts see every token of their own rank, however the rest are routed. */
 static bool is_named_for_experts(const Row *row)
 {
-    return strstr(row->name, "expert") || strstr(row->name, "moelayer");
+    return (strstr(row->name, "expert") || strstr(row->name, "moelayer")) &&
+           !strstr(row->name, "shared");
 }
 
 static bool exchanges_tokens(const Work *work)

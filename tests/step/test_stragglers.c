@@ -73,7 +73,8 @@ Test(stragglers, uneven_experts_scale_their_rows_and_exchanges)
 {
     g_autofree char *text =
         workload_text("model_parallel_NPU_group: 1 pp: 1 ep: 4 all_gpus: 4", "",
-                      "attention -1 1000 NONE 0 0 NONE 0 0 NONE 0 0\n"
+                      "attention -1 600 NONE 0 0 NONE 0 0 NONE 0 0\n"
+                      "shared_experts -1 400 NONE 0 0 NONE 0 0 NONE 0 0\n"
                       "mlp_moelayer -1 2000 ALLTOALL_EP 400 0 NONE 0 0 NONE 0 0\n",
                       1, "");
     expect_equal(step_ns_of(text, "busbw=1"), 1000 + 2000 + 300);
