@@ -67,7 +67,9 @@ count_results() {
 run_tests() {
     local report=$1/tests.tap status=0
     : >"$report"
-    "$1/tests/stepsim-tests" "--tap=$report" || status=$?
+    "$1/tests/stepsim-tests" "--tap=$report" 2>&1 | tee "$1/tests.log" || status=$?
+    # A leak is reported as a test's process ends, which Criterion does not count.
+    if grep -q LeakSanitizer "$1/tests.log"; then status=1; fi
     count_results "$report" "$status"
 }
 
