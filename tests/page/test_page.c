@@ -20,7 +20,7 @@ Test(page, long_texts_are_cut_until_it_fits)
     json_object *notes = json_add_array(document, "notes");
     for (int i = 0; i < 2000; i++) {
         json_object_array_add(names, json_new_text(name));
-        json_object_array_add(notes, json_new_text("{{script}} \u202e"));
+        json_object_array_add(notes, json_new_text("{{script}} \u202e\u202c"));
     }
     scratch_enter();
     FILE *out = fopen("report.html", "w");
@@ -31,7 +31,7 @@ Test(page, long_texts_are_cut_until_it_fits)
     expect_equal(json_number(data, "/texts_cut_at"), 256);
     expect_text(json_text(data, "/names/1999") + 255, "<…");
     expect_equal(json_length(data, "/notes") + json_number(data, "/notes_left_out"), 2000);
-    expect_text(json_text(data, "/notes/0"), "{{script}} \\u202e");
+    expect_text(json_text(data, "/notes/0"), "{{script}} \\u202e\\u202c");
 }
 
 Test(page, a_long_ranking_is_cut_and_the_csv_is_whole)

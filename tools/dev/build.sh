@@ -50,12 +50,17 @@ configure_strict() {
     configure build-strict "${STRICT_OPTIONS[@]}" -Dtests=enabled
 }
 
-# configure_sanitized: ASan and UBSan, with the fuzz targets.
-configure_sanitized() {
+# configure_instrumented FOLDER FLAGS: ASan and UBSan, with the fuzz targets.
+configure_instrumented() {
     require_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
-    CC=clang configure build-sanitized --buildtype=plain --werror \
+    CC=clang configure "$1" --buildtype=plain --werror \
         -Dtests=enabled -Dfuzz=true -Db_sanitize=address,undefined -Db_lundef=false -Db_lto=false \
-        '-Dc_args=-O1 -g -fsanitize=float-cast-overflow -fno-sanitize-recover=all'
+        "-Dc_args=-O1 -g -fsanitize=float-cast-overflow -fno-sanitize-recover=all $2"
+}
+
+# Tracing comparisons helps only a long fuzzing, and doubles the time of the tests.
+configure_sanitized() {
+    configure_instrumented build-sanitized -fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls
 }
 
 # run_study fit|validate [WHAT...]: constants are compiled in, so each part builds anew.
