@@ -211,27 +211,19 @@ static bool run_events(Engine *engine, Progress *progress, GError **error)
 {
     for (uint32_t i = 0; i < engine->job->rank_count; i++)
         event_queue_schedule(engine->queue, i, 0);
-    uint32_t index = 0;
-    int64_t own_next_ns = NEVER_NS;
-    for (uint64_t events = 0;; events++) {
-        /* A rank whose next event is the first of all keeps the turn, which saves two sifts. */
-        if (own_next_ns >= event_queue_next_ns(engine->queue)) {
-            if (own_next_ns != NEVER_NS)
-                event_queue_schedule(engine->queue, index, own_next_ns);
-            own_next_ns = event_queue_next_ns(engine->queue);
-            if (own_next_ns == NEVER_NS)
-                return true;
-            index = event_queue_pop(engine->queue);
-        }
-        engine->now_ns = own_next_ns;
+    for (uint64_t events = 0; event_queue_next_ns(engine->queue) != NEVER_NS; events++) {
+        uint32_t index = event_queue_next_rank(engine->queue);
+        engine->now_ns = event_queue_next_ns(engine->queue);
         if (engine->now_ns > LIMIT_TIME_NS)
             return engine_fail_as_too_long(error);
         if (events % EVENTS_BETWEEN_REPORTS == 0 &&
             !progress_report(progress, engine->routine_runs, error))
             return false;
         wake(engine, index);
-        own_next_ns = rank_next_event_ns(&engine->runners[index].rank);
+        event_queue_schedule(engine->queue, index,
+                             rank_next_event_ns(&engine->runners[index].rank));
     }
+    return true;
 }
 
 static void settle_accounts(Engine *engine)

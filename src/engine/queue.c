@@ -2,79 +2,63 @@
 
 #include <glib.h>
 
+/* Enough for the most stages times the most slow ranks, and it leaves room for 10^12 events. */
+enum { RANK_BITS = 24 };
+
 typedef struct {
-    int64_t time_ns;
-    uint64_t sequence;
-    uint32_t rank;
+    uint64_t time_ns; /* unsigned, so that 1 can be added to NEVER_NS */
+    uint64_t ticket;  /* the sequence number, and the rank in the bits below it */
 } Wakeup;
 
-/* A binary heap from index 1, so that position 0 can mean "not queued". */
+/*
+ * A tournament: a rank's event is at `rank_count` + its index, and node i holds the earlier of
+ * nodes 2i and 2i + 1. Unlike a heap's, its updates have no branch that depends on the times.
+ */
 struct EventQueue {
-    Wakeup *heap;
-    uint32_t *position_of_rank;
-    uint32_t size;
+    Wakeup *nodes;
+    uint32_t rank_count;
     uint64_t next_sequence;
 };
 
 EventQueue *event_queue_new(uint32_t rank_count)
 {
-    EventQueue *queue = g_new0(EventQueue, 1);
-    queue->heap = g_new(Wakeup, rank_count + 1);
-    queue->position_of_rank = g_new0(uint32_t, rank_count);
+    g_assert(rank_count > 0 && rank_count <= 1U << RANK_BITS);
+    EventQueue *queue = g_new(EventQueue, 1);
+    *queue = (EventQueue){g_new(Wakeup, 2 * (size_t)rank_count), rank_count};
+    for (size_t i = 0; i < 2 * (size_t)rank_count; i++)
+        queue->nodes[i] = (Wakeup){NEVER_NS};
     return queue;
 }
 
 void event_queue_free(EventQueue *queue)
 {
-    g_free(queue->heap);
-    g_free(queue->position_of_rank);
+    g_free(queue->nodes);
     g_free(queue);
-}
-
-static inline bool comes_before(const Wakeup *a, const Wakeup *b)
-{
-    return a->time_ns < b->time_ns || (a->time_ns == b->time_ns && a->sequence < b->sequence);
-}
-
-static inline void put(EventQueue *queue, uint32_t position, Wakeup wakeup)
-{
-    queue->heap[position] = wakeup;
-    queue->position_of_rank[wakeup.rank] = position;
-}
-
-/* Puts `wakeup` where it belongs, starting from a free position. */
-static void settle(EventQueue *queue, uint32_t position, Wakeup wakeup)
-{
-    for (; position > 1 && comes_before(&wakeup, &queue->heap[position / 2]); position /= 2)
-        put(queue, position, queue->heap[position / 2]);
-    for (uint32_t child = 2 * position; child <= queue->size; child = 2 * position) {
-        child += child < queue->size && comes_before(&queue->heap[child + 1], &queue->heap[child]);
-        if (!comes_before(&queue->heap[child], &wakeup))
-            break;
-        put(queue, position, queue->heap[child]);
-        position = child;
-    }
-    put(queue, position, wakeup);
 }
 
 void event_queue_schedule(EventQueue *queue, uint32_t rank, int64_t time_ns)
 {
-    uint32_t position = queue->position_of_rank[rank];
-    settle(queue, position ? position : ++queue->size,
-           (Wakeup){time_ns, queue->next_sequence++, rank});
+    Wakeup *nodes = queue->nodes;
+    uint64_t time = (uint64_t)time_ns;
+    uint64_t ticket = queue->next_sequence++ << RANK_BITS | rank;
+    size_t node = (size_t)queue->rank_count + rank;
+    for (; node > 1; node /= 2) {
+        nodes[node] = (Wakeup){time, ticket};
+        Wakeup rival = nodes[node ^ 1];
+        /* All ones where the rival comes first. */
+        uint64_t loses = -(uint64_t)(rival.time_ns < time + (rival.ticket < ticket));
+        time ^= (time ^ rival.time_ns) & loses;
+        ticket ^= (ticket ^ rival.ticket) & loses;
+    }
+    nodes[1] = (Wakeup){time, ticket};
 }
 
 int64_t event_queue_next_ns(const EventQueue *queue)
 {
-    return queue->size > 0 ? queue->heap[1].time_ns : NEVER_NS;
+    return (int64_t)queue->nodes[1].time_ns;
 }
 
-uint32_t event_queue_pop(EventQueue *queue)
+uint32_t event_queue_next_rank(const EventQueue *queue)
 {
-    uint32_t rank = queue->heap[1].rank;
-    queue->position_of_rank[rank] = 0;
-    Wakeup last = queue->heap[queue->size--];
-    if (queue->size > 0)
-        settle(queue, 1, last);
-    return rank;
+    return (uint32_t)(queue->nodes[1].ticket & ((1U << RANK_BITS) - 1));
 }

@@ -8,11 +8,11 @@ typedef struct EventQueue EventQueue;
 EventQueue *event_queue_new(uint32_t rank_count);
 void event_queue_free(EventQueue *queue);
 
-/* Sets a rank's next event, in place of any that it had. */
+/* Sets a rank's next event, in place of any that it had. NEVER_NS leaves it none. */
 void event_queue_schedule(EventQueue *queue, uint32_t rank, int64_t time_ns);
 
 /* NEVER_NS when the queue is empty. */
 int64_t event_queue_next_ns(const EventQueue *queue);
 
-/* Removes the first event, which must be there, and returns its rank. */
-uint32_t event_queue_pop(EventQueue *queue);
+/* Whose event is the first. It stays so until that rank is scheduled again. */
+uint32_t event_queue_next_rank(const EventQueue *queue);

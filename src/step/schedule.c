@@ -6,16 +6,17 @@ const char *const schedule_names[SCHEDULE_COUNT + 1] = {SCHEDULES(NAME_OF) NULL}
 #define ADDRESS_OF(id, name, schedule) &(schedule),
 const Schedule *const schedules[SCHEDULE_COUNT] = {SCHEDULES(ADDRESS_OF)};
 
-bool schedule_alternate(const Pipeline *pipeline, uint32_t warm_up, PassCounts taken, Pass *pass)
+bool schedule_alternate(const Pipeline *pipeline, uint32_t warm_up, const PassCounts *taken,
+                        Pass *pass)
 {
     uint32_t total = pipeline->micro_batches * pipeline->chunks;
     /* Of two passes that run together, the backward one cannot be the forward one's own. */
     warm_up += pipeline->pairs_passes;
-    uint32_t ahead = taken.forward - taken.backward;
-    bool goes_forward = taken.forward < total && ahead <= warm_up;
+    uint32_t ahead = taken->forward - taken->backward;
+    bool goes_forward = taken->forward < total && ahead <= warm_up;
     *pass = (Pass){goes_forward ? PASS_FORWARD : PASS_BACKWARD,
                    .joins_next = goes_forward && ahead == warm_up};
-    return taken.backward < total;
+    return taken->backward < total;
 }
 
 char *schedule_object_to_chunks(const Pipeline *pipeline)
@@ -42,7 +43,7 @@ void pass_cursor_clear(PassCursor *cursor)
 bool pass_cursor_next(PassCursor *cursor, Pass *pass)
 {
     PassCounts *taken = &cursor->taken;
-    if (!cursor->schedule->next_pass(cursor->pipeline, cursor->stage, *taken, pass))
+    if (!cursor->schedule->next_pass(cursor->pipeline, cursor->stage, taken, pass))
         return false;
     taken->all++;
     if (pass->kind == PASS_WEIGHT_GRAD) {

@@ -42,7 +42,8 @@ typedef struct {
 typedef struct {
     /* The kind and chunk of a stage's next pass; false after its last. Each chunk takes its
      * micro-batches in order, and a weight gradient serves the oldest input gradient that waits. */
-    bool (*next_pass)(const Pipeline *pipeline, uint32_t stage, PassCounts taken, Pass *pass);
+    bool (*next_pass)(const Pipeline *pipeline, uint32_t stage, const PassCounts *taken,
+                      Pass *pass);
     /* Why it cannot run this pipeline, for the caller to free; NULL if it can. */
     char *(*objection)(const Pipeline *pipeline);
     /* Whether it can run two passes together; NULL for never. */
@@ -70,7 +71,8 @@ extern const Schedule *const schedules[SCHEDULE_COUNT];
 
 /* For the schedules' own files: `warm_up` forward passes, then forward and backward in turn, then
  * the remaining backward ones. It leaves the chunk at 0. */
-bool schedule_alternate(const Pipeline *pipeline, uint32_t warm_up, PassCounts taken, Pass *pass);
+bool schedule_alternate(const Pipeline *pipeline, uint32_t warm_up, const PassCounts *taken,
+                        Pass *pass);
 char *schedule_object_to_chunks(const Pipeline *pipeline);
 
 /* Goes through a stage's passes, and numbers their micro-batches. */

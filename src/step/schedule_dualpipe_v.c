@@ -19,7 +19,7 @@ static Pass pass_of(const char *text)
     return (Pass){kind, text[1] == '1', .joins_next = g_str_has_suffix(text, "&")};
 }
 
-static bool next_pass(const Pipeline *pipeline, uint32_t stage, PassCounts taken, Pass *pass)
+static bool next_pass(const Pipeline *pipeline, uint32_t stage, const PassCounts *taken, Pass *pass)
 {
     uint32_t later = pipeline->stages - stage - 1;
     uint32_t steady = pipeline->micro_batches - 2 * pipeline->stages + stage + 1;
@@ -29,7 +29,7 @@ static bool next_pass(const Pipeline *pipeline, uint32_t stage, PassCounts taken
         {later, 3, {"B1", "F1&", "B0"}}, {stage + 1, 2, {"B1", "B0"}, true},
         {later, 2, {"W", "I0"}},         {stage + 1, 1, {"W"}},
     };
-    uint32_t turn = taken.all;
+    uint32_t turn = taken->all;
     for (const Phrase *phrase = phrases; phrase < phrases + G_N_ELEMENTS(phrases); phrase++) {
         if (turn < phrase->repeats * phrase->length) {
             *pass = pass_of(phrase->passes[turn % phrase->length]);

@@ -2,14 +2,15 @@
 #include "step/schedule.h"
 
 static bool next_gpipe_pass(const Pipeline *pipeline, G_GNUC_UNUSED uint32_t stage,
-                            PassCounts taken, Pass *pass)
+                            const PassCounts *taken, Pass *pass)
 {
     return schedule_alternate(pipeline, pipeline->micro_batches, taken, pass);
 }
 
 const Schedule gpipe_schedule = {next_gpipe_pass, schedule_object_to_chunks};
 
-static bool next_1f1b_pass(const Pipeline *pipeline, uint32_t stage, PassCounts taken, Pass *pass)
+static bool next_1f1b_pass(const Pipeline *pipeline, uint32_t stage, const PassCounts *taken,
+                           Pass *pass)
 {
     return schedule_alternate(pipeline, pipeline->stages - stage - 1, taken, pass);
 }
@@ -23,7 +24,7 @@ static bool can_pair(const Pipeline *pipeline)
 const Schedule one_f_one_b_schedule = {next_1f1b_pass, schedule_object_to_chunks, can_pair};
 
 /* Each chunk takes as many micro-batches in a row as there are stages. */
-static bool next_interleaved_pass(const Pipeline *pipeline, uint32_t stage, PassCounts taken,
+static bool next_interleaved_pass(const Pipeline *pipeline, uint32_t stage, const PassCounts *taken,
                                   Pass *pass)
 {
     uint32_t warm_up =
@@ -32,7 +33,7 @@ static bool next_interleaved_pass(const Pipeline *pipeline, uint32_t stage, Pass
         return false;
     bool goes_forward = pass->kind == PASS_FORWARD;
     uint32_t chunk =
-        (goes_forward ? taken.forward : taken.backward) / pipeline->stages % pipeline->chunks;
+        (goes_forward ? taken->forward : taken->backward) / pipeline->stages % pipeline->chunks;
     pass->chunk = goes_forward ? chunk : pipeline->chunks - 1 - chunk;
     return true;
 }

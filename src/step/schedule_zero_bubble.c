@@ -2,12 +2,12 @@
  * micro-batches, so that they fill the wait at the end. */
 #include "step/schedule.h"
 
-static bool next_pass(const Pipeline *pipeline, uint32_t stage, PassCounts taken, Pass *pass)
+static bool next_pass(const Pipeline *pipeline, uint32_t stage, const PassCounts *taken, Pass *pass)
 {
-    if (taken.weight_grad + stage < taken.backward ||
+    if (taken->weight_grad + stage < taken->backward ||
         !schedule_alternate(pipeline, pipeline->stages - stage - 1, taken, pass)) {
         *pass = (Pass){PASS_WEIGHT_GRAD};
-        return taken.weight_grad < pipeline->micro_batches;
+        return taken->weight_grad < pipeline->micro_batches;
     }
     if (pass->kind == PASS_BACKWARD)
         pass->kind = PASS_INPUT_GRAD;

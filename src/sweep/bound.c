@@ -302,7 +302,7 @@ static bool take_pass(const Walk *walk, uint32_t stage, Walker *walker)
     const StepOptions *step = &walk->job->options->step;
     const Pipeline pipeline = step->pipeline;
     Pass pass;
-    if (!schedules[step->schedule]->next_pass(&pipeline, stage, walker->taken, &pass))
+    if (!schedules[step->schedule]->next_pass(&pipeline, stage, &walker->taken, &pass))
         return false;
     uint32_t index = pass.chunk * pipeline.stages + stage;
     uint32_t source = pass.kind == PASS_FORWARD ? index - 1 : index + 1;

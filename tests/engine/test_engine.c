@@ -141,7 +141,9 @@ Test(queue, orders_by_time_and_then_by_scheduling)
     }
     int64_t last = -1;
     for (size_t i = 0; i < RANKS; i++) {
-        int64_t next = order[event_queue_pop(queue)];
+        uint32_t rank = event_queue_next_rank(queue);
+        int64_t next = order[rank];
+        event_queue_schedule(queue, rank, NEVER_NS);
         expect(next > last);
         last = next;
     }
