@@ -40,10 +40,10 @@ struct Program {
 };
 
 static bool next_forward_pass(const Pipeline *pipeline, G_GNUC_UNUSED uint32_t stage,
-                              PassCounts taken, Pass *pass)
+                              const PassCounts *taken, Pass *pass)
 {
-    *pass = (Pass){PASS_FORWARD, taken.all % pipeline->chunks};
-    return taken.all < pipeline->micro_batches * pipeline->chunks;
+    *pass = (Pass){PASS_FORWARD, taken->all % pipeline->chunks};
+    return taken->all < pipeline->micro_batches * pipeline->chunks;
 }
 
 static const Schedule forward_only_schedule = {next_forward_pass};

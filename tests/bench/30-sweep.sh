@@ -1,11 +1,13 @@
 # shellcheck shell=bash disable=SC2154,SC2016
 
-# measure_sweep LABEL ARGUMENT...: a row of the table, from one run.
+# measure_sweep LABEL ARGUMENT...: a row of the table, from the median of three runs.
 measure_sweep() {
     local label=$1
     shift
     echo "$label" >&2
-    /usr/bin/time -o usage -f '%e %M' "$stepsim" sweep "$@" --format json >sweep.json 2>/dev/null
+    for _ in 1 2 3; do
+        /usr/bin/time -o /dev/fd/3 -f '%e %M' "$stepsim" sweep "$@" --format json 3>&1 >sweep.json 2>/dev/null
+    done | sort -n | sed -n 2p >usage
     awk -v label="$label" 'NR == FNR { seconds = $1; mb = $2 * 1024 / 1e6; next }
         /^  "feasible"/ { feasible = $2 + 0 }
         /^  "simulated"/ { simulated = $2 + 0 }
@@ -17,8 +19,8 @@ cat <<'TEXT'
 
 ## Sweeps
 
-One run each, with all axes open and `--top 10`. Calculon's search settles 47 feasible layouts a
-second (quoted, not measured here).
+The median of three runs, with all axes open and `--top 10`. Calculon's search settles 47 feasible
+layouts a second (quoted, not measured here).
 
 | Case | Time, s | Peak memory, MB | Feasible | Simulated | Feasible a second |
 |---|--:|--:|--:|--:|--:|
