@@ -1,6 +1,8 @@
 #include "measure/load.h"
 
+#include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "measure/readers/readers.h"
 #include "measure/readers/refusals.h"
@@ -10,14 +12,34 @@ typedef struct {
     Progress *progress;
     Notes *notes;
     Measurements *measurements;
+    GHashTable *seen; /* the files that were read, by device and inode */
 } Loader;
+
+/* NULL for what is no regular file. */
+static char *identity_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    return g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+}
 
 static bool load_file(const Loader *loader, const char *path, GError **error)
 {
+    /* A file that is read twice would pass for two ranks. */
+    g_autofree char *identity = identity_of(path);
+    if (identity && g_hash_table_contains(loader->seen, identity)) {
+        notes_add(loader->notes, "%s is given twice, and counts once", path);
+        return true;
+    }
     if (!refusals_check_file(path, error))
         return false;
     g_autoptr(TextReader) text = text_reader_open(path, loader->progress, error);
-    return text && readers_read(text, loader->hints, loader->notes, loader->measurements, error);
+    if (!text || !readers_read(text, loader->hints, loader->notes, loader->measurements, error))
+        return false;
+    if (identity)
+        g_hash_table_add(loader->seen, g_steal_pointer(&identity));
+    return true;
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -75,7 +97,8 @@ Measurements *measurements_load(const char *const *paths, const MeasureHints *hi
                                 Progress *progress, Notes *notes, GError **error)
 {
     g_autoptr(Measurements) measurements = measurements_new();
-    const Loader loader = {hints, progress, notes, measurements};
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const Loader loader = {hints, progress, notes, measurements, seen};
     for (size_t i = 0; paths[i]; i++) {
         bool is_folder = g_file_test(paths[i], G_FILE_TEST_IS_DIR);
         if (!(is_folder ? load_folder : load_file)(&loader, paths[i], error))

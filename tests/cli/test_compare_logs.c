@@ -76,6 +76,16 @@ Test(compare_logs, the_files_of_a_jobs_nodes_belong_together)
     expect_near(json_number(parts, "/step/error"), json_number(whole, "/step/error"), 0);
 }
 
+Test(compare_logs, a_file_that_is_given_twice_counts_once)
+{
+    g_autoptr(json_object) log =
+        shell_json("mkdir d && cp " SAMPLES "aicb.csv d && " COMPARE "d ./d/aicb.csv");
+    expect_equal(json_number(log, "/collectives/0/count"), 2);
+    expect_contains(json_text(log, "/notes"), "given twice");
+    expect_refusal(1, "no table of times",
+                   "mkdir e && echo hi >e/a && ln -s a e/b && " COMPARE "e");
+}
+
 Test(compare_logs, logs_of_different_jobs_become_runs)
 {
     g_autoptr(json_object) runs =
