@@ -40,7 +40,9 @@ static const char *const wrapping_counters[] = {
 bool counter_parse(const char *text, uint64_t *value)
 {
     guint64 number = 0;
-    if (!g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX, &number, NULL))
+    /* GLib lets a leading vertical tab through. */
+    if (!g_ascii_isdigit(*text) ||
+        !g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX, &number, NULL))
         return false;
     *value = number;
     return true;
