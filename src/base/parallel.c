@@ -35,6 +35,8 @@ bool parallel_for_on(guint threads, guint count, ParallelFunc *function, void *c
     threads = threads ? threads : g_get_num_processors();
     g_autofree GError **errors = g_new0(GError *, count + 1);
     Loop loop = {count, function, context, progress, .errors = errors};
+    /* GLib sets up a lock for its first error, in a way that race detectors take for a race. */
+    g_error_free(g_error_new_literal(STEPSIM_ERROR, ERROR_INPUT, ""));
     GThread *helpers[MOST_THREADS] = {NULL};
     for (guint i = 1; i < MIN(MIN(threads, count), MOST_THREADS); i++)
         helpers[i] = g_thread_try_new("work", work, &loop, NULL);
