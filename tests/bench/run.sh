@@ -59,7 +59,8 @@ measure() {
 
 Made by \`./dev bench\` on $(nproc) cores of $(sed -n 's/^model name.*: //p;T;q' /proc/cpuinfo),
 with $(cc --version | sed 1q). Time is the median of five runs of the whole process, memory its
-peak resident size, and instructions are counted by callgrind.
+peak resident size, and instructions are counted by callgrind. On a shared machine the times vary from
+run to run; the counts do not.
 TEXT
     for benchmark in "$benchmarks"/[0-9]*.sh; do
         # shellcheck source=/dev/null
