@@ -5,6 +5,7 @@
 
 #define NS_PER_US 1e3
 #define NS_PER_S 1e9
+#define S_PER_DAY 86400.0
 #define BYTES_PER_GB 1e9
 #define BYTES_PER_MIB 1048576.0
 #define BYTES_PER_GIB 1073741824.0

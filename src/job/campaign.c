@@ -5,7 +5,6 @@
 #include "base/units.h"
 
 #define S_PER_HOUR 3600.0
-#define S_PER_DAY 86400.0
 #define LEAST_GOODPUT 1e-6
 #define LONGEST_S 1e15
 

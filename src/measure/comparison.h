@@ -22,6 +22,11 @@ Comparison *comparison_new(const GPtrArray *series, const Comm *comm, Notes *not
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
+static inline const ComparedPoint *comparison_point(const Comparison *comparison, guint index)
+{
+    return &g_array_index(comparison->points, ComparedPoint, index);
+}
+
 static inline uint32_t comparison_scored_points(const Comparison *comparison)
 {
     return comparison->errors.count[SIZES_SMALL] + comparison->errors.count[SIZES_LARGE];

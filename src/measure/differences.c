@@ -48,18 +48,14 @@ static double share_us(const Breakdown *breakdown, int first, int end)
     return sum_us;
 }
 
-static const ComparedPoint *point_at(const Comparison *comparison, guint index)
-{
-    return &g_array_index(comparison->points, ComparedPoint, index);
-}
-
 /* Experts' exchanges have a new size each time, so sizes up to twice the first count as one. */
 static guint end_of_like_sizes(const Comparison *comparison, guint first)
 {
-    const ComparedPoint *least = point_at(comparison, first);
+    const ComparedPoint *least = comparison_point(comparison, first);
     guint end = first + 1;
-    while (end < comparison->points->len && point_at(comparison, end)->series == least->series &&
-           point_at(comparison, end)->point->size_bytes < 2 * least->point->size_bytes)
+    while (end < comparison->points->len &&
+           comparison_point(comparison, end)->series == least->series &&
+           comparison_point(comparison, end)->point->size_bytes < 2 * least->point->size_bytes)
         end++;
     return end;
 }
@@ -96,10 +92,10 @@ static double add_collectives(GArray *list, const Comparison *comparison, const 
     double sum_us = 0;
     for (guint first = 0, end = 0; first < comparison->points->len; first = end) {
         end = end_of_like_sizes(comparison, first);
-        const Series *series = point_at(comparison, first)->series;
+        const Series *series = comparison_point(comparison, first)->series;
         if (g_strcmp0(series->log_format, format) == 0 && series->kind != COLLECTIVE_SENDRECV)
-            sum_us += add_like_sizes(list, point_at(comparison, first),
-                                     point_at(comparison, end - 1), steps);
+            sum_us += add_like_sizes(list, comparison_point(comparison, first),
+                                     comparison_point(comparison, end - 1), steps);
     }
     return sum_us;
 }

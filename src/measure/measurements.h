@@ -61,13 +61,8 @@ typedef struct {
     double comm_us;
     double exposed_comm_us;
     double idle_us;
+    double overlap; /* the share of communication that ran beside compute */
 } TraceTimes;
-
-/* The share of communication that ran beside compute. */
-static inline double trace_overlap(const TraceTimes *trace)
-{
-    return trace->comm_us > 0 ? 1 - trace->exposed_comm_us / trace->comm_us : 0;
-}
 
 /* A row of SimAI's results. */
 typedef struct {

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "measure/spread.h"
+
 enum { LEAST_RANKED_LAYOUTS = 4 };
 
 bool run_is_in_suite(const Run *run, const void *suite)
@@ -65,11 +67,6 @@ static void add_to_ranking(GHashTable *index, GPtrArray *rankings, const Run *ru
         ranking->predicted_best = run;
 }
 
-static int compare_reals(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double mean_of(double sum, uint32_t count)
 {
     return count > 0 ? sum / count : (double)NAN;
@@ -77,13 +74,12 @@ static double mean_of(double sum, uint32_t count)
 
 static void finish(RunSummary *summary, GArray *errors, const GPtrArray *rankings)
 {
-    g_array_sort(errors, compare_reals);
-    const double *sorted = &g_array_index(errors, double, 0);
+    Spread spread = spread_of(errors);
     guint count = summary->timed_runs = errors->len;
     summary->mean_error = mean_of(summary->mean_error, count);
     summary->bias = mean_of(summary->bias, count);
-    summary->median_error = count ? (sorted[(count - 1) / 2] + sorted[count / 2]) / 2 : (double)NAN;
-    summary->worst_error = count ? sorted[count - 1] : (double)NAN;
+    summary->median_error = count ? spread.median : (double)NAN;
+    summary->worst_error = count ? spread.most : (double)NAN;
     summary->fitting_share = mean_of(summary->fitting_share, summary->runs);
     summary->memory_error = mean_of(summary->memory_error, summary->memory_runs);
     for (guint i = 0; i < rankings->len; i++) {

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "comm/world.h"
+#include "measure/spread.h"
 
 static void free_row(void *row)
 {
@@ -133,24 +134,17 @@ void latencies_end_interval(Latencies *latencies)
     }
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    double difference = *(const double *)a - *(const double *)b;
-    return (difference > 0) - (difference < 0);
-}
-
 LatencySummary latency_row_summary(const LatencyRow *row, uint64_t calls)
 {
-    double times_us[LATENCY_CALLS];
+    g_autoptr(GArray) times_us = figures_new();
     size_t count = (size_t)MIN(calls, row->calls->len);
     g_assert(count > 0);
     double wait_us = 0;
     for (size_t age = 0; age < count; age++) {
         const LiveCall *call = call_at(row, age);
-        times_us[age] = call->shortest_us;
+        g_array_append_vals(times_us, &call->shortest_us, 1);
         wait_us += call->longest_us - call->shortest_us;
     }
-    qsort(times_us, count, sizeof *times_us, compare_times);
-    return (LatencySummary){(times_us[(count - 1) / 2] + times_us[count / 2]) / 2, times_us[0],
-                            times_us[count - 1], wait_us / (double)count};
+    Spread spread = spread_of(times_us);
+    return (LatencySummary){spread.median, spread.least, spread.most, wait_us / (double)count};
 }

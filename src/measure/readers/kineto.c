@@ -28,6 +28,7 @@ static TraceTimes times_of(const Reading *reading, const Profile *profile)
         .comm_us = (double)figures->comm_us,
         .exposed_comm_us = (double)figures->exposed_comm_us,
         .idle_us = (double)figures->idle_us,
+        .overlap = profile_overlap(figures),
     };
 }
 

@@ -7,8 +7,6 @@
 
 enum { WORD_BYTES = 32, MOST_STEPS = 10000000 };
 
-#define S_PER_DAY 86400.0
-
 typedef struct {
     uint64_t step;
     double time_s; /* 0 where the line has no time */

@@ -9,11 +9,6 @@
 /* Of a job's collectives, a terminal gets those that took longest in all. */
 enum { MOST_LISTED = 40 };
 
-static const ComparedPoint *point_at(const Comparison *comparison, guint index)
-{
-    return &g_array_index(comparison->points, ComparedPoint, index);
-}
-
 static double busbw_GBps(const ComparedPoint *compared, double time_us)
 {
     return (double)compared->point->size_bytes / (time_us * NS_PER_US) *
@@ -43,15 +38,16 @@ static char *pair_text(Pair pair)
 /* Returns the index after the series' last point. */
 static guint write_benchmark(FILE *out, const Comparison *comparison, guint first)
 {
-    const Series *series = point_at(comparison, first)->series;
+    const Series *series = comparison_point(comparison, first)->series;
     text_write_line(out, "%s on %u ranks, %u node%s: %s", collective_names[series->kind],
                     series->ranks, series->nodes, plural(series->nodes), series->source);
     g_autoptr(TextTable) table = text_table_new("rrrrrrll");
     text_table_add_all(table, (const char *const[]){"size", "measured", "predicted", "error",
                                                     "busbw GB/s", "predicted", "", "", NULL});
     guint end = first;
-    for (; end < comparison->points->len && point_at(comparison, end)->series == series; end++) {
-        const ComparedPoint *compared = point_at(comparison, end);
+    for (; end < comparison->points->len && comparison_point(comparison, end)->series == series;
+         end++) {
+        const ComparedPoint *compared = comparison_point(comparison, end);
         g_autofree char *theirs = pair_text(compared->point->pair);
         g_autofree char *ours = pair_text(compared->predicted_pair);
         text_table_add(table, "%s", units_format_bytes(compared->point->size_bytes).text);
@@ -162,7 +158,8 @@ static void write_calls(FILE *out, const Comparison *comparison, guint first)
 void comparison_write_table(FILE *out, const Comparison *comparison, Style style)
 {
     guint next = 0;
-    while (next < comparison->points->len && !point_at(comparison, next)->series->log_format)
+    while (next < comparison->points->len &&
+           !comparison_point(comparison, next)->series->log_format)
         next = write_benchmark(out, comparison, next);
     if (next < comparison->points->len)
         write_calls(out, comparison, next);
@@ -225,5 +222,5 @@ void comparison_add_json(json_object *document, const Comparison *comparison)
 {
     json_object *list = json_add_array(document, "collectives");
     for (guint i = 0; i < comparison->points->len; i++)
-        add_point(json_append_object(list), point_at(comparison, i));
+        add_point(json_append_object(list), comparison_point(comparison, i));
 }

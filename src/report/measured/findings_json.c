@@ -92,7 +92,7 @@ static void add_traces(json_object *list, const GArray *traces)
         json_add_real(item, "kernel_time_us", trace->span_us);
         json_add_real(item, "non_compute_us", trace->span_us - trace->idle_us - trace->compute_us);
         json_add_real(item, "comm_us", trace->comm_us);
-        json_add_real(item, "overlap", trace_overlap(trace));
+        json_add_real(item, "overlap", trace->overlap);
         json_add_text(item, "file", trace->file);
     }
 }

@@ -109,7 +109,7 @@ static void write_traces(Sheet *sheet, const GArray *traces)
         cell_add_time(table, trace->compute_us);
         cell_add_time(table, trace->exposed_comm_us);
         cell_add_time(table, trace->idle_us);
-        text_table_add(table, "%.1f%%", 100 * trace_overlap(trace));
+        text_table_add(table, "%.1f%%", 100 * trace->overlap);
         text_table_add(table, "%s", file);
     }
     end_part(sheet, table, traces->len, MOST_ROWS, LIST_TRACES);
