@@ -4,7 +4,7 @@
 #include "cli/measured.h"
 #include "cli/out_folder.h"
 #include "cli/supervise.h"
-#include "measure/logged_job.h"
+#include "measure/compare/logged_job.h"
 #include "report/measured/findings_report.h"
 #include "report/measured/runs_report.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "measure/findings.h"
+#include "measure/compare/findings.h"
 
 typedef struct {
     const GPtrArray *runs; /* either these, or the findings */

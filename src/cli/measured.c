@@ -2,8 +2,9 @@
 
 #include "base/bounds.h"
 #include "base/names.h"
+#include "measure/compare/doubts.h"
+#include "measure/compare/logged_job.h"
 #include "measure/load.h"
-#include "measure/logged_job.h"
 #include "measure/readers/nccl_tests_line.h"
 
 #define AT(member) offsetof(LogOptions, member)

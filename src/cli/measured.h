@@ -4,8 +4,8 @@
 #pragma once
 
 #include "cli/megatron_flags.h"
-#include "measure/measurements.h"
-#include "measure/runs.h"
+#include "measure/compare/runs.h"
+#include "measure/data/measurements.h"
 
 typedef struct {
     char *collective;

@@ -1,7 +1,7 @@
 /* Tables of runs, and logs of several jobs, as runs. */
 #include "cli/measured.h"
 #include "cluster/fitted_constants.h"
-#include "measure/logged_job.h"
+#include "measure/compare/logged_job.h"
 
 static bool add_tables(const Measured *measured, GPtrArray *runs, GError **error)
 {

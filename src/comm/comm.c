@@ -1,7 +1,6 @@
 #include "comm/comm.h"
 
 #include "base/names.h"
-#include "comm/models.h"
 
 #define NAME_OF(id, name, cost) name,
 const char *const comm_model_names[COMM_MODEL_COUNT + 1] = {COMM_MODELS(NAME_OF) NULL};

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "comm/models.h"
 
 /* Two times combine as (a^p + b^p)^(1/p): a sum at p = 1, and the longer of the two as p grows. */
 #define RING_OVERLAP 1.5 /* a ring's later steps hide part of its latency */

@@ -1,7 +1,7 @@
 /* What the two halves of the fitted model share. docs/collectives.md explains its form. */
 #pragma once
 
-#include "comm/comm.h"
+#include "comm/models.h"
 
 /* The least that a call takes where one thread launches it on several GPUs in turn, as nccl-tests
  * does with -g. Training does not. It is 0 under the other models. */

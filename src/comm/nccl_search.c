@@ -1,5 +1,6 @@
 #include "comm/nccl_search.h"
 
+#include <glib.h>
 #include <math.h>
 
 /* Lets a link that is full to the last digit count as fitting. */

@@ -1,7 +1,7 @@
 /* The arithmetic of NCCL's topology search: it fills links with channels of a few fixed speeds. */
 #pragma once
 
-#include "comm/nccl_inputs.h"
+#include "comm/nccl_graph.h"
 
 enum { MAX_SEARCH_CHANNELS = 16 };
 

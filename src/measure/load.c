@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "measure/join/join.h"
 #include "measure/readers/readers.h"
 #include "measure/readers/refusals.h"
 
@@ -104,6 +105,6 @@ Measurements *measurements_load(const char *const *paths, const MeasureHints *hi
         if (!(is_folder ? load_folder : load_file)(&loader, paths[i], error))
             return NULL;
     }
-    return measurements_finish(measurements, hints, notes, error) ? g_steal_pointer(&measurements)
-                                                                  : NULL;
+    return measurements_join(measurements, hints, notes, error) ? g_steal_pointer(&measurements)
+                                                                : NULL;
 }

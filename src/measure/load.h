@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
-#include "measure/measurements.h"
+#include "measure/data/measurements.h"
 
 /* In a folder, files that cannot be read are skipped with a note. */
 Measurements *measurements_load(const char *const *paths, const MeasureHints *hints,

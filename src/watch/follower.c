@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "measure/call_line.h"
+#include "measure/readers/call_line.h"
 
 /* Enough for a backlog, and yet an end where a pipe has none. */
 enum { FIRST_READS = 100 };

@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "comm/world.h"
-#include "measure/spread.h"
+#include "measure/data/spread.h"
 
 static void free_row(void *row)
 {

@@ -3,7 +3,7 @@
 
 #include "cluster/allocation.h"
 #include "comm/comm.h"
-#include "measure/call_record.h"
+#include "measure/data/call_record.h"
 
 enum { LATENCY_ROWS = 512, LATENCY_CALLS = 2048 };
 

@@ -13,6 +13,15 @@ Test(folders, include_each_other_in_no_cycle)
     expect(g_str_has_suffix(order, "\nbase\n"));
 }
 
+Test(folders, of_measure_use_only_those_before_them)
+{
+    g_autofree char *order = shell_output(
+        "cd \"$ROOT/src/measure\" && { echo fit compare compare join join readers readers data; "
+        "grep -r '^#include \"measure/' */ | sed 's|/.*#include \"measure/| |; s|/.*||'; } | "
+        "tsort");
+    expect(g_str_equal(order, "fit\ncompare\njoin\nreaders\ndata\n"));
+}
+
 Test(folders, a_cycle_would_be_found)
 {
     g_free(shell_output("mkdir -p a b/inner c"));

@@ -1,6 +1,7 @@
 /* Every reader of measure/readers/, as far as its reports. Each has a seed, named for its format.
  */
-#include "measure/logged_job.h"
+#include "measure/compare/logged_job.h"
+#include "measure/join/join.h"
 #include "measure/readers/readers.h"
 #include "report/measured/findings_report.h"
 #include "target.h"
@@ -46,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(Measurements) measurements = measurements_new();
     g_autoptr(GError) error = NULL;
     bool is_read = readers_read(reader, &hints, NULL, measurements, &error) &&
-                   measurements_finish(measurements, &hints, NULL, &error);
+                   measurements_join(measurements, &hints, NULL, &error);
     check_outcome(is_read, error);
     if (!is_read)
         return 0;

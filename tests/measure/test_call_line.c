@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "measure/call_line.h"
+#include "measure/readers/call_line.h"
 #include "support/expect.h"
 
 #define COLLTRACE                                                                                  \

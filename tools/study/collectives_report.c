@@ -4,7 +4,7 @@
 #include "base/output_file.h"
 #include "base/parallel.h"
 #include "cluster/fitted_constants.h"
-#include "measure/comparison.h"
+#include "measure/compare/comparison.h"
 #include "sites.h"
 #include "study.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/ini.h"
-#include "measure/collective_fit.h"
+#include "measure/fit/collective_fit.h"
 
 typedef struct {
     char *name;

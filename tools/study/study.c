@@ -6,7 +6,7 @@
 
 #include "base/number.h"
 #include "base/output_file.h"
-#include "measure/fit.h"
+#include "measure/fit/fit.h"
 
 void check(const GError *error)
 {

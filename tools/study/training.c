@@ -4,8 +4,9 @@
 #include "base/embedded.h"
 #include "base/output_file.h"
 #include "cluster/fitted_constants.h"
-#include "measure/run_fit.h"
-#include "measure/run_summary.h"
+#include "measure/compare/run_summary.h"
+#include "measure/fit/run_fit.h"
+#include "measure/readers/runs_table.h"
 #include "study.h"
 #include "training_plot.h"
 

@@ -1,5 +1,5 @@
 /* RCCL's latency profiler, whose records stand in the debug log. */
-#include "measure/call_line.h"
+#include "measure/readers/call_line.h"
 #include "measure/readers/reader.h"
 
 static LineKind take(const Reading *reading, G_GNUC_UNUSED void *state, const char *line)

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "measure/json_member.h"
 #include "measure/readers/document.h"
+#include "measure/readers/json_member.h"
 
 enum { MOST_ENTRIES = 1000000 };
 

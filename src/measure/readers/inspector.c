@@ -1,5 +1,5 @@
 /* NCCL's Inspector plugin: a file for each process, with a JSON object on each line. */
-#include "measure/call_line.h"
+#include "measure/readers/call_line.h"
 #include "measure/readers/reader.h"
 
 static LineKind take(const Reading *reading, void *state, const char *line)

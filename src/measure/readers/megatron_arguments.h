@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "measure/log_text.h"
+#include "measure/data/log_text.h"
 
 typedef struct {
     char *text; /* as Python prints it: None, True, ['p2p'] */

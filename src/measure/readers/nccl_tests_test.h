@@ -1,7 +1,7 @@
 /* One test of a log, and how its collective and shape are worked out. */
 #pragma once
 
-#include "measure/measurements.h"
+#include "measure/data/measurements.h"
 #include "measure/readers/nccl_tests_line.h"
 
 typedef struct {

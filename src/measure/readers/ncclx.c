@@ -1,8 +1,8 @@
 /* What NCCLX's ncclCommDump returns, saved as JSON: one map, or several in any container. */
 #include <json_visit.h>
 
-#include "measure/json_member.h"
 #include "measure/readers/document.h"
+#include "measure/readers/json_member.h"
 
 #define PAST_CALLS "CT_pastColls"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/text_reader.h"
-#include "measure/log_text.h"
-#include "measure/measurements.h"
+#include "measure/data/log_text.h"
+#include "measure/data/measurements.h"
 
 typedef struct {
     Place place; /* its source lasts as long as the measurements */

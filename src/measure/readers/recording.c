@@ -3,8 +3,8 @@
 
 #include "base/names.h"
 #include "base/number.h"
-#include "measure/json_member.h"
 #include "measure/readers/document.h"
+#include "measure/readers/json_member.h"
 
 enum { MOST_PORTS = 10000, FORMAT_VERSION = 1 };
 

@@ -1,6 +1,10 @@
-/* A table of runs, which is kept as it is until the flags can be applied to its rows. */
+#include "measure/readers/runs_table.h"
+
+#include "base/table.h"
 #include "measure/readers/reader.h"
-#include "measure/runs.h"
+
+const char *const run_columns[] = {"gpus",  "global_batch", "seq_len", "seq", "step_time_s",
+                                   "model", "layers",       "hidden",  "tp",  NULL};
 
 static bool knows(const char *start)
 {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "measure/spread.h"
+#include "measure/data/spread.h"
 #include "report/measured/figure_cells.h"
 
 /* Of a job's collectives, a terminal gets those that took longest in all. */

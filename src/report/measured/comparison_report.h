@@ -1,7 +1,7 @@
 /* The views of measured collectives beside their predictions. */
 #pragma once
 
-#include "measure/comparison.h"
+#include "measure/compare/comparison.h"
 #include "report/json.h"
 #include "report/style.h"
 

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "measure/differences.h"
+#include "measure/compare/differences.h"
 #include "report/measured/comparison_report.h"
 #include "report/measured/figure_cells.h"
 #include "report/measured/findings_report.h"
@@ -161,7 +161,8 @@ void findings_add_json(json_object *document, const Findings *findings)
     const Measurements *measurements = findings->measurements;
     add_sources(document, measurements->sources);
     add_step(document, findings);
-    add_differences(json_add_array(document, "differences"), findings->differences);
+    g_autoptr(GArray) differences = differences_find(findings);
+    add_differences(json_add_array(document, "differences"), differences);
     comparison_add_json(document, findings->collectives);
     add_late(json_add_array(document, "late"), measurements->late);
     add_traces(json_add_array(document, "traces"), measurements->traces);

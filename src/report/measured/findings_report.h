@@ -1,7 +1,7 @@
 /* The views of what logs and traces measured, beside the predictions. */
 #pragma once
 
-#include "measure/findings.h"
+#include "measure/compare/findings.h"
 #include "report/json.h"
 #include "report/style.h"
 

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "measure/differences.h"
-#include "measure/log_text.h"
+#include "measure/compare/differences.h"
+#include "measure/data/log_text.h"
 #include "report/measured/comparison_report.h"
 #include "report/measured/figure_cells.h"
 #include "report/measured/findings_report.h"
@@ -232,6 +232,7 @@ void findings_write_table(FILE *out, const Findings *findings, Style style)
         write_layers(&sheet, findings->layers);
     if (measurements->ports->len > 0)
         write_ports(&sheet, findings);
-    write_differences(&sheet, findings->differences, true);
-    write_differences(&sheet, findings->differences, false);
+    g_autoptr(GArray) differences = differences_find(findings);
+    write_differences(&sheet, differences, true);
+    write_differences(&sheet, differences, false);
 }

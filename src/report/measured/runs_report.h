@@ -1,7 +1,7 @@
 /* The views of a table of runs beside its predictions. */
 #pragma once
 
-#include "measure/run_summary.h"
+#include "measure/compare/run_summary.h"
 #include "report/json.h"
 #include "report/style.h"
 

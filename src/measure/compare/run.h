@@ -1,0 +1,32 @@
+/* One training run: a job, and perhaps what was measured of it. */
+#pragma once
+
+#include "job/job.h"
+
+typedef struct {
+    Job job; /* planned; its options are the next member */
+    JobOptions options;
+    Place place;
+    /* Labels, which no prediction depends on. Their texts are the table's. */
+    char *id;
+    const char *suite;
+    bool is_low_trust;
+    double measured_s;            /* 0 where the row has none */
+    double measured_memory_bytes; /* likewise */
+    bool is_memory_allocated;     /* the kind that stepsim predicts */
+    double predicted_s;           /* once it is simulated */
+} Run;
+
+/* What rows start from, and what overrides them. */
+typedef struct {
+    const char *cluster;  /* for rows that name none */
+    bool overrides_rows;  /* and for those that do */
+    const Ini *overrides; /* may be NULL */
+    const Ini *fitted;    /* may be NULL, for the starting values */
+    const CommOptions *comm;
+} RunContext;
+
+static inline double run_error(const Run *run)
+{
+    return run->predicted_s / run->measured_s - 1;
+}

@@ -1,0 +1,257 @@
+#include "measure/compare/run_row.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/bounds.h"
+#include "base/names.h"
+#include "base/units.h"
+#include "model/shape_file.h"
+
+/* Columns that are an option of `run`, under its own name or the table's. */
+static const char *const option_columns[][2] = {
+    {"gpus"},
+    {"nodes"},
+    {"tp"},
+    {"pp"},
+    {"vpp"},
+    {"vpp_chunks", "vpp"},
+    {"cp"},
+    {"ep"},
+    {"etp"},
+    {"micro_batch"},
+    {"global_batch"},
+    {"seq"},
+    {"seq_len", "seq"},
+    {"precision"},
+    {"gradients"},
+    {"zero"},
+    {"zero_stage", "zero"},
+    {"recompute"},
+    {"attention"},
+    {"cp_comm"},
+    {"ep_comm"},
+    {"stack"},
+    {"layer_split"},
+    {"schedule"},
+    {"overlap"},
+};
+
+static const char *const cluster_columns[] = {"gpu",           "gpus_per_node", "fabric",
+                                              "nics_per_node", "nic_gbps",      NULL};
+
+/* The cells that need more than being passed on. */
+typedef struct {
+    bool sequence_parallel;
+    bool flash_attention;
+    bool overlap_dp;
+    bool overlap_tp;
+    uint32_t dp;
+    double step_time_s;
+    double peak_mem_gib;
+} Cells;
+
+#define AT(member) offsetof(Cells, member)
+
+static const Field cell_fields[] = {
+    {"sequence_parallel", FIELD_SWITCH, AT(sequence_parallel), .fallback = "yes"},
+    {"flash_attention", FIELD_SWITCH, AT(flash_attention), .fallback = "yes"},
+    {"overlap_dp", FIELD_SWITCH, AT(overlap_dp)},
+    {"overlap_tp", FIELD_SWITCH, AT(overlap_tp)},
+    {"dp", FIELD_COUNT, AT(dp), 1, LIMIT_GPUS},
+    {"step_time_s", FIELD_REAL, AT(step_time_s), 1e-6, 1e7},
+    {"peak_mem_gib", FIELD_REAL, AT(peak_mem_gib), 1e-3, 1e6},
+    {0},
+};
+
+static const char *const other_columns[] = {
+    "cluster",     "model",        "id",      "suite",  "trust", "framework",
+    "memory_kind", "derived_from", "assumed", "source", "",      NULL};
+
+typedef struct {
+    const Table *table;
+    guint index;
+    Place place;
+} TableRow;
+
+static const char *text_of(const TableRow *row, const char *column)
+{
+    const char *text = table_cell(row->table, row->index, table_column(row->table, column));
+    /* As spreadsheets and data frames write a missing value. */
+    return g_strv_contains((const char *const[]){"-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan",
+                                                 "NULL", "null", NULL},
+                           text)
+               ? ""
+               : text;
+}
+
+/* NULL for an empty cell. */
+static char *value_of(const TableRow *row, const char *column)
+{
+    if (*text_of(row, column) == '\0')
+        return NULL;
+    /* A list's commas are not those of a number. */
+    if (g_str_equal(column, "layer_split"))
+        return g_strdup(text_of(row, column));
+    return table_number(row->table, row->index, table_column(row->table, column));
+}
+
+bool run_row_check_columns(const Table *table, Notes *notes, GError **error)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
+    fields_add_names(shape_fields, known);
+    fields_add_names(cell_fields, known);
+    for (size_t i = 0; i < G_N_ELEMENTS(option_columns); i++)
+        g_ptr_array_add(known, g_strdup(option_columns[i][0]));
+    for (size_t i = 0; cluster_columns[i]; i++)
+        g_ptr_array_add(known, g_strdup(cluster_columns[i]));
+    for (size_t i = 0; other_columns[i]; i++)
+        g_ptr_array_add(known, g_strdup(other_columns[i]));
+    g_ptr_array_add(known, NULL);
+    const char *const *names = (const char *const *)known->pdata;
+    for (const char *const *column = table_columns(table); *column; column++) {
+        if (names_find(names, *column) >= 0 && **column &&
+            table_column(table, *column) != column - table_columns(table))
+            return fail_at(error, table_header_place(table),
+                           "two columns are called %s; expected one", *column);
+        if (names_find(names, *column) >= 0)
+            continue;
+        const char *nearest = names_nearest(names, *column);
+        if (nearest && table_column(table, nearest) == NO_COLUMN)
+            notes_add(notes, "the column '%s' is ignored; did you mean '%s'?", *column, nearest);
+        else
+            notes_add(notes, "the column '%s' is ignored", *column);
+    }
+    return true;
+}
+
+static bool read_fields(const TableRow *row, const Field *fields, void *target, GError **error)
+{
+    for (const Field *field = fields; field->name; field++) {
+        g_autofree char *value = field->type == FIELD_LABEL ? NULL : value_of(row, field->name);
+        if (value && !field_parse(field, target, value, field->name, row->place, error))
+            return false;
+    }
+    return true;
+}
+
+/* `model` is only a label where the row gives the shape itself. */
+static bool read_shape(const TableRow *row, Notes *notes, ModelShape *shape, GError **error)
+{
+    bool has_own_shape = *text_of(row, "hidden") && *text_of(row, "layers");
+    if (!has_own_shape && *text_of(row, "model") == '\0')
+        return fail_at(
+            error, row->place,
+            "the row has no model; expected a name under model, or layers, hidden and the rest");
+    if (has_own_shape && *text_of(row, "gated_mlp") == '\0')
+        return fail_at(error, row->place,
+                       "the model has no gated_mlp; expected 1 (as in Llama) or 0");
+    *shape = (ModelShape){.name = "the model"};
+    if (!has_own_shape && !shape_load(text_of(row, "model"), notes, shape, error))
+        return false;
+    return read_fields(row, shape_fields, shape, error) && shape_settle(shape, error);
+}
+
+static bool read_cluster(const TableRow *row, const RunContext *context, Notes *notes, Job *job,
+                         GError **error)
+{
+    bool is_own = *text_of(row, "cluster") && !context->overrides_rows;
+    g_autoptr(Ini) file = cluster_read(is_own ? text_of(row, "cluster") : context->cluster, error);
+    g_autoptr(Ini) overrides = ini_new(NULL);
+    for (size_t i = 0; cluster_columns[i]; i++) {
+        g_autofree char *value = value_of(row, cluster_columns[i]);
+        if (value)
+            ini_set(overrides, cluster_columns[i], value, 0);
+    }
+    for (guint i = 0; context->overrides && i < context->overrides->entries->len; i++) {
+        const IniEntry *entry = &g_array_index(context->overrides->entries, IniEntry, i);
+        ini_set(overrides, entry->key, entry->value, 0);
+    }
+    Allocation *allocation = &job->allocation;
+    /* A shallow copy: settling it changes no text that it owns. */
+    CommOptions comm = *context->comm;
+    return file &&
+           cluster_resolve_with(file, overrides, context->fitted, notes, &allocation->cluster,
+                                error) &&
+           allocation_place(&job->options->allocation, allocation, error) &&
+           comm_init(&job->comm, &comm, &allocation->cluster, error);
+}
+
+static bool read_options(const TableRow *row, const Cells *cells, JobOptions *options,
+                         GError **error)
+{
+    options->recipe.no_sequence_parallel = !cells->sequence_parallel;
+    options->recipe.attention = cells->flash_attention ? ATTENTION_FLASH : ATTENTION_UNFUSED;
+    for (size_t i = 0; i < G_N_ELEMENTS(option_columns); i++) {
+        const char *column = option_columns[i][0];
+        g_autofree char *value = value_of(row, column);
+        if (value && !job_options_set(options, option_columns[i][1] ? option_columns[i][1] : column,
+                                      value, column, row->place, error))
+            return false;
+    }
+    const ParallelOptions *sizes = &options->parallel;
+    double gpus = (double)cells->dp * MAX(sizes->tp, 1) * MAX(sizes->cp, 1) * MAX(sizes->pp, 1);
+    if (options->allocation.gpus == 0 && gpus <= LIMIT_GPUS)
+        options->allocation.gpus = (uint32_t)gpus;
+    if (options->allocation.gpus == 0 && options->allocation.nodes == 0)
+        return fail_at(error, row->place, "the row has no gpus; expected that, nodes or dp");
+    if (options->recipe.global_batch == 0 || options->recipe.seq == 0)
+        return fail_at(error, row->place, "the row has no %s; expected a value",
+                       options->recipe.seq == 0 ? "seq_len" : "global_batch");
+    return true;
+}
+
+static void switch_overlap(const TableRow *row, const char *column, bool is_on, Overlap mechanism,
+                           StepOptions *step)
+{
+    if (*text_of(row, column))
+        step->overlap = (step->overlap & ~(1 << mechanism)) | is_on << mechanism;
+}
+
+static bool plan(const TableRow *row, const RunContext *context, Notes *notes, Run *run,
+                 GError **error)
+{
+    Cells cells;
+    fields_init(cell_fields, &cells);
+    Job *job = &run->job;
+    if (!read_fields(row, cell_fields, &cells, error) ||
+        !read_options(row, &cells, &run->options, error) ||
+        !read_shape(row, notes, &job->training.shape, error) ||
+        !read_cluster(row, context, notes, job, error))
+        return false;
+    /* Published runs seldom state their expert TP, and none splits experts that are narrow. */
+    const ModelShape *shape = &job->training.shape;
+    if (run->options.parallel.etp == 0 && shape->experts > 0 &&
+        shape->expert_ffn_hidden < shape->hidden)
+        run->options.parallel.etp = 1;
+    if (!job_plan_model(job, error))
+        return false;
+    if (cells.dp > 0 && cells.dp != layout_dp(&job->training.layout))
+        return fail_at(error, row->place, "dp is %u; expected gpus / (tp x cp x pp) = %u", cells.dp,
+                       layout_dp(&job->training.layout));
+    switch_overlap(row, "overlap_dp", cells.overlap_dp, OVERLAP_DP, &run->options.step);
+    switch_overlap(row, "overlap_tp", cells.overlap_tp, OVERLAP_TP, &run->options.step);
+    run->measured_s = cells.step_time_s;
+    run->measured_memory_bytes = cells.peak_mem_gib * BYTES_PER_GIB;
+    return true;
+}
+
+bool run_row_read(const Table *table, guint index, const RunContext *context, Notes *notes,
+                  Run *run, GError **error)
+{
+    const TableRow row = {table, index, table_place(table, index)};
+    run->id =
+        *text_of(&row, "id") ? g_strdup(text_of(&row, "id")) : g_strdup_printf("row %u", index + 1);
+    run->suite = text_of(&row, "suite");
+    run->is_low_trust = names_match(text_of(&row, "trust"), "low");
+    run->is_memory_allocated = names_match(text_of(&row, "memory_kind"), "allocated");
+    g_autoptr(GError) cause = NULL;
+    if (plan(&row, context, notes, run, &cause))
+        return true;
+    /* What would be a wrong flag is here a wrong cell, and every error gets the row's place once.
+     */
+    g_autofree char *prefix = g_strdup_printf("%s:%" PRIu64 ": ", row.place.source, row.place.line);
+    return fail_at(error, row.place, "%s",
+                   cause->message +
+                       (g_str_has_prefix(cause->message, prefix) ? strlen(prefix) : 0));
+}

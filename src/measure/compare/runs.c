@@ -1,0 +1,75 @@
+#include "measure/compare/runs.h"
+
+#include "base/parallel.h"
+#include "base/units.h"
+#include "measure/compare/run_row.h"
+
+enum { MOST_RUNS = 10000 };
+
+static void free_run(void *data)
+{
+    Run *run = data;
+    job_clear(&run->job);
+    job_options_clear(&run->options);
+    g_free(run->id);
+    g_free(run);
+}
+
+GPtrArray *run_list_new(void)
+{
+    return g_ptr_array_new_with_free_func(free_run);
+}
+
+Run *run_list_add(GPtrArray *runs)
+{
+    Run *run = g_new0(Run, 1);
+    g_ptr_array_add(runs, run);
+    job_options_init(&run->options);
+    run->job.options = &run->options;
+    return run;
+}
+
+bool runs_add_table(GPtrArray *runs, const Table *table, const RunContext *context, Notes *notes,
+                    GError **error)
+{
+    if (table_row_count(table) == 0)
+        return fail_at(error, table_header_place(table),
+                       "the table has no rows; expected a run in each");
+    if (runs->len + table_row_count(table) > MOST_RUNS)
+        return fail_at(error, table_header_place(table), "too many runs; the limit is %d",
+                       MOST_RUNS);
+    if (!run_row_check_columns(table, notes, error))
+        return false;
+    for (guint row = 0; row < table_row_count(table); row++) {
+        Run *run = run_list_add(runs);
+        run->place = table_place(table, row);
+        if (!run_row_read(table, row, context, notes, run, error))
+            return false;
+    }
+    return true;
+}
+
+bool run_simulate(Run *run, GError **error)
+{
+    blocks_build(&run->job.training, &run->job.comm, run->job.blocks);
+    if (!job_simulate_model(&run->job, error)) {
+        error_locate(error, run->place);
+        return false;
+    }
+    run->predicted_s = (double)run->job.result->step_ns / NS_PER_S;
+    /* Hundreds of these would take more memory than all else. */
+    g_clear_pointer(&run->job.result, result_free);
+    g_clear_pointer(&run->job.workload, workload_free);
+    return true;
+}
+
+static bool predict(void *runs, guint index, GError **error)
+{
+    return run_simulate(((Run **)runs)[index], error);
+}
+
+bool runs_predict(const GPtrArray *runs, Progress *progress, GError **error)
+{
+    progress_begin(progress, "simulating", runs->len);
+    return parallel_for(runs->len, predict, runs->pdata, progress, error);
+}

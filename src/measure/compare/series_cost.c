@@ -1,0 +1,50 @@
+#include "measure/compare/series_cost.h"
+
+#include <math.h>
+
+#include "base/units.h"
+#include "comm/fitted.h"
+
+bool series_shape(const Series *series, const Cluster *cluster, GroupShape *shape, GError **error)
+{
+    uint32_t ranks_per_node = (series->ranks + series->nodes - 1) / series->nodes;
+    Layout layout = {series->ranks, ranks_per_node, 1, 1, 1, 1, 1};
+    if (ranks_per_node > cluster->gpus_per_node)
+        return fail_at(error, ((Place){series->source, 0}),
+                       "the group has %u ranks a node, but %s has %u GPUs; expected the cluster "
+                       "that it ran on, or --set gpus_per_node=%u",
+                       ranks_per_node, cluster->name, cluster->gpus_per_node, ranks_per_node);
+    if (!layout_check_network(&layout, cluster, error)) {
+        error_locate(error, (Place){series->source, 0});
+        return false;
+    }
+    *shape = layout_group_shape(&layout, cluster, GROUP_DP, 0);
+    return true;
+}
+
+CommCost series_cost(const Series *series, GroupShape shape, const Timing *point, const Comm *comm,
+                     Notes *notes)
+{
+    CommCall call = {{series->kind, GROUP_DP, point->size_bytes}, shape};
+    return comm_cost(comm, &call, notes);
+}
+
+double series_predict_us(const Series *series, GroupShape shape, const Timing *point,
+                         const Comm *comm, Notes *notes)
+{
+    CommCost cost = series_cost(series, shape, point, comm, notes);
+    return MAX(cost.latency_ns + cost.transfer_ns,
+               fitted_thread_floor_ns(comm, series->gpus_per_thread)) /
+           NS_PER_US;
+}
+
+void size_errors_add(SizeErrors *errors, const Timing *point, double predicted_us)
+{
+    errors->sum[size_class(point->size_bytes)] += fabs(predicted_us / point->time_us - 1);
+    errors->count[size_class(point->size_bytes)]++;
+}
+
+double size_errors_mean(const SizeErrors *errors, int sizes)
+{
+    return errors->count[sizes] ? errors->sum[sizes] / errors->count[sizes] : (double)NAN;
+}

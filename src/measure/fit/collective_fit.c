@@ -1,0 +1,107 @@
+#include "measure/fit/collective_fit.h"
+
+#include "measure/compare/series_cost.h"
+
+/* Training moves megabytes; smaller sizes count for enough to hold the latencies. */
+#define SMALL_SIZE_WEIGHT 0.3
+
+#define GPU "gpu_family"
+#define FABRIC "fabric_family"
+
+/* Bandwidths are well known beforehand. Latencies differ threefold between sites. */
+static const FitConstant constants[] = {
+    {"nvlink_efficiency", 0.1, 1, 5, GPU},
+    {"nvlink_ramp_mib", 0.02, 100, 1, GPU},
+    {"launch_us", 2, 200, 1, GPU},
+    {"thread_launch_us", 1, 20, 3, GPU},
+    {"ll_hop_us", 0.2, 20, 1, GPU},
+    {"ll_efficiency", 0.05, 0.95, 1, GPU},
+    {"ll128_hop_us", 0.5, 30, 1, GPU},
+    {"ll128_efficiency", 0.1, 0.94, 1, GPU},
+    {"simple_hop_us", 1, 50, 1, GPU},
+    {"setup_us", 0.5, 100, 1, GPU},
+    {"local_copy_share", 0.05, 2, 1, GPU},
+    {"tree_efficiency", 0.3, 1, 5, GPU},
+    {"nvls_efficiency", 0.2, 1, 5, GPU},
+    {"nvls_latency_us", 1, 200, 1, GPU},
+    {"p2p_channel_GBps", 1, 100, 3, GPU},
+    {"p2p_serial_mib", 0.05, 16, 1, GPU},
+    {"p2p_peer_us", 0.3, 50, 1, GPU},
+    {"nic_efficiency", 0.05, 0.99, 5, FABRIC},
+    {"nic_ramp_mib", 0.01, 8, 1, FABRIC},
+    {"net_ll_hop_us", 1, 300, 1, FABRIC},
+    {"net_ll_efficiency", 0.03, 0.95, 1, FABRIC},
+    {"net_ll128_efficiency", 0.05, 0.94, 1, FABRIC},
+    {"net_simple_hop_us", 3, 500, 1, FABRIC},
+    {"net_ll_step_us", 0.3, 50, 1, FABRIC},
+    {"net_simple_step_us", 1, 200, 1, FABRIC},
+    {"net_p2p_efficiency", 0.05, 1, 3, FABRIC},
+    {"net_peer_us", 0.3, 100, 1, FABRIC},
+    {"net_channel_GBps", 1, 200, 2, FABRIC},
+    {"domain_nics", 4, 72, 2, FABRIC},
+    {"domain_efficiency", 0.3, 1, 5, FABRIC},
+    {"domain_hop_us", 1, 300, 1, FABRIC},
+    {0},
+};
+
+typedef struct {
+    const Series *series;
+    const Timing *point;
+    const Comm *comm;
+    GroupShape shape;
+} Sample;
+
+static double ratio_of(void *context, uint32_t observation)
+{
+    const Sample *sample = &g_array_index((GArray *)context, Sample, observation);
+    return series_predict_us(sample->series, sample->shape, sample->point, sample->comm, NULL) /
+           sample->point->time_us;
+}
+
+static bool add_samples(const Site *site, uint32_t index, const Comm *comm, GArray *samples,
+                        GArray *observations, GError **error)
+{
+    for (guint s = 0; s < site->series->len; s++) {
+        Sample sample = {site->series->pdata[s], .comm = comm};
+        if (!series_shape(sample.series, &site->cluster, &sample.shape, error))
+            return false;
+        for (guint i = 0; i < sample.series->points->len; i++) {
+            sample.point = &g_array_index(sample.series->points, Timing, i);
+            bool is_large = size_class(sample.point->size_bytes) == SIZES_LARGE;
+            Observation observation = {index, site->weight * (is_large ? 1 : SMALL_SIZE_WEIGHT)};
+            if (sample.point->is_spike)
+                continue;
+            g_array_append_val(samples, sample);
+            g_array_append_val(observations, observation);
+        }
+    }
+    return true;
+}
+
+GArray *collective_fit(Site *sites, uint32_t site_count, Progress *progress, GError **error)
+{
+    g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(Sample));
+    g_autoptr(GArray) observations = g_array_new(FALSE, FALSE, sizeof(Observation));
+    g_autofree Comm *comms = g_new(Comm, site_count);
+    g_autofree Cluster **clusters = g_new(Cluster *, site_count);
+    for (uint32_t i = 0; i < site_count; i++) {
+        clusters[i] = &sites[i].cluster;
+        comms[i] = (Comm){.cluster = clusters[i], .model = COMM_FITTED, .filter = sites[i].filter};
+        if (!add_samples(&sites[i], i, &comms[i], samples, observations, error))
+            return NULL;
+    }
+    const FitProblem problem = {
+        .constants = constants,
+        .sites = clusters,
+        .site_count = site_count,
+        .observations = &g_array_index(observations, Observation, 0),
+        .observation_count = observations->len,
+        .ratio = ratio_of,
+        .context = samples,
+        /* Presets must also serve machines that were not measured; one cluster need not. */
+        .pull = site_count > 1 ? 0.05 : 0.015,
+        .tolerance = 0.015,
+        .restarts = 6,
+    };
+    return fit_solve(&problem, progress, error);
+}

@@ -1,0 +1,20 @@
+/*
+ * Fits the constants of GPUs and stacks to measured runs. A simulation is too slow for the inner
+ * loop of a fit, so the fit works on each run's slopes, which are then measured anew.
+ */
+#pragma once
+
+#include "measure/compare/runs.h"
+#include "measure/fit/fit.h"
+
+typedef struct RunFit RunFit;
+
+/* The runs' clusters hold the values that the fit is pulled towards. With `fits_fabrics`, it also
+ * fits fabrics that nccl-tests logs say nothing of. */
+RunFit *run_fit_new(const GPtrArray *runs, bool fits_fabrics);
+void run_fit_free(RunFit *fit);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunFit, run_fit_free)
+
+/* Leaves the fitted values in the runs' clusters, and returns them as FittedValue. It may be called
+ * again with `left_out`, a suite that then counts for nothing. */
+GArray *run_fit_solve(RunFit *fit, const char *left_out, Progress *progress, GError **error);

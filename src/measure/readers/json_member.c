@@ -1,0 +1,39 @@
+#include "measure/readers/json_member.h"
+
+#include <string.h>
+
+#include "base/number.h"
+
+enum { DEEPEST = 32 };
+
+json_object *json_parse_start(const char *text)
+{
+    json_tokener *tokener = json_tokener_new_ex(DEEPEST);
+    json_object *value = json_tokener_parse_ex(tokener, text, (int)MIN(strlen(text), G_MAXINT));
+    json_tokener_free(tokener);
+    return value;
+}
+
+json_object *json_member(json_object *object, const char *key, json_type type)
+{
+    json_object *member = json_object_object_get(object, key);
+    return json_object_is_type(member, type) ? member : NULL;
+}
+
+const char *json_member_text(json_object *object, const char *key)
+{
+    json_object *member = json_member(object, key, json_type_string);
+    return member ? json_object_get_string(member) : "";
+}
+
+bool json_member_whole(json_object *object, const char *key, uint64_t max, uint64_t *value)
+{
+    json_object *member = json_object_object_get(object, key);
+    return member && number_parse_whole(json_object_get_string(member), max, value) == NUMBER_OK;
+}
+
+bool json_member_real(json_object *object, const char *key, double *value)
+{
+    json_object *member = json_object_object_get(object, key);
+    return member && number_parse_real(json_object_get_string(member), value, NULL) == NUMBER_OK;
+}
