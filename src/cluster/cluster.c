@@ -7,6 +7,7 @@
 const char *const cpu_names[CPU_COUNT + 1] = {"intel", "amd", "mixed", "arm", "power", NULL};
 
 static const char *const scale_up_names[] = {"switch", "mesh", "pcie", NULL};
+static const char *const vendor_names[] = {"nvidia", "amd", NULL};
 
 static const Field node_fields[] = {
     {"name", FIELD_LABEL, AT(name), .help = "what results call this cluster"},
@@ -41,10 +42,15 @@ static const Field node_fields[] = {
 };
 
 static const Field gpu_fields[] = {
+    {"vendor", FIELD_CHOICE, AT(gpu.vendor), .fallback = "nvidia",
+     .help = "maker of the GPU, which decides the libraries that run", .choices = vendor_names},
     {"bf16_tflops", FIELD_REAL, AT(gpu.bf16_tflops), 1, 1e6, .help = "dense 16-bit peak"},
     {"fp8_tflops", FIELD_REAL, AT(gpu.fp8_tflops), 0, 1e6, "0", "dense fp8 peak; 0 for none"},
+    {"fp4_tflops", FIELD_REAL, AT(gpu.fp4_tflops), 0, 1e6, "0", "dense fp4 peak; 0 for none"},
     {"memory_gib", FIELD_REAL, AT(gpu.memory_gib), 1, 1e6, .help = "memory of one GPU"},
     {"hbm_GBps", FIELD_REAL, AT(gpu.hbm_GBps), 1, 1e7, .help = "peak memory bandwidth"},
+    {"host_link_GBps", FIELD_REAL, AT(gpu.host_link_GBps), 0.1, 1e6,
+     .help = "what copies between one GPU and its host reach, in one direction"},
     {"sms", FIELD_COUNT, AT(gpu.sms), 1, 1e5, .help = "streaming multiprocessors"},
     {"compute_capability", FIELD_REAL, AT(gpu.compute_capability), 1, 99, "9",
      "CUDA's number for the generation: 8 for A100"},

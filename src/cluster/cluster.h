@@ -10,12 +10,17 @@ typedef enum { SCALE_UP_SWITCH, SCALE_UP_MESH, SCALE_UP_PCIE } ScaleUp;
 typedef enum { CPU_INTEL, CPU_AMD, CPU_MIXED, CPU_ARM, CPU_POWER, CPU_COUNT } Cpu;
 extern const char *const cpu_names[CPU_COUNT + 1];
 
+typedef enum { VENDOR_NVIDIA, VENDOR_AMD } Vendor;
+
 typedef struct {
     char name[LABEL_BYTES];
+    int vendor; /* Vendor */
     double bf16_tflops;
     double fp8_tflops; /* 0 where the GPU has no fp8 */
+    double fp4_tflops; /* likewise */
     double memory_gib;
     double hbm_GBps;
+    double host_link_GBps; /* what copies to or from the host reach, one direction */
     uint32_t sms;
     double compute_capability;
     int scale_up;             /* ScaleUp */
