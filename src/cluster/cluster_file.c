@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "base/preset.h"
 #include "cluster/fitted_constants.h"
+#include "cluster/retired_keys.h"
 
 /* The key that names each part's preset, and the folder of those presets. */
 static const struct {
@@ -138,9 +139,11 @@ static bool check_consistent(const Ini *file, const Ini *overrides, const Cluste
     return true;
 }
 
-bool cluster_resolve_with(const Ini *file, const Ini *overrides, const Ini *fitted, Notes *notes,
-                          Cluster *cluster, GError **error)
+bool cluster_resolve_with(const Ini *given_file, const Ini *given_overrides, const Ini *fitted,
+                          Notes *notes, Cluster *cluster, GError **error)
 {
+    g_autoptr(Ini) file = retired_keys_carry(retired_keys, given_file, notes);
+    g_autoptr(Ini) overrides = retired_keys_carry(retired_keys, given_overrides, notes);
     Cluster made = {0};
     fields_init(cluster_fields[PART_NODE], &made);
     g_autofree char *name = preset_name_of(file);

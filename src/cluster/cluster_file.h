@@ -19,8 +19,8 @@ bool cluster_resolve(const Ini *file, const Ini *overrides, Notes *notes, Cluste
                      GError **error);
 
 /* The same with other fitted constants, or with none for NULL: where a fit starts from. */
-bool cluster_resolve_with(const Ini *file, const Ini *overrides, const Ini *fitted, Notes *notes,
-                          Cluster *cluster, GError **error);
+bool cluster_resolve_with(const Ini *given_file, const Ini *given_overrides, const Ini *fitted,
+                          Notes *notes, Cluster *cluster, GError **error);
 
 /* cluster_read(), then cluster_resolve(). */
 bool cluster_load(const char *name_or_path, const Ini *overrides, Notes *notes, Cluster *cluster,

@@ -4,5 +4,6 @@ library_sources += files(
   'cluster_file.c',
   'fitted_constants.c',
   'layout.c',
+  'retired_keys.c',
   'stack.c',
 )

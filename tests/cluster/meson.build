@@ -1,4 +1,5 @@
 test_sources += files(
   'test_layout.c',
+  'test_retired_keys.c',
 )
 fuzz_targets += ['cluster']
