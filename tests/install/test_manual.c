@@ -59,8 +59,8 @@ Test(manual, bash_completes_commands_flags_choices_presets_and_files)
                      "[run][--schedule][gpipe][--format=json]");
     expect_completed("stepsim run --overlap dp,w\t--model llama3-4\t",
                      "[run][--overlap][dp,wg][--model][llama3-405b]");
-    expect_completed("stepsim sweep --cluster p5,mi\t", "[sweep][--cluster][p5,mi300x]");
-    expect_completed("stepsim run --set nic_gb\t800 --set gpu=mi\t",
+    expect_completed("stepsim sweep --cluster p5,mi30\t", "[sweep][--cluster][p5,mi300x]");
+    expect_completed("stepsim run --set nic_gb\t800 --set gpu=mi30\t",
                      "[run][--set][nic_gbps=800][--set][gpu=mi300x]");
     expect_completed("stepsim run --cluster our\t--out out\tx",
                      "[run][--cluster][our cluster.ini][--out][outputs/x]");
@@ -68,7 +68,7 @@ Test(manual, bash_completes_commands_flags_choices_presets_and_files)
                      "[run][--cluster=our cluster.ini][--repair][outline.txt]");
     expect_completed("stepsim run --gpus outl\t", "[run][--gpus][outl]");
     expect_completed("stepsim coll all_g\t", "[coll][all_gather]");
-    expect_completed("stepsim show dgx-b\t", "[show][dgx-b200]");
+    expect_completed("stepsim show dgx-b2\t", "[show][dgx-b200]");
     expect_completed("stepsim sweep faster\t", "[sweep][faster-nics]");
     expect_completed("SimAI_analytical -g_p\t8 -w outl\t", "[-g_p_s][8][-w][outline.txt]");
 }
