@@ -180,6 +180,20 @@ bool field_parse(const Field *field, void *target, const char *text, const char 
     return true;
 }
 
+void field_note_if_implausible(const Field *field, const void *target, const char *shown_as,
+                               Notes *notes)
+{
+    if (field->plausible.most <= 0)
+        return;
+    const void *value = field_value(field, target);
+    double number = field->type == FIELD_COUNT ? *(const uint32_t *)value : *(const double *)value;
+    if (number > 0 && (number < field->plausible.least || number > field->plausible.most))
+        notes_add(notes,
+                  "%s is %.12g, outside the plausible range of %g to %g; check its unit and its "
+                  "decimal mark",
+                  shown_as, number, field->plausible.least, field->plausible.most);
+}
+
 static void unset(const Field *field, void *value)
 {
     switch (field->type) {

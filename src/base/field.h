@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "base/notes.h"
 
 /* Each type's C type, and what it holds when there is no default and none was given. */
 typedef enum {
@@ -46,6 +47,12 @@ typedef struct {
     const char *alias;      /* another name for it */
     char letter;            /* a short flag */
     const Unit *units;
+    /* Where real ones lie, well inside `min` and `max`; zeroed for a number that is not physical.
+     */
+    struct {
+        double least;
+        double most;
+    } plausible;
 } Field;
 
 /* Gives every field of an uninitialised `target` its default. */
@@ -62,6 +69,10 @@ void fields_add_names(const Field *fields, GPtrArray *names);
 /* Reads `text` into the field. Errors call it `shown_as`, such as "--gpus". */
 bool field_parse(const Field *field, void *target, const char *text, const char *shown_as,
                  Place place, GError **error);
+
+/* Notes a number, other than 0, that is outside the field's plausible range. */
+void field_note_if_implausible(const Field *field, const void *target, const char *shown_as,
+                               Notes *notes);
 
 /* The value as field_parse() reads it, or NULL where it is unset. The caller frees it. */
 char *field_format(const Field *field, const void *target);

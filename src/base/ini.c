@@ -64,16 +64,17 @@ static bool is_comment_or_end(const char *text)
     return *text == '\0' || *text == '#' || *text == ';';
 }
 
+static const char *const quotes[][2] = {{"\"", "\""}, {"'", "'"}, {"“", "”"}, {"‘", "’"}};
+
 /* What stands between the quotes that enclose `value`, or NULL. Cuts in place. */
 static char *unquote(char *value)
 {
-    static const char *const pairs[][2] = {{"\"", "\""}, {"'", "'"}, {"“", "”"}, {"‘", "’"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
-        if (!g_str_has_prefix(value, pairs[i][0]))
+    for (size_t i = 0; i < G_N_ELEMENTS(quotes); i++) {
+        if (!g_str_has_prefix(value, quotes[i][0]))
             continue;
-        char *inner = value + strlen(pairs[i][0]);
-        char *close = strstr(inner, pairs[i][1]);
-        if (close && is_comment_or_end(close + strlen(pairs[i][1]))) {
+        char *inner = value + strlen(quotes[i][0]);
+        char *close = strstr(inner, quotes[i][1]);
+        if (close && is_comment_or_end(close + strlen(quotes[i][1]))) {
             *close = '\0';
             return inner;
         }
@@ -120,8 +121,8 @@ static bool add_line(Ini *ini, char *line, Place place, GError **error)
                        key, value, earlier->value, earlier->line);
     if (ini->entries->len >= MOST_ENTRIES)
         return fail_at(error, place, "too many keys; the limit is %d", MOST_ENTRIES);
-    if (strlen(key) > LIMIT_WORD_BYTES || strlen(value) > LIMIT_WORD_BYTES)
-        return fail_at(error, place, "the key or value is too long; the limit is %u bytes",
+    if (strlen(key) > LIMIT_WORD_BYTES)
+        return fail_at(error, place, "the key is too long; the limit is %u bytes",
                        LIMIT_WORD_BYTES);
     ini_set(ini, key, value, place.line);
     return true;
@@ -150,13 +151,24 @@ bool ini_check_version(const Ini *ini, unsigned version, GError **error)
                    entry->value, version);
 }
 
+static bool reads_back_as(const char *written, const char *value)
+{
+    g_autofree char *copy = g_strdup(written);
+    return g_str_equal(bare_value(copy), value);
+}
+
 void ini_append_value(GString *out, const char *value)
 {
-    gsize start = out->len;
-    escape_for_terminal(out, value);
-    if (!strpbrk(value, "#;\"'"))
-        return;
-    g_strdelimit(out->str + start, "\"", '\'');
-    g_string_insert_c(out, (gssize)start, '"');
-    g_string_append_c(out, '"');
+    g_autoptr(GString) printable = g_string_new(NULL);
+    escape_for_terminal(printable, value);
+    const char *text = printable->str;
+    bool is_plain = !strpbrk(text, "#;\"'") && reads_back_as(text, text);
+    for (size_t i = 0; !is_plain && i < G_N_ELEMENTS(quotes); i++) {
+        g_autofree char *quoted = g_strconcat(quotes[i][0], text, quotes[i][1], NULL);
+        if (reads_back_as(quoted, text)) {
+            g_string_append(out, quoted);
+            return;
+        }
+    }
+    g_string_append(out, text);
 }

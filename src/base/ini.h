@@ -35,5 +35,6 @@ Place ini_place(const Ini *ini, const IniEntry *entry);
 /* Fails where `format_version` is newer than `version`. A file without one is of version 1. */
 bool ini_check_version(const Ini *ini, unsigned version, GError **error);
 
-/* Appends a value so that ini_read() gives it back. */
+/* Appends a value so that ini_read() gives it back, unless it holds control characters, which are
+ * escaped, or every kind of quote. */
 void ini_append_value(GString *out, const char *value);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -79,17 +80,51 @@ static bool finish_writing(OutputFile *file)
     return fclose(g_steal_pointer(&file->stream)) == 0;
 }
 
-bool output_files_commit(OutputFile *const *files, size_t count, GError **error)
+/* A file, not the folder itself, since that lock also holds between the hosts that share it. -1
+ * where the file system has no locks. */
+static int take_lock(const char *path)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!finish_writing(files[i]))
-            return fail_to_write(files[i]->path, error);
+    for (;;) {
+        int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+        if (fd < 0)
+            return -1;
+        int result = flock(fd, LOCK_EX);
+        while (result != 0 && errno == EINTR)
+            result = flock(fd, LOCK_EX);
+        /* Whoever held it has removed the file, and a third may have made the next. */
+        struct stat held;
+        struct stat named;
+        if (result != 0 || fstat(fd, &held) != 0 ||
+            (stat(path, &named) == 0 && named.st_ino == held.st_ino))
+            return fd;
+        close(fd);
+    }
+}
+
+static bool put_in_place(OutputFile *const *files, size_t count, GError **error)
+{
     for (size_t i = 0; i < count; i++) {
         if (files[i]->temporary && rename(files[i]->temporary, files[i]->target) != 0)
             return fail_to_write(files[i]->path, error);
         g_clear_pointer(&files[i]->temporary, g_free);
     }
     return true;
+}
+
+bool output_files_commit(OutputFile *const *files, size_t count, GError **error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!finish_writing(files[i]))
+            return fail_to_write(files[i]->path, error);
+    g_autofree char *folder = g_path_get_dirname(files[0]->path);
+    g_autofree char *lock_path = g_build_filename(folder, ".stepsim-lock", NULL);
+    int lock = count > 1 ? take_lock(lock_path) : -1;
+    bool has_succeeded = put_in_place(files, count, error);
+    if (lock >= 0) {
+        unlink(lock_path);
+        close(lock);
+    }
+    return has_succeeded;
 }
 
 bool output_file_save(const char *path, const char *text, GError **error)

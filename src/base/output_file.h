@@ -18,7 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputFile, output_file_free)
 /* Writes need no check: a failure shows when the file is committed. */
 FILE *output_file_stream(OutputFile *file);
 
-/* Puts the files in place, but only once all of them are safely on disk. */
+/* Puts the files in place, but only once all of them are safely on disk. They are of one folder,
+ * and processes that write the same files take turns, so that the folder holds those of one. */
 bool output_files_commit(OutputFile *const *files, size_t count, GError **error);
 
 /* Opens, writes and commits one file. */

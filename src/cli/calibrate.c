@@ -3,6 +3,7 @@
 #include "base/output_file.h"
 #include "base/preset.h"
 #include "cli/measured.h"
+#include "cli/outputs.h"
 #include "cli/supervise.h"
 #include "measure/fit/collective_fit.h"
 #include "measure/fit/run_fit.h"
@@ -283,6 +284,7 @@ const Command calibrate_command = {
     .most_arguments = G_MAXUINT,
     .groups = groups,
     .options_size = sizeof(CalibrateOptions),
+    .outputs = (const Output[]){{"output", FILE_CLUSTER, .updates = "cluster"}, {0}},
     .examples = "stepsim calibrate logs/*.log --cluster dgx-h100 -o ours.ini\n"
                 "stepsim calibrate our-runs.csv --cluster ours.ini -o ours.ini\n"
                 "stepsim calibrate train.log nccl-inspector-1234/ -o ours.ini\n"

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "cli/help.h"
+#include "cli/outputs.h"
 #include "cli/terminal.h"
 
 static const char *const format_names[] = {"table", "csv", "json", NULL};
@@ -34,8 +35,9 @@ static bool set_flag(const Invocation *invocation, const Field *field, void *val
 {
     const int *items = is_repeated && field->type == FIELD_CHOICES ? field_in(field, values) : NULL;
     int earlier_items = items ? *items : 0;
-    if (!field_parse(field, values, text ? text : "yes", flag, PLACE_CALL, error))
+    if (!field_parse(field, values, text, flag, PLACE_CALL, error))
         return false;
+    field_note_if_implausible(field, values, flag, invocation->notes);
     if (items && *items != 0 && (earlier_items & ~*items) != 0) {
         g_autofree char *all = field_format_choices(field->choices, earlier_items | *items);
         notes_add(invocation->notes,
@@ -45,23 +47,25 @@ static bool set_flag(const Invocation *invocation, const Field *field, void *val
     return true;
 }
 
+bool invocation_take_flag(Invocation *invocation, const FlagGroup *group, const Field *field,
+                          const char *flag, const char *text, GError **error)
+{
+    bool is_repeated =
+        !g_hash_table_insert(invocation->given, g_strdup(field->name), g_strdup(text));
+    g_array_append_vals(invocation->typed, &(TypedFlag){field, g_strdup(text), group->takes_lists},
+                        1);
+    return group->takes_lists || set_flag(invocation, field, values_of(invocation, group), flag,
+                                          text, is_repeated, error);
+}
+
 static gboolean take_flag(const char *flag, const char *value, void *data, GError **error)
 {
     Invocation *invocation = data;
-    for (const FlagGroup *group = invocation->command->groups; group->fields; group++) {
-        for (const Field *field = group->fields; field->name; field++) {
-            if (!is_flag_of(field, flag))
-                continue;
-            bool is_repeated = !g_hash_table_add(invocation->given, g_strdup(field->name));
-            if (group->takes_lists) {
-                g_array_append_vals(invocation->listed,
-                                    &(ListedFlag){field, g_strdup(value ? value : "yes")}, 1);
-                return TRUE;
-            }
-            return set_flag(invocation, field, values_of(invocation, group), flag, value,
-                            is_repeated, error);
-        }
-    }
+    for (const FlagGroup *group = invocation->command->groups; group->fields; group++)
+        for (const Field *field = group->fields; field->name; field++)
+            if (is_flag_of(field, flag))
+                return invocation_take_flag(invocation, group, field, flag, value ? value : "yes",
+                                            error);
     g_assert_not_reached();
 }
 
@@ -159,22 +163,23 @@ static bool parse_and_run(Invocation *invocation, char **argv, GError **error)
         help_write_command(stdout, command);
         return true;
     }
-    return parse(invocation, argv, error) && command->run(invocation, error);
+    return parse(invocation, argv, error) && outputs_check(invocation, error) &&
+           command->run(invocation, error);
 }
 
-static void clear_listed_flag(void *flag)
+static void clear_typed_flag(void *flag)
 {
-    g_free(((ListedFlag *)flag)->text);
+    g_free(((TypedFlag *)flag)->text);
 }
 
 bool command_invoke(const Command *command, char **argv, int *status, GError **error)
 {
     g_autoptr(Notes) notes = notes_new();
-    g_autoptr(GHashTable) given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autofree void *options = g_malloc0(command->options_size + 1);
-    g_autoptr(GArray) listed = g_array_new(FALSE, FALSE, sizeof(ListedFlag));
-    g_array_set_clear_func(listed, clear_listed_flag);
-    Invocation invocation = {command, options, .given = given, .notes = notes, .listed = listed};
+    g_autoptr(GArray) typed = g_array_new(FALSE, FALSE, sizeof(TypedFlag));
+    g_array_set_clear_func(typed, clear_typed_flag);
+    Invocation invocation = {command, options, .given = given, .notes = notes, .typed = typed};
     for (const FlagGroup *group = command->groups; group->fields; group++)
         fields_init(group->fields, values_of(&invocation, group));
     bool has_succeeded = parse_and_run(&invocation, argv, error) && terminal_flush(error);

@@ -18,24 +18,26 @@ typedef struct {
     const char *title; /* NULL to go on under the last one */
     const Field *fields;
     size_t offset;
-    bool takes_lists; /* so its flags are not parsed, but go to the invocation's `listed` */
+    bool takes_lists; /* so its flags are not parsed, but only go to the invocation's `typed` */
 } FlagGroup;
 
 typedef struct {
     const Field *field;
     char *text;
-} ListedFlag;
+    bool is_listed; /* its group takes lists */
+} TypedFlag;
 
 typedef struct Command Command;
+typedef struct Output Output; /* see outputs.h */
 
 typedef struct {
     const Command *command;
     void *options;
     GStrv arguments;   /* what is not a flag */
-    GHashTable *given; /* the set of the names of the flags that were typed */
+    GHashTable *given; /* from the name of each flag that was typed to its last text */
     Notes *notes;      /* printed once the command has succeeded */
     int status;        /* to exit with, if the command succeeds */
-    GArray *listed;    /* of ListedFlag, as typed */
+    GArray *typed;     /* of TypedFlag, in order */
 } Invocation;
 
 struct Command {
@@ -46,7 +48,8 @@ struct Command {
     unsigned most_arguments;
     const FlagGroup *groups; /* ends in one with no fields */
     size_t options_size;
-    const char *examples; /* a line each */
+    const Output *outputs; /* may be NULL */
+    const char *examples;  /* a line each */
     bool (*run)(Invocation *invocation, GError **error);
     /* In place of `run`, for a command with another program's flags. It gets them all, unparsed,
      * as the invocation's arguments. */
@@ -70,6 +73,10 @@ extern const Command show_command;
 
 /* Parses `argv`, which starts at the command's name, and runs the command or prints its help. */
 bool command_invoke(const Command *command, char **argv, int *status, GError **error);
+
+/* Records a flag, and reads it into the options. `flag` is its spelling, for errors. */
+bool invocation_take_flag(Invocation *invocation, const FlagGroup *group, const Field *field,
+                          const char *flag, const char *text, GError **error);
 
 /* Adds `settings`, with every flag's value, and returns it. */
 json_object *invocation_add_settings(const Invocation *invocation, json_object *document);

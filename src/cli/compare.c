@@ -2,7 +2,7 @@
 
 #include "cli/compare_output.h"
 #include "cli/measured.h"
-#include "cli/out_folder.h"
+#include "cli/outputs.h"
 #include "cli/supervise.h"
 #include "measure/compare/logged_job.h"
 #include "report/measured/findings_report.h"
@@ -217,8 +217,8 @@ static bool execute(Invocation *invocation, GError **error)
 {
     const CompareOptions *options = invocation->options;
     g_auto(Compare) compare = {invocation, options, {invocation}};
-    if (!check_flags(invocation, error) || !out_folder_check(options->out, error) ||
-        !supervise(predict, &compare, error) || !check_error(&compare, error))
+    if (!check_flags(invocation, error) || !supervise(predict, &compare, error) ||
+        !check_error(&compare, error))
         return false;
     g_autoptr(json_object) summary = new_summary(&compare);
     CompareOutput output = {compare.runs, compare.findings, options->list, summary};
@@ -245,6 +245,7 @@ const Command compare_command = {
     .most_arguments = G_MAXUINT,
     .groups = groups,
     .options_size = sizeof(CompareOptions),
+    .outputs = (const Output[]){{"out", .files = compare_files}, {0}},
     .examples = "stepsim compare train.log --cluster dgx-h100\n"
                 "stepsim compare train.log traces/ --out report\n"
                 "stepsim compare titan.log --model llama3-8b --gpus 8 --global-batch 8 --seq 8192\n"

@@ -1,6 +1,5 @@
 #include "cli/compare_output.h"
 
-#include "cli/out_folder.h"
 #include "cli/terminal.h"
 #include "page/compare_page.h"
 #include "report/measured/findings_report.h"
@@ -40,13 +39,14 @@ void compare_output_print(CompareOutput *output, Format format)
         findings_write_table(stdout, output->findings, terminal_style());
 }
 
+const OutFile compare_files[] = {
+    {"comparison.csv", FILE_COMPARISON, write_csv},
+    {"summary.json", FILE_SUMMARY, write_json},
+    {"report.html", FILE_PAGE, write_page},
+    {0},
+};
+
 bool compare_output_save(CompareOutput *output, const char *folder, GError **error)
 {
-    static const OutFile files[] = {
-        {"comparison.csv", write_csv},
-        {"summary.json", write_json},
-        {"report.html", write_page},
-        {0},
-    };
-    return out_folder_write(folder, files, output, NULL, error);
+    return out_folder_write(folder, compare_files, output, NULL, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/out_folder.h"
 #include "measure/compare/findings.h"
 
 typedef struct {
@@ -10,6 +11,8 @@ typedef struct {
     int list;             /* the ListId of the CSV, or CHOICE_UNSET for the main one */
     json_object *summary; /* the whole document */
 } CompareOutput;
+
+extern const OutFile compare_files[];
 
 void compare_output_print(CompareOutput *output, Format format);
 

@@ -1,5 +1,6 @@
 #include "base/output_file.h"
 #include "cli/megatron_flags.h"
+#include "cli/outputs.h"
 #include "cli/supervise.h"
 #include "job/job.h"
 #include "model/export.h"
@@ -63,6 +64,7 @@ const Command gen_command = {
     .arguments = "",
     .groups = groups,
     .options_size = sizeof(GenOptions),
+    .outputs = (const Output[]){{"output", FILE_WORKLOAD}, {0}},
     .examples =
         "stepsim gen --model llama3-8b --gpus 64 --tp 2 --global-batch 128 --seq 8192 -o llama.txt",
     .run = execute,

@@ -4,11 +4,10 @@
 #include <unistd.h>
 
 #include "base/output_file.h"
+#include "cli/supervise.h"
 
 bool out_folder_check(const char *folder, GError **error)
 {
-    if (!folder)
-        return true;
     if (!*folder)
         return fail(error, ERROR_USAGE, "--out is empty; expected a folder");
     /* With the dot, a plain file in the folder's place is refused too. */
@@ -24,24 +23,48 @@ bool out_folder_check(const char *folder, GError **error)
     return true;
 }
 
+bool out_folder_has_any(const char *folder, const OutFile *files)
+{
+    for (; files->name; files++) {
+        g_autofree char *path = g_build_filename(folder, files->name, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return true;
+    }
+    return false;
+}
+
+typedef struct {
+    const char *folder;
+    const OutFile *files;
+    void *data;
+} Contents;
+
 static void free_file(void *file)
 {
     output_file_free(file);
 }
 
-bool out_folder_write(const char *folder, const OutFile *files, void *data,
-                      const Progress *progress, GError **error)
+static bool write_contents(void *data, Progress *progress, GError **error)
 {
+    const Contents *contents = data;
     g_autoptr(GPtrArray) opened = g_ptr_array_new_with_free_func(free_file);
-    for (; files->name; files++) {
-        g_autofree char *path = g_build_filename(folder, files->name, NULL);
+    for (const OutFile *wanted = contents->files; wanted->name; wanted++) {
+        g_autofree char *path = g_build_filename(contents->folder, wanted->name, NULL);
         OutputFile *file = output_file_open(path, error);
         if (!file)
             return false;
         g_ptr_array_add(opened, file);
-        if (!files->write(output_file_stream(file), data, error) ||
+        if (!wanted->write(output_file_stream(file), contents->data, error) ||
             !progress_check(progress, error))
             return false;
     }
     return output_files_commit((OutputFile *const *)opened->pdata, opened->len, error);
+}
+
+bool out_folder_write(const char *folder, const OutFile *files, void *data, Progress *progress,
+                      GError **error)
+{
+    Contents contents = {folder, files, data};
+    return progress ? write_contents(&contents, progress, error)
+                    : supervise(write_contents, &contents, error);
 }

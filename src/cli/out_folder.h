@@ -4,17 +4,22 @@
 #include <stdio.h>
 
 #include "base/progress.h"
+#include "cli/file_kind.h"
 
 typedef struct {
     const char *name;
+    FileKind kind;
     /* Writes need no check. It fails only for a reason of its own. */
     bool (*write)(FILE *out, void *data, GError **error);
 } OutFile;
 
 /* Whether the folder could be written, so that long work need not be done in vain. It makes
- * nothing, and is true for NULL. */
+ * nothing. */
 bool out_folder_check(const char *folder, GError **error);
 
-/* Writes `files` in their order; they end in one with no name. `progress` may be NULL. */
-bool out_folder_write(const char *folder, const OutFile *files, void *data,
-                      const Progress *progress, GError **error);
+bool out_folder_has_any(const char *folder, const OutFile *files);
+
+/* Writes `files` in their order; they end in one with no name. `progress` is that of the supervised
+ * work that this is a part of. With NULL it supervises itself, so that Ctrl-C leaves no trace. */
+bool out_folder_write(const char *folder, const OutFile *files, void *data, Progress *progress,
+                      GError **error);

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/megatron_flags.h"
-#include "cli/out_folder.h"
+#include "cli/outputs.h"
 #include "cli/run_folder.h"
 #include "cli/supervise.h"
 #include "cli/terminal.h"
@@ -137,7 +137,7 @@ static bool execute(Invocation *invocation, GError **error)
     RunOptions *options = invocation->options;
     g_auto(Job) job = {.options = &options->job, .notes = invocation->notes};
     Run run = {invocation, options, &job};
-    if (!check_flags(invocation, error) || !out_folder_check(options->folder.path, error) ||
+    if (!check_flags(invocation, error) ||
         !megatron_flags_apply(&options->megatron, invocation, &options->job.recipe, error) ||
         !supervise(simulate, &run, error))
         return false;
@@ -179,6 +179,7 @@ const Command run_command = {
     .most_arguments = 1,
     .groups = groups,
     .options_size = sizeof(RunOptions),
+    .outputs = (const Output[]){{"out", .files = run_files}, {0}},
     .examples =
         "stepsim run workloads/example.txt\n"
         "stepsim run workloads/example.txt --cluster p5 --gpus 512 --format csv\n"

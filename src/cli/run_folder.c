@@ -1,6 +1,5 @@
 #include "cli/run_folder.h"
 
-#include "cli/out_folder.h"
 #include "page/run_page.h"
 #include "report/run_report.h"
 #include "report/trace.h"
@@ -46,16 +45,17 @@ static bool write_trace(FILE *out, void *data, GError **error)
     return trace_write(out, contents->job, contents->folder->trace_bytes, error);
 }
 
+const OutFile run_files[] = {
+    {"layers.csv", FILE_LAYERS, write_layers},
+    {"summary.json", FILE_SUMMARY, write_summary},
+    {"report.html", FILE_PAGE, write_page},
+    /* Last, since its note is about that file alone. */
+    {"trace.json", FILE_TRACE, write_trace},
+    {0},
+};
+
 bool run_folder_write(const RunFolder *folder, const Job *job, json_object *summary, GError **error)
 {
-    static const OutFile files[] = {
-        {"layers.csv", write_layers},
-        {"summary.json", write_summary},
-        {"report.html", write_page},
-        /* Last, since its note is about that file alone. */
-        {"trace.json", write_trace},
-        {0},
-    };
     Contents contents = {folder, job, summary};
-    return out_folder_write(folder->path, files, &contents, job->progress, error);
+    return out_folder_write(folder->path, run_files, &contents, job->progress, error);
 }

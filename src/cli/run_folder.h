@@ -1,6 +1,7 @@
 /* What `run --out` writes. */
 #pragma once
 
+#include "cli/out_folder.h"
 #include "job/job.h"
 #include "report/json.h"
 
@@ -10,6 +11,8 @@ typedef struct {
 } RunFolder;
 
 extern const Field run_folder_fields[];
+
+extern const OutFile run_files[];
 
 /* `summary` is what --format json prints. The page is made from it, and changes it. */
 bool run_folder_write(const RunFolder *folder, const Job *job, json_object *summary,

@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "base/output_file.h"
 #include "cli/command.h"
+#include "cli/outputs.h"
 #include "cli/supervise.h"
 #include "report/simai_report.h"
 #include "report/text_table.h"
@@ -111,14 +112,14 @@ static bool parse(Invocation *invocation, GError **error)
             value = *++word;
         else if (field->type != FIELD_SWITCH)
             return fail(error, ERROR_USAGE, "%s has no value; expected one after it", flag);
-        if (!field_parse(field, (char *)invocation->options + group->offset, value, flag,
-                         PLACE_CALL, error))
+        if (!invocation_take_flag(invocation, group, field, flag, value, error))
             return false;
     }
     return true;
 }
 
 typedef struct {
+    const Invocation *invocation;
     const SimaiOptions *options;
     Notes *notes;
     WorkloadFile *file;
@@ -147,12 +148,16 @@ static bool write_files(Run *run, Progress *progress, GError **error)
     const char *run_name = strrchr(start, '/') + 1;
 
     run->csv_path = g_strconcat(start, "EndToEnd.csv", NULL);
+    run->chart_path = options->wants_chart ? g_strconcat(start, "chart.html", NULL) : NULL;
+    if (!outputs_check_path(run->invocation, run->csv_path, FILE_SIMAI_TABLE, error) ||
+        (run->chart_path &&
+         !outputs_check_path(run->invocation, run->chart_path, FILE_SIMAI_CHART, error)))
+        return false;
     g_autoptr(OutputFile) csv = output_file_open(run->csv_path, error);
     if (!csv || !simai_csv_write(output_file_stream(csv), run->estimate, run_name, progress, error))
         return false;
     g_autoptr(OutputFile) chart = NULL;
-    if (options->wants_chart) {
-        run->chart_path = g_strconcat(start, "chart.html", NULL);
+    if (run->chart_path) {
         if (!(chart = output_file_open(run->chart_path, error)))
             return false;
         simai_chart_write(output_file_stream(chart), run->estimate, run_name,
@@ -206,7 +211,7 @@ static bool execute(Invocation *invocation, GError **error)
     if (!options->simai.workload)
         return fail(error, ERROR_USAGE,
                     "no workload file is given; expected -w FILE (--help has examples)");
-    g_auto(Run) run = {&options->simai, invocation->notes};
+    g_auto(Run) run = {invocation, &options->simai, invocation->notes};
     if (!supervise(work, &run, error))
         return false;
     switch ((Format)options->format.format) {

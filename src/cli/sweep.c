@@ -6,7 +6,7 @@
 #include "base/output_file.h"
 #include "base/units.h"
 #include "cli/megatron_flags.h"
-#include "cli/out_folder.h"
+#include "cli/outputs.h"
 #include "cli/supervise.h"
 #include "cli/sweep_folder.h"
 #include "cli/terminal.h"
@@ -135,10 +135,11 @@ static bool is_sweep_file(const char *argument)
 
 static bool build_spec(const Sweep *sweep, GError **error)
 {
-    const GArray *listed = sweep->invocation->listed;
-    for (guint i = 0; i < listed->len; i++) {
-        const ListedFlag *flag = &g_array_index(listed, ListedFlag, i);
-        if (!sweep_spec_add(sweep->spec, flag->field, flag->text, PLACE_CALL, error))
+    const GArray *typed = sweep->invocation->typed;
+    for (guint i = 0; i < typed->len; i++) {
+        const TypedFlag *flag = &g_array_index(typed, TypedFlag, i);
+        if (flag->is_listed &&
+            !sweep_spec_add(sweep->spec, flag->field, flag->text, PLACE_CALL, error))
             return false;
     }
     const char *file = NULL;
@@ -168,15 +169,16 @@ static bool check_flags(const Invocation *invocation, GError **error)
     if (options->save && !ends_in_ini(options->save))
         return fail(error, ERROR_USAGE,
                     "--save: a sweep file is known by its ending; expected %s.ini", options->save);
-    bool has_job =
-        invocation->listed->len > 0 || invocation_first_given(invocation, megatron_fields);
+    bool has_job = invocation_first_given(invocation, megatron_fields);
+    for (guint i = 0; i < invocation->typed->len; i++)
+        has_job |= g_array_index(invocation->typed, TypedFlag, i).is_listed;
     if (options->merge &&
         (has_job || options->rank_by != CHOICE_UNSET || options->shard || options->save))
         return fail(
             error, ERROR_USAGE,
             "--merge takes the job from its files; expected only them, and --top, --format, "
             "--out or --emit");
-    return out_folder_check(options->out, error);
+    return true;
 }
 
 static bool merge(Sweep *sweep, Progress *progress, GError **error)
@@ -195,6 +197,14 @@ static bool merge(Sweep *sweep, Progress *progress, GError **error)
     return true;
 }
 
+/* What a stopped sweep has found is worth keeping, but not in the place of something whole. */
+static bool keeps_earlier(const Sweep *sweep, const char *path, bool has_earlier)
+{
+    if (sweep->outcome->is_partial && has_earlier)
+        notes_add(sweep->invocation->notes, "the sweep was stopped, so %s is left as it was", path);
+    return sweep->outcome->is_partial && has_earlier;
+}
+
 static bool search(void *data, Progress *progress, GError **error)
 {
     Sweep *sweep = data;
@@ -203,6 +213,8 @@ static bool search(void *data, Progress *progress, GError **error)
         return merge(sweep, progress, error);
     if (!parse_shard(options->shard, &options->search.shard, error) || !build_spec(sweep, error))
         return false;
+    if (options->save && !sweep_spec_check_saving(sweep->spec, error))
+        return false;
     g_autoptr(OutputFile) file = options->save ? output_file_open(options->save, error) : NULL;
     if (options->save && !file)
         return false;
@@ -210,6 +222,8 @@ static bool search(void *data, Progress *progress, GError **error)
         sweep_search(sweep->spec, &options->search, progress, sweep->invocation->notes, error);
     if (!sweep->outcome || !file)
         return sweep->outcome != NULL;
+    if (keeps_earlier(sweep, options->save, g_file_test(options->save, G_FILE_TEST_EXISTS)))
+        return true;
     fputs(sweep->outcome->definition, output_file_stream(file));
     return output_files_commit(&file, 1, error);
 }
@@ -266,8 +280,11 @@ static json_object *new_summary(const Sweep *sweep)
 
 static bool write_folder(const Sweep *sweep, GError **error)
 {
+    const char *folder = sweep->options->out;
+    if (keeps_earlier(sweep, folder, out_folder_has_any(folder, sweep_files)))
+        return true;
     g_autoptr(json_object) summary = new_summary(sweep);
-    return sweep_folder_write(sweep->options->out, sweep->outcome, summary, error);
+    return sweep_folder_write(folder, sweep->outcome, summary, error);
 }
 
 static bool write_outcome(const Sweep *sweep, GError **error)
@@ -330,6 +347,7 @@ const Command sweep_command = {
     .most_arguments = G_MAXUINT,
     .groups = groups,
     .options_size = sizeof(SweepOptions),
+    .outputs = (const Output[]){{"save", FILE_SWEEP}, {"out", .files = sweep_files}, {0}},
     .examples =
         "stepsim sweep --model llama3-70b --gpus 512 --global-batch 1024 --seq 8192\n"
         "stepsim sweep --model config.json --gpus 64 --global-batch 128 --seq 4096 --emit "

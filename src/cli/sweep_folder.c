@@ -1,6 +1,5 @@
 #include "cli/sweep_folder.h"
 
-#include "cli/out_folder.h"
 #include "page/sweep_page.h"
 #include "report/sweep_report.h"
 
@@ -28,14 +27,15 @@ static bool write_page(FILE *out, void *data, G_GNUC_UNUSED GError **error)
     return true;
 }
 
+const OutFile sweep_files[] = {
+    {"layouts.csv", FILE_LAYOUTS, write_layouts},
+    {"summary.json", FILE_SUMMARY, write_summary},
+    {"report.html", FILE_PAGE, write_page},
+    {0},
+};
+
 bool sweep_folder_write(const char *folder, const SweepOutcome *outcome, json_object *summary,
                         GError **error)
 {
-    static const OutFile files[] = {
-        {"layouts.csv", write_layouts},
-        {"summary.json", write_summary},
-        {"report.html", write_page},
-        {0},
-    };
-    return out_folder_write(folder, files, &(Findings){outcome, summary}, NULL, error);
+    return out_folder_write(folder, sweep_files, &(Findings){outcome, summary}, NULL, error);
 }

@@ -2,6 +2,7 @@
 #include "base/names.h"
 #include "base/output_file.h"
 #include "cli/command.h"
+#include "cli/outputs.h"
 #include "comm/perf_test.h"
 #include "comm/shape_list.h"
 #include "comm/world.h"
@@ -227,6 +228,7 @@ const Command tuner_command = {
     .arguments = "",
     .groups = groups,
     .options_size = sizeof(TunerOptions),
+    .outputs = (const Output[]){{"export", FILE_TUNER_CONFIG}, {0}},
     .examples = "stepsim tuner --nodes 2,8,64 --gpus-per-node 1,8 --collective all_reduce\n"
                 "stepsim tuner --cluster p5en --nodes 2048 --gpus 2048 --tuner aws-2024-12\n"
                 "stepsim tuner --cluster p5 --nodes 16 --export nccl_tuner.conf",

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "cli/outputs.h"
 #include "cli/supervise.h"
 #include "cli/watch_loop.h"
 #include "cli/watch_options.h"
@@ -129,6 +130,7 @@ const Command watch_command = {
     .most_arguments = 1,
     .groups = watch_flag_groups,
     .options_size = sizeof(WatchOptions),
+    .outputs = (const Output[]){{"record", FILE_RECORDING}, {0}},
     .examples = "stepsim watch\n"
                 "stepsim watch --model llama3-70b --gpus 512 --tp 4 --pp 4 --global-batch 1024 "
                 "--seq 8192 --stage 1\n"

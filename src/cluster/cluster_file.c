@@ -155,6 +155,9 @@ bool cluster_resolve_with(const Ini *given_file, const Ini *given_overrides, con
         !resolve_part(file, overrides, fitted, PART_STACKS, notes, &made, error) ||
         !check_consistent(file, overrides, &made, error))
         return false;
+    for (ClusterPart part = 0; notes && part < PART_COUNT; part++)
+        for (const Field *field = cluster_fields[part]; field->name; field++)
+            field_note_if_implausible(field, &made, field->name, notes);
     *cluster = made;
     return true;
 }

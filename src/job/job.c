@@ -25,11 +25,21 @@ void job_clear(Job *job)
     g_clear_pointer(&job->file, workload_file_free);
 }
 
+static void note_implausible_rates(const BusbwTable *table, Notes *notes)
+{
+    static const Field rate = {"busbw", FIELD_REAL, .plausible = {1, 4000}};
+    for (size_t section = 0; section < BUSBW_SECTION_COUNT; section++)
+        for (size_t kind = 0; kind < COLLECTIVE_COUNT; kind++)
+            field_note_if_implausible(&rate, &table->rate_GBps[section][kind],
+                                      "a rate of --busbw, in GB/s,", notes);
+}
+
 bool job_prepare(Job *job, GError **error)
 {
     if (!allocation_resolve(&job->options->allocation, job->notes, &job->allocation, error) ||
         !comm_init(&job->comm, &job->options->comm, &job->allocation.cluster, error))
         return false;
+    note_implausible_rates(&job->comm.busbw, job->notes);
     job->comm.free_traffic = job->options->conditions.free;
     CampaignOptions *campaign = &job->options->campaign;
     g_autoptr(GArray) slow_ranks = NULL;

@@ -195,6 +195,7 @@ static void describe_closest(const SurveyPlan *plan, const Survey *survey, Sweep
     outcome->closest_excess_bytes = (uint64_t)MIN(ceil(survey->closest_excess_bytes), 0x1p62);
     if (plan->shard.count == 1)
         outcome->fewest_gpus = survey_fewest_gpus(plan, survey->closest.scenario);
+    outcome->is_partial = !progress_check(plan->progress, NULL);
 }
 
 static SweepOutcome *outcome_for(const SweepSpec *spec, const SearchOptions *options,

@@ -263,6 +263,35 @@ char *sweep_spec_format(const SweepSpec *spec, uint32_t top)
     return g_string_free(out, FALSE);
 }
 
+/* The first of `values` that `read`, which may be NULL, does not have in its place. */
+static const char *first_lost(const GPtrArray *values, const GPtrArray *read)
+{
+    for (guint i = 0; i < values->len; i++)
+        if (!read || i >= read->len || !g_str_equal(values->pdata[i], read->pdata[i]))
+            return values->pdata[i];
+    return NULL;
+}
+
+bool sweep_spec_check_saving(const SweepSpec *spec, GError **error)
+{
+    uint32_t top = 1;
+    g_autofree char *text = sweep_spec_format(spec, top);
+    g_autoptr(TextReader) reader = text_reader_new("--save", text, strlen(text));
+    g_autoptr(SweepSpec) read = sweep_spec_new();
+    if (!sweep_spec_read(read, reader, &top, error))
+        return false;
+    const char *lost = first_lost(spec->workloads, read->workloads);
+    for (guint i = 0; !lost && i < spec->axes->len; i++) {
+        const Axis *axis = spec->axes->pdata[i];
+        const Axis *same = sweep_spec_find(read, axis->name);
+        lost = first_lost(axis->values, same ? same->values : NULL);
+    }
+    return !lost || fail(error, ERROR_INPUT,
+                         "--save: a sweep file cannot hold '%s'; expected a name without " VALUE_BAR
+                         ", control characters, or spaces at its ends",
+                         lost);
+}
+
 void axis_apply(const Axis *axis, guint index, JobOptions *options)
 {
     const char *value = axis->values->pdata[index];

@@ -42,6 +42,9 @@ bool sweep_spec_read(SweepSpec *spec, TextReader *reader, uint32_t *top, GError 
 /* As a sweep file. The caller frees it. */
 char *sweep_spec_format(const SweepSpec *spec, uint32_t top);
 
+/* Fails where that file would not read back as the same sweep. */
+bool sweep_spec_check_saving(const SweepSpec *spec, GError **error);
+
 /* Sets one value of an axis in a job. */
 void axis_apply(const Axis *axis, guint index, JobOptions *options);
 

@@ -64,9 +64,8 @@ Test(gen, it_says_what_the_format_cannot_hold)
     g_autoptr(Outcome) outcome = shell("stepsim gen --model llama3-405b --tp 8 --pp 16 --gpus 128 "
                                        "--seq 1024 --global-batch 16 -o w");
     expect_contains(outcome->err, "the format holds one stage");
-    expect_refusal(1, "does not divide", "echo kept >k; stepsim gen " JOB " --tp 3 -o k");
-    g_autofree char *kept = read_text("k");
-    expect_text(kept, "kept\n");
+    expect_refusal(1, "does not divide", "cp w k; stepsim gen " JOB " --tp 3 -o k");
+    g_free(shell_output("cmp w k"));
 }
 
 Test(run_model, tokens_and_mfu_follow_from_the_step)
