@@ -119,3 +119,14 @@ char *names_hint(const char *const *names, const char *typed)
         return g_strdup_printf("did you mean '%s'? Expected %s", nearest, all);
     return g_strdup_printf("expected %s", all);
 }
+
+char *names_enumerate(const GPtrArray *names, const char *prefix)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < names->len; i++) {
+        const char *joint = i + 1 < names->len ? ", " : " and ";
+        g_string_append_printf(text, "%s%s%s", i > 0 ? joint : "", prefix,
+                               (const char *)names->pdata[i]);
+    }
+    return g_string_free(text, FALSE);
+}

@@ -21,3 +21,6 @@ char *names_hint(const char *const *names, const char *typed);
 
 /* "a, b or c" */
 char *names_join(const char *const *names);
+
+/* "--a, --b and --c", of `names` with `prefix` before each. The caller frees it. */
+char *names_enumerate(const GPtrArray *names, const char *prefix);

@@ -203,6 +203,7 @@ static bool fit_and_save(void *data, Progress *progress, GError **error)
         return false;
     g_autoptr(GPtrArray) runs =
         measured_runs(measured, &calibration->fitted, series->len == 0, error);
+    idle_flags_note_but_keys(calibration->invocation, measured_lacks(measured, runs));
     const CalibrateOptions *options = calibration->invocation->options;
     return runs && (runs->len == 0 || fit_runs(calibration, runs, progress, error)) &&
            save(calibration, options->output, error);

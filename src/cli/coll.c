@@ -1,6 +1,7 @@
 #include "base/bounds.h"
 #include "base/names.h"
 #include "cli/command.h"
+#include "cli/idle_flags.h"
 #include "comm/world.h"
 #include "report/coll_report.h"
 
@@ -121,6 +122,21 @@ static bool place_ranks(CollOptions *options, Notes *notes, Allocation *allocati
     return true;
 }
 
+static void note_idle_flags(const Invocation *invocation, const PerfTest *test, const Comm *comm)
+{
+    Lacks lacks = lacks_of_collectives(comm, test->kind, &test->shape);
+    lacks_set(&lacks, LACK_BENCHMARK, true);
+    lacks_set(&lacks, LACK_PROCESS,
+              g_hash_table_contains(invocation->given, "nodes") ||
+                  g_hash_table_contains(invocation->given, "gpus"));
+    lacks_set(&lacks, LACK_SIZE_RANGE, test->sizes.min_bytes == test->sizes.max_bytes);
+    lacks_set(&lacks, LACK_EVEN_STEPS, test->sizes.step_factor > 1);
+    lacks_set(&lacks, LACK_ROOT,
+              test->kind != COLLECTIVE_BROADCAST && test->kind != COLLECTIVE_REDUCE);
+    lacks_set(&lacks, LACK_REDUCTION, !collective_reduces(test->kind));
+    idle_flags_note(invocation, lacks);
+}
+
 static void write_json(const Invocation *invocation, const CollReport *report)
 {
     g_autoptr(json_object) document = json_new_document();
@@ -147,8 +163,7 @@ static bool execute(Invocation *invocation, GError **error)
     g_autoptr(GArray) rows = perf_test_run(&test, &comm, invocation->notes, error);
     if (!rows)
         return false;
-    if (options->ignored.agg_iters > 1)
-        notes_add(invocation->notes, "-m is ignored: each call is priced alone");
+    note_idle_flags(invocation, &test, &comm);
     const CollReport report = {&test, &comm, rows};
     switch ((Format)options->format.format) {
     case FORMAT_TABLE:

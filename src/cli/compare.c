@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "base/names.h"
 #include "cli/compare_output.h"
 #include "cli/measured.h"
 #include "cli/outputs.h"
@@ -110,7 +111,7 @@ static bool simulate_job(Compare *compare, Progress *progress, GError **error)
         g_ptr_array_add(compare->missing, g_strdup("workload"));
     }
     if (compare->missing->len > 0) {
-        g_autofree char *flags = measured_join_flags(compare->missing);
+        g_autofree char *flags = names_enumerate(compare->missing, "--");
         notes_add(job->notes, "to predict the %s, add %s",
                   measurements->subject == SUBJECT_PORTS ? "traffic" : "step", flags);
         return true;
@@ -131,7 +132,6 @@ static bool predict(void *data, Progress *progress, GError **error)
     const Measurements *measurements = measured->measurements;
     if (measurements->tables->len > 0 || measurements->steps->len > 1)
         return predict_runs(compare, progress, error);
-    const char *flag = compare->options->workload ? "workload" : measured_job_flag(measured);
     bool has_job =
         (measurements->steps->len > 0 && step_log_is_timed(measurements->steps->pdata[0])) ||
         measurements->ports->len + measurements->layers->len > 0;
@@ -139,8 +139,6 @@ static bool predict(void *data, Progress *progress, GError **error)
         return false;
     if (measured->job.result)
         note_unnamed_hardware(compare);
-    if (!has_job && flag)
-        notes_add(measured->job.notes, "--%s has no effect, as no step was measured", flag);
     compare->findings = findings_new(measurements, measured->job.result ? &measured->job : NULL,
                                      &measured->job.comm, measured->job.notes, error);
     return compare->findings != NULL;
@@ -156,7 +154,7 @@ static bool check_error(const Compare *compare, GError **error)
                                       : compare->findings->mean_error;
     if (!isfinite(mean_error)) {
         g_autofree char *flags = compare->missing && compare->missing->len > 0
-                                     ? measured_join_flags(compare->missing)
+                                     ? names_enumerate(compare->missing, "--")
                                      : NULL;
         return fail(error, ERROR_INPUT, "--max-error has nothing to check; expected %s",
                     compare->runs ? "a step_time_s column with times"
@@ -220,6 +218,9 @@ static bool execute(Invocation *invocation, GError **error)
     if (!check_flags(invocation, error) || !supervise(predict, &compare, error) ||
         !check_error(&compare, error))
         return false;
+    /* Flags that wait for others to complete the job are not idle. */
+    if (!compare.missing || compare.missing->len == 0)
+        idle_flags_note(invocation, measured_lacks(&compare.measured, compare.runs));
     g_autoptr(json_object) summary = new_summary(&compare);
     CompareOutput output = {compare.runs, compare.findings, options->list, summary};
     if (options->out && !compare_output_save(&output, options->out, error))

@@ -1,4 +1,5 @@
 #include "base/output_file.h"
+#include "cli/idle_flags.h"
 #include "cli/megatron_flags.h"
 #include "cli/outputs.h"
 #include "cli/supervise.h"
@@ -31,6 +32,7 @@ static bool generate(void *data, Progress *progress, GError **error)
     g_auto(Job) job = {.options = &options->job, .notes = invocation->notes};
     if (!job_prepare(&job, error) || !job_load_model(&job, error))
         return false;
+    idle_flags_note(invocation, lacks_of_job(&job));
     if (!options->output || g_str_equal(options->output, "-"))
         return write_job(stdout, &job, error);
     g_autoptr(OutputFile) file = output_file_open(options->output, error);

@@ -92,14 +92,19 @@ GPtrArray *measured_describe_job(const Measured *measured, const StepLog *log, J
     return logged_job_missing(log, job->options, options->log.vocab);
 }
 
-char *measured_join_flags(const GPtrArray *flags)
+Lacks measured_lacks(const Measured *measured, const GPtrArray *runs)
 {
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < flags->len; i++)
-        g_string_append_printf(text, "%s--%s",
-                               i == 0               ? ""
-                               : i + 1 < flags->len ? ", "
-                                                    : " and ",
-                               (const char *)flags->pdata[i]);
-    return g_string_free(text, FALSE);
+    const Measurements *measurements = measured->measurements;
+    Lacks lacks = measured->job.result ? lacks_of_job(&measured->job) : LACKS_OF_NO_WORK;
+    for (guint i = 0; runs && i < runs->len; i++)
+        lacks = lacks_of_both(lacks, lacks_of_job(&((const Run *)runs->pdata[i])->job));
+    if (measurements->series->len > 0 || lacks_has(lacks, LACK_STEP))
+        lacks =
+            lacks_of_both(lacks, lacks_of_collectives(&measured->job.comm, COLLECTIVE_NONE, NULL));
+    lacks_set(&lacks, LACK_MEASURED_COLLECTIVES, measurements->series->len == 0);
+    lacks_set(&lacks, LACK_LOGGED_MODEL,
+              lacks_has(lacks, LACK_MODEL) ||
+                  (measurements->tables->len > 0 && measurements->steps->len == 0));
+    lacks_set(&lacks, LACK_TRACES, measurements->traces->len == 0);
+    return lacks;
 }

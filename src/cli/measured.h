@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "cli/idle_flags.h"
 #include "cli/megatron_flags.h"
 #include "measure/compare/runs.h"
 #include "measure/data/measurements.h"
@@ -58,8 +59,8 @@ const char *measured_job_flag(const Measured *measured);
 GPtrArray *measured_describe_job(const Measured *measured, const StepLog *log, Job *job,
                                  GError **error);
 
-/* "--model, --gpus and --seq". The caller frees it. */
-char *measured_join_flags(const GPtrArray *flags);
+/* What the comparison or the fit of these measurements does not have. `runs` may be NULL. */
+Lacks measured_lacks(const Measured *measured, const GPtrArray *runs);
 
 /* The rows of the tables and the jobs of the logs, planned; those of logs on `cluster`. A log whose
  * job lacks flags is left out with a note; with `needs_one`, it is an error if no run is left. */

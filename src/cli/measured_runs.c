@@ -1,4 +1,5 @@
 /* Tables of runs, and logs of several jobs, as runs. */
+#include "base/names.h"
 #include "cli/measured.h"
 #include "cluster/fitted_constants.h"
 #include "measure/compare/logged_job.h"
@@ -62,7 +63,7 @@ static bool add_log(const Measured *measured, const StepLog *log, const Cluster 
     if (!missing)
         return false;
     if (missing->len > 0) {
-        g_autofree char *flags = measured_join_flags(missing);
+        g_autofree char *flags = names_enumerate(missing, "--");
         error_set_at(lack, run->place, "the log does not show all of its job; expected %s", flags);
         g_ptr_array_remove_index(runs, runs->len - 1);
         return true;

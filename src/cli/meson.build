@@ -8,6 +8,7 @@ cli_sources += files(
   'file_kind.c',
   'gen.c',
   'help.c',
+  'idle_flags.c',
   'main.c',
   'manual.c',
   'measured.c',

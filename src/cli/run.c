@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/idle_flags.h"
 #include "cli/megatron_flags.h"
 #include "cli/outputs.h"
 #include "cli/run_folder.h"
@@ -79,7 +80,13 @@ static bool simulate(void *data, Progress *progress, GError **error)
     g_autoptr(TextReader) reader = path ? text_reader_open(path, progress, error) : NULL;
     bool has_run =
         path ? reader && job_run_file(run->job, reader, error) : job_run_model(run->job, error);
-    return has_run && find_causes(run->options, run->job, error) &&
+    if (!has_run)
+        return false;
+    Lacks lacks = lacks_of_job(run->job);
+    lacks_set(&lacks, LACK_SUMMARY,
+              run->options->format.format == FORMAT_CSV && !run->options->folder.path);
+    idle_flags_note(run->invocation, lacks);
+    return find_causes(run->options, run->job, error) &&
            (!run->options->folder.path || write_folder(run, error));
 }
 
@@ -121,11 +128,6 @@ static bool check_flags(const Invocation *invocation, GError **error)
                     "there is nothing to simulate; expected a workload file, or --model");
     if (!options->folder.path && invocation_first_given(invocation, run_folder_fields))
         return fail(error, ERROR_USAGE, "--trace-size bounds a file of --out; expected --out DIR");
-    if (options->format.format == FORMAT_CSV && !options->folder.path &&
-        (invocation_first_given(invocation, cause_fields) ||
-         campaign_is_asked(&options->job.campaign)))
-        notes_add(invocation->notes, "the CSV is the per-layer table alone; the table and JSON "
-                                     "have the critical path, what-ifs and the whole run");
     if (invocation->arguments[0])
         return check_flags_of_file(invocation, error);
     const char *flag = invocation_first_given(invocation, file_fields);

@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "base/output_file.h"
 #include "cli/command.h"
+#include "cli/idle_flags.h"
 #include "cli/outputs.h"
 #include "cli/supervise.h"
 #include "report/simai_report.h"
@@ -198,6 +199,16 @@ static void write_json(FILE *out, const Invocation *invocation, const Run *run)
     json_write(out, document);
 }
 
+static void note_idle_flags(const Invocation *invocation, const SimaiOptions *options)
+{
+    Lacks lacks = {0};
+    lacks_set(&lacks, LACK_SIMAI_LINKS, options->busbw_path);
+    lacks_set(&lacks, LACK_SIMAI_GPU, options->nvlink_GiBps > 0);
+    lacks_set(&lacks, LACK_SIMAI_NIC, options->nic_GiBps > 0);
+    lacks_set(&lacks, LACK_CHART, !options->wants_chart);
+    idle_flags_note(invocation, lacks);
+}
+
 static bool execute(Invocation *invocation, GError **error)
 {
     const char *const *words = (const char *const *)invocation->arguments;
@@ -211,6 +222,7 @@ static bool execute(Invocation *invocation, GError **error)
     if (!options->simai.workload)
         return fail(error, ERROR_USAGE,
                     "no workload file is given; expected -w FILE (--help has examples)");
+    note_idle_flags(invocation, &options->simai);
     g_auto(Run) run = {invocation, &options->simai, invocation->notes};
     if (!supervise(work, &run, error))
         return false;

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/output_file.h"
 #include "base/units.h"
+#include "cli/idle_flags.h"
 #include "cli/megatron_flags.h"
 #include "cli/outputs.h"
 #include "cli/supervise.h"
@@ -247,6 +248,26 @@ static bool emit_winner(const Sweep *sweep, GError **error)
     return true;
 }
 
+static void note_idle_flags(const Sweep *sweep)
+{
+    const SweepOptions *options = sweep->options;
+    Lacks lacks = sweep->outcome->lacks;
+    lacks_set(&lacks, LACK_SEARCH, options->merge);
+    lacks_set(&lacks, LACK_RANKING,
+              options->emit != CHOICE_UNSET && !options->out && !options->save);
+    idle_flags_note(sweep->invocation, lacks);
+    g_autoptr(Ini) axes = ini_new(NULL);
+    for (guint i = 0; i < sweep->spec->axes->len; i++) {
+        const Axis *axis = sweep->spec->axes->pdata[i];
+        g_autoptr(GString) values = g_string_new(NULL);
+        for (guint j = 0; j < axis->values->len; j++)
+            g_string_append_printf(values, "%s%s", j > 0 ? "," : "",
+                                   (const char *)axis->values->pdata[j]);
+        ini_set(axes, axis->name, values->str, 0);
+    }
+    idle_flags_note_settings(axes, lacks, sweep->invocation->notes);
+}
+
 /* These follow from the outcome, so they stay out of a shard's own notes. */
 static void add_closing_notes(const Sweep *sweep)
 {
@@ -289,6 +310,7 @@ static bool write_folder(const Sweep *sweep, GError **error)
 
 static bool write_outcome(const Sweep *sweep, GError **error)
 {
+    note_idle_flags(sweep);
     add_closing_notes(sweep);
     if (sweep->options->out && !write_folder(sweep, error))
         return false;

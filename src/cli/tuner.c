@@ -2,6 +2,7 @@
 #include "base/names.h"
 #include "base/output_file.h"
 #include "cli/command.h"
+#include "cli/idle_flags.h"
 #include "cli/outputs.h"
 #include "comm/perf_test.h"
 #include "comm/shape_list.h"
@@ -122,6 +123,7 @@ static bool survey_all(Invocation *invocation, const Survey *survey, Allocation 
 {
     TunerOptions *options = invocation->options;
     g_autoptr(GArray) shapes = shape_list_expand(&options->shapes, error);
+    Lacks lacks = LACKS_OF_NO_WORK;
     for (guint i = 0; shapes && i < shapes->len; i++) {
         GroupShape shape;
         Comm comm;
@@ -131,6 +133,7 @@ static bool survey_all(Invocation *invocation, const Survey *survey, Allocation 
             !comm_init(&comm, &options->comm, &allocation->cluster, error))
             return false;
         tuner_add_notes(&comm.tuner, invocation->notes);
+        lacks = lacks_of_both(lacks, lacks_of_collectives(&comm, COLLECTIVE_ALL_REDUCE, &shape));
         if (shape.ranks < 2 && shapes->len == 1)
             return fail(error, ERROR_INPUT, "one rank runs no algorithm; expected at least 2 GPUs");
         if (shape.ranks < 2)
@@ -138,6 +141,7 @@ static bool survey_all(Invocation *invocation, const Survey *survey, Allocation 
         else if (!survey_shape(survey, &comm, shape, error))
             return false;
     }
+    idle_flags_note(invocation, lacks);
     return shapes != NULL;
 }
 

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "cli/idle_flags.h"
 #include "cli/outputs.h"
 #include "cli/supervise.h"
 #include "cli/watch_loop.h"
@@ -70,9 +71,19 @@ static bool check_ports(const Invocation *invocation, const Monitor *monitor, GE
                        "no RDMA device; expected DEVICE/ports/1 there, from a driver such as "
                        "mlx5_ib or efa. --sysfs DIR looks elsewhere, and --follow LOG needs no "
                        "device");
-    if (options->record)
-        notes_add(invocation->notes, "there is no RDMA device, and --record holds only ports");
     return true;
+}
+
+static void note_idle_flags(const Invocation *invocation, const Job *job, const Monitor *monitor)
+{
+    const WatchOptions *options = invocation->options;
+    Lacks lacks = job->result ? lacks_of_job(job) : LACKS_OF_NO_WORK;
+    if (options->collective || options->logs)
+        lacks = lacks_of_both(lacks, lacks_of_collectives(&job->comm, COLLECTIVE_NONE, NULL));
+    /* The NICs are set beside the host's ports, whatever prices the traffic. */
+    lacks_set(&lacks, LACK_LINKS, false);
+    lacks_set(&lacks, LACK_PORTS, monitor->ports->len == 0);
+    idle_flags_note(invocation, lacks);
 }
 
 static bool run_loop(Invocation *invocation, Watch *watch, const Job *job, GError **error)
@@ -112,6 +123,7 @@ static bool execute(Invocation *invocation, GError **error)
         options->sysfs, (const char *const *)patterns, options->lag_share, {monotonic_ns}});
     if (!check_ports(invocation, monitor, error))
         return false;
+    note_idle_flags(invocation, &job, monitor);
     if (expectation)
         expectation_check_host(expectation, monitor, invocation->notes);
     g_autoptr(Recording) recording = NULL;

@@ -60,15 +60,6 @@ static void set_up_tuner(CommOptions *options, Comm *comm)
     tuner_init(&comm->tuner, (TunerKind)options->tuner, product);
 }
 
-static const char *unused_flags_of(const CommOptions *options)
-{
-    if (options->model == COMM_NCCL)
-        return NULL;
-    if (options->model != COMM_FITTED && (options->algo || options->proto))
-        return "--algo, --proto, --tuner and --product";
-    return options->tuner > TUNER_NCCL || *options->product ? "--tuner and --product" : NULL;
-}
-
 bool comm_init(Comm *comm, CommOptions *options, const Cluster *cluster, GError **error)
 {
     bool names_tuner = options->tuner != CHOICE_UNSET || *options->product;
@@ -83,7 +74,6 @@ bool comm_init(Comm *comm, CommOptions *options, const Cluster *cluster, GError 
     *comm = (Comm){
         .cluster = cluster,
         .model = (CommModel)options->model,
-        .unused_flags = unused_flags_of(options),
     };
     if (comm->model == COMM_NCCL)
         set_up_tuner(options, comm);
@@ -106,9 +96,6 @@ static bool price(const Comm *comm, const CommCall *call, Notes *notes, CommCost
         notes_add(notes, "%s: %s", comm->cluster->name, comm->cluster->caveat);
     const Collective *collective = &call->collective;
     *cost = (CommCost){0};
-    if (comm->unused_flags)
-        notes_add(notes, "--comm %s takes no account of %s; --comm nccl does",
-                  comm_model_names[comm->model], comm->unused_flags);
     tuner_add_notes(&comm->tuner, notes);
     if (collective->kind == COLLECTIVE_NONE || collective->bytes == 0 || call->shape.ranks < 2 ||
         comm_is_free(comm, collective->group) || models[comm->model](comm, call, cost))

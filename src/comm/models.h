@@ -38,8 +38,7 @@ typedef struct {
     BusbwTable busbw;
     PairFilter filter;
     Tuner tuner;
-    const char *unused_flags; /* given, but nothing to this model; NULL for none */
-    int free_traffic;         /* a bit for each Traffic that takes no time */
+    int free_traffic; /* a bit for each Traffic that takes no time */
 } Comm;
 
 /* Whether --algo and --proto let a model use the pair. */

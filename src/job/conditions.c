@@ -106,9 +106,7 @@ double conditions_expert_load(const Conditions *conditions, const Layout *layout
 {
     if (conditions->expert_imbalance <= layout->ep)
         return MAX(conditions->expert_imbalance, 1);
-    if (layout->ep == 1)
-        notes_add(notes, "--expert-imbalance has no effect without expert parallelism");
-    else
+    if (layout->ep > 1)
         notes_add(notes,
                   "one of %u expert ranks can have at most %u times the mean load, so "
                   "--expert-imbalance is taken as that",

@@ -41,6 +41,16 @@ static bool is_all_gather(const FileWork *work)
     return work->kind == COLLECTIVE_ALL_GATHER && work->bytes > 0;
 }
 
+bool file_has_experts(const WorkloadFile *file)
+{
+    return uses(file, is_for_experts);
+}
+
+bool file_has_all_gathers(const WorkloadFile *file)
+{
+    return uses(file, is_all_gather);
+}
+
 static uint32_t settle_size(const Planner *planner, HeaderKey key, const char *name, uint32_t given,
                             bool matters)
 {
@@ -63,7 +73,7 @@ static bool settle_sizes(const Planner *planner, Layout *layout, GError **error)
     const FileHeader *header = planner->header;
     layout->cp = 1;
     layout->etp = given->etp ? given->etp : (uint32_t)header->value[KEY_ETP];
-    layout->ep = settle_size(planner, KEY_EP, "ep", given->ep, uses(planner->file, is_for_experts));
+    layout->ep = settle_size(planner, KEY_EP, "ep", given->ep, file_has_experts(planner->file));
     if (policy_is_transformer(header->policy)) {
         layout->tp = settle_size(planner, KEY_TP, "tp", given->tp, true);
         layout->pp = settle_size(planner, KEY_PP, "pp", given->pp, true);
@@ -147,10 +157,8 @@ static bool settle_schedule(const Planner *planner, GError **error)
 {
     StepOptions *step = &planner->options->step;
     if (planner->plan->is_forward_only) {
-        if (step->schedule != CHOICE_UNSET && schedules[step->schedule]->splits_backward) {
-            notes_add(planner->notes, "--schedule has no effect on a forward pass");
+        if (step->schedule != CHOICE_UNSET && schedules[step->schedule]->splits_backward)
             step->schedule = CHOICE_UNSET;
-        }
         return true;
     }
     if (step->schedule != CHOICE_UNSET || planner->options->parallel.vpp > 0 ||
@@ -173,11 +181,7 @@ static bool settle_chunks(const Planner *planner, GError **error)
     plan->is_folded = step_is_folded(&planner->options->step);
     if (plan->is_folded) {
         plan->chunks = given ? given : 2;
-    } else if (plan->layout.pp == 1 || plan->is_forward_only) {
-        if (given > 1)
-            notes_add(planner->notes, "--vpp has no effect on %s",
-                      plan->is_forward_only ? "a forward pass" : "a single stage");
-    } else if (given || may_interleave) {
+    } else if (plan->layout.pp > 1 && !plan->is_forward_only && (given || may_interleave)) {
         plan->chunks = given ? given : chunks_from_header(planner);
     }
     uint32_t parts = plan->is_forward_only ? plan->layout.pp : plan->chunks;
@@ -235,7 +239,7 @@ static void settle_gather_size(const Planner *planner)
     /* AICB writes only these two policies; SimAI cannot run the third without a pp key. */
     bool is_simai_file = policy == POLICY_TRANSFORMER_FWD_IN_BCKWD || policy == POLICY_MICRO ||
                          (policy == POLICY_TRANSFORMER && planner->header->has[KEY_PP]);
-    if (*size == CHOICE_UNSET && !is_simai_file && uses(planner->file, is_all_gather))
+    if (*size == CHOICE_UNSET && !is_simai_file && file_has_all_gathers(planner->file))
         notes_add(planner->notes,
                   "this is an ASTRA-sim file, where an all-gather's size is one rank's shard, so "
                   "it is multiplied by the ranks; --all-gather-size whole takes it as written");
@@ -255,8 +259,7 @@ bool file_plan_settle(const WorkloadFile *file, const Folding *folding,
         !settle_gpus(&planner, allocation, layout, error) || !layout_settle(layout, notes, error) ||
         !layout_check_network(layout, &allocation->cluster, error) ||
         !settle_schedule(&planner, error) || !settle_chunks(&planner, error) ||
-        !step_options_settle(&options->step, layout, plan->chunks, folding->micro_batches, notes,
-                             error))
+        !step_options_settle(&options->step, layout, plan->chunks, folding->micro_batches, error))
         return false;
     settle_pp_bytes(&planner);
     settle_gather_size(&planner);

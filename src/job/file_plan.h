@@ -5,6 +5,8 @@
 #include "workload/from_file.h"
 
 bool file_is_forward_only(const WorkloadFile *file);
+bool file_has_experts(const WorkloadFile *file);
+bool file_has_all_gathers(const WorkloadFile *file);
 
 /* Writes what it settles back to `options`. Its errors have no place. */
 bool file_plan_settle(const WorkloadFile *file, const Folding *folding,

@@ -184,7 +184,7 @@ bool job_settle_model(Job *job, GError **error)
     if (!count_gpus(job, layout, error) ||
         !training_settle(training, &job->allocation.cluster, job->notes, error) ||
         !step_options_settle(&options->step, layout, training->chunks, training->micro_batches,
-                             job->notes, error))
+                             error))
         return false;
     training->expert_load = conditions_expert_load(&options->conditions, layout, job->notes);
     /* PyTorch's tensor parallelism waits for each collective where it stands. */

@@ -4,6 +4,7 @@ library_sources += files(
   'fault_notes.c',
   'file_plan.c',
   'job.c',
+  'lacks.c',
   'memory_advice.c',
   'options.c',
   'what_if.c',

@@ -33,10 +33,8 @@ static bool fill_rate(const LinkTypes *types, const char *name, double *rate_GiB
     return true;
 }
 
-static bool set_manual(const SimaiOptions *options, Notes *notes, SimaiSetup *setup, GError **error)
+static bool set_manual(const SimaiOptions *options, SimaiSetup *setup, GError **error)
 {
-    if (options->nvlink_GiBps > 0 || options->nic_GiBps > 0 || options->nics_per_server > 0)
-        notes_add(notes, "-busbw gives every bandwidth, so -nv, -nic and -n_p_s change no time");
     g_autoptr(TextReader) reader = text_reader_open(options->busbw_path, NULL, error);
     return reader && busbw_table_read(reader, &setup->busbw, error);
 }
@@ -72,7 +70,8 @@ bool simai_setup_cluster(const SimaiOptions *options, Notes *notes, SimaiSetup *
     }
     /* The default prefix names the NIC's bandwidth in either generation. */
     return fill_rate(&nic_types, options->nic_type, &setup->nic_GiBps, error) &&
-           (setup->busbw_path ? set_manual : set_automatic)(options, notes, setup, error);
+           (setup->busbw_path ? set_manual(options, setup, error)
+                              : set_automatic(options, notes, setup, error));
 }
 
 /* The reader keeps every key but pp_comm within 32 bits. */

@@ -16,19 +16,8 @@ const Field step_fields[] = {
     {0},
 };
 
-static void settle_pairs(StepOptions *options, const Layout *layout, Notes *notes)
-{
-    const Schedule *schedule = schedules[options->schedule];
-    if (!step_overlaps(options, OVERLAP_EP) || layout->ep == 1)
-        return;
-    options->pipeline.pairs_passes = schedule->can_pair && schedule->can_pair(&options->pipeline);
-    if (!options->pipeline.pairs_passes)
-        notes_add(notes, "ep overlap has no effect here: it needs several micro-batches, under "
-                         "dualpipe-v, interleaved with --vpp 2 or more, or 1f1b on one stage");
-}
-
 bool step_options_settle(StepOptions *options, const Layout *layout, uint32_t chunks,
-                         uint32_t micro_batches, Notes *notes, GError **error)
+                         uint32_t micro_batches, GError **error)
 {
     options->pipeline = (Pipeline){layout->pp, chunks, micro_batches};
     const Pipeline *pipeline = &options->pipeline;
@@ -46,6 +35,7 @@ bool step_options_settle(StepOptions *options, const Layout *layout, uint32_t ch
         return fail(error, ERROR_INPUT,
                     "%u stages x %u chunks x %u micro-batches are too many passes; the limit is %u",
                     pipeline->stages, pipeline->chunks, pipeline->micro_batches, LIMIT_PASSES);
-    settle_pairs(options, layout, notes);
+    options->pipeline.pairs_passes = step_overlaps(options, OVERLAP_EP) && layout->ep > 1 &&
+                                     schedule->can_pair && schedule->can_pair(pipeline);
     return true;
 }

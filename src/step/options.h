@@ -19,7 +19,7 @@ extern const Field step_fields[];
 /* Fills in what was left open, and checks that the schedule can run the pipeline. Its errors have
  * no place. */
 bool step_options_settle(StepOptions *options, const Layout *layout, uint32_t chunks,
-                         uint32_t micro_batches, Notes *notes, GError **error);
+                         uint32_t micro_batches, GError **error);
 
 /* This may be asked before they are settled. */
 static inline bool step_is_folded(const StepOptions *options)

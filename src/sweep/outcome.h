@@ -1,6 +1,7 @@
 /* What a sweep, or a shard of one, has found. */
 #pragma once
 
+#include "job/lacks.h"
 #include "sweep/ranking.h"
 #include "sweep/survey.h"
 
@@ -22,9 +23,10 @@ typedef struct {
     uint64_t closest_excess_bytes;
     uint32_t fewest_gpus;
     Ranking *ranking;
+    Lacks lacks; /* of all its layouts; none after a merge */
 } SweepOutcome;
 
-/* All but `ranking`, for writing an outcome and reading it back. */
+/* All but `ranking` and `lacks`, for writing an outcome and reading it back. */
 extern const Field outcome_fields[];
 
 SweepOutcome *sweep_outcome_new(void);

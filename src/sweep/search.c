@@ -217,6 +217,29 @@ static SweepOutcome *outcome_for(const SweepSpec *spec, const SearchOptions *opt
     return outcome;
 }
 
+/* 0 where the axis is open. */
+static uint32_t most_listed(const LayoutLists *lists, LayoutAxis axis)
+{
+    uint32_t most = 0;
+    for (guint i = 0; lists->listed[axis] && i < lists->listed[axis]->len; i++)
+        most = MAX(most, g_array_index(lists->listed[axis], uint32_t, i));
+    return most;
+}
+
+static Lacks lacks_of_sweep(const Scenarios *scenarios, const LayoutLists *lists)
+{
+    const ParallelOptions most = {.tp = most_listed(lists, AXIS_TP),
+                                  .pp = most_listed(lists, AXIS_PP),
+                                  .cp = most_listed(lists, AXIS_CP),
+                                  .ep = most_listed(lists, AXIS_EP),
+                                  .etp = most_listed(lists, AXIS_ETP)};
+    Lacks lacks = LACKS_OF_NO_WORK;
+    for (guint i = 0; i < scenarios->list->len; i++)
+        lacks = lacks_of_both(
+            lacks, lacks_of_layouts(&((const Scenario *)scenarios->list->pdata[i])->job, most));
+    return lacks;
+}
+
 static bool search_all(Search *search, const SurveyPlan *plan, GError **error)
 {
     Survey *survey = search->survey;
@@ -259,6 +282,7 @@ SweepOutcome *sweep_search(const SweepSpec *spec, const SearchOptions *options, 
     *search = (Search){options, scenarios, progress, notes, &survey, outcome};
     LayoutLists lists;
     layout_lists_init(&lists, spec);
+    outcome->lacks = lacks_of_sweep(scenarios, &lists);
     bool has_succeeded =
         search_all(search,
                    &(SurveyPlan){scenarios, &lists, options->shard, options->threads, progress,

@@ -6,6 +6,7 @@ test_sources += files(
   'test_compare_logs.c',
   'test_compare_runs.c',
   'test_gen.c',
+  'test_idle_flags.c',
   'test_outputs.c',
   'test_plausible.c',
   'test_presets.c',

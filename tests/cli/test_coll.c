@@ -79,7 +79,7 @@ Test(coll, says_what_a_model_leaves_out)
     g_autoptr(json_object) lacking = coll_json("alltoall --comm nccl --nodes 2");
     expect_contains(json_text(lacking, "/notes"), "the fitted model stands in");
     g_autoptr(json_object) unused = coll_json("all_reduce --comm torch --algo Tree");
-    expect_contains(json_text(unused, "/notes"), "takes no account of --algo");
+    expect_contains(json_text(unused, "/notes"), "--algo has no effect");
     g_autoptr(json_object) alone = coll_json("all_reduce -g 1");
     expect_contains(json_text(alone, "/notes"), "every time is 0");
 }

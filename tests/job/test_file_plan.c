@@ -11,13 +11,10 @@ static Simulation *simulate_two_layers(const char *keys, const char *flags)
     return simulate(text, flags);
 }
 
-Test(file_plan, a_flag_with_little_or_no_effect_gets_a_note)
+Test(file_plan, a_flag_with_little_effect_gets_a_note)
 {
     static const char *const cases[][3] = {
         {TWO_STAGES, "tp=4", "--tp 4 replaces the file's 2, but the rows keep"},
-        {TWO_STAGES, "pp=1 vpp=2", "--vpp has no effect on a single stage"},
-        {TWO_STAGES " mode: 1", "vpp=2", "--vpp has no effect on a forward pass"},
-        {TWO_STAGES " mode: 1", "schedule=dualpipe-v", "--schedule has no effect on a forward"},
         {"DATA " TWO_STAGES, "busbw=1", "the header's TP and PP are ignored"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -106,7 +106,6 @@ Test(overlap, ep_hides_one_micro_batchs_exchange_behind_anothers_compute)
     expect_equal(step_ns_of(text, "busbw=1 overlap=ep"), 20 * 2000 + 2 * 600);
     g_autoptr(Simulation) unpaired = simulate(text, "busbw=1 overlap=ep schedule=gpipe");
     expect_equal(unpaired->result->step_ns, 20 * 2600);
-    expect_contains(unpaired->notes, "ep overlap has no effect");
 }
 
 Test(overlap, dualpipe_v_hides_most_of_deepseeks_expert_traffic)

@@ -1,0 +1,130 @@
+#include "job/lacks.h"
+
+#include "job/file_plan.h"
+
+G_STATIC_ASSERT(LACK_COUNT <= 64);
+
+/* `may_stand_in` where there may be a call that only the fitted model can price. */
+static void set_comm(Lacks *lacks, const Comm *comm, bool may_stand_in)
+{
+    bool is_fitted = comm->model == COMM_FITTED || may_stand_in;
+    bool is_nccl = comm->model == COMM_NCCL;
+    lacks_set(lacks, LACK_FITTED_MODEL, !is_fitted);
+    lacks_set(lacks, LACK_NCCL_MODEL, !is_nccl);
+    lacks_set(lacks, LACK_TORCH_MODEL, comm->model != COMM_TORCH);
+    lacks_set(lacks, LACK_ALGORITHMS, !is_fitted && !is_nccl);
+    lacks_set(lacks, LACK_LINKS, !is_fitted && !is_nccl);
+    lacks_set(lacks, LACK_SLOWDOWN, comm->model == COMM_BUSBW);
+    lacks_set(lacks, LACK_TUNER_PLUGIN, !is_nccl || comm->tuner.kind == TUNER_NCCL);
+    lacks_set(lacks, LACK_LEAF_SIZE, comm->cluster->nodes_per_leaf == 0);
+    lacks_set(lacks, LACK_OVERSUBSCRIPTION, comm->cluster->oversubscription <= 1);
+}
+
+static void set_ranks(Lacks *lacks, const GroupShape *ranks)
+{
+    lacks_set(lacks, LACK_OTHER_RANKS, ranks && ranks->ranks == 1);
+    lacks_set(lacks, LACK_OTHER_NODES, ranks && ranks->nodes == 1);
+    lacks_set(lacks, LACK_NETWORK, ranks && ranks->domains == 1);
+    lacks_set(lacks, LACK_SPINE, ranks && ranks->leaves <= 1);
+    lacks_set(lacks, LACK_RACKS, ranks && ranks->domains == ranks->nodes);
+}
+
+/* `has_only_rings` where every call is an all-reduce, an all-gather or a reduce-scatter. */
+static bool may_stand_in(const Comm *comm, bool has_only_rings)
+{
+    if (comm->model != COMM_BUSBW)
+        return !has_only_rings;
+    for (size_t section = 0; section < BUSBW_SECTION_COUNT; section++)
+        for (size_t kind = COLLECTIVE_NONE + 1; kind < COLLECTIVE_COUNT; kind++)
+            if (comm->busbw.rate_GBps[section][kind] <= 0)
+                return true;
+    return false;
+}
+
+Lacks lacks_of_collectives(const Comm *comm, CollectiveKind kind, const GroupShape *ranks)
+{
+    Lacks lacks = LACKS_OF_NO_WORK;
+    bool is_ring = kind == COLLECTIVE_ALL_REDUCE || nccl_is_gather_or_scatter(kind);
+    set_comm(&lacks, comm, may_stand_in(comm, is_ring));
+    set_ranks(&lacks, ranks);
+    return lacks;
+}
+
+static Lacks lacks_of_any_layout(const Job *job, uint32_t gpus, bool has_only_rings)
+{
+    Lacks lacks = {0};
+    const Recipe *recipe = &job->options->recipe;
+    const Layout world = {gpus, job->allocation.ranks_per_node, 1, 1, 1, 1, 1};
+    GroupShape ranks = {0};
+    if (gpus > 0)
+        ranks = layout_group_shape(&world, job->comm.cluster, GROUP_DP, 0);
+    set_comm(&lacks, &job->comm, may_stand_in(&job->comm, has_only_rings));
+    set_ranks(&lacks, gpus > 0 ? &ranks : NULL);
+    lacks_set(&lacks, LACK_WHOLE_RUN, !campaign_is_asked(&job->options->campaign));
+    lacks_set(&lacks, LACK_MODEL, job->file != NULL);
+    if (job->file) {
+        lacks_set(&lacks, LACK_BACKWARD_PASS, file_is_forward_only(job->file));
+        lacks_set(&lacks, LACK_ALL_GATHERS, !file_has_all_gathers(job->file));
+        return lacks;
+    }
+    lacks.only_stack = stack_names[recipe->stack];
+    lacks_set(&lacks, LACK_EXPERTS, job->training.shape.experts == 0);
+    lacks_set(&lacks, LACK_FP8, !recipe_is_fp8(recipe));
+    lacks_set(&lacks, LACK_FLASH_ATTENTION, recipe->attention != ATTENTION_FLASH);
+    lacks_set(&lacks, LACK_UNFUSED_ATTENTION, recipe->attention != ATTENTION_UNFUSED);
+    return lacks;
+}
+
+Lacks lacks_of_layouts(const Job *job, ParallelOptions most)
+{
+    if (job->file)
+        return lacks_of_any_layout(job, job->allocation.gpus, false);
+    bool lacks_ep = most.ep == 1 || job->training.shape.experts == 0;
+    Lacks lacks =
+        lacks_of_any_layout(job, job->allocation.gpus, lacks_ep && most.cp == 1 && most.pp == 1);
+    bool has_etp = most.etp > 1 && job->training.shape.experts > 0;
+    lacks_set(&lacks, LACK_TP, most.tp == 1 && !has_etp);
+    lacks_set(&lacks, LACK_CP, most.cp == 1);
+    lacks_set(&lacks, LACK_EP, lacks_ep);
+    lacks_set(&lacks, LACK_STAGES, most.pp == 1);
+    /* DeepEP's saving follows from the links, whatever prices the all-to-all. */
+    lacks_set(&lacks, LACK_LINKS, lacks_has(lacks, LACK_LINKS) && lacks_ep);
+    return lacks;
+}
+
+Lacks lacks_of_job(const Job *job)
+{
+    const Layout *layout = job->file ? &job->result->layout : &job->training.layout;
+    const Pipeline *pipeline = &job->options->step.pipeline;
+    Lacks lacks = lacks_of_any_layout(
+        job, layout->gpus, !job->file && layout->cp == 1 && layout->ep == 1 && layout->pp == 1);
+    /* ASTRA-sim's policies have groups that the layout does not show. */
+    bool has_own_groups = job->file && !policy_is_transformer(job->file->header.policy);
+    if (job->file)
+        lacks_set(&lacks, LACK_EXPERTS, layout->ep == 1 && !file_has_experts(job->file));
+    bool has_etp = layout->etp > 1 && !lacks_has(lacks, LACK_EXPERTS);
+    uint32_t replicas =
+        MAX(layout_group_ranks(layout, GROUP_DP), layout_group_ranks(layout, GROUP_DP_EP));
+    lacks_set(&lacks, LACK_TP, layout->tp == 1 && !has_etp && !has_own_groups);
+    lacks_set(&lacks, LACK_CP, layout->cp == 1);
+    lacks_set(&lacks, LACK_EP, layout->ep == 1);
+    lacks_set(&lacks, LACK_DP, replicas == 1);
+    lacks_set(&lacks, LACK_STAGES, layout->pp == 1);
+    lacks_set(&lacks, LACK_CHUNKS, layout->pp == 1 && pipeline->chunks == 1);
+    lacks_set(&lacks, LACK_PAIRED_PASSES, !pipeline->pairs_passes);
+    lacks_set(&lacks, LACK_EXPERTS_ON_OTHER_NODES,
+              layout_group_shape(layout, job->comm.cluster, GROUP_EP, 0).nodes == 1);
+    lacks_set(&lacks, LACK_LINKS, lacks_has(lacks, LACK_LINKS) && (layout->ep == 1 || job->file));
+    lacks_set(&lacks, LACK_FAULTS,
+              job->file &&
+                  !faults_find(job->file, layout, file_is_forward_only(job->file)).traffic);
+    return lacks;
+}
+
+Lacks lacks_of_both(Lacks a, Lacks b)
+{
+    const char *stack = lacks_has(a, LACK_MODEL)                                   ? b.only_stack
+                        : lacks_has(b, LACK_MODEL) || a.only_stack == b.only_stack ? a.only_stack
+                                                                                   : NULL;
+    return (Lacks){a.bits & b.bits, stack};
+}

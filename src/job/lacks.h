@@ -1,0 +1,94 @@
+/* What a piece of work does not have, so that a setting about it can be known to do nothing. */
+#pragma once
+
+#include "job/job.h"
+
+typedef enum {
+    /* Of the cost model and the network. */
+    LACK_FITTED_MODEL, /* also as a stand-in for another */
+    LACK_NCCL_MODEL,
+    LACK_TORCH_MODEL,
+    LACK_ALGORITHMS,
+    LACK_LINKS,
+    LACK_SLOWDOWN,
+    LACK_TUNER_PLUGIN,
+    LACK_LEAF_SIZE,
+    LACK_OVERSUBSCRIPTION,
+    /* Of the ranks. */
+    LACK_OTHER_RANKS,
+    LACK_OTHER_NODES,
+    LACK_NETWORK,
+    LACK_SPINE,
+    LACK_RACKS,
+    /* Of a step. */
+    LACK_STEP,
+    LACK_MODEL,
+    LACK_BACKWARD_PASS,
+    LACK_TP,
+    LACK_CP,
+    LACK_EP,
+    LACK_DP,
+    LACK_STAGES,
+    LACK_CHUNKS,
+    LACK_PAIRED_PASSES,
+    LACK_EXPERTS,
+    LACK_EXPERTS_ON_OTHER_NODES,
+    LACK_FP8,
+    LACK_FLASH_ATTENTION,
+    LACK_UNFUSED_ATTENTION,
+    LACK_ALL_GATHERS,
+    LACK_FAULTS,
+    LACK_WHOLE_RUN,
+    /* Of a command, which adds these itself. */
+    LACK_SUMMARY,
+    LACK_SEARCH,
+    LACK_RANKING,
+    LACK_MEASURED_COLLECTIVES,
+    LACK_LOGGED_MODEL,
+    LACK_TRACES,
+    LACK_PORTS,
+    LACK_BENCHMARK,
+    LACK_PROCESS,
+    LACK_SIZE_RANGE,
+    LACK_EVEN_STEPS,
+    LACK_ROOT,
+    LACK_REDUCTION,
+    LACK_CLUSTER_PROTOCOLS,
+    LACK_SIMAI_LINKS,
+    LACK_SIMAI_GPU,
+    LACK_SIMAI_NIC,
+    LACK_CHART,
+    LACK_COUNT,
+} Lack;
+
+/* Zeroed, nothing is lacking. In doubt a thing is not, since a wrong note is worse than none. */
+typedef struct {
+    uint64_t bits;
+    const char *only_stack; /* static; NULL where there may be several, or none */
+} Lacks;
+
+/* Where lacks_of_both() starts from. */
+#define LACKS_OF_NO_WORK ((Lacks){(UINT64_C(1) << LACK_SUMMARY) - 1})
+
+static inline bool lacks_has(Lacks lacks, Lack lack)
+{
+    return lacks.bits >> lack & 1;
+}
+
+static inline void lacks_set(Lacks *lacks, Lack lack, bool is_lacking)
+{
+    lacks->bits = (lacks->bits & ~(UINT64_C(1) << lack)) | (uint64_t)is_lacking << lack;
+}
+
+/* Of single collectives of that kind among those ranks. COLLECTIVE_NONE stands for any kind, and
+ * NULL for any ranks. */
+Lacks lacks_of_collectives(const Comm *comm, CollectiveKind kind, const GroupShape *ranks);
+
+/* Of a job that is settled. */
+Lacks lacks_of_job(const Job *job);
+
+/* Of every layout of a prepared job that has no larger sizes than these; 0 stands for any size. */
+Lacks lacks_of_layouts(const Job *job, ParallelOptions most);
+
+/* What neither has. */
+Lacks lacks_of_both(Lacks a, Lacks b);
