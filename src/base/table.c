@@ -17,7 +17,9 @@ struct Table {
     char *source;
     char separator;
     TableRow header;
+    GStrv units; /* by column */
     GArray *rows;
+    GArray *commented_lines;
     DigitMarks marks;
 };
 
@@ -73,7 +75,8 @@ static char find_separator(const char *line, const char *const *known)
 
 bool table_is_header(const char *line, const char *const *known)
 {
-    return line[0] != '#' && find_separator(line, known) != '\0';
+    bool is_comment = line[0] == '#' && !strchr(separators, line[1]);
+    return !is_comment && find_separator(line, known) != '\0';
 }
 
 static bool check_header(const Table *table, const char *const *known, GError **error)
@@ -103,6 +106,9 @@ static bool read_header(Table *table, TextReader *reader, const char *const *kno
         table->separator = find_separator(line, known);
         GStrv cells = split(line, table->separator);
         table->header = (TableRow){cells, g_strv_length(cells), text_reader_place(reader).line};
+        table->units = g_new0(char *, table->header.cell_count + 1);
+        for (guint column = 0; column < table->header.cell_count; column++)
+            table->units[column] = g_strdup("");
         return check_header(table, known, error);
     }
     if (status == READ_FAILED)
@@ -121,6 +127,50 @@ static bool holds_no_data(const Table *table, GStrv cells)
     return is_blank || g_strv_equal((const char *const *)cells, table_columns(table));
 }
 
+/* The length of the number that starts a cell, with the marks inside it. */
+static size_t number_length(const char *cell)
+{
+    size_t length = strspn(cell, "0123456789+-.,' ");
+    if (length > 0 && g_ascii_tolower(cell[length]) == 'e' && cell[length + 1] &&
+        strchr("+-0123456789", cell[length + 1]))
+        length += 2 + strspn(cell + length + 2, "0123456789");
+    while (length > 0 && cell[length - 1] == ' ')
+        length--;
+    return length;
+}
+
+/* 1.5B may be a name, so only a number that stands apart shows what the marks mean. */
+static void observe_marks(Table *table, const char *cell)
+{
+    size_t length = number_length(cell);
+    g_autofree char *number = cell[length] == ' ' ? g_strndup(cell, length) : NULL;
+    digit_marks_observe(&table->marks, number ? number : cell);
+}
+
+static guint count_numbers(GStrv cells)
+{
+    guint count = 0;
+    for (; *cells; cells++)
+        count += **cells && (*cells)[number_length(*cells)] == '\0';
+    return count;
+}
+
+/* Of a line that starts with #. */
+static bool is_labelled_row(Table *table, const char *line, uint64_t line_number)
+{
+    static const char *const labels[] = {"id",  "run",   "run id",     "run name", "name", "#",
+                                         "no.", "label", "experiment", "job",      "",     NULL};
+    g_auto(GStrv) cells = split(line, table->separator);
+    if (!cells || 2 * g_strv_length(cells) <= table->header.cell_count || count_numbers(cells) == 0)
+        return false;
+    const char *after_spaces = cells[0] + 1 + strspn(cells[0] + 1, " ");
+    if (names_find(labels, table->header.cells[0]) >= 0 &&
+        (line[1] != ' ' || g_ascii_isdigit(*after_spaces)))
+        return true;
+    g_array_append_val(table->commented_lines, line_number);
+    return false;
+}
+
 static bool add_row(Table *table, TableRow row, GError **error)
 {
     if (holds_no_data(table, row.cells)) {
@@ -131,13 +181,15 @@ static bool add_row(Table *table, TableRow row, GError **error)
     Place place = {table->source, row.line};
     if ((uint64_t)table->rows->len * table->header.cell_count > MOST_CELLS)
         return fail_at(error, place, "the table is too large; the limit is %d cells", MOST_CELLS);
-    for (guint i = 0; i < row.cell_count; i++) {
+    /* A sentence under the table may hold any number of commas. */
+    bool is_prose = strchr(row.cells[0], ' ') && count_numbers(row.cells) == 0;
+    for (guint i = 0; i < row.cell_count && !is_prose; i++) {
         if (i >= table->header.cell_count && row.cells[i][0] != '\0')
             return fail_at(error, place,
                            "the row has %u cells, but the header has %u; expected quotes round a "
                            "cell that holds the separator",
                            row.cell_count, table->header.cell_count);
-        digit_marks_observe(&table->marks, row.cells[i]);
+        observe_marks(table, row.cells[i]);
     }
     return true;
 }
@@ -154,7 +206,8 @@ static bool read_rows(Table *table, TextReader *reader, GError **error)
             return fail_at(error, record->len ? start : text_reader_place(reader),
                            "the table is too large, or a quote never closes; the limit is %d MiB",
                            MOST_BYTES >> 20);
-        if (record->len == 0 && line[0] == '#')
+        if (record->len == 0 && line[0] == '#' &&
+            !is_labelled_row(table, line, text_reader_place(reader).line))
             continue;
         if (record->len == 0)
             start = text_reader_place(reader);
@@ -183,6 +236,7 @@ Table *table_read(TextReader *reader, const char *const *known, GError **error)
     g_autoptr(Table) table = g_new0(Table, 1);
     table->source = g_strdup(text_reader_place(reader).source);
     table->rows = g_array_new(FALSE, FALSE, sizeof(TableRow));
+    table->commented_lines = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_array_set_clear_func(table->rows, clear_row);
     if (!read_header(table, reader, known, error) || !read_rows(table, reader, error))
         return NULL;
@@ -199,6 +253,8 @@ void table_free(Table *table)
 {
     clear_row(&table->header);
     g_array_unref(table->rows);
+    g_array_unref(table->commented_lines);
+    g_strfreev(table->units);
     g_free(table->source);
     g_free(table);
 }
@@ -224,13 +280,47 @@ const char *table_cell(const Table *table, guint row, int column)
     return column >= 0 && (guint)column < cells->cell_count ? cells->cells[column] : "";
 }
 
-char *table_number(const Table *table, guint row, int column)
+static char *plain_number(const Table *table, const char *text)
 {
     DigitMarks marks = table->marks;
     /* Spreadsheets part cells with semicolons where the comma is the decimal mark. */
     if (table->separator == ';' && !marks.has_decimal_point && marks.has_any_comma)
         marks.has_decimal_comma = true;
-    return digit_marks_plain(marks, table_cell(table, row, column));
+    return digit_marks_plain(marks, text);
+}
+
+char *table_number(const Table *table, guint row, int column)
+{
+    return plain_number(table, table_cell(table, row, column));
+}
+
+char *table_quantity(const Table *table, guint row, int column, char **unit)
+{
+    g_autoptr(GString) cell = g_string_new(table_cell(table, row, column));
+    static const char *const marks[] = {"*", "†", "‡", "~", "≈"};
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+        g_string_replace(cell, marks[i], "", 0);
+    const char *text = cell->str + strspn(cell->str, " ");
+    g_autofree char *number = g_strndup(text, number_length(text));
+    const char *rest = text + strlen(number);
+    rest += strspn(rest, " ");
+    if (g_str_has_prefix(rest, "±"))
+        rest += strlen("±") + number_length(rest + strlen("±"));
+    *unit = g_strstrip(g_strdup(*rest || column == NO_COLUMN ? rest : table->units[column]));
+    return plain_number(table, number);
+}
+
+void table_rename(Table *table, int column, const char *name, const char *unit)
+{
+    g_free(table->header.cells[column]);
+    table->header.cells[column] = g_strdup(name);
+    g_free(table->units[column]);
+    table->units[column] = g_strdup(unit);
+}
+
+const GArray *table_commented_lines(const Table *table)
+{
+    return table->commented_lines;
 }
 
 Place table_place(const Table *table, guint row)

@@ -1,6 +1,7 @@
 /*
  * A table as people and spreadsheets save it: cells between commas, semicolons, tabs or bars,
- * with quotes, decimal commas, a title above the header, # comments and empty rows.
+ * with quotes, decimal commas, a title above the header, # comments and empty rows. In a first
+ * column of labels, a # that touches its text starts a label, as in #12.
  */
 #pragma once
 
@@ -33,6 +34,16 @@ const char *table_cell(const Table *table, guint row, int column);
 /* A cell in the notation that number.h reads, as far as the whole table shows what its commas and
  * points mean. What stays in doubt is left for that reader to refuse. The caller frees it. */
 char *table_number(const Table *table, guint row, int column);
+
+/* The number that starts a cell such as "1.71 s", as table_number() has it. `unit` is what follows,
+ * or else the column's; the caller frees both. Marks of footnotes and a ± part are left out. */
+char *table_quantity(const Table *table, guint row, int column, char **unit);
+
+/* Gives a column the name by which it is asked for, and the unit of its bare numbers. */
+void table_rename(Table *table, int column, const char *name, const char *unit);
+
+/* Of uint64_t: the lines that are comments, but look like rows; borrowed. */
+const GArray *table_commented_lines(const Table *table);
 
 Place table_place(const Table *table, guint row);
 Place table_header_place(const Table *table);

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <string.h>
 
 #include "base/output_file.h"
@@ -7,6 +8,7 @@
 #include "cli/supervise.h"
 #include "measure/fit/collective_fit.h"
 #include "measure/fit/run_fit.h"
+#include "measure/fit/verdict.h"
 #include "report/measured/comparison_report.h"
 #include "report/measured/runs_report.h"
 #include "report/text_table.h"
@@ -41,60 +43,83 @@ static void calibration_clear(Calibration *calibration)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Calibration, calibration_clear)
 
-static bool add_errors(Calibration *calibration, const char *when, const GPtrArray *series,
-                       const Comm *comm, GError **error)
+static void add_errors(Calibration *calibration, const char *when, const Comparison *comparison)
 {
-    g_autoptr(Comparison) comparison = comparison_new(series, comm, NULL, error);
-    if (!comparison)
-        return false;
     g_autofree char *text = comparison_describe_errors(comparison);
     g_string_append_printf(calibration->summary, "Mean error %-6s %s\n", when, text);
     comparison_add_errors_json(json_add_object(calibration->errors, when), comparison);
-    return true;
 }
 
-/* Takes `values` over. False for NULL. */
-static bool add_values(Calibration *calibration, GArray *values)
+/* Where collectives were fitted too, they have the keys, and the runs' stand under "steps". */
+static json_object *add_errors_object(Calibration *calibration, const char *when)
 {
-    if (!values)
-        return false;
+    json_object *earlier = json_object_object_get(calibration->errors, when);
+    return earlier ? json_add_object(earlier, "steps") : json_add_object(calibration->errors, when);
+}
+
+static void add_outcome(Calibration *calibration, const FitOutcome *outcome, bool is_kept,
+                        const GArray *values)
+{
+    const FitCheck *check = &outcome->check;
     g_array_append_vals(calibration->values, values->data, values->len);
-    g_array_unref(values);
-    return true;
+    json_object *object = add_errors_object(calibration, "left_out");
+    json_add_count(object, "count", check->count);
+    json_add_real(object, "mean_error", check->left_out_error);
+    json_add_bool(object, "fit_is_kept", is_kept);
+    if (!is_kept)
+        g_string_append(calibration->summary, "The fit does not help, and is not used.\n");
+    else if (isfinite(check->left_out_error))
+        g_string_append_printf(calibration->summary,
+                               "Mean error %.1f%% on %ss left out of the fit\n",
+                               100 * check->left_out_error, outcome->unit);
+    else
+        g_string_append_printf(calibration->summary, "Not checked: too few %ss to leave any out.\n",
+                               outcome->unit);
 }
 
 static bool fit_collectives(Calibration *calibration, GPtrArray *series, Progress *progress,
                             GError **error)
 {
+    Notes *notes = calibration->invocation->notes;
     Comm comm = calibration->measured.job.comm;
     Site site = {calibration->fitted, comm.filter, series, 1};
-    if (!add_errors(calibration, "before", series, &comm, error) ||
-        !add_values(calibration, collective_fit(&site, 1, progress, error)))
+    FitOutcome outcome = {"point"};
+    g_autoptr(Comparison) before = comparison_new(series, &comm, notes, error);
+    g_autoptr(GArray) values =
+        before ? collective_fit(&site, 1, &outcome.check, progress, error) : NULL;
+    comm.cluster = &site.cluster;
+    g_autoptr(Comparison) after = values ? comparison_new(series, &comm, NULL, error) : NULL;
+    if (!after)
         return false;
-    calibration->fitted = site.cluster;
-    comm.cluster = &calibration->fitted;
-    return add_errors(calibration, "after", series, &comm, error);
+    outcome.error_before = comparison_mean_error(before);
+    outcome.error_after = comparison_mean_error(after);
+    bool is_kept = verdict_keeps_fit(&outcome, values, notes);
+    if (is_kept)
+        calibration->fitted = site.cluster;
+    add_errors(calibration, "before", before);
+    add_errors(calibration, "after", is_kept ? after : before);
+    add_outcome(calibration, &outcome, is_kept, values);
+    return true;
 }
 
-static bool add_run_errors(Calibration *calibration, const char *when, const GPtrArray *runs,
-                           Progress *progress, GError **error)
+static bool summarise_runs(const GPtrArray *runs, Progress *progress, RunSummary *summary,
+                           GError **error)
 {
     if (!runs_predict(runs, progress, error))
         return false;
-    RunSummary summary = run_summary_of(runs, NULL, NULL);
-    if (summary.timed_runs == 0)
-        return fail_at(error, ((const Run *)runs->pdata[0])->place,
-                       "no run has a time to fit to; expected a step_time_s column");
+    *summary = run_summary_of(runs, NULL, NULL);
+    return summary->timed_runs > 0 ||
+           fail_at(error, ((const Run *)runs->pdata[0])->place,
+                   "no run has a time to fit to; expected a step_time_s column");
+}
+
+static void add_run_errors(Calibration *calibration, const char *when, const RunSummary *summary)
+{
     g_string_append_printf(calibration->summary,
                            "Mean error %-6s %.1f%%, median %.1f%% (%u run%s)\n", when,
-                           100 * summary.mean_error, 100 * summary.median_error, summary.timed_runs,
-                           plural(summary.timed_runs));
-    /* Where collectives were fitted too, they have these keys. */
-    json_object *earlier = json_object_object_get(calibration->errors, when);
-    runs_report_add_summary(earlier ? json_add_object(earlier, "steps")
-                                    : json_add_object(calibration->errors, when),
-                            &summary);
-    return true;
+                           100 * summary->mean_error, 100 * summary->median_error,
+                           summary->timed_runs, plural(summary->timed_runs));
+    runs_report_add_summary(add_errors_object(calibration, when), summary);
 }
 
 /* A cluster file holds one GPU: that of --cluster if a run has it, and else the first run's. */
@@ -128,16 +153,29 @@ static bool fit_runs(Calibration *calibration, GPtrArray *runs, Progress *progre
     const Cluster *cluster = cluster_to_write(calibration, runs);
     keep_runs_of(cluster, runs, calibration->invocation->notes);
     g_autoptr(RunFit) fit = run_fit_new(runs, false);
-    if (!add_run_errors(calibration, "before", runs, progress, error) ||
-        !add_values(calibration, run_fit_solve(fit, NULL, progress, error)))
+    const Cluster start = *cluster;
+    FitOutcome outcome = {"run"};
+    RunSummary before;
+    RunSummary after;
+    g_autoptr(GArray) values = NULL;
+    if (!summarise_runs(runs, progress, &before, error) ||
+        !(values = run_fit_solve_checked(fit, &outcome.check, progress, error)) ||
+        !summarise_runs(runs, progress, &after, error))
         return false;
+    outcome.error_before = before.mean_error;
+    outcome.error_after = after.mean_error;
+    bool is_kept = verdict_keeps_fit(&outcome, values, calibration->invocation->notes);
+    cluster = is_kept ? cluster : &start;
     /* A run on one node says nothing of the network, which then stays as it was. */
     Cluster *fitted = &calibration->fitted;
     if (cluster->nics_per_node > 0)
         *fitted = *cluster;
     fitted->gpu = cluster->gpu;
     memcpy(fitted->stacks, cluster->stacks, sizeof fitted->stacks);
-    return add_run_errors(calibration, "after", runs, progress, error);
+    add_run_errors(calibration, "before", &before);
+    add_run_errors(calibration, "after", is_kept ? &after : &before);
+    add_outcome(calibration, &outcome, is_kept, values);
+    return true;
 }
 
 static bool save(Calibration *calibration, const char *path, GError **error)
@@ -245,8 +283,11 @@ static void write_table(const Calibration *calibration, bool is_csv)
         return;
     }
     printf("%s\n", calibration->summary->str);
-    text_table_write(table, stdout, "  ");
-    printf("\n%u constant%s kept, which these measurements cannot decide.\n", kept, plural(kept));
+    if (kept < calibration->values->len) {
+        text_table_write(table, stdout, "  ");
+        putchar('\n');
+    }
+    printf("%u constant%s kept, which these measurements cannot decide.\n", kept, plural(kept));
     const char *path = ((const CalibrateOptions *)calibration->invocation->options)->output;
     text_write_line(stdout, "Wrote %s; use it with --cluster.", path);
 }

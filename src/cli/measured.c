@@ -63,11 +63,12 @@ bool measured_load(Measured *measured, Progress *progress, GError **error)
     if (!job_prepare(&measured->job, error) ||
         !make_hints(&options->log, &measured->job.allocation, &hints, error))
         return false;
+    hints.has_algo = options->job.comm.algo != NULL;
+    hints.has_proto = options->job.comm.proto != NULL;
     measured->measurements = measurements_load((const char *const *)invocation->arguments, &hints,
                                                progress, invocation->notes, error);
     if (measured->measurements)
-        measurements_note_doubts(measured->measurements, &measured->job.allocation.cluster,
-                                 invocation->notes);
+        measurements_note_doubts(measured->measurements, &measured->job.comm, invocation->notes);
     return measured->measurements != NULL;
 }
 

@@ -88,3 +88,33 @@ bool pair_filter_allows(const PairFilter *filter, CollectiveKind kind, Pair pair
     return !(filter->algorithms.denied[kind] & 1U << pair.algorithm) &&
            !(filter->protocols.denied[kind] & 1U << pair.protocol);
 }
+
+/* By the names that it allows, or those that it denies where they are fewer. */
+static void describe_names(GString *text, const char *variable, unsigned denied,
+                           const char *const *names)
+{
+    unsigned count = 0;
+    unsigned denials = 0;
+    for (; names[count + 1]; count++)
+        denials += denied >> (count + 1) & 1;
+    if (denials == 0)
+        return;
+    bool lists_denied = 2 * denials < count;
+    g_string_append_printf(text, "%s%s=%s", text->len ? " " : "", variable,
+                           lists_denied ? "^" : "");
+    const char *comma = "";
+    for (unsigned i = 1; names[i]; i++) {
+        if ((denied >> i & 1) == lists_denied) {
+            g_string_append_printf(text, "%s%s", comma, names[i]);
+            comma = ",";
+        }
+    }
+}
+
+char *pair_filter_describe(const PairFilter *filter, CollectiveKind kind)
+{
+    GString *text = g_string_new(NULL);
+    describe_names(text, "NCCL_ALGO", filter->algorithms.denied[kind], algorithm_names);
+    describe_names(text, "NCCL_PROTO", filter->protocols.denied[kind], protocol_names);
+    return g_string_free(text, text->len == 0);
+}

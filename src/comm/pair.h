@@ -60,3 +60,6 @@ bool name_filter_parse(const char *text, const char *const *names, const char *s
                        NameFilter *filter, GError **error);
 
 bool pair_filter_allows(const PairFilter *filter, CollectiveKind kind, Pair pair);
+
+/* "NCCL_ALGO=Ring NCCL_PROTO=^LL", for the caller to free; NULL where all is allowed. */
+char *pair_filter_describe(const PairFilter *filter, CollectiveKind kind);

@@ -8,7 +8,7 @@
 #include "base/names.h"
 #include "base/number.h"
 
-enum { MOST_CHECKPOINTS = 100000, MOST_UNKNOWN_KEYS = 100 };
+enum { MOST_CHECKPOINTS = 100000, MOST_UNKNOWN_KEYS = 100, MOST_TITLE_WORDS = 1000 };
 
 const char *const policy_names[POLICY_COUNT + 1] = {
     [POLICY_TRANSFORMER_FWD_IN_BCKWD] = "HYBRID_TRANSFORMER_FWD_IN_BCKWD",
@@ -259,15 +259,56 @@ static bool read_count(Words *words, FileHeader *header, GError **error)
            check_row_list(header, header->initiates, place, error);
 }
 
+/* A title may start with "Model" or "Data", which are policies too. */
+static bool is_header_next(Words *words)
+{
+    const Word *first = words_peek(words, 0);
+    const Word *second = words_peek(words, 1);
+    if (names_find(policy_names, first->text) < 0)
+        return false;
+    if (!second || strchr(first->text, '_') || number_is_numeric(second->text))
+        return true;
+    g_autofree char *key = g_strndup(second->text, strcspn(second->text, ":="));
+    return names_find(key_names, key) >= 0 || second->text[strlen(key)] != '\0';
+}
+
+/* Moves to the first line that starts a header. False if the rows, or the end, come first. */
+static bool skip_title(Words *words, Notes *notes)
+{
+    uint64_t first_line = words_peek(words, 0)->line;
+    for (unsigned count = 0; count < MOST_TITLE_WORDS && words_peek(words, 0); count++) {
+        const Word *next = words_peek(words, 0);
+        bool starts_line = count == 0 || next->starts_line;
+        if (starts_line && is_header_next(words)) {
+            if (next->line > first_line)
+                notes_add(notes, "the text above line %" PRIu64 " is taken as a title, and ignored",
+                          next->line);
+            return true;
+        }
+        const Word *second = words_peek(words, 1);
+        if (starts_line && second && g_str_equal(second->text, "-1"))
+            return false;
+        words_take(words);
+    }
+    return false;
+}
+
 bool file_header_read(Words *words, Notes *notes, FileHeader *header, GError **error)
 {
     header->checkpoints = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     header->initiates = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    const Word *first = words_take(words);
-    if (!first)
+    if (!words_peek(words, 0))
         return fail_at(error, words_place(words, NULL),
                        "the file is empty; expected a policy such as %s, a row count, and rows",
                        policy_names[0]);
+    const Word top = *words_peek(words, 0);
+    if (!skip_title(words, notes))
+        return policy_parse(&top, words_place(words, &top), &header->policy, error) &&
+               fail_at(
+                   error, words_place(words, &top),
+                   "no header was found; expected keys such as %s: 8 after '%s', or the row count",
+                   key_names[KEY_TP], top.text);
+    const Word *first = words_take(words);
     header->line = first->line;
     if (!policy_parse(first, words_place(words, first), &header->policy, error))
         return false;

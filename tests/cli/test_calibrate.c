@@ -39,6 +39,56 @@ Test(calibrate, keeps_what_the_logs_cannot_decide)
     expect_contains(file, "\n# p2p_peer_us = ");
 }
 
+#define SAMPLES "$ROOT/tests/fuzz/seeds/measured/"
+
+Test(calibrate, a_fit_that_makes_the_error_worse_is_not_used)
+{
+    /* Two of three like runs are slow. Following them costs the third more than it gains them. */
+    g_autoptr(json_object) job = shell_json("stepsim run --model llama3-8b --gpus 8 --seq 4096 "
+                                            "--global-batch 16 --format json");
+    double step_s = json_number(job, "/step_us") / 1e6;
+    g_autoptr(json_object) fit = shell_json(
+        "{ echo model,gpus,seq_len,global_batch,step_time_s; printf 'llama3-8b,8,4096,16,%%s\\n' "
+        "%f %f %f; } | stepsim calibrate - -o o.ini --format json",
+        step_s / 3, 2 * step_s, 2 * step_s);
+    expect_contains(json_notes(fit), "the fit does not help");
+    expect_near(json_number(fit, "/errors/after/mean_error"),
+                json_number(fit, "/errors/before/mean_error"), 0);
+    g_autoptr(json_object) again =
+        shell_json("stepsim run --model llama3-8b --gpus 8 --seq 4096 --global-batch 16 "
+                   "--cluster o.ini --format json");
+    expect_near(json_number(again, "/step_us"), 1e6 * step_s, 1e-3);
+}
+
+Test(calibrate, a_trace_of_one_rank_does_not_spoil_the_cluster)
+{
+    require_shared();
+    g_autoptr(json_object) fit =
+        shell_json("stepsim calibrate $SHARED/corpus/measured/kineto/a100_16gpu --cluster dgx-a100 "
+                   "-o o.ini --format json");
+    expect(json_number(fit, "/errors/after/mean_error") <=
+           json_number(fit, "/errors/before/mean_error"));
+}
+
+Test(calibrate, says_whether_the_fit_could_be_checked)
+{
+    g_autoptr(Outcome) one = shell("stepsim calibrate " SAMPLES "megatron.log -o o.ini");
+    expect_contains(one->err, "1 run is too few to check the fit");
+    expect_contains(one->out, "Not checked");
+    make_logs("--set nvlink_efficiency=0.5", "1");
+    g_autoptr(json_object) many = shell_json("stepsim calibrate logs -o o.ini --format json");
+    expect_lacks(json_notes(many), "too few");
+    expect(json_number(many, "/errors/left_out/mean_error") > 0);
+    expect(json_number(many, "/errors/left_out/mean_error") < 0.05);
+}
+
+Test(calibrate, job_flags_beside_a_benchmark_get_a_note)
+{
+    g_autoptr(Outcome) outcome =
+        shell("stepsim calibrate " SAMPLES "nccl-tests.log --tp 4 -o o.ini");
+    expect_contains(outcome->err, "--tp has no effect");
+}
+
 Test(calibrate, a_slow_machine_is_called_unhealthy)
 {
     make_logs("--set nic_gbps=100", "4");

@@ -138,3 +138,18 @@ Test(run, every_whole_file_of_the_corpus_gives_a_result)
     }
     expect_equal(results, 48);
 }
+
+Test(run, a_title_may_stand_above_a_workload)
+{
+    g_autoptr(json_object) plain =
+        shell_json("stepsim run $ROOT/workloads/example.txt --format json");
+    static const char *const titles[] = {"GPT-13B, March", "Model 13B\\n\\nData from 2 nodes"};
+    for (size_t i = 0; i < G_N_ELEMENTS(titles); i++) {
+        g_autoptr(json_object) titled =
+            shell_json("{ printf '%s\\n'; cat $ROOT/workloads/example.txt; } >w.txt; stepsim run "
+                       "w.txt --format json",
+                       titles[i]);
+        expect_near(json_number(titled, "/step_us"), json_number(plain, "/step_us"), 0);
+        expect_contains(json_notes(titled), "taken as a title");
+    }
+}

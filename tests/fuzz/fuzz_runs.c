@@ -1,6 +1,6 @@
 /* Tables of runs, as far as their rules and blocks. */
 #include "measure/compare/runs.h"
-#include "measure/readers/runs_table.h"
+#include "measure/data/run_columns.h"
 #include "target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -29,6 +29,7 @@ void expect_contains_at(const char *where, const char *text, const char *part, b
 json_object *json_at(json_object *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
 #define json_number(...) json_object_get_double(json_at(__VA_ARGS__))
 #define json_text(...) json_object_get_string(json_at(__VA_ARGS__))
+#define json_notes(document) json_object_to_json_string(json_at(document, "/notes"))
 #define json_length(...) json_object_array_length(json_at(__VA_ARGS__))
 
 /* The notes, a line each. The caller frees it. */

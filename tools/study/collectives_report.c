@@ -47,7 +47,7 @@ static KindSet set_of(CollectiveKind kind)
 static Site calibrated(Site site)
 {
     GError *error = NULL;
-    GArray *values = collective_fit(&site, 1, NULL, &error);
+    GArray *values = collective_fit(&site, 1, NULL, NULL, &error);
     check(error);
     g_array_unref(values);
     return site;

@@ -33,10 +33,11 @@ static void add_series(Machine *machine, const Table *points)
     for (guint row = 0; row < table_row_count(points); row++) {
         if (!g_str_equal(cell_text(points, row, "cluster"), machine->name))
             continue;
-        Series *series = series_list_get(machine->series, machine->name,
-                                         collective_from_name(cell_text(points, row, "collective")),
-                                         (uint32_t)cell_number(points, row, "ranks"),
-                                         (uint32_t)cell_number(points, row, "nodes"));
+        const Series wanted = {machine->name,
+                               collective_from_name(cell_text(points, row, "collective")),
+                               (uint32_t)cell_number(points, row, "ranks"),
+                               (uint32_t)cell_number(points, row, "nodes")};
+        Series *series = series_list_get(machine->series, &wanted);
         series->gpus_per_thread = (uint32_t)cell_number(points, row, "gpus_per_thread");
         Timing point = {(uint64_t)cell_number(points, row, "size_bytes"),
                         cell_number(points, row, "time_us")};
@@ -106,7 +107,7 @@ Ini *machines_fit(const GPtrArray *machines, const char *left_out)
         sites[count++].weight = machine->is_preset ? 1 : MIN(OTHER_MACHINE_POINTS / points, 1);
     }
     GError *error = NULL;
-    g_autoptr(GArray) values = collective_fit(sites, count, NULL, &error);
+    g_autoptr(GArray) values = collective_fit(sites, count, NULL, NULL, &error);
     check(error);
     return fitted_as_ini(values);
 }

@@ -5,8 +5,8 @@
 #include "base/output_file.h"
 #include "cluster/fitted_constants.h"
 #include "measure/compare/run_summary.h"
+#include "measure/data/run_columns.h"
 #include "measure/fit/run_fit.h"
-#include "measure/readers/runs_table.h"
 #include "study.h"
 #include "training_plot.h"
 

@@ -5,15 +5,17 @@
 #include "base/units.h"
 #include "measure/compare/series_cost.h"
 
+#define UNLIKE_RATIO 1.15
 #define SLOW_RATIO 2.0
 #define SLOW_PEAK_RATIO 1.6
 
-static void note_health(const Series *series, const Cluster *cluster, Notes *notes)
+static void note_health(const Series *series, const Cluster *cluster, const PairFilter *filter,
+                        Notes *notes)
 {
     enum { FEW = 2 };
-    const Comm comm = {.cluster = cluster, .model = COMM_FITTED};
+    const Comm comm = {.cluster = cluster, .model = COMM_FITTED, .filter = *filter};
     GroupShape shape;
-    if (!series_shape(series, cluster, &shape, NULL))
+    if (!series_shape(series, cluster, &shape, NULL) || !series_is_served(series, shape, &comm))
         return;
     unsigned spikes = 0;
     unsigned slow = 0;
@@ -39,9 +41,23 @@ static void note_health(const Series *series, const Cluster *cluster, Notes *not
         notes_add(notes, "%s has %u spike%s, which no fit follows", test, spikes, plural(spikes));
 }
 
-void measurements_note_doubts(const Measurements *measurements, const Cluster *cluster,
-                              Notes *notes)
+/* Tests that a log does not tell apart are joined, which is right only if they are repeats. */
+static void note_unlike_repeats(const Series *series, Notes *notes)
 {
+    const Timing *largest = &g_array_index(series->points, Timing, series->points->len - 1);
+    if (largest->most_us > UNLIKE_RATIO * largest->least_us &&
+        size_class(largest->size_bytes) == SIZES_LARGE)
+        notes_add(notes,
+                  "%s: the %u times of %s at %s differ by %.0f%%, and their median is used; if "
+                  "their settings differ, give each test a file",
+                  series->source, largest->count, collective_names[series->kind],
+                  units_format_bytes(largest->size_bytes).text,
+                  100 * (largest->most_us / largest->least_us - 1));
+}
+
+void measurements_note_doubts(const Measurements *measurements, const Comm *comm, Notes *notes)
+{
+    const Cluster *cluster = comm->cluster;
     /* "a100-80g" is in "NVIDIA A100-SXM4-80GB" as far as its first dash. */
     g_autofree char *model = g_strndup(cluster->gpu.name, strcspn(cluster->gpu.name, "-"));
     g_autofree char *logged = measurements->gpu ? g_ascii_strdown(measurements->gpu, -1) : NULL;
@@ -50,7 +66,9 @@ void measurements_note_doubts(const Measurements *measurements, const Cluster *c
                   measurements->gpu, cluster->name, cluster->gpu.name);
     for (guint i = 0; i < measurements->series->len; i++) {
         const Series *series = measurements->series->pdata[i];
-        if (!series->log_format)
-            note_health(series, cluster, notes);
+        if (series->log_format)
+            continue;
+        note_health(series, cluster, &comm->filter, notes);
+        note_unlike_repeats(series, notes);
     }
 }

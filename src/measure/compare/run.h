@@ -14,7 +14,8 @@ typedef struct {
     double measured_s;            /* 0 where the row has none */
     double measured_memory_bytes; /* likewise */
     bool is_memory_allocated;     /* the kind that stepsim predicts */
-    double predicted_s;           /* once it is simulated */
+    bool ran_out_of_memory;
+    double predicted_s; /* once it is simulated */
 } Run;
 
 /* What rows start from, and what overrides them. */
@@ -29,4 +30,15 @@ typedef struct {
 static inline double run_error(const Run *run)
 {
     return run->predicted_s / run->measured_s - 1;
+}
+
+static inline bool run_is_predicted_to_fit(const Run *run)
+{
+    return memory_excess_bytes(&run->job.memory) <= 0;
+}
+
+/* Whether the measurement shows if it fits. */
+static inline bool run_has_outcome(const Run *run)
+{
+    return run->ran_out_of_memory || run->measured_s > 0;
 }

@@ -6,6 +6,7 @@
 #include "base/bounds.h"
 #include "base/names.h"
 #include "base/units.h"
+#include "measure/data/run_columns.h"
 #include "model/shape_file.h"
 
 /* Columns that are an option of `run`, under its own name or the table's. */
@@ -59,6 +60,10 @@ static const Field cell_fields[] = {
     {"overlap_dp", FIELD_SWITCH, AT(overlap_dp)},
     {"overlap_tp", FIELD_SWITCH, AT(overlap_tp)},
     {"dp", FIELD_COUNT, AT(dp), 1, LIMIT_GPUS},
+    {0},
+};
+
+static const Field measured_fields[] = {
     {"step_time_s", FIELD_REAL, AT(step_time_s), 1e-6, 1e7},
     {"peak_mem_gib", FIELD_REAL, AT(peak_mem_gib), 1e-3, 1e6},
     {0},
@@ -93,7 +98,53 @@ static char *value_of(const TableRow *row, const char *column)
     /* A list's commas are not those of a number. */
     if (g_str_equal(column, "layer_split"))
         return g_strdup(text_of(row, column));
-    return table_number(row->table, row->index, table_column(row->table, column));
+    int index = table_column(row->table, column);
+    g_autofree char *unit = NULL;
+    g_autofree char *number = table_quantity(row->table, row->index, index, &unit);
+    double scale = run_column_scale(column, unit);
+    double value = 0;
+    if (scale > 0 && *unit && number_parse_real(number, &value, NULL) == NUMBER_OK) {
+        char digits[G_ASCII_DTOSTR_BUF_SIZE];
+        return g_strdup(g_ascii_formatd(digits, sizeof digits, "%.12g", value * scale));
+    }
+    return *unit == '\0' && number_is_numeric(number) ? g_steal_pointer(&number)
+                                                      : table_number(row->table, row->index, index);
+}
+
+static bool has_number(const TableRow *row, const char *column)
+{
+    g_autofree char *value = value_of(row, column);
+    return value && g_ascii_isdigit(*value) && value[strspn(value, "0123456789.,e+-")] == '\0';
+}
+
+#define SUMMARY                                                                                    \
+    "^\\W*(averages?|avg|(geo)?mean|median|(grand |sub)?total|sum|min|max|std "                    \
+    "?dev|overall|summary)\\b"
+#define OUT_OF_MEMORY "\\boom|out.?of.?mem"
+/* The last two are dashes or marks alone, and a spreadsheet's #DIV/0!. */
+#define NO_FIGURE                                                                                  \
+    "fail|crash|error|time.?out|timed|h[au]ng|killed|diverged|skip|pending|running|^(tb[ad]|todo|" \
+    "dnf|none|n\\.?a\\.?|x|not? .*)$|^\\W+$|^#"
+
+static bool matches(const char *pattern, const char *cell)
+{
+    return g_regex_match_simple(pattern, cell, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+bool run_row_is_run(const Table *table, guint index)
+{
+    static const char *const counts[] = {"gpus", "nodes", "dp", "global_batch", "seq", "seq_len"};
+    const TableRow row = {table, index};
+    const char *model = text_of(&row, "model");
+    bool has_count = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        has_count |= has_number(&row, counts[i]);
+    /* A model may be called max-7b, so under that heading the word must stand alone. */
+    if (*model ? matches(SUMMARY, model) && !strpbrk(model, "0123456789-_/")
+               : matches(SUMMARY, text_of(&row, "id")) ||
+                     matches(SUMMARY, table_cell(table, index, 0)))
+        return false;
+    return has_count || (*model && has_number(&row, "step_time_s"));
 }
 
 bool run_row_check_columns(const Table *table, Notes *notes, GError **error)
@@ -101,6 +152,7 @@ bool run_row_check_columns(const Table *table, Notes *notes, GError **error)
     g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
     fields_add_names(shape_fields, known);
     fields_add_names(cell_fields, known);
+    fields_add_names(measured_fields, known);
     for (size_t i = 0; i < G_N_ELEMENTS(option_columns); i++)
         g_ptr_array_add(known, g_strdup(option_columns[i][0]));
     for (size_t i = 0; cluster_columns[i]; i++)
@@ -130,6 +182,25 @@ static bool read_fields(const TableRow *row, const Field *fields, void *target, 
     for (const Field *field = fields; field->name; field++) {
         g_autofree char *value = field->type == FIELD_LABEL ? NULL : value_of(row, field->name);
         if (value && !field_parse(field, target, value, field->name, row->place, error))
+            return false;
+    }
+    return true;
+}
+
+/* People write what became of a run where its figure would stand. */
+static bool read_measured(const TableRow *row, Notes *notes, Cells *cells, Run *run, GError **error)
+{
+    for (const Field *field = measured_fields; field->name; field++) {
+        const char *text = text_of(row, field->name);
+        g_autofree char *value = value_of(row, field->name);
+        if (!value)
+            continue;
+        if (matches(OUT_OF_MEMORY, text))
+            run->ran_out_of_memory = true;
+        else if (matches(NO_FIGURE, text))
+            notes_add(notes, "%s:%" PRIu64 ": %s is '%.40s', and is taken as not measured",
+                      row->place.source, row->place.line, field->name, text);
+        else if (!field_parse(field, cells, value, field->name, row->place, error))
             return false;
     }
     return true;
@@ -211,10 +282,11 @@ static void switch_overlap(const TableRow *row, const char *column, bool is_on, 
 static bool plan(const TableRow *row, const RunContext *context, Notes *notes, Run *run,
                  GError **error)
 {
-    Cells cells;
+    Cells cells = {0};
     fields_init(cell_fields, &cells);
     Job *job = &run->job;
     if (!read_fields(row, cell_fields, &cells, error) ||
+        !read_measured(row, notes, &cells, run, error) ||
         !read_options(row, &cells, &run->options, error) ||
         !read_shape(row, notes, &job->training.shape, error) ||
         !read_cluster(row, context, notes, job, error))

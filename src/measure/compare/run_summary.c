@@ -95,6 +95,7 @@ static void finish(RunSummary *summary, GArray *errors, const GPtrArray *ranking
 RunSummary run_summary_of(const GPtrArray *runs, RunFilter *filter, const void *data)
 {
     RunSummary summary = {0};
+    uint32_t outcomes = 0;
     g_autoptr(GArray) errors = g_array_sized_new(FALSE, FALSE, sizeof(double), runs->len + 1);
     g_autoptr(GHashTable) index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) rankings = g_ptr_array_new_with_free_func(g_free);
@@ -103,7 +104,12 @@ RunSummary run_summary_of(const GPtrArray *runs, RunFilter *filter, const void *
         if (filter && !filter(run, data))
             continue;
         summary.runs++;
-        summary.fitting_share += memory_excess_bytes(&run->job.memory) <= 0;
+        bool fits = run_is_predicted_to_fit(run);
+        summary.fitting_share += fits;
+        summary.oom_runs += run->ran_out_of_memory;
+        summary.oom_predicted += run->ran_out_of_memory && !fits;
+        outcomes += run_has_outcome(run);
+        summary.fits_agreement += run_has_outcome(run) && fits != run->ran_out_of_memory;
         if (run->is_memory_allocated && run->measured_memory_bytes > 0) {
             summary.memory_runs++;
             summary.memory_error +=
@@ -117,6 +123,7 @@ RunSummary run_summary_of(const GPtrArray *runs, RunFilter *filter, const void *
         if (!run->is_low_trust)
             add_to_ranking(index, rankings, run);
     }
+    summary.fits_agreement = mean_of(summary.fits_agreement, outcomes);
     finish(&summary, errors, rankings);
     return summary;
 }

@@ -12,7 +12,10 @@ typedef struct {
     double worst_error;
     double bias;
     double fitting_share;
-    uint32_t memory_runs; /* with allocated memory measured */
+    uint32_t oom_runs;      /* that ran out of memory */
+    uint32_t oom_predicted; /* those of them that are predicted not to fit */
+    double fits_agreement;  /* of those and the timed runs, the share whose `fits` is right */
+    uint32_t memory_runs;   /* with allocated memory measured */
     double memory_error;
     uint32_t ranked_jobs; /* those with four high-trust layouts or more */
     double ranking_loss;  /* how much slower than the best the layout predicted best really is */

@@ -29,24 +29,46 @@ Run *run_list_add(GPtrArray *runs)
     return run;
 }
 
+static void note_left_out(const Table *table, const GArray *lines, const char *why, Notes *notes)
+{
+    enum { MOST_NAMED = 10 };
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < MIN(lines->len, MOST_NAMED); i++)
+        g_string_append_printf(list, "%s%" G_GUINT64_FORMAT, i > 0 ? ", " : "",
+                               g_array_index(lines, uint64_t, i));
+    if (lines->len > MOST_NAMED)
+        g_string_append_printf(list, " and %u more", lines->len - MOST_NAMED);
+    if (lines->len > 0)
+        notes_add(notes, "%s: line%s %s left out, as %s", table_header_place(table).source,
+                  plural(lines->len), list->str, why);
+}
+
 bool runs_add_table(GPtrArray *runs, const Table *table, const RunContext *context, Notes *notes,
                     GError **error)
 {
-    if (table_row_count(table) == 0)
-        return fail_at(error, table_header_place(table),
-                       "the table has no rows; expected a run in each");
     if (runs->len + table_row_count(table) > MOST_RUNS)
         return fail_at(error, table_header_place(table), "too many runs; the limit is %d",
                        MOST_RUNS);
     if (!run_row_check_columns(table, notes, error))
         return false;
+    guint runs_before = runs->len;
+    g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (guint row = 0; row < table_row_count(table); row++) {
+        if (!run_row_is_run(table, row)) {
+            g_array_append_vals(others, &(uint64_t){table_place(table, row).line}, 1);
+            continue;
+        }
         Run *run = run_list_add(runs);
         run->place = table_place(table, row);
         if (!run_row_read(table, row, context, notes, run, error))
             return false;
     }
-    return true;
+    note_left_out(table, others, "a summary or a remark", notes);
+    note_left_out(table, table_commented_lines(table), "commented out with #", notes);
+    return runs->len > runs_before ||
+           fail_at(error, table_header_place(table),
+                   "the table has no rows that are runs; expected a model, gpus, seq_len and "
+                   "global_batch in each");
 }
 
 bool run_simulate(Run *run, GError **error)

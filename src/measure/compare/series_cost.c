@@ -22,10 +22,38 @@ bool series_shape(const Series *series, const Cluster *cluster, GroupShape *shap
     return true;
 }
 
+/* False where the cost model has none of the pairs that the series was held to. */
+static bool cost_as_forced(const Series *series, const CommCall *call, const Comm *comm,
+                           Notes *notes, CommCost *cost)
+{
+    Comm forced = *comm;
+    if (series->filter.algorithms.is_stated[series->kind])
+        forced.filter.algorithms = series->filter.algorithms;
+    if (series->filter.protocols.is_stated[series->kind])
+        forced.filter.protocols = series->filter.protocols;
+    return comm_try_cost(&forced, call, notes, cost, NULL);
+}
+
+bool series_is_served(const Series *series, GroupShape shape, const Comm *comm)
+{
+    const Timing *point = &g_array_index(series->points, Timing, 0);
+    CommCall call = {{series->kind, GROUP_DP, point->size_bytes}, shape};
+    return !series->forced || cost_as_forced(series, &call, comm, NULL, &(CommCost){0});
+}
+
 CommCost series_cost(const Series *series, GroupShape shape, const Timing *point, const Comm *comm,
                      Notes *notes)
 {
     CommCall call = {{series->kind, GROUP_DP, point->size_bytes}, shape};
+    CommCost cost;
+    if (series->forced && cost_as_forced(series, &call, comm, notes, &cost))
+        return cost;
+    if (series->forced)
+        notes_add(notes,
+                  "--comm %s has no %s on %u ranks under %s, so it is predicted without that, and "
+                  "no fit follows it",
+                  comm_model_names[comm->model], collective_names[series->kind], series->ranks,
+                  series->forced);
     return comm_cost(comm, &call, notes);
 }
 

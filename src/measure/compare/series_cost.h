@@ -1,10 +1,14 @@
 /* What a cost model predicts for a measured series, and how far off it is. */
 #pragma once
 
+#include "comm/comm.h"
 #include "measure/data/series.h"
 
 /* Where the series' ranks sit on a cluster. Fails where they cannot. */
 bool series_shape(const Series *series, const Cluster *cluster, GroupShape *shape, GError **error);
+
+/* Whether the cost model has one of the choices that the series was held to. */
+bool series_is_served(const Series *series, GroupShape shape, const Comm *comm);
 
 CommCost series_cost(const Series *series, GroupShape shape, const Timing *point, const Comm *comm,
                      Notes *notes);

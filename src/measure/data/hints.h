@@ -10,6 +10,8 @@ typedef struct {
     uint32_t nodes;
     uint32_t ranks_per_node; /* always set */
     bool are_ranks_gpus;     /* `ranks` is only the size of the job */
+    bool has_algo;           /* these two override a log */
+    bool has_proto;
     bool includes_last_step;
     uint32_t element_bytes;
 } MeasureHints;

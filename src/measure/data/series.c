@@ -18,6 +18,7 @@ void series_free(Series *series)
     g_array_unref(series->points);
     g_free(series->source);
     g_free(series->group);
+    g_free(series->forced);
     g_free(series);
 }
 
@@ -26,17 +27,21 @@ GPtrArray *series_list_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)series_free);
 }
 
-Series *series_list_get(GPtrArray *list, const char *source, CollectiveKind kind, uint32_t ranks,
-                        uint32_t nodes)
+Series *series_list_get(GPtrArray *list, const Series *wanted)
 {
     for (guint i = list->len; i > 0; i--) {
         Series *series = list->pdata[i - 1];
-        if (series->kind == kind && series->ranks == ranks && series->nodes == nodes &&
-            !series->log_format && g_str_equal(series->source, source))
+        if (series->kind == wanted->kind && series->ranks == wanted->ranks &&
+            series->nodes == wanted->nodes && !series->log_format &&
+            g_str_equal(series->source, wanted->source) &&
+            g_strcmp0(series->forced, wanted->forced) == 0)
             return series;
     }
-    g_ptr_array_add(list, series_new(source, kind, ranks, nodes));
-    return list->pdata[list->len - 1];
+    Series *series = series_new(wanted->source, wanted->kind, wanted->ranks, wanted->nodes);
+    series->forced = g_strdup(wanted->forced);
+    series->filter = wanted->filter;
+    g_ptr_array_add(list, series);
+    return series;
 }
 
 static int compare_points(const void *a_data, const void *b_data)

@@ -1,7 +1,7 @@
 /* Measured times of one collective on one group of ranks, by size. */
 #pragma once
 
-#include "comm/comm.h"
+#include "comm/pair.h"
 
 typedef struct {
     uint64_t size_bytes;
@@ -28,8 +28,10 @@ typedef struct {
     GArray *points; /* of Timing */
     /* The format of the job's log that it comes from; NULL for a benchmark. */
     const char *log_format;
-    char *group;     /* what the job calls its communicators; may be NULL */
-    bool has_shares; /* the sizes are one rank's share, as the ranks are unknown */
+    char *group;       /* what the job calls its communicators; may be NULL */
+    bool has_shares;   /* the sizes are one rank's share, as the ranks are unknown */
+    char *forced;      /* the choices that a benchmark was held to, in words; NULL for none */
+    PairFilter filter; /* those of them that its prediction follows */
 } Series;
 
 Series *series_new(const char *source, CollectiveKind kind, uint32_t ranks, uint32_t nodes);
@@ -38,9 +40,9 @@ void series_free(Series *series);
 /* An empty list that owns its series. */
 GPtrArray *series_list_new(void);
 
-/* The list's series of that source, kind and shape, which is added if it is not there. */
-Series *series_list_get(GPtrArray *list, const char *source, CollectiveKind kind, uint32_t ranks,
-                        uint32_t nodes);
+/* The list's series of the source, kind, shape and forced choices of `wanted`, which is added if it
+ * is not there. */
+Series *series_list_get(GPtrArray *list, const Series *wanted);
 
 /* Once all points are in: sorts them, joins those of one size, and marks the spikes. */
 void series_finish(Series *series);

@@ -65,6 +65,8 @@ static bool add_samples(const Site *site, uint32_t index, const Comm *comm, GArr
         Sample sample = {site->series->pdata[s], .comm = comm};
         if (!series_shape(sample.series, &site->cluster, &sample.shape, error))
             return false;
+        if (!series_is_served(sample.series, sample.shape, comm))
+            continue;
         for (guint i = 0; i < sample.series->points->len; i++) {
             sample.point = &g_array_index(sample.series->points, Timing, i);
             bool is_large = size_class(sample.point->size_bytes) == SIZES_LARGE;
@@ -78,7 +80,8 @@ static bool add_samples(const Site *site, uint32_t index, const Comm *comm, GArr
     return true;
 }
 
-GArray *collective_fit(Site *sites, uint32_t site_count, Progress *progress, GError **error)
+GArray *collective_fit(Site *sites, uint32_t site_count, FitCheck *check, Progress *progress,
+                       GError **error)
 {
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(Sample));
     g_autoptr(GArray) observations = g_array_new(FALSE, FALSE, sizeof(Observation));
@@ -103,5 +106,7 @@ GArray *collective_fit(Site *sites, uint32_t site_count, Progress *progress, GEr
         .tolerance = 0.015,
         .restarts = 6,
     };
+    if (check && !fit_check(&problem, progress, check, error))
+        return NULL;
     return fit_solve(&problem, progress, error);
 }

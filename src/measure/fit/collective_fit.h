@@ -12,5 +12,6 @@ typedef struct {
     double weight;
 } Site;
 
-/* Changes the sites' clusters. Returns FittedValue. */
-GArray *collective_fit(Site *sites, uint32_t site_count, Progress *progress, GError **error);
+/* Changes the sites' clusters. Returns FittedValue. `check` may be NULL. */
+GArray *collective_fit(Site *sites, uint32_t site_count, FitCheck *check, Progress *progress,
+                       GError **error);

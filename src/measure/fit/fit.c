@@ -7,7 +7,7 @@
 #define SHAKE 0.9       /* the most that a restart moves a logarithm */
 #define UNDECIDED 0.002 /* of the misfit: a constant must win this, or the tolerance */
 
-enum { SWEEPS = 2, SEED = 1 };
+enum { SWEEPS = 2, FOLDS = 3, SEED = 1 };
 
 static void free_parameter(void *data)
 {
@@ -111,9 +111,12 @@ static FittedValue settle(const FitProblem *problem, Parameter *parameter)
     double moved_misfit = block_misfit(block);
     parameter_set(problem, parameter, parameter->start);
     FittedValue result = {.key = parameter->constant->key, .before = parameter->before};
-    result.has_moved = block_misfit(block) >
-                       moved_misfit + MIN(moved_misfit * UNDECIDED, problem->tolerance) + 1e-9;
+    double gain = block_misfit(block) - moved_misfit;
+    result.has_moved = gain > MIN(moved_misfit * UNDECIDED, problem->tolerance) + 1e-9 &&
+                       gain > problem->least_gain * block->observations->len;
     result.after = result.has_moved ? to_four_digits(exp(moved)) : result.before;
+    result.is_at_bound = result.has_moved && (result.after <= parameter->constant->min ||
+                                              result.after >= parameter->constant->max);
     g_strlcpy(result.family, parameter->family, sizeof result.family);
     parameter->value = log(result.after);
     for (uint32_t site = 0; site < problem->site_count; site++)
@@ -144,4 +147,45 @@ GArray *fit_solve(const FitProblem *problem, Progress *progress, GError **error)
         g_array_append_val(values, value);
     }
     return values;
+}
+
+/* Over the observations that count in `problem`, but not in `part`. */
+static double sum_errors_outside(const FitProblem *problem, const Observation *part)
+{
+    double sum = 0;
+    for (uint32_t i = 0; i < problem->observation_count; i++)
+        if (problem->observations[i].weight > 0 && part[i].weight <= 0)
+            sum += fabs(problem->ratio(problem->context, i) - 1);
+    return sum;
+}
+
+bool fit_check(const FitProblem *problem, Progress *progress, FitCheck *check, GError **error)
+{
+    *check = (FitCheck){0, (double)NAN, (double)NAN};
+    for (uint32_t i = 0; i < problem->observation_count; i++)
+        check->count += problem->observations[i].weight > 0;
+    if (check->count < LEAST_CHECKED_OBSERVATIONS)
+        return true;
+    g_autofree Cluster *starts = g_new(Cluster, problem->site_count);
+    for (uint32_t site = 0; site < problem->site_count; site++)
+        starts[site] = *problem->sites[site];
+    g_autofree Observation *seen = g_new(Observation, problem->observation_count);
+    FitProblem part = *problem;
+    part.observations = seen;
+    check->start_error = check->left_out_error = 0;
+    for (uint32_t fold = 0; fold < FOLDS; fold++) {
+        for (uint32_t i = 0, counted = 0; i < problem->observation_count; i++) {
+            seen[i] = problem->observations[i];
+            if (seen[i].weight > 0 && counted++ % FOLDS == fold)
+                seen[i].weight = 0;
+        }
+        check->start_error += sum_errors_outside(problem, seen) / check->count;
+        g_autoptr(GArray) values = fit_solve(&part, progress, error);
+        check->left_out_error += sum_errors_outside(problem, seen) / check->count;
+        for (uint32_t site = 0; site < problem->site_count; site++)
+            *problem->sites[site] = starts[site];
+        if (!values)
+            return false;
+    }
+    return true;
 }

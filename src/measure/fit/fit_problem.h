@@ -31,5 +31,6 @@ typedef struct {
     void *context;
     double pull;       /* what moving a constant by a factor of e costs, as an error's sum */
     double tolerance;  /* errors below it count by their square */
+    double least_gain; /* of the mean error, for which a constant leaves its starting value */
     unsigned restarts; /* from shaken values, for a model that has several minima */
 } FitProblem;

@@ -154,8 +154,8 @@ static double ratio_of(void *context, uint32_t index)
     return MAX(share, 0.1) * slopes->time_s / run->measured_s;
 }
 
-static GArray *solve_on_slopes(RunFit *fit, const char *left_out, Progress *progress,
-                               GError **error)
+static GArray *solve_on_slopes(RunFit *fit, const char *left_out, FitCheck *check,
+                               Progress *progress, GError **error)
 {
     guint count = fit->runs->len;
     g_autofree Cluster **clusters = g_new(Cluster *, count);
@@ -179,22 +179,31 @@ static GArray *solve_on_slopes(RunFit *fit, const char *left_out, Progress *prog
         /* The shipped constants must serve runs unlike any here; a user's own need not. */
         .pull = fit->fits_fabrics ? 0.1 : 0.03,
         .tolerance = 0.01,
+        .least_gain = fit->fits_fabrics ? 0 : 5e-4,
     };
+    if (check && !fit_check(&problem, progress, check, error))
+        return NULL;
     return fit_solve(&problem, progress, error);
 }
 
 GArray *run_fit_solve(RunFit *fit, const char *left_out, Progress *progress, GError **error)
 {
     if (fit->has_slopes)
-        return solve_on_slopes(fit, left_out, progress, error);
+        return solve_on_slopes(fit, left_out, NULL, progress, error);
     g_autoptr(GArray) values = NULL;
     for (int round = 0; round < ROUNDS; round++) {
         g_clear_pointer(&values, g_array_unref);
         progress_begin(progress, "fitting", fit->runs->len);
         if (!parallel_for(fit->runs->len, measure_slopes, fit, progress, error) ||
-            !(values = solve_on_slopes(fit, left_out, progress, error)))
+            !(values = solve_on_slopes(fit, left_out, NULL, progress, error)))
             return NULL;
     }
     fit->has_slopes = true;
     return g_steal_pointer(&values);
+}
+
+GArray *run_fit_solve_checked(RunFit *fit, FitCheck *check, Progress *progress, GError **error)
+{
+    g_autoptr(GArray) values = run_fit_solve(fit, NULL, progress, error);
+    return values ? solve_on_slopes(fit, NULL, check, progress, error) : NULL;
 }

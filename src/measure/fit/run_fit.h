@@ -18,3 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunFit, run_fit_free)
 /* Leaves the fitted values in the runs' clusters, and returns them as FittedValue. It may be called
  * again with `left_out`, a suite that then counts for nothing. */
 GArray *run_fit_solve(RunFit *fit, const char *left_out, Progress *progress, GError **error);
+
+/* The same for all the runs, and checks the fit on the last slopes. */
+GArray *run_fit_solve_checked(RunFit *fit, FitCheck *check, Progress *progress, GError **error);

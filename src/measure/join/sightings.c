@@ -72,7 +72,8 @@ static bool give_to_timed(const Sighting *sighting, const GPtrArray *list)
             (sighting->nodes && sighting->nodes != series->nodes) ||
             !g_array_binary_search(series->points, &wanted, compare_sizes, &at))
             continue;
-        if (sighting->pair.algorithm != ALGORITHM_NONE)
+        if (sighting->pair.algorithm != ALGORITHM_NONE &&
+            pair_filter_allows(&series->filter, series->kind, sighting->pair))
             g_array_index(series->points, Timing, at).pair = sighting->pair;
         is_timed = true;
     }

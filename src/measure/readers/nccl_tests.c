@@ -4,15 +4,20 @@
 #include "measure/readers/nccl_tests_test.h"
 #include "measure/readers/reader.h"
 
-enum { MOST_TESTS = 10000, MOST_ROWS = 1000000 };
+enum { MOST_TESTS = 10000 };
 
 typedef struct {
     GPtrArray *tests; /* the last is being read */
     char *next_program;
+    NcclSettings command;  /* for the next test alone */
+    NcclSettings exported; /* for all later ones */
+    bool has_command;
+    bool is_in_command; /* the last line ended in a backslash */
     TestColumns columns;
     bool has_begun_row;
     TestRow begun_row;
     unsigned damaged_rows;
+    unsigned coarse_rows;
     unsigned rows;
     uint64_t line;
 } Log;
@@ -30,27 +35,40 @@ static LoggedTest *opening(Log *log)
     return current(log);
 }
 
-static void take_rank(Log *log, uint32_t rank, const char *host, char *gpu)
+/* Copies of a program print side by side, so one's heading or rows may follow another's end. */
+static bool has_running_copies(const LoggedTest *test)
 {
-    LoggedTest *test = opening(log);
-    g_hash_table_add(test->ranks, GUINT_TO_POINTER(rank + 1));
-    g_hash_table_add(test->hosts, g_strdup(host));
-    test->last_rank = MAX(test->last_rank, rank);
-    g_free(test->gpu);
-    test->gpu = gpu;
+    uint32_t copies = test->rows->len > 0 ? listed_copies(test->listed) : 1;
+    return copies > 1 && test->endings < copies;
+}
+
+/* Rows that follow a summary with no heading of their own are of the same ranks. */
+static LoggedTest *resume(Log *log)
+{
+    LoggedTest *last = current(log);
+    LoggedTest *test = has_running_copies(last) ? last : opening(log);
+    if (test != last && !log->has_command) {
+        g_array_unref(test->listed);
+        test->listed = g_array_copy(last->listed);
+    }
+    return test;
 }
 
 static void take_row(Log *log, const TestRow *row)
 {
     if (row->size_bytes == 0)
         return;
-    LoggedTest *test = current(log)->has_ended ? opening(log) : current(log);
+    LoggedTest *test = current(log)->endings > 0 ? resume(log) : current(log);
     if (test->rows->len == 0) {
         test->line = log->line;
         test->program = g_steal_pointer(&log->next_program);
-        test->has_ended = test->has_failed = false;
+        test->endings = 0;
+        test->has_failed = false;
+        nccl_settings_complete(&test->settings, &log->command);
+        nccl_settings_complete(&test->settings, &log->exported);
+        nccl_settings_clear(&log->command);
+        log->has_command = false;
     }
-    test->has_failed |= row->is_wrong;
     g_array_append_vals(test->rows, row, 1);
     log->rows++;
 }
@@ -67,6 +85,7 @@ static bool take_if_row(Log *log, GStrv words)
         return true;
     }
     log->damaged_rows += (unsigned)log->has_begun_row + (status == ROW_DAMAGED);
+    log->coarse_rows += status == ROW_COARSE;
     log->has_begun_row = status == ROW_BEGUN;
     log->begun_row = row;
     if (status == ROW_WHOLE)
@@ -74,23 +93,56 @@ static bool take_if_row(Log *log, GStrv words)
     return true;
 }
 
+static bool starts_command(const char *line)
+{
+    return (strstr(line, "mpirun ") || strstr(line, "mpiexec ") || strstr(line, "srun ")) &&
+           !strstr(line, "NCCL INFO");
+}
+
+/* What NCCL reports is of the running test; a command's variables are of the test that it starts;
+ * any others hold until they are changed. */
+static void take_settings(Log *log, const char *line)
+{
+    /* A command before this one gave no rows. */
+    if (starts_command(line) && !log->is_in_command && log->has_command)
+        nccl_settings_clear(&log->command);
+    log->has_command |= starts_command(line);
+    bool goes_on = g_str_has_suffix(line, "\\");
+    bool is_command =
+        log->is_in_command || goes_on || starts_command(line) || strstr(line, "_perf");
+    bool is_exported = strstr(line, "export NCCL_") != NULL;
+    log->is_in_command = goes_on;
+    if (!strstr(line, "NCCL_") || (is_exported && line[strspn(line, " \t")] == '#'))
+        return;
+    if (strstr(line, "set by environment"))
+        nccl_settings_scan(current(log)->endings ? &log->command : &current(log)->settings, line);
+    else if (!strstr(line, "NCCL INFO") && !strstr(line, "NCCL WARN"))
+        nccl_settings_scan(is_command && !is_exported ? &log->command : &log->exported, line);
+}
+
 static void take_line(Log *log, const char *line)
 {
     g_auto(GStrv) words = test_line_words(line);
     uint32_t number = 0;
-    const char *host = NULL;
-    char *text = NULL;
+    RankLine rank;
+    take_settings(log, line);
     if (take_if_row(log, words))
         return;
     if (test_setting_parse(words, "nGpus", &number)) {
         opening(log)->gpus_per_thread = number;
-    } else if (test_rank_parse(words, &number, &host, &text)) {
-        take_rank(log, number, host, text);
+    } else if (test_rank_parse(words, &rank)) {
+        logged_test_list(opening(log), &rank);
     } else if (test_columns_parse(words, &log->columns)) {
-        opening(log);
-    } else if (strstr(line, "Out of bounds values") || strstr(line, "Avg bus bandwidth")) {
+        if (!has_running_copies(current(log)))
+            opening(log);
+    } else if (strstr(line, "Out of bounds values")) {
         current(log)->has_failed |= strstr(line, "FAILED") != NULL;
-        current(log)->has_ended = true;
+        current(log)->endings++;
+    } else if (strstr(line, "Avg bus bandwidth")) {
+        current(log)->has_failed |= strstr(line, "FAILED") != NULL;
+        current(log)->endings = MAX(current(log)->endings, 1);
+    } else if (strstr(line, " | ") && !strstr(line, "_perf")) {
+        nccl_settings_scan_matrix(&current(log)->settings, words);
     } else if (strstr(line, "_perf") && !strstr(line, "concluded") && !strstr(line, "NCCL ")) {
         /* A script that lists all its programs on one line names none of the tests. */
         g_free(log->next_program);
@@ -100,7 +152,7 @@ static void take_line(Log *log, const char *line)
 
 static bool is_too_long(const Log *log)
 {
-    return log->tests->len > MOST_TESTS || log->rows > MOST_ROWS;
+    return log->tests->len > MOST_TESTS || log->rows > LIMIT_TEST_ROWS;
 }
 
 static void start(void *state)
@@ -115,6 +167,8 @@ static void clear(void *state)
     Log *log = state;
     g_ptr_array_unref(log->tests);
     g_free(log->next_program);
+    nccl_settings_clear(&log->command);
+    nccl_settings_clear(&log->exported);
 }
 
 static LineKind take(const Reading *reading, void *state, const char *line)
@@ -135,11 +189,16 @@ static bool finish(const Reading *reading, void *state, GError **error)
     if (is_too_long(log))
         return fail_at(error, ((Place){source, log->line}),
                        "the log is too long; the limit is %d tests and %d rows", MOST_TESTS,
-                       MOST_ROWS);
+                       LIMIT_TEST_ROWS);
     unsigned damaged_rows = log->damaged_rows + log->has_begun_row;
     if (damaged_rows > 0)
         notes_add(reading->notes, "%s: %u row%s cut off or mixed with other output skipped", source,
                   damaged_rows, plural(damaged_rows));
+    if (log->coarse_rows > 0)
+        notes_add(reading->notes,
+                  "%s: %u row%s skipped: cputime is not the GPU's time, and their algbw has too "
+                  "few digits to give it; run without -C 1",
+                  source, log->coarse_rows, plural(log->coarse_rows));
     for (guint i = 0; i < log->tests->len; i++) {
         const LoggedTest *test = log->tests->pdata[i];
         if (test->rows->len > 0 && !logged_test_add(test, source, reading->hints, reading->notes,

@@ -42,7 +42,8 @@ bool test_columns_parse(GStrv words, TestColumns *columns)
 {
     if (find_word(words, "algbw") < 0 || find_word(words, "type") < 0)
         return false;
-    *columns = (TestColumns){true, find_word(words, "root") >= 0, find_word(words, "bytes") >= 0};
+    *columns = (TestColumns){true, find_word(words, "root") >= 0, find_word(words, "bytes") >= 0,
+                             find_word(words, "cputime") >= 0};
     return true;
 }
 
@@ -75,8 +76,7 @@ static const char *after_prefix(const char *word)
     return start == word || strchr(":]>|", start[-1]) ? start : word;
 }
 
-/* The bandwidth is the size over the time, to the digits printed, unless two lines were mixed. */
-static bool is_consistent(const TestRow *row, double time_step_us)
+bool test_row_is_consistent(const TestRow *row, double time_step_us)
 {
     double least_GBps = (double)row->size_bytes / (row->time_us + time_step_us) / 1e3;
     double most_GBps = (double)row->size_bytes / MAX(row->time_us - time_step_us, 1e-9) / 1e3;
@@ -85,8 +85,18 @@ static bool is_consistent(const TestRow *row, double time_step_us)
            row->algbw_GBps < 1.02 * most_GBps + 0.011;
 }
 
-static RowStatus parse_times(GStrv words, bool is_in_ms, TestRow *row)
+bool test_row_time_from_algbw(TestRow *row, double step_GBps)
 {
+    if (row->algbw_GBps < 50 * step_GBps)
+        return false;
+    row->time_us = (double)row->size_bytes / row->algbw_GBps / 1e3;
+    row->in_place_us = 0;
+    return test_row_is_consistent(row, 0);
+}
+
+static RowStatus parse_times(GStrv words, TestColumns columns, TestRow *row)
+{
+    bool is_in_ms = columns.is_in_ms;
     guint count = g_strv_length(words);
     if (count <= BUSBW || !parse_real(words[TIME], &row->time_us) ||
         !parse_real(words[ALGBW], &row->algbw_GBps) || !parse_real(words[BUSBW], &row->busbw_GBps))
@@ -98,11 +108,17 @@ static RowStatus parse_times(GStrv words, bool is_in_ms, TestRow *row)
     row->in_place_us = 0;
     if (count > IN_PLACE_CHECK && parse_real(words[IN_PLACE_TIME], &row->in_place_us)) {
         row->in_place_us *= is_in_ms ? 1e3 : 1;
-        row->in_place_unchecked = is_checked && !parse_real(words[IN_PLACE_CHECK], &(double){0});
+        double also_wrong = 0;
+        row->in_place_checked = parse_real(words[IN_PLACE_CHECK], &also_wrong);
+        row->in_place_unchecked = is_checked && !row->in_place_checked;
+        wrong = MAX(wrong, also_wrong);
     }
     row->is_wrong = wrong >= 1;
-    return row->size_bytes == 0 || is_consistent(row, is_in_ms ? 1 : 0.01) ? ROW_WHOLE
-                                                                           : ROW_DAMAGED;
+    if (row->size_bytes == 0)
+        return ROW_WHOLE;
+    if (columns.is_host_time)
+        return test_row_time_from_algbw(row, 0.01) ? ROW_WHOLE : ROW_COARSE;
+    return test_row_is_consistent(row, is_in_ms ? 1 : 0.01) ? ROW_WHOLE : ROW_DAMAGED;
 }
 
 RowStatus test_row_parse(GStrv words, TestColumns columns, TestRow *row)
@@ -119,32 +135,30 @@ RowStatus test_row_parse(GStrv words, TestColumns columns, TestRow *row)
     GStrv rest = words + at + 1;
     static const char *const reductions[] = {"none", "sum", "prod",   "max",
                                              "min",  "avg", "mulsum", NULL};
-    if (rest[0] && names_find(reductions, rest[0]) >= 0) {
-
+    if (rest[0] && names_find(reductions, rest[0]) >= 0)
         row->reduces = names_find(reductions, *rest++) > 0;
-    }
     /* With no heading, a root shows by being whole where a time with its decimals would stand. */
     bool has_root = columns.has_root;
     if (!columns.is_known) {
         TestRow trial = *row;
         has_root =
-            rest[0] && !strchr(rest[0], '.') && parse_times(rest + 1, false, &trial) == ROW_WHOLE;
+            rest[0] && !strchr(rest[0], '.') && parse_times(rest + 1, columns, &trial) == ROW_WHOLE;
     }
     if (has_root && rest[0])
         row->is_rooted = (*rest++)[0] != '-';
-    return parse_times(rest, columns.is_in_ms, row);
+    return parse_times(rest, columns, row);
 }
 
 bool test_row_finish(GStrv words, TestColumns columns, TestRow *row)
 {
     enum { LONGEST_PREFIX_WORDS = 3 };
     for (size_t skipped = 0; words[skipped] && skipped <= LONGEST_PREFIX_WORDS; skipped++)
-        if (parse_times(words + skipped, columns.is_in_ms, row) == ROW_WHOLE)
+        if (parse_times(words + skipped, columns, row) == ROW_WHOLE)
             return true;
     return false;
 }
 
-bool test_rank_parse(GStrv words, uint32_t *rank, const char **host, char **gpu)
+bool test_rank_parse(GStrv words, RankLine *line)
 {
     int start = find_word(words, "Rank");
     int on = find_word(words, "on");
@@ -152,12 +166,14 @@ bool test_rank_parse(GStrv words, uint32_t *rank, const char **host, char **gpu)
     if (start < 0 || on < start || !parse_whole(words[start + 1], LIMIT_GPUS - 1, &number) ||
         !words[on + 1] || !words[on + 2] || g_ascii_strcasecmp(words[on + 2], "device") != 0)
         return false;
-    *rank = (uint32_t)number;
-    *host = words[on + 1];
+    *line = (RankLine){(uint32_t)number, .host = words[on + 1]};
+    int group = find_word(words, "Group");
+    if (group > start && parse_whole(words[group + 1], G_MAXUINT32, &number))
+        line->group = (uint32_t)number;
     GStrv name = words + on + 3;
     while (*name && (g_ascii_isdigit(**name) || **name == '['))
         name++;
-    *gpu = g_strjoinv(" ", name);
+    line->gpu = g_strjoinv(" ", name);
     return true;
 }
 

@@ -7,7 +7,8 @@
 typedef struct {
     bool is_known;
     bool has_root;
-    bool is_in_ms; /* as in the first releases */
+    bool is_in_ms;     /* as in the first releases */
+    bool is_host_time; /* under -C 1 the times are those that the host took to enqueue */
 } TestColumns;
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     bool is_rooted;
     bool is_wrong;           /* its check found wrong values */
     bool in_place_unchecked; /* while out of place was: all-to-all and send/receive */
+    bool in_place_checked;
 } TestRow;
 
 typedef enum {
@@ -27,6 +29,7 @@ typedef enum {
     ROW_WHOLE,
     ROW_BEGUN,   /* other output came between its sizes and its times */
     ROW_DAMAGED, /* its figures contradict each other */
+    ROW_COARSE,  /* it has no time of the GPU's, and its bandwidth too few digits to give one */
 } RowStatus;
 
 bool test_columns_parse(GStrv words, TestColumns *columns);
@@ -35,8 +38,21 @@ RowStatus test_row_parse(GStrv words, TestColumns columns, TestRow *row);
 /* Whether the words are the times of a row that was begun; if so, they are added to it. */
 bool test_row_finish(GStrv words, TestColumns columns, TestRow *row);
 
-/* "Rank 3 Group 0 Pid 7 on HOST device 3 [0x1b] GPU NAME". `gpu` is for the caller to free. */
-bool test_rank_parse(GStrv words, uint32_t *rank, const char **host, char **gpu);
+/* The bandwidth is the size over the time, to the digits printed, unless two lines were mixed. */
+bool test_row_is_consistent(const TestRow *row, double time_step_us);
+
+/* False where a bandwidth rounded to `step_GBps` leaves the time more than 1% in doubt. */
+bool test_row_time_from_algbw(TestRow *row, double step_GBps);
+
+typedef struct {
+    uint32_t rank;
+    uint32_t group;
+    const char *host; /* borrowed */
+    char *gpu;        /* for the caller to free */
+} RankLine;
+
+/* "Rank 3 Group 0 Pid 7 on HOST device 3 [0x1b] GPU NAME" */
+bool test_rank_parse(GStrv words, RankLine *line);
 
 /* The number after a word such as nGpus. */
 bool test_setting_parse(GStrv words, const char *name, uint32_t *value);

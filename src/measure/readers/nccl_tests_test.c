@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/bounds.h"
-#include "base/number.h"
 
 /* Out of place and in place do the same work, so this much between them is a stall. */
 #define SPIKE_RATIO 2.0
@@ -12,7 +11,7 @@
 LoggedTest *logged_test_new(void)
 {
     LoggedTest *test = g_new0(LoggedTest, 1);
-    test->ranks = g_hash_table_new(NULL, NULL);
+    test->listed = g_array_new(FALSE, FALSE, sizeof(ListedRank));
     test->hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     test->rows = g_array_new(FALSE, FALSE, sizeof(TestRow));
     return test;
@@ -22,10 +21,23 @@ void logged_test_free(LoggedTest *test)
 {
     g_free(test->program);
     g_free(test->gpu);
-    g_hash_table_unref(test->ranks);
+    g_array_unref(test->listed);
+    nccl_settings_clear(&test->settings);
     g_hash_table_unref(test->hosts);
     g_array_unref(test->rows);
     g_free(test);
+}
+
+void logged_test_list(LoggedTest *test, const RankLine *line)
+{
+    if (!g_hash_table_contains(test->hosts, line->host))
+        g_hash_table_insert(test->hosts, g_strdup(line->host),
+                            GUINT_TO_POINTER(g_hash_table_size(test->hosts)));
+    const ListedRank listed = {line->rank, line->group,
+                               GPOINTER_TO_UINT(g_hash_table_lookup(test->hosts, line->host))};
+    g_array_append_val(test->listed, listed);
+    g_free(test->gpu);
+    test->gpu = line->gpu;
 }
 
 /* The row whose bandwidths have the most digits. */
@@ -52,7 +64,9 @@ static bool fits_columns(const TestRow *row, CollectiveKind kind)
     bool is_rooted = kind == COLLECTIVE_BROADCAST || kind == COLLECTIVE_REDUCE;
     if (row->in_place_unchecked)
         return !collective_is_tuned(kind);
-    return row->is_rooted == is_rooted && (kind == COLLECTIVE_SENDRECV || row->reduces == reduces);
+    if (kind == COLLECTIVE_SENDRECV)
+        return !row->is_rooted && !row->in_place_checked;
+    return row->is_rooted == is_rooted && row->reduces == reduces;
 }
 
 /* The one collective that could have printed these rows, or none. */
@@ -69,52 +83,112 @@ static CollectiveKind infer_kind(const LoggedTest *test, uint32_t ranks)
     return found;
 }
 
-/* The count in a name such as all_reduce_2n_16r.log or nodes2-gpus16.txt; 0 if there is none. */
-static uint32_t count_in_name(const char *name, const char *units)
+/* Whether the rows could be of that many ranks, and of `kind` unless that is none. */
+static bool could_be_of(const LoggedTest *test, CollectiveKind kind, uint32_t ranks)
 {
-    g_autofree char *pattern = g_strdup_printf(
-        "(?<![a-z0-9])(?|([0-9]{1,8})(?:%s)(?![a-z])|(?:%s)[-_=]?([0-9]{1,8})(?![a-z0-9]))", units,
-        units);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *digits =
-        g_regex_match(regex, name, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
-    uint64_t count = 0;
-    return digits && number_parse_whole(digits, LIMIT_GPUS, &count) == NUMBER_OK ? (uint32_t)count
-                                                                                 : 0;
+    for (CollectiveKind tried = COLLECTIVE_NONE + 1; tried < COLLECTIVE_COUNT; tried++)
+        if ((kind ? tried == kind : fits_columns(fastest_row(test), tried)) &&
+            fits_bandwidths(test, tried, ranks))
+            return true;
+    return false;
 }
 
-static bool find_shape(const LoggedTest *test, Place place, const MeasureHints *hints,
-                       uint32_t *ranks, uint32_t *nodes, GError **error)
+/* By the flags, and then by the file's name. */
+static TestShape unlisted_shape(const LoggedTest *test, CollectiveKind kind, const char *name,
+                                const MeasureHints *hints)
 {
-    /* People often cut the list of ranks short, and then it shows neither count. */
-    guint listed = g_hash_table_size(test->ranks);
-    if (listed > 1 && listed == test->last_rank + 1 && (!hints->ranks || hints->ranks <= listed)) {
-        *ranks = listed;
-        *nodes = hints->nodes ? hints->nodes : g_hash_table_size(test->hosts);
-    } else {
-        g_autofree char *name = g_path_get_basename(place.source);
-        *nodes = hints->nodes ? hints->nodes : count_in_name(name, "nodes?|n");
-        *ranks = hints->ranks ? hints->ranks : count_in_name(name, "ranks?|gpus?|r");
-        if (*ranks == 0 && hints->nodes)
-            *ranks = (uint32_t)MIN((uint64_t)*nodes * hints->ranks_per_node, LIMIT_GPUS);
-        if (*nodes == 0)
-            *nodes = (*ranks + hints->ranks_per_node - 1) / hints->ranks_per_node;
+    const TestRow *row = fastest_row(test);
+    TestShape named = shape_from_name(name, fabs(row->busbw_GBps - row->algbw_GBps) > 0.1);
+    TestShape job = {hints->ranks ? hints->ranks : named.ranks,
+                     hints->nodes ? hints->nodes : named.nodes};
+    if (job.ranks == 0 && hints->nodes)
+        job.ranks = (uint32_t)MIN((uint64_t)job.nodes * hints->ranks_per_node, LIMIT_GPUS);
+    if (job.nodes == 0)
+        job.nodes = (job.ranks + hints->ranks_per_node - 1) / hints->ranks_per_node;
+    if (job.ranks < 2)
+        return job;
+    TestShape group = shape_from_split(job, MAX(test->gpus_per_thread, 1), &test->settings);
+    return group.groups > 1 && group.ranks > 1 && could_be_of(test, kind, group.ranks) ? group
+                                                                                       : job;
+}
+
+/* The log is believed, unless the flags and the bandwidths agree that its list was cut short. */
+static TestShape choose_shape(const LoggedTest *test, CollectiveKind kind, const char *source,
+                              const MeasureHints *hints, Notes *notes)
+{
+    g_autofree char *name = g_path_get_basename(source);
+    TestShape listed = shape_from_list(test->listed);
+    if (listed.ranks == 0)
+        return unlisted_shape(test, kind, name, hints);
+    bool is_one_group = listed.groups == 1 && listed.copies == 1;
+    const char *flag = !hints->are_ranks_gpus ? "--ranks" : hints->nodes ? "--nodes" : "--gpus";
+    if (hints->ranks > listed.ranks && is_one_group && could_be_of(test, kind, hints->ranks)) {
+        notes_add(notes, "%s lists %u ranks, but %s gives %u; its list is taken as cut short",
+                  source, listed.ranks, flag, hints->ranks);
+        return unlisted_shape(test, kind, name, hints);
     }
-    if (*ranks < 2)
+    bool are_ranks_other = hints->ranks && hints->ranks != listed.ranks;
+    if (hints->nodes && hints->nodes != listed.nodes && is_one_group &&
+        hints->ranks <= listed.ranks) {
+        notes_add(notes, "%s lists %u host%s, but --nodes gives %u, which is used", source,
+                  listed.nodes, plural(listed.nodes), hints->nodes);
+        listed.nodes = hints->nodes;
+    } else if (are_ranks_other || (hints->nodes && hints->nodes != listed.nodes)) {
+        notes_add(notes, "%s has no effect on %s, which lists a group of %u ranks on %u node%s",
+                  are_ranks_other ? flag : "--nodes", source, listed.ranks, listed.nodes,
+                  plural(listed.nodes));
+    }
+    return listed;
+}
+
+static bool check_shape(TestShape shape, Place place, GError **error)
+{
+    if (shape.ranks < 2)
         return fail_at(error, place,
                        "neither the log nor its name shows a group of two ranks or more; expected "
                        "--ranks N, and --nodes N where the nodes were not full");
-    if (*nodes > *ranks)
+    if (shape.nodes > shape.ranks)
         return fail_at(error, place, "%u ranks cannot be on %u nodes; expected fewer --nodes",
-                       *ranks, *nodes);
+                       shape.ranks, shape.nodes);
     return true;
 }
 
-static bool find_kind(const LoggedTest *test, const char *program, uint32_t ranks, Place place,
-                      const MeasureHints *hints, CollectiveKind *kind, GError **error)
+static void note_shape(TestShape shape, const char *source, Notes *notes)
 {
-    *kind = program ? collective_from_name(program) : hints->kind;
+    if (shape.groups > 1)
+        notes_add(notes, "%s: %u groups ran at once, and its figures are those of %s, of %u ranks",
+                  source, shape.groups, shape.is_uneven ? "the first" : "one", shape.ranks);
+    if (shape.copies > 1)
+        notes_add(notes,
+                  "%s lists its %u ranks %u times, and is read as that many separate runs; a "
+                  "build without MPI=1 does so under a launcher",
+                  source, shape.ranks * shape.groups, shape.copies);
+}
+
+/* The series is named for what the log says; a flag that was typed decides its prediction. */
+static Series *series_for(const LoggedTest *test, Series wanted, const MeasureHints *hints,
+                          Notes *notes, GPtrArray *list)
+{
+    wanted.filter = nccl_settings_filter(&test->settings, wanted.source, notes);
+    g_autofree char *forced = wanted.forced = pair_filter_describe(&wanted.filter, wanted.kind);
+    bool yields_algorithms = hints->has_algo && wanted.filter.algorithms.is_stated[wanted.kind];
+    bool yields_protocols = hints->has_proto && wanted.filter.protocols.is_stated[wanted.kind];
+    if (forced && (yields_algorithms || yields_protocols))
+        notes_add(notes, "%s ran with %s, but is predicted by --%s", wanted.source, forced,
+                  yields_algorithms ? "algo" : "proto");
+    else if (forced)
+        notes_add(notes, "%s ran with %s, and is predicted so", wanted.source, forced);
+    if (yields_algorithms)
+        wanted.filter.algorithms = (NameFilter){0};
+    if (yields_protocols)
+        wanted.filter.protocols = (NameFilter){0};
+    return series_list_get(list, &wanted);
+}
+
+/* Where `kind` is none, the rows decide it. */
+static bool settle_kind(const LoggedTest *test, uint32_t ranks, Place place, CollectiveKind *kind,
+                        GError **error)
+{
     if (*kind == COLLECTIVE_NONE)
         *kind = infer_kind(test, ranks);
     if (*kind == COLLECTIVE_NONE)
@@ -128,6 +202,14 @@ static bool find_kind(const LoggedTest *test, const char *program, uint32_t rank
                        fastest_row(test)->busbw_GBps / MAX(fastest_row(test)->algbw_GBps, 0.01),
                        collective_names[*kind], ranks, collective_bus_factor(*kind, ranks));
     return true;
+}
+
+static bool has_failed(const LoggedTest *test)
+{
+    for (guint i = 0; i < test->rows->len; i++)
+        if (g_array_index(test->rows, TestRow, i).is_wrong)
+            return true;
+    return test->has_failed;
 }
 
 static void add_points(const LoggedTest *test, Series *series)
@@ -155,23 +237,27 @@ bool logged_test_add(const LoggedTest *test, const char *source, const MeasureHi
                   program);
         return true;
     }
-    uint32_t ranks = 0;
-    uint32_t nodes = 0;
-    CollectiveKind kind = COLLECTIVE_NONE;
-    if (!find_shape(test, place, hints, &ranks, &nodes, error) ||
-        !find_kind(test, program, ranks, place, hints, &kind, error))
+    CollectiveKind kind = program ? collective_from_name(program) : hints->kind;
+    TestShape shape = choose_shape(test, kind, source, hints, notes);
+    if (!check_shape(shape, place, error) || !settle_kind(test, shape.ranks, place, &kind, error))
         return false;
-    if (test->has_failed)
+    note_shape(shape, source, notes);
+    if (hints->kind && hints->kind != kind)
+        notes_add(notes, "--collective has no effect on %s, which names %s", source,
+                  collective_names[kind]);
+    if (has_failed(test))
         notes_add(notes,
                   "%s:%" PRIu64 ": %s FAILED its check of the values, so do not trust its times",
                   source, test->line, collective_names[kind]);
-    if (!test->has_ended)
+    if (test->endings == 0)
         notes_add(notes,
                   "%s:%" PRIu64 ": %s has no summary line, so it may have died; its %u size%s used",
                   source, test->line, collective_names[kind], test->rows->len,
                   test->rows->len == 1 ? " is" : "s are");
     if (test->gpu && *test->gpu && !measurements->gpu)
         measurements->gpu = g_strdup(test->gpu);
-    add_points(test, series_list_get(measurements->series, source, kind, ranks, nodes));
+    g_autofree char *file = g_strdup(source);
+    const Series wanted = {file, kind, shape.ranks, shape.nodes};
+    add_points(test, series_for(test, wanted, hints, notes, measurements->series));
     return true;
 }

@@ -11,6 +11,7 @@
     ROW(runs_table)                                                                                \
     ROW(megatron)                                                                                  \
     ROW(torchtitan)                                                                                \
+    ROW(nccl_tests_json)                                                                           \
     ROW(recording)                                                                                 \
     ROW(kineto)                                                                                    \
     ROW(flight_recorder)                                                                           \

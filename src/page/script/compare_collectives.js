@@ -11,7 +11,7 @@ import { table } from "./table.js";
 function shapeName(row) {
     const nodes = isGiven(row.nodes) ? `, ${countOf(row.nodes, "node")}` : "";
     return `${row.collective} on ${countOf(row.ranks, "rank")}${nodes}` +
-        (row.group ? ` (${row.group})` : "");
+        (row.group || row.forced ? ` (${row.group || row.forced})` : "");
 }
 
 function formatRate(rateGBps) {

@@ -30,6 +30,11 @@ function runsAnswer() {
             percent("Worst", "worst_error"),
             percent("Bias", "bias", "above 0, predictions are slow", formatSignedPercent),
             percent("Memory", "memory_error", "mean error of the peak"),
+            summary.oom_runs > 0 && {
+                name: "Out of memory",
+                value: `${summary.oom_predicted} of ${summary.oom_runs}`,
+                detail: "predicted not to fit",
+            },
             percent("Ranking", "ranking_loss", "lost by the layout predicted best"),
         ]));
 }
@@ -82,7 +87,8 @@ function runsSection() {
                 columnOf(rows, "Predicted", "predicted_s", formatSeconds),
                 errorColumn(rows),
                 columnOf(rows, "Predicted memory", "peak_memory_bytes",
-                    (bytes, run) => formatGib(bytes) + (run.fits ? "" : ", does not fit")),
+                    (bytes, run) => formatGib(bytes) + (run.fits ? "" : ", does not fit") +
+                        (run.ran_out_of_memory ? "; ran out of memory" : "")),
             ],
         }),
         leftOut(report, "runs", "run", "comparison.csv"));

@@ -39,8 +39,9 @@ static char *pair_text(Pair pair)
 static guint write_benchmark(FILE *out, const Comparison *comparison, guint first)
 {
     const Series *series = comparison_point(comparison, first)->series;
-    text_write_line(out, "%s on %u ranks, %u node%s: %s", collective_names[series->kind],
-                    series->ranks, series->nodes, plural(series->nodes), series->source);
+    text_write_line(out, "%s on %u ranks, %u node%s%s%s: %s", collective_names[series->kind],
+                    series->ranks, series->nodes, plural(series->nodes), series->forced ? ", " : "",
+                    series->forced ? series->forced : "", series->source);
     g_autoptr(TextTable) table = text_table_new("rrrrrrll");
     text_table_add_all(table, (const char *const[]){"size", "measured", "predicted", "error",
                                                     "busbw GB/s", "predicted", "", "", NULL});
@@ -216,6 +217,7 @@ static void add_point(json_object *item, const ComparedPoint *compared)
                   is_predicted ? busbw_GBps(compared, compared->predicted_us) : (double)NAN);
     add_pair(item, "algorithm", "protocol", point->pair);
     add_pair(item, "predicted_algorithm", "predicted_protocol", compared->predicted_pair);
+    json_add_text(item, "forced", series->forced);
 }
 
 void comparison_add_json(json_object *document, const Comparison *comparison)

@@ -51,17 +51,21 @@ static void add_cell(TextTable *table, const char *key, json_object *value)
 }
 
 /* A benchmark has no waits or groups to show. */
-static bool is_benchmark(const Findings *findings)
+static const char *columns_of(const Findings *findings, ListId list)
 {
-    const GPtrArray *list = findings->measurements->series;
-    return list->len > 0 && !((const Series *)list->pdata[list->len - 1])->log_format;
+    const GPtrArray *all = findings->measurements->series;
+    if (list != LIST_COLLECTIVES || all->len == 0 ||
+        ((const Series *)all->pdata[all->len - 1])->log_format)
+        return list_columns[list];
+    for (guint i = 0; i < all->len; i++)
+        if (((const Series *)all->pdata[i])->forced)
+            return BENCHMARK_COLUMNS " forced";
+    return BENCHMARK_COLUMNS;
 }
 
 void findings_write_csv(FILE *out, const Findings *findings, json_object *document, ListId list)
 {
-    g_auto(GStrv) keys = g_strsplit(
-        list == LIST_COLLECTIVES && is_benchmark(findings) ? BENCHMARK_COLUMNS : list_columns[list],
-        " ", -1);
+    g_auto(GStrv) keys = g_strsplit(columns_of(findings, list), " ", -1);
     json_object *member = json_object_object_get(document, list_names[list]);
     size_t count = list == LIST_STEP ? member != NULL : json_object_array_length(member);
     g_autofree char *alignments = g_strnfill(g_strv_length(keys), 'r');

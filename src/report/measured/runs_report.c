@@ -5,11 +5,6 @@
 #include "base/units.h"
 #include "report/text_table.h"
 
-static bool fits(const Run *run)
-{
-    return memory_excess_bytes(&run->job.memory) <= 0;
-}
-
 /* An empty cell where the figure is not there. */
 static void add_figure(TextTable *table, bool is_there, int decimals, double figure,
                        const char *unit)
@@ -30,13 +25,18 @@ static void write_rows(FILE *out, const GPtrArray *runs)
         bool is_timed = run->measured_s > 0;
         text_table_add(table, "%s", run->id);
         text_table_add(table, "%s",
-                       is_timed ? units_format_time(run->measured_s * NS_PER_S).text : "");
+                       is_timed                 ? units_format_time(run->measured_s * NS_PER_S).text
+                       : run->ran_out_of_memory ? "OOM"
+                                                : "");
         text_table_add(table, "%s", units_format_time(run->predicted_s * NS_PER_S).text);
         add_figure(table, is_timed, 1, is_timed ? 100 * run_error(run) : 0, "%");
         add_figure(table, run->measured_memory_bytes > 0, 1,
                    run->measured_memory_bytes / BYTES_PER_GIB, "");
         add_figure(table, true, 1, run->job.memory.peak_bytes / BYTES_PER_GIB, "");
-        text_table_add(table, "%s", fits(run) ? "" : "does not fit");
+        text_table_add(table, "%s",
+                       !run_is_predicted_to_fit(run) ? "does not fit"
+                       : run->ran_out_of_memory      ? "wrongly said to fit"
+                                                     : "");
     }
     text_table_write(table, out, "");
 }
@@ -57,6 +57,10 @@ void runs_report_write_table(FILE *out, const GPtrArray *runs, Style style)
 {
     write_rows(out, runs);
     RunSummary all = run_summary_of(runs, NULL, NULL);
+    if (all.oom_runs > 0)
+        fprintf(out, "\nOf %u run%s that ran out of memory, %u %s predicted not to fit.\n",
+                all.oom_runs, plural(all.oom_runs), all.oom_predicted,
+                all.oom_predicted == 1 ? "is" : "are");
     if (all.timed_runs == 0)
         return;
     fprintf(out, "\n%sError of the step time%s\n", style_bold(style), style_plain(style));
@@ -95,7 +99,7 @@ void runs_report_write_csv(FILE *out, const GPtrArray *runs)
         add_figure(table, is_timed, 6, run->measured_s, "");
         add_figure(table, is_timed, 4, is_timed ? run_error(run) : 0, "");
         add_figure(table, true, 0, run->job.memory.peak_bytes, "");
-        text_table_add(table, "%s", fits(run) ? "true" : "false");
+        text_table_add(table, "%s", run_is_predicted_to_fit(run) ? "true" : "false");
         text_table_add(table, "%s", run->suite);
     }
     text_table_write_csv(table, out);
@@ -110,6 +114,9 @@ void runs_report_add_summary(json_object *parent, const RunSummary *summary)
     json_add_real(parent, "worst_error", summary->worst_error);
     json_add_real(parent, "bias", summary->bias);
     json_add_real(parent, "fitting_share", summary->fitting_share);
+    json_add_count(parent, "oom_runs", summary->oom_runs);
+    json_add_count(parent, "oom_predicted", summary->oom_predicted);
+    json_add_real(parent, "fits_agreement", summary->fits_agreement);
     json_add_real(parent, "memory_error", summary->memory_error);
     json_add_count(parent, "ranked_jobs", summary->ranked_jobs);
     json_add_real(parent, "ranking_loss", summary->ranking_loss);
@@ -126,7 +133,8 @@ void runs_report_add_json(json_object *document, const GPtrArray *runs)
         json_add_real(item, "measured_s", run->measured_s > 0 ? run->measured_s : (double)NAN);
         json_add_real(item, "error", run->measured_s > 0 ? run_error(run) : (double)NAN);
         json_add_amount(item, "peak_memory_bytes", run->job.memory.peak_bytes);
-        json_add_bool(item, "fits", fits(run));
+        json_add_bool(item, "fits", run_is_predicted_to_fit(run));
+        json_add_bool(item, "ran_out_of_memory", run->ran_out_of_memory);
         json_add_text(item, "suite", *run->suite ? run->suite : NULL);
     }
     json_object *summary = json_add_object(document, "summary");
