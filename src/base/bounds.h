@@ -25,3 +25,6 @@
 
 #define LIMIT_TOP 1000000U
 #define LIMIT_SHARDS 100000U
+
+/* Of a JSON string or value that is asked for. What is skipped may have any size. */
+#define LIMIT_JSON_VALUE_BYTES (4U << 20)

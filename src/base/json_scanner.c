@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/json_stream.h"
-
 enum { REPLACEMENT = 0xfffd };
 
 JsonScanner json_scanner_start(TextReader *reader)

@@ -19,8 +19,6 @@
 #include "base/json_text.h"
 
 #define LIMIT_JSON_DEPTH 64U
-/* Of a string or a value that is asked for. What is skipped may have any size. */
-#define LIMIT_JSON_VALUE_BYTES (4U << 20)
 
 typedef struct JsonStream JsonStream;
 

@@ -294,13 +294,26 @@ char *table_number(const Table *table, guint row, int column)
     return plain_number(table, table_cell(table, row, column));
 }
 
+/* Only at the ends: 2*8 is not 28. */
+static char *without_marks(const char *cell)
+{
+    static const char *const marks[] = {"*", "†", "‡", "~", "≈", " "};
+    GString *text = g_string_new(cell);
+    for (gsize before = 0; before != text->len;) {
+        before = text->len;
+        for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+            if (g_str_has_prefix(text->str, marks[i]))
+                g_string_erase(text, 0, (gssize)strlen(marks[i]));
+            if (g_str_has_suffix(text->str, marks[i]))
+                g_string_truncate(text, text->len - strlen(marks[i]));
+        }
+    }
+    return g_string_free(text, FALSE);
+}
+
 char *table_quantity(const Table *table, guint row, int column, char **unit)
 {
-    g_autoptr(GString) cell = g_string_new(table_cell(table, row, column));
-    static const char *const marks[] = {"*", "†", "‡", "~", "≈"};
-    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
-        g_string_replace(cell, marks[i], "", 0);
-    const char *text = cell->str + strspn(cell->str, " ");
+    g_autofree char *text = without_marks(table_cell(table, row, column));
     g_autofree char *number = g_strndup(text, number_length(text));
     const char *rest = text + strlen(number);
     rest += strspn(rest, " ");

@@ -5,6 +5,7 @@ library_sources += files(
   'compare/findings.c',
   'compare/layer_match.c',
   'compare/logged_job.c',
+  'compare/run_cells.c',
   'compare/run_row.c',
   'compare/run_summary.c',
   'compare/runs.c',

@@ -1,8 +1,8 @@
 /* Gathers a trace's events, and then finds the launch and the step of each GPU event. */
 #pragma once
 
+#include "profile/contents.h"
 #include "profile/event.h"
-#include "profile/profile.h"
 
 typedef struct Activity Activity;
 

@@ -2,8 +2,8 @@
  * its launch. Its name does not tell, since some builds call every kernel SendRecv. */
 #pragma once
 
+#include "profile/contents.h"
 #include "profile/event.h"
-#include "profile/profile.h"
 
 typedef struct Calls Calls;
 

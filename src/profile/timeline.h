@@ -1,8 +1,8 @@
 /* The GPU's events over all streams, and the time that each kind of them covers. */
 #pragma once
 
+#include "profile/contents.h"
 #include "profile/event.h"
-#include "profile/profile.h"
 
 typedef struct Timeline Timeline;
 

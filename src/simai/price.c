@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "simai/bandwidth.h"
 #include "workload/file_row.h"
 
 enum { LEAST_FORWARD_BYTES = 4096, SMALL_BELOW_BYTES = 1 << 20 };

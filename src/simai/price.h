@@ -1,16 +1,7 @@
 /* What SimAI-Analytical charges for one collective. */
 #pragma once
 
-#include "simai/setup.h"
-
-typedef enum { SIMAI_TP, SIMAI_EP, SIMAI_DP, SIMAI_DP_EP } SimaiGroup;
-
-typedef struct {
-    CollectiveKind kind;
-    SimaiGroup group;
-    uint32_t ranks;
-    uint64_t bytes;
-} SimaiCollective;
+#include "simai/bandwidth.h"
 
 /* The token decides the group, but the column decides how many ranks it has. */
 SimaiCollective simai_collective_of(const SimaiSetup *setup, const FileRow *row, Phase phase);

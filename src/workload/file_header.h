@@ -1,7 +1,7 @@
 /* The start of a workload file: the policy, its keys, and the row count. */
 #pragma once
 
-#include "workload/file.h"
+#include "workload/file_parts.h"
 #include "workload/words.h"
 
 /* `header` starts zeroed, and is cleared by the caller whatever the outcome. */

@@ -1,7 +1,7 @@
 /* The columns of one row of a workload file. */
 #pragma once
 
-#include "workload/file.h"
+#include "workload/file_parts.h"
 #include "workload/words.h"
 
 enum { ROW_COLUMNS = 12 };

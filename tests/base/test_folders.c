@@ -6,6 +6,11 @@
 #define ORDER_FOLDERS                                                                              \
     "grep -r '^#include \".*/' */ | sed 's|/.*#include \"| |; s|/.*||' | LC_ALL=C tsort"
 
+/* Likewise for the modules, each a .c and its .h, of the folders that are named. */
+#define ORDER_MODULES(folders)                                                                     \
+    "grep -r --include='*.[ch]' '^#include \"' " folders                                           \
+    " | sed 's|\\.[ch]:#include \"| |; s|\\.h\".*||' | LC_ALL=C tsort"
+
 Test(folders, include_each_other_in_no_cycle)
 {
     g_autofree char *order = shell_output("cd \"$ROOT/src\" && " ORDER_FOLDERS);
@@ -30,5 +35,22 @@ Test(folders, a_cycle_would_be_found)
     scratch_write("c/z.h", "#include \"a/x.h\"\n");
     g_autoptr(Outcome) outcome = shell(ORDER_FOLDERS);
     expect(outcome->status != 0);
+    expect_contains(outcome->err, "loop");
+}
+
+Test(folders, modules_include_each_other_in_no_circle)
+{
+    g_autofree char *order = shell_output(
+        "cd \"$ROOT/src\" && " ORDER_MODULES("$(ls -d */ | grep -vxE '(cli|cluster|job|model)/')"));
+    expect_contains(order, "\ncomm/fitted\n");
+}
+
+Test(folders, a_circle_of_modules_would_be_found)
+{
+    g_free(shell_output("mkdir a"));
+    scratch_write("a/x.c", "#include \"a/x.h\"\n#include \"a/y.h\"\n");
+    g_free(shell_output(ORDER_MODULES("*/")));
+    scratch_write("a/y.h", "#include \"a/x.h\"\n");
+    g_autoptr(Outcome) outcome = shell(ORDER_MODULES("*/"));
     expect_contains(outcome->err, "loop");
 }

@@ -78,4 +78,14 @@ Test(kept_tables, another_quantity_is_not_taken_for_ours)
     expect_refusal(1, "no global_batch", "stepsim compare t.csv");
     scratch_write("t.csv", HEADER "a," JOB ",1.8 it/s\n");
     expect_refusal(1, "t.csv:2: step_time_s", "stepsim compare t.csv");
+    scratch_write("t.csv", HEADER "a,llama3-8b,2*8,4096,28,1\n");
+    expect_refusal(1, "t.csv:2: gpus", "stepsim compare t.csv");
+}
+
+Test(kept_tables, a_label_that_means_nothing_gets_a_note)
+{
+    g_autoptr(json_object) result =
+        compare_table("model,gpus,seq_len,global_batch,memory_kind,trust\n" JOB ",alloc,lo\n");
+    expect_contains(json_notes(result), "memory_kind 'alloc' is ignored");
+    expect_contains(json_notes(result), "trust 'lo' is ignored");
 }

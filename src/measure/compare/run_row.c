@@ -6,7 +6,7 @@
 #include "base/bounds.h"
 #include "base/names.h"
 #include "base/units.h"
-#include "measure/data/run_columns.h"
+#include "measure/compare/run_cells.h"
 #include "model/shape_file.h"
 
 /* Columns that are an option of `run`, under its own name or the table's. */
@@ -73,80 +73,6 @@ static const char *const other_columns[] = {
     "cluster",     "model",        "id",      "suite",  "trust", "framework",
     "memory_kind", "derived_from", "assumed", "source", "",      NULL};
 
-typedef struct {
-    const Table *table;
-    guint index;
-    Place place;
-} TableRow;
-
-static const char *text_of(const TableRow *row, const char *column)
-{
-    const char *text = table_cell(row->table, row->index, table_column(row->table, column));
-    /* As spreadsheets and data frames write a missing value. */
-    return g_strv_contains((const char *const[]){"-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan",
-                                                 "NULL", "null", NULL},
-                           text)
-               ? ""
-               : text;
-}
-
-/* NULL for an empty cell. */
-static char *value_of(const TableRow *row, const char *column)
-{
-    if (*text_of(row, column) == '\0')
-        return NULL;
-    /* A list's commas are not those of a number. */
-    if (g_str_equal(column, "layer_split"))
-        return g_strdup(text_of(row, column));
-    int index = table_column(row->table, column);
-    g_autofree char *unit = NULL;
-    g_autofree char *number = table_quantity(row->table, row->index, index, &unit);
-    double scale = run_column_scale(column, unit);
-    double value = 0;
-    if (scale > 0 && *unit && number_parse_real(number, &value, NULL) == NUMBER_OK) {
-        char digits[G_ASCII_DTOSTR_BUF_SIZE];
-        return g_strdup(g_ascii_formatd(digits, sizeof digits, "%.12g", value * scale));
-    }
-    return *unit == '\0' && number_is_numeric(number) ? g_steal_pointer(&number)
-                                                      : table_number(row->table, row->index, index);
-}
-
-static bool has_number(const TableRow *row, const char *column)
-{
-    g_autofree char *value = value_of(row, column);
-    return value && g_ascii_isdigit(*value) && value[strspn(value, "0123456789.,e+-")] == '\0';
-}
-
-#define SUMMARY                                                                                    \
-    "^\\W*(averages?|avg|(geo)?mean|median|(grand |sub)?total|sum|min|max|std "                    \
-    "?dev|overall|summary)\\b"
-#define OUT_OF_MEMORY "\\boom|out.?of.?mem"
-/* The last two are dashes or marks alone, and a spreadsheet's #DIV/0!. */
-#define NO_FIGURE                                                                                  \
-    "fail|crash|error|time.?out|timed|h[au]ng|killed|diverged|skip|pending|running|^(tb[ad]|todo|" \
-    "dnf|none|n\\.?a\\.?|x|not? .*)$|^\\W+$|^#"
-
-static bool matches(const char *pattern, const char *cell)
-{
-    return g_regex_match_simple(pattern, cell, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
-bool run_row_is_run(const Table *table, guint index)
-{
-    static const char *const counts[] = {"gpus", "nodes", "dp", "global_batch", "seq", "seq_len"};
-    const TableRow row = {table, index};
-    const char *model = text_of(&row, "model");
-    bool has_count = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
-        has_count |= has_number(&row, counts[i]);
-    /* A model may be called max-7b, so under that heading the word must stand alone. */
-    if (*model ? matches(SUMMARY, model) && !strpbrk(model, "0123456789-_/")
-               : matches(SUMMARY, text_of(&row, "id")) ||
-                     matches(SUMMARY, table_cell(table, index, 0)))
-        return false;
-    return has_count || (*model && has_number(&row, "step_time_s"));
-}
-
 bool run_row_check_columns(const Table *table, Notes *notes, GError **error)
 {
     g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
@@ -180,7 +106,7 @@ bool run_row_check_columns(const Table *table, Notes *notes, GError **error)
 static bool read_fields(const TableRow *row, const Field *fields, void *target, GError **error)
 {
     for (const Field *field = fields; field->name; field++) {
-        g_autofree char *value = field->type == FIELD_LABEL ? NULL : value_of(row, field->name);
+        g_autofree char *value = field->type == FIELD_LABEL ? NULL : row_value(row, field->name);
         if (value && !field_parse(field, target, value, field->name, row->place, error))
             return false;
     }
@@ -191,13 +117,13 @@ static bool read_fields(const TableRow *row, const Field *fields, void *target, 
 static bool read_measured(const TableRow *row, Notes *notes, Cells *cells, Run *run, GError **error)
 {
     for (const Field *field = measured_fields; field->name; field++) {
-        const char *text = text_of(row, field->name);
-        g_autofree char *value = value_of(row, field->name);
+        const char *text = row_text(row, field->name);
+        g_autofree char *value = row_value(row, field->name);
         if (!value)
             continue;
-        if (matches(OUT_OF_MEMORY, text))
+        if (cell_says_out_of_memory(text))
             run->ran_out_of_memory = true;
-        else if (matches(NO_FIGURE, text))
+        else if (cell_says_no_figure(text))
             notes_add(notes, "%s:%" PRIu64 ": %s is '%.40s', and is taken as not measured",
                       row->place.source, row->place.line, field->name, text);
         else if (!field_parse(field, cells, value, field->name, row->place, error))
@@ -206,19 +132,29 @@ static bool read_measured(const TableRow *row, Notes *notes, Cells *cells, Run *
     return true;
 }
 
+static void check_label(const TableRow *row, const char *column, const char *const *known,
+                        Notes *notes)
+{
+    const char *text = row_text(row, column);
+    if (*text == '\0' || names_find(known, text) >= 0)
+        return;
+    g_autofree char *hint = names_hint(known, text);
+    notes_add(notes, "%s '%.40s' is ignored; %s", column, text, hint);
+}
+
 /* `model` is only a label where the row gives the shape itself. */
 static bool read_shape(const TableRow *row, Notes *notes, ModelShape *shape, GError **error)
 {
-    bool has_own_shape = *text_of(row, "hidden") && *text_of(row, "layers");
-    if (!has_own_shape && *text_of(row, "model") == '\0')
+    bool has_own_shape = *row_text(row, "hidden") && *row_text(row, "layers");
+    if (!has_own_shape && *row_text(row, "model") == '\0')
         return fail_at(
             error, row->place,
             "the row has no model; expected a name under model, or layers, hidden and the rest");
-    if (has_own_shape && *text_of(row, "gated_mlp") == '\0')
+    if (has_own_shape && *row_text(row, "gated_mlp") == '\0')
         return fail_at(error, row->place,
                        "the model has no gated_mlp; expected 1 (as in Llama) or 0");
     *shape = (ModelShape){.name = "the model"};
-    if (!has_own_shape && !shape_load(text_of(row, "model"), notes, shape, error))
+    if (!has_own_shape && !shape_load(row_text(row, "model"), notes, shape, error))
         return false;
     return read_fields(row, shape_fields, shape, error) && shape_settle(shape, error);
 }
@@ -226,11 +162,11 @@ static bool read_shape(const TableRow *row, Notes *notes, ModelShape *shape, GEr
 static bool read_cluster(const TableRow *row, const RunContext *context, Notes *notes, Job *job,
                          GError **error)
 {
-    bool is_own = *text_of(row, "cluster") && !context->overrides_rows;
-    g_autoptr(Ini) file = cluster_read(is_own ? text_of(row, "cluster") : context->cluster, error);
+    bool is_own = *row_text(row, "cluster") && !context->overrides_rows;
+    g_autoptr(Ini) file = cluster_read(is_own ? row_text(row, "cluster") : context->cluster, error);
     g_autoptr(Ini) overrides = ini_new(NULL);
     for (size_t i = 0; cluster_columns[i]; i++) {
-        g_autofree char *value = value_of(row, cluster_columns[i]);
+        g_autofree char *value = row_value(row, cluster_columns[i]);
         if (value)
             ini_set(overrides, cluster_columns[i], value, 0);
     }
@@ -255,7 +191,7 @@ static bool read_options(const TableRow *row, const Cells *cells, JobOptions *op
     options->recipe.attention = cells->flash_attention ? ATTENTION_FLASH : ATTENTION_UNFUSED;
     for (size_t i = 0; i < G_N_ELEMENTS(option_columns); i++) {
         const char *column = option_columns[i][0];
-        g_autofree char *value = value_of(row, column);
+        g_autofree char *value = row_value(row, column);
         if (value && !job_options_set(options, option_columns[i][1] ? option_columns[i][1] : column,
                                       value, column, row->place, error))
             return false;
@@ -275,7 +211,7 @@ static bool read_options(const TableRow *row, const Cells *cells, JobOptions *op
 static void switch_overlap(const TableRow *row, const char *column, bool is_on, Overlap mechanism,
                            StepOptions *step)
 {
-    if (*text_of(row, column))
+    if (*row_text(row, column))
         step->overlap = (step->overlap & ~(1 << mechanism)) | is_on << mechanism;
 }
 
@@ -312,11 +248,14 @@ bool run_row_read(const Table *table, guint index, const RunContext *context, No
                   Run *run, GError **error)
 {
     const TableRow row = {table, index, table_place(table, index)};
-    run->id =
-        *text_of(&row, "id") ? g_strdup(text_of(&row, "id")) : g_strdup_printf("row %u", index + 1);
-    run->suite = text_of(&row, "suite");
-    run->is_low_trust = names_match(text_of(&row, "trust"), "low");
-    run->is_memory_allocated = names_match(text_of(&row, "memory_kind"), "allocated");
+    run->id = *row_text(&row, "id") ? g_strdup(row_text(&row, "id"))
+                                    : g_strdup_printf("row %u", index + 1);
+    run->suite = row_text(&row, "suite");
+    run->is_low_trust = names_match(row_text(&row, "trust"), "low");
+    run->is_memory_allocated = names_match(row_text(&row, "memory_kind"), "allocated");
+    check_label(&row, "trust", (const char *const[]){"high", "low", NULL}, notes);
+    check_label(&row, "memory_kind",
+                (const char *const[]){"allocated", "reserved", "device", "unstated", NULL}, notes);
     g_autoptr(GError) cause = NULL;
     if (plan(&row, context, notes, run, &cause))
         return true;

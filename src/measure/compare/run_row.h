@@ -7,9 +7,6 @@
 /* Fails for a column that looks like a slip, and notes other unknown ones. */
 bool run_row_check_columns(const Table *table, Notes *notes, GError **error);
 
-/* False for what people write round their runs: an average, a subheading, a footnote. */
-bool run_row_is_run(const Table *table, guint row);
-
 /* Fills and plans a run that has its default options. */
 bool run_row_read(const Table *table, guint row, const RunContext *context, Notes *notes, Run *run,
                   GError **error);

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/units.h"
+#include "measure/compare/run_cells.h"
 #include "measure/compare/run_row.h"
 
 enum { MOST_RUNS = 10000 };
@@ -54,7 +55,7 @@ bool runs_add_table(GPtrArray *runs, const Table *table, const RunContext *conte
     guint runs_before = runs->len;
     g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (guint row = 0; row < table_row_count(table); row++) {
-        if (!run_row_is_run(table, row)) {
+        if (!row_is_run(table, row)) {
             g_array_append_vals(others, &(uint64_t){table_place(table, row).line}, 1);
             continue;
         }

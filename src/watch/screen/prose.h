@@ -1,7 +1,9 @@
 /* The screen's words. Each draws from `row` down, and returns the next free row. */
 #pragma once
 
-#include "watch/screen/view.h"
+#include "watch/screen/canvas.h"
+#include "watch/screen/page.h"
+#include "watch/watch.h"
 
 int prose_title(Canvas *canvas, int row, const Watch *watch);
 

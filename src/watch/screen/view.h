@@ -2,9 +2,8 @@
 #pragma once
 
 #include "watch/screen/canvas.h"
+#include "watch/screen/page.h"
 #include "watch/watch.h"
-
-typedef enum { PAGE_PORTS, PAGE_DETAIL, PAGE_COLLECTIVES, PAGE_HELP, PAGE_COUNT } Page;
 
 /* A key is one of these, or its ASCII character. */
 enum {

@@ -1,0 +1,83 @@
+#include "measure/compare/run_cells.h"
+
+#include <string.h>
+
+#include "base/number.h"
+#include "measure/data/run_columns.h"
+
+const char *row_text(const TableRow *row, const char *column)
+{
+    const char *text = table_cell(row->table, row->index, table_column(row->table, column));
+    /* As spreadsheets and data frames write a missing value. */
+    return g_strv_contains((const char *const[]){"-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan",
+                                                 "NULL", "null", NULL},
+                           text)
+               ? ""
+               : text;
+}
+
+char *row_value(const TableRow *row, const char *column)
+{
+    if (*row_text(row, column) == '\0')
+        return NULL;
+    /* A list's commas are not those of a number. */
+    if (g_str_equal(column, "layer_split"))
+        return g_strdup(row_text(row, column));
+    int index = table_column(row->table, column);
+    g_autofree char *unit = NULL;
+    g_autofree char *number = table_quantity(row->table, row->index, index, &unit);
+    double scale = run_column_scale(column, unit);
+    double value = 0;
+    if (scale > 0 && *unit && number_parse_real(number, &value, NULL) == NUMBER_OK) {
+        char digits[G_ASCII_DTOSTR_BUF_SIZE];
+        return g_strdup(g_ascii_formatd(digits, sizeof digits, "%.12g", value * scale));
+    }
+    return *unit == '\0' && number_is_numeric(number) ? g_steal_pointer(&number)
+                                                      : table_number(row->table, row->index, index);
+}
+
+static bool has_number(const TableRow *row, const char *column)
+{
+    g_autofree char *value = row_value(row, column);
+    return value && g_ascii_isdigit(*value) && value[strspn(value, "0123456789.,e+-")] == '\0';
+}
+
+#define SUMMARY                                                                                    \
+    "^\\W*(averages?|avg|(geo)?mean|median|(grand |sub)?total|sum|min|max|std "                    \
+    "?dev|overall|summary)\\b"
+#define OUT_OF_MEMORY "\\boom|out.?of.?mem"
+/* The last two are dashes or marks alone, and a spreadsheet's #DIV/0!. */
+#define NO_FIGURE                                                                                  \
+    "fail|crash|error|time.?out|timed|h[au]ng|killed|diverged|skip|pending|running|^(tb[ad]|todo|" \
+    "dnf|none|n\\.?a\\.?|x|not? .*)$|^\\W+$|^#"
+
+static bool matches(const char *pattern, const char *cell)
+{
+    return g_regex_match_simple(pattern, cell, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+bool row_is_run(const Table *table, guint index)
+{
+    static const char *const counts[] = {"gpus", "nodes", "dp", "global_batch", "seq", "seq_len"};
+    const TableRow row = {table, index};
+    const char *model = row_text(&row, "model");
+    bool has_count = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        has_count |= has_number(&row, counts[i]);
+    /* A model may be called max-7b, so under that heading the word must stand alone. */
+    if (*model ? matches(SUMMARY, model) && !strpbrk(model, "0123456789-_/")
+               : matches(SUMMARY, row_text(&row, "id")) ||
+                     matches(SUMMARY, table_cell(table, index, 0)))
+        return false;
+    return has_count || (*model && has_number(&row, "step_time_s"));
+}
+
+bool cell_says_out_of_memory(const char *text)
+{
+    return matches(OUT_OF_MEMORY, text);
+}
+
+bool cell_says_no_figure(const char *text)
+{
+    return matches(NO_FIGURE, text);
+}
