@@ -45,9 +45,10 @@ Test(kept_tables, summaries_and_footnotes_are_left_out_with_a_note)
     expect_contains(json_notes(result), "lines 4, 6 left out");
     g_autoptr(json_object) filled =
         compare_table(HEADER "Small models\nmax-batch," JOB ",0.5\nMean,,16,4096,16,0.5\n"
+                             "Avg," JOB ",0.5\n,Total (2 runs),32,8192,32,1\nb," JOB ",—\n"
                              "* by us, in March, on a, b, c, d, e and f\n");
-    expect_equal(json_length(filled, "/runs"), 1);
-    expect_contains(json_notes(filled), "lines 2, 4, 5 left out");
+    expect_equal(json_length(filled, "/runs"), 2);
+    expect_contains(json_notes(filled), "lines 2, 4, 5, 6, 8 left out");
 }
 
 Test(kept_tables, units_stand_in_headings_or_cells)

@@ -42,14 +42,15 @@ static bool has_number(const TableRow *row, const char *column)
     return value && g_ascii_isdigit(*value) && value[strspn(value, "0123456789.,e+-")] == '\0';
 }
 
-#define SUMMARY                                                                                    \
-    "^\\W*(averages?|avg|(geo)?mean|median|(grand |sub)?total|sum|min|max|std "                    \
-    "?dev|overall|summary)\\b"
+/* The word starts the cell and stands alone: a model may be called max-7b. */
+#define STARTING(words) "^[*_ (]*(" words ")[*_.:)]*( |$)"
+#define AVERAGES "averages?|avg|(geo)?mean|median"
+#define SUMMARIES AVERAGES "|(grand |sub)?total|sum|min|max|std ?dev|overall|summary"
 #define OUT_OF_MEMORY "\\boom|out.?of.?mem"
-/* The last two are dashes or marks alone, and a spreadsheet's #DIV/0!. */
+/* The last is for a spreadsheet's #DIV/0!. */
 #define NO_FIGURE                                                                                  \
-    "fail|crash|error|time.?out|timed|h[au]ng|killed|diverged|skip|pending|running|^(tb[ad]|todo|" \
-    "dnf|none|n\\.?a\\.?|x|not? .*)$|^\\W+$|^#"
+    "fail|crash|error|time.?out|timed|h[au]ng|killed|diverged|skip|pending|running|"               \
+    "^(tb[ad]|todo|dnf|none|n\\.?a\\.?|x|not? .*|([-?.]|—|–)+)$|^#"
 
 static bool matches(const char *pattern, const char *cell)
 {
@@ -64,10 +65,9 @@ bool row_is_run(const Table *table, guint index)
     bool has_count = false;
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         has_count |= has_number(&row, counts[i]);
-    /* A model may be called max-7b, so under that heading the word must stand alone. */
-    if (*model ? matches(SUMMARY, model) && !strpbrk(model, "0123456789-_/")
-               : matches(SUMMARY, row_text(&row, "id")) ||
-                     matches(SUMMARY, table_cell(table, index, 0)))
+    const char *id = row_text(&row, "id");
+    if (matches(STARTING(SUMMARIES), *model ? model : table_cell(table, index, 0)) ||
+        matches(*model ? STARTING(AVERAGES) "$" : STARTING(SUMMARIES), id))
         return false;
     return has_count || (*model && has_number(&row, "step_time_s"));
 }
