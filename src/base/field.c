@@ -247,6 +247,28 @@ void fields_clear(const Field *fields, void *target)
     }
 }
 
+void fields_copy(const Field *fields, const void *from, void *to)
+{
+    static const size_t plain_bytes[] = {
+        [FIELD_COUNT] = sizeof(uint32_t), [FIELD_REAL] = sizeof(double),
+        [FIELD_BYTES] = sizeof(uint64_t), [FIELD_SWITCH] = sizeof(bool),
+        [FIELD_CHOICE] = sizeof(int),     [FIELD_CHOICES] = sizeof(int),
+        [FIELD_LABEL] = LABEL_BYTES};
+    fields_clear(fields, to);
+    for (const Field *field = fields; field->name; field++) {
+        const void *value = field_value(field, from);
+        if (field->type == FIELD_TEXT) {
+            *(char **)field_in(field, to) = g_strdup(*(char *const *)value);
+        } else if (field->type == FIELD_TEXTS) {
+            const GPtrArray *texts = *(GPtrArray *const *)value;
+            for (guint i = 0; texts && i < texts->len; i++)
+                field_parse(field, to, texts->pdata[i], field->name, PLACE_CALL, NULL);
+        } else {
+            memcpy(field_in(field, to), value, plain_bytes[field->type]);
+        }
+    }
+}
+
 const Field *fields_find(const Field *fields, const char *name)
 {
     for (const Field *field = fields; field->name; field++)

@@ -61,6 +61,10 @@ void fields_init(const Field *fields, void *target);
 /* Frees what the fields of `target` own. */
 void fields_clear(const Field *fields, void *target);
 
+/* Gives the fields of `to`, which are initialised, the values of `from`, with texts of their own.
+ */
+void fields_copy(const Field *fields, const void *from, void *to);
+
 /* By name or alias, as names_match() has it; NULL if there is none. */
 const Field *fields_find(const Field *fields, const char *name);
 

@@ -26,3 +26,9 @@ void notes_add(Notes *notes, const char *format, ...)
     else
         g_ptr_array_add(notes->lines, line);
 }
+
+void notes_add_all(Notes *notes, const Notes *more)
+{
+    for (guint i = 0; i < more->lines->len; i++)
+        notes_add(notes, "%s", (const char *)more->lines->pdata[i]);
+}

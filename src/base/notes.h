@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Notes, notes_free)
 /* Adds a line unless it is already there. With NULL for `notes` it does nothing. */
 void notes_add(Notes *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Likewise, for each line of `more`. */
+void notes_add_all(Notes *notes, const Notes *more);
+
 /* The "s" of a plural. */
 static inline const char *plural(guint64 count)
 {

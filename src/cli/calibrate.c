@@ -27,7 +27,7 @@ static const Field output_fields[] = {
 
 typedef struct {
     Invocation *invocation;
-    Measured measured; /* its job has the cluster as it was */
+    Measured measured; /* its platform has the cluster as it was */
     Cluster fitted;    /* so far */
     GArray *values;
     GString *summary;    /* the errors before and after, for people */
@@ -81,7 +81,7 @@ static bool fit_collectives(Calibration *calibration, GPtrArray *series, Progres
                             GError **error)
 {
     Notes *notes = calibration->invocation->notes;
-    Comm comm = calibration->measured.job.comm;
+    Comm comm = calibration->measured.platform.comm;
     Site site = {calibration->fitted, comm.filter, series, 1};
     FitOutcome outcome = {"point"};
     g_autoptr(Comparison) before = comparison_new(series, &comm, notes, error);
@@ -126,11 +126,11 @@ static void add_run_errors(Calibration *calibration, const char *when, const Run
 static const Cluster *cluster_to_write(const Calibration *calibration, const GPtrArray *runs)
 {
     for (guint i = 0; i < runs->len; i++) {
-        const Cluster *cluster = &((const Run *)runs->pdata[i])->job.allocation.cluster;
+        const Cluster *cluster = &((const Run *)runs->pdata[i])->platform.allocation.cluster;
         if (g_str_equal(cluster->gpu.name, calibration->fitted.gpu.name))
             return cluster;
     }
-    return &((const Run *)runs->pdata[0])->job.allocation.cluster;
+    return &((const Run *)runs->pdata[0])->platform.allocation.cluster;
 }
 
 /* Runs on other GPUs are left out, as the file could not hold what was fitted to them. */
@@ -138,7 +138,7 @@ static void keep_runs_of(const Cluster *cluster, GPtrArray *runs, Notes *notes)
 {
     guint count = runs->len;
     for (guint i = count; i-- > 0;)
-        if (!g_str_equal(((const Run *)runs->pdata[i])->job.allocation.cluster.gpu.name,
+        if (!g_str_equal(((const Run *)runs->pdata[i])->platform.allocation.cluster.gpu.name,
                          cluster->gpu.name))
             g_ptr_array_remove_index(runs, i);
     if (runs->len < count)
@@ -185,7 +185,7 @@ static bool save(Calibration *calibration, const char *path, GError **error)
     g_autofree char *name = preset_name_of(file);
     g_strlcpy(cluster->name, name, sizeof cluster->name);
     g_snprintf(cluster->description, sizeof cluster->description, "%.100s, calibrated",
-               calibration->measured.job.allocation.cluster.name);
+               calibration->measured.platform.allocation.cluster.name);
     cluster->caveat[0] = '\0';
     g_autofree char *text = cluster_format(cluster);
     return output_file_save(path, text, error);
@@ -232,16 +232,16 @@ static bool fit_and_save(void *data, Progress *progress, GError **error)
     Measured *measured = &calibration->measured;
     if (!measured_load(measured, progress, error))
         return false;
-    if (measured->job.comm.model != COMM_FITTED)
+    if (measured->platform.comm.model != COMM_FITTED)
         return fail(error, ERROR_USAGE, "only --comm fitted has constants to calibrate");
-    calibration->fitted = measured->job.allocation.cluster;
+    calibration->fitted = measured->platform.allocation.cluster;
     g_autoptr(GPtrArray) series = series_to_fit(measured->measurements->series);
     if (!check_sources(measured->measurements, series, error) ||
         (series->len > 0 && !fit_collectives(calibration, series, progress, error)))
         return false;
     g_autoptr(GPtrArray) runs =
         measured_runs(measured, &calibration->fitted, series->len == 0, error);
-    idle_flags_note_but_keys(calibration->invocation, measured_lacks(measured, runs));
+    idle_flags_note_but_keys(calibration->invocation, measured_lacks(measured, NULL, runs));
     const CalibrateOptions *options = calibration->invocation->options;
     return runs && (runs->len == 0 || fit_runs(calibration, runs, progress, error)) &&
            save(calibration, options->output, error);
@@ -260,7 +260,13 @@ static void write_json(const Calibration *calibration)
         json_add_real(item, "after", value->after);
         json_add_bool(item, "fitted", value->has_moved);
     }
-    invocation_write_json(calibration->invocation, document, &calibration->fitted, stdout);
+    const Invocation *invocation = calibration->invocation;
+    const JobSpec settled = platform_settings(&calibration->measured.platform,
+                                              &((const MeasuredOptions *)invocation->options)->job);
+    json_add_notes(document, invocation->notes);
+    json_add_cluster(invocation_add_job_settings(invocation, &settled, document),
+                     &calibration->fitted);
+    json_write(stdout, document);
 }
 
 static void write_table(const Calibration *calibration, bool is_csv)

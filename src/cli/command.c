@@ -203,6 +203,17 @@ json_object *invocation_add_settings(const Invocation *invocation, json_object *
     return settings;
 }
 
+json_object *invocation_add_job_settings(const Invocation *invocation, const JobSpec *settled,
+                                         json_object *document)
+{
+    json_object *settings = invocation_add_settings(invocation, document);
+    for (const FlagGroup *group = invocation->command->groups; group->fields; group++)
+        for (const JobTable *table = job_tables; table->fields; table++)
+            if (table->fields == group->fields)
+                json_add_fields(settings, table->fields, (const char *)settled + table->offset);
+    return settings;
+}
+
 void invocation_write_json(const Invocation *invocation, json_object *document,
                            const Cluster *cluster, FILE *out)
 {

@@ -3,6 +3,7 @@
 
 #include "base/field.h"
 #include "base/notes.h"
+#include "job/spec.h"
 #include "report/json.h"
 
 typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } Format;
@@ -80,6 +81,10 @@ bool invocation_take_flag(Invocation *invocation, const FlagGroup *group, const 
 
 /* Adds `settings`, with every flag's value, and returns it. */
 json_object *invocation_add_settings(const Invocation *invocation, json_object *document);
+
+/* The same, with the values of `settled` for the flags of a job. */
+json_object *invocation_add_job_settings(const Invocation *invocation, const JobSpec *settled,
+                                         json_object *document);
 
 /* Adds the notes and the settings, with the keys of `cluster` unless that is NULL, and writes. */
 void invocation_write_json(const Invocation *invocation, json_object *document,

@@ -5,6 +5,7 @@
 #include "cli/measured.h"
 #include "cli/outputs.h"
 #include "cli/supervise.h"
+#include "job/simulate.h"
 #include "measure/compare/logged_job.h"
 #include "report/measured/findings_report.h"
 #include "report/measured/runs_report.h"
@@ -45,6 +46,8 @@ typedef struct {
     GPtrArray *missing; /* the flags that a prediction of the step lacks */
     GPtrArray *runs;    /* either these, or the findings */
     Findings *findings;
+    Run *job;            /* that the findings are about; may be NULL */
+    JobOutcome *outcome; /* likewise */
 } Compare;
 
 static void compare_clear(Compare *compare)
@@ -52,6 +55,8 @@ static void compare_clear(Compare *compare)
     g_clear_pointer(&compare->missing, g_ptr_array_unref);
     g_clear_pointer(&compare->runs, g_ptr_array_unref);
     g_clear_pointer(&compare->findings, findings_free);
+    g_clear_pointer(&compare->outcome, job_outcome_free);
+    g_clear_pointer(&compare->job, run_free);
     measured_clear(&compare->measured);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Compare, compare_clear)
@@ -62,9 +67,9 @@ static void note_unnamed_hardware(const Compare *compare)
     if (!measured->measurements->gpu &&
         !g_hash_table_contains(compare->invocation->given, "cluster"))
         notes_add(
-            measured->job.notes,
+            compare->invocation->notes,
             "the logs do not name their hardware, so it is taken as %s; choose with --cluster",
-            measured->job.allocation.cluster.name);
+            measured->platform.allocation.cluster.name);
 }
 
 static bool predict_runs(Compare *compare, Progress *progress, GError **error)
@@ -84,25 +89,33 @@ static bool predict_runs(Compare *compare, Progress *progress, GError **error)
                   "job's files for the rest");
     if (measurements->steps->len > 0)
         note_unnamed_hardware(compare);
-    compare->runs = measured_runs(measured, &measured->job.allocation.cluster, true, error);
+    compare->runs = measured_runs(measured, &measured->platform.allocation.cluster, true, error);
     return compare->runs && runs_predict(compare->runs, progress, error);
 }
 
 static bool simulate_workload(Compare *compare, Progress *progress, GError **error)
 {
+    Run *job = compare->job;
+    Notes *notes = compare->invocation->notes;
     g_ptr_array_set_size(compare->missing, 0);
-    g_autoptr(TextReader) reader = text_reader_open(compare->options->workload, progress, error);
-    return reader && job_run_file(&compare->measured.job, reader, error);
+    job->source = job_source_load(&job->spec, compare->options->workload, progress, notes, error);
+    if (job->source && job_plan_settle(run_inputs(job), notes, &job->plan, error))
+        compare->outcome = job_simulate(&job->plan, progress, notes, error);
+    return compare->outcome != NULL;
 }
 
-/* Leaves the job without a result where flags are missing. */
+/* Leaves no outcome where flags are missing. */
 static bool simulate_job(Compare *compare, Progress *progress, GError **error)
 {
-    const Measurements *measurements = compare->measured.measurements;
-    Job *job = &compare->measured.job;
+    const Measured *measured = &compare->measured;
+    const Measurements *measurements = measured->measurements;
+    Notes *notes = compare->invocation->notes;
+    Run *job = compare->job = run_new();
     g_autoptr(StepLog) no_log = step_log_new(g_array_index(measurements->sources, Source, 0).file);
     const StepLog *log = measurements->steps->len > 0 ? measurements->steps->pdata[0] : no_log;
-    if (!(compare->missing = measured_describe_job(&compare->measured, log, job, error)))
+    compare->missing =
+        measured_describe_run(measured, log, &measured->platform.allocation.cluster, job, error);
+    if (!compare->missing)
         return false;
     if (compare->options->workload)
         return simulate_workload(compare, progress, error);
@@ -112,15 +125,16 @@ static bool simulate_job(Compare *compare, Progress *progress, GError **error)
     }
     if (compare->missing->len > 0) {
         g_autofree char *flags = names_enumerate(compare->missing, "--");
-        notes_add(job->notes, "to predict the %s, add %s",
+        notes_add(notes, "to predict the %s, add %s",
                   measurements->subject == SUBJECT_PORTS ? "traffic" : "step", flags);
         return true;
     }
-    if (logged_job_plan(log, compare->options->measured.log.vocab, job, error) &&
-        job_simulate_model(job, error))
-        return true;
-    error_locate(error, (Place){log->job->source, 1});
-    return false;
+    if (!logged_job_plan(log, compare->options->measured.log.vocab, notes, job, error))
+        return false;
+    compare->outcome = job_simulate(&job->plan, progress, notes, error);
+    if (!compare->outcome)
+        error_locate(error, job->place);
+    return compare->outcome != NULL;
 }
 
 static bool predict(void *data, Progress *progress, GError **error)
@@ -137,10 +151,10 @@ static bool predict(void *data, Progress *progress, GError **error)
         measurements->ports->len + measurements->layers->len > 0;
     if (has_job && !simulate_job(compare, progress, error))
         return false;
-    if (measured->job.result)
+    if (compare->outcome)
         note_unnamed_hardware(compare);
-    compare->findings = findings_new(measurements, measured->job.result ? &measured->job : NULL,
-                                     &measured->job.comm, measured->job.notes, error);
+    compare->findings = findings_new(measurements, compare->outcome, &measured->platform.comm,
+                                     compare->invocation->notes, error);
     return compare->findings != NULL;
 }
 
@@ -171,7 +185,10 @@ static bool check_error(const Compare *compare, GError **error)
 
 static json_object *new_summary(const Compare *compare)
 {
-    const Job *job = &compare->measured.job;
+    const JobPlan *plan = compare->outcome ? compare->outcome->plan : NULL;
+    const Platform *platform = &compare->measured.platform;
+    const JobSpec *spec = compare->job ? &compare->job->spec : &compare->options->measured.job;
+    const JobSpec settled = plan ? plan->settings : platform_settings(platform, spec);
     json_object *summary = json_new_document();
     json_add_text(summary, "source", compare->measured.measurements->format);
     if (compare->runs) {
@@ -185,13 +202,13 @@ static json_object *new_summary(const Compare *compare)
         }
     }
     json_add_notes(summary, compare->invocation->notes);
-    json_object *settings = invocation_add_settings(compare->invocation, summary);
+    json_object *settings = invocation_add_job_settings(compare->invocation, &settled, summary);
     json_object_object_del(settings, "table");
-    if (job_is_model(job))
+    if (plan && job_plan_is_model(plan))
         json_add_fields(json_add_object(settings, "model_keys"), shape_fields,
-                        &job->training.shape);
+                        &plan->training.shape);
     if (!compare->runs)
-        json_add_cluster(settings, &job->allocation.cluster);
+        json_add_cluster(settings, &platform->allocation.cluster);
     return summary;
 }
 
@@ -220,7 +237,9 @@ static bool execute(Invocation *invocation, GError **error)
         return false;
     /* Flags that wait for others to complete the job are not idle. */
     if (!compare.missing || compare.missing->len == 0)
-        idle_flags_note(invocation, measured_lacks(&compare.measured, compare.runs));
+        idle_flags_note(invocation, measured_lacks(&compare.measured,
+                                                   compare.outcome ? compare.outcome->plan : NULL,
+                                                   compare.runs));
     g_autoptr(json_object) summary = new_summary(&compare);
     CompareOutput output = {compare.runs, compare.findings, options->list, summary};
     if (options->out && !compare_output_save(&output, options->out, error))

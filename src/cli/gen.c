@@ -2,12 +2,12 @@
 #include "cli/idle_flags.h"
 #include "cli/megatron_flags.h"
 #include "cli/outputs.h"
+#include "cli/planned_job.h"
 #include "cli/supervise.h"
-#include "job/job.h"
 #include "model/export.h"
 
 typedef struct {
-    JobOptions job;
+    JobSpec job;
     MegatronFlags megatron;
     char *output;
 } GenOptions;
@@ -19,24 +19,26 @@ static const Field output_fields[] = {
     {0},
 };
 
-static bool write_job(FILE *out, const Job *job, GError **error)
+static bool write_job(FILE *out, const JobPlan *plan, Notes *notes, GError **error)
 {
-    return export_write(out, &job->training, job->blocks, &job->comm, &job->options->step,
-                        job->notes, error);
+    g_autofree Blocks *blocks = g_new(Blocks, 1);
+    blocks_build(&plan->training, job_plan_comm(plan), blocks);
+    return export_write(out, &plan->training, blocks, job_plan_comm(plan), &plan->settings.step,
+                        notes, error);
 }
 
 static bool generate(void *data, Progress *progress, GError **error)
 {
     const Invocation *invocation = data;
-    GenOptions *options = invocation->options;
-    g_auto(Job) job = {.options = &options->job, .notes = invocation->notes};
-    if (!job_prepare(&job, error) || !job_load_model(&job, error))
+    const GenOptions *options = invocation->options;
+    g_auto(PlannedJob) job = {0};
+    if (!planned_job_load(&options->job, NULL, progress, invocation->notes, &job, error))
         return false;
-    idle_flags_note(invocation, lacks_of_job(&job));
+    idle_flags_note(invocation, lacks_of_plan(&job.plan));
     if (!options->output || g_str_equal(options->output, "-"))
-        return write_job(stdout, &job, error);
+        return write_job(stdout, &job.plan, invocation->notes, error);
     g_autoptr(OutputFile) file = output_file_open(options->output, error);
-    return file && write_job(output_file_stream(file), &job, error) &&
+    return file && write_job(output_file_stream(file), &job.plan, invocation->notes, error) &&
            progress_check(progress, error) && output_files_commit(&file, 1, error);
 }
 

@@ -25,7 +25,6 @@ const Field log_fields[] = {
 
 void measured_clear(Measured *measured)
 {
-    job_clear(&measured->job);
     g_clear_pointer(&measured->measurements, measurements_free);
 }
 
@@ -56,19 +55,20 @@ static bool make_hints(const LogOptions *options, const Allocation *allocation, 
 bool measured_load(Measured *measured, Progress *progress, GError **error)
 {
     const Invocation *invocation = measured->invocation;
-    MeasuredOptions *options = invocation->options;
-    measured->comm_as_typed = options->job.comm;
-    measured->job = (Job){&options->job, progress, invocation->notes};
+    const MeasuredOptions *options = invocation->options;
     MeasureHints hints;
-    if (!job_prepare(&measured->job, error) ||
-        !make_hints(&options->log, &measured->job.allocation, &hints, error))
+    if (!platform_load(&options->job, invocation->notes, &measured->platform, error) ||
+        !make_hints(&options->log, &measured->platform.allocation, &hints, error))
         return false;
+    /* --free is about a step; a measured collective keeps its price. */
+    measured->platform.comm.free_traffic = 0;
     hints.has_algo = options->job.comm.algo != NULL;
     hints.has_proto = options->job.comm.proto != NULL;
     measured->measurements = measurements_load((const char *const *)invocation->arguments, &hints,
                                                progress, invocation->notes, error);
     if (measured->measurements)
-        measurements_note_doubts(measured->measurements, &measured->job.comm, invocation->notes);
+        measurements_note_doubts(measured->measurements, &measured->platform.comm,
+                                 invocation->notes);
     return measured->measurements != NULL;
 }
 
@@ -82,26 +82,31 @@ const char *measured_job_flag(const Measured *measured)
     return flag;
 }
 
-GPtrArray *measured_describe_job(const Measured *measured, const StepLog *log, Job *job,
-                                 GError **error)
+GPtrArray *measured_describe_run(const Measured *measured, const StepLog *log,
+                                 const Cluster *cluster, Run *run, GError **error)
 {
     const Invocation *invocation = measured->invocation;
     const MeasuredOptions *options = invocation->options;
-    if (!logged_job_apply(log, invocation->given, job, error) ||
-        !megatron_flags_apply(&options->megatron, invocation, &job->options->recipe, error))
+    job_spec_copy(&options->job, &run->spec);
+    platform_copy(&measured->platform, &run->platform);
+    run->platform.allocation.cluster = *cluster;
+    run->platform.comm.free_traffic = run->spec.conditions.free;
+    run->place = (Place){log->job->source, 1};
+    if (!logged_job_apply(log, invocation->given, run, error) ||
+        !megatron_flags_apply(&options->megatron, invocation, &run->spec.recipe, error))
         return NULL;
-    return logged_job_missing(log, job->options, options->log.vocab);
+    return logged_job_missing(log, &run->spec, options->log.vocab);
 }
 
-Lacks measured_lacks(const Measured *measured, const GPtrArray *runs)
+Lacks measured_lacks(const Measured *measured, const JobPlan *plan, const GPtrArray *runs)
 {
     const Measurements *measurements = measured->measurements;
-    Lacks lacks = measured->job.result ? lacks_of_job(&measured->job) : LACKS_OF_NO_WORK;
+    Lacks lacks = plan ? lacks_of_plan(plan) : LACKS_OF_NO_WORK;
     for (guint i = 0; runs && i < runs->len; i++)
-        lacks = lacks_of_both(lacks, lacks_of_job(&((const Run *)runs->pdata[i])->job));
+        lacks = lacks_of_both(lacks, lacks_of_plan(&((const Run *)runs->pdata[i])->plan));
     if (measurements->series->len > 0 || lacks_has(lacks, LACK_STEP))
-        lacks =
-            lacks_of_both(lacks, lacks_of_collectives(&measured->job.comm, COLLECTIVE_NONE, NULL));
+        lacks = lacks_of_both(
+            lacks, lacks_of_collectives(&measured->platform.comm, COLLECTIVE_NONE, NULL));
     lacks_set(&lacks, LACK_MEASURED_COLLECTIVES, measurements->series->len == 0);
     lacks_set(&lacks, LACK_LOGGED_MODEL,
               lacks_has(lacks, LACK_MODEL) ||

@@ -20,7 +20,7 @@ extern const Field log_fields[];
 
 /* A command's options start with these. */
 typedef struct {
-    JobOptions job;
+    JobSpec job;
     MegatronFlags megatron;
     LogOptions log;
 } MeasuredOptions;
@@ -41,26 +41,26 @@ typedef struct {
 /* Starts zeroed, but for the invocation. It must not move. */
 typedef struct {
     const Invocation *invocation;
-    CommOptions comm_as_typed; /* a shallow copy */
-    Job job;                   /* on the command's own options */
+    Platform platform; /* of the flags alone */
     Measurements *measurements;
 } Measured;
 
 void measured_clear(Measured *measured);
 
-/* Prepares the job, and reads what the invocation's arguments name. */
+/* Loads the platform, and reads what the invocation's arguments name. */
 bool measured_load(Measured *measured, Progress *progress, GError **error);
 
 /* The first flag that was typed and describes a job, or NULL. */
 const char *measured_job_flag(const Measured *measured);
 
-/* Gives a prepared job what its log says. Returns the flags that are then missing, as
- * logged_job_missing() does, or NULL with an error. */
-GPtrArray *measured_describe_job(const Measured *measured, const StepLog *log, Job *job,
-                                 GError **error);
+/* Gives a new run the spec that the flags and its log make, and a platform on `cluster`. Returns
+ * the flags that are then missing, as logged_job_missing() does, or NULL with an error. */
+GPtrArray *measured_describe_run(const Measured *measured, const StepLog *log,
+                                 const Cluster *cluster, Run *run, GError **error);
 
-/* What the comparison or the fit of these measurements does not have. `runs` may be NULL. */
-Lacks measured_lacks(const Measured *measured, const GPtrArray *runs);
+/* What the comparison or the fit of these measurements does not have. `plan` and `runs` may be
+ * NULL. */
+Lacks measured_lacks(const Measured *measured, const JobPlan *plan, const GPtrArray *runs);
 
 /* The rows of the tables and the jobs of the logs, planned; those of logs on `cluster`. A log whose
  * job lacks flags is left out with a note; with `needs_one`, it is an error if no run is left. */

@@ -16,6 +16,7 @@ cli_sources += files(
   'megatron_flags.c',
   'out_folder.c',
   'outputs.c',
+  'planned_job.c',
   'presets.c',
   'run.c',
   'run_folder.c',

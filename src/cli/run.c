@@ -2,43 +2,44 @@
 #include "cli/idle_flags.h"
 #include "cli/megatron_flags.h"
 #include "cli/outputs.h"
+#include "cli/planned_job.h"
 #include "cli/run_folder.h"
 #include "cli/supervise.h"
 #include "cli/terminal.h"
-#include "job/what_if.h"
+#include "job/explain.h"
 #include "report/run_report.h"
 
 typedef struct {
-    JobOptions job;
+    JobSpec job;
     MegatronFlags megatron;
     FormatOptions format;
     RunFolder folder;
-    bool finds_critical_path;
-    bool tries_changes;
+    Questions questions;
 } RunOptions;
 
-static const Field cause_fields[] = {
-    {"critical-path", FIELD_SWITCH, offsetof(RunOptions, finds_critical_path),
-     .help = "add what the step's length consists of, by kind and layer; --what-if does too"},
-    {"what-if", FIELD_SWITCH, offsetof(RunOptions, tries_changes),
-     .help = "simulate again with free traffic, faster links and more overlap, and rank the gains"},
-    {0},
-};
-
 typedef struct {
-    Invocation *invocation;
-    RunOptions *options;
-    Job *job;
+    const Invocation *invocation;
+    const RunOptions *options;
+    PlannedJob job;
+    JobOutcome *outcome;
 } Run;
+
+static void run_clear(Run *run)
+{
+    g_clear_pointer(&run->outcome, job_outcome_free);
+    planned_job_clear(&run->job);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
 static json_object *new_summary(const Run *run)
 {
+    const JobPlan *plan = run->outcome->plan;
     json_object *summary = json_new_document();
-    run_report_add_json(summary, run->job);
+    run_report_add_json(summary, run->outcome);
     json_add_notes(summary, run->invocation->notes);
-    json_object *settings = invocation_add_settings(run->invocation, summary);
+    json_object *settings = invocation_add_job_settings(run->invocation, &plan->settings, summary);
     json_object_object_del(settings, "trace_size");
-    json_add_cluster(settings, &run->job->allocation.cluster);
+    json_add_cluster(settings, job_plan_cluster(plan));
     return summary;
 }
 
@@ -48,46 +49,26 @@ static void write_json(const Run *run)
     json_write(stdout, summary);
 }
 
-static bool write_folder(const Run *run, GError **error)
+static bool write_folder(const Run *run, Progress *progress, GError **error)
 {
     g_autoptr(json_object) summary = new_summary(run);
-    return run_folder_write(&run->options->folder, run->job, summary, error);
-}
-
-static bool find_causes(const RunOptions *options, Job *job, GError **error)
-{
-    const Playback playback = job_playback(job);
-    bool finds_path = options->finds_critical_path;
-    if (!finds_path && options->tries_changes) {
-        finds_path = critical_path_is_quick(&playback);
-        if (!finds_path)
-            notes_add(job->notes, "the critical path of so large a step takes a while, so it is "
-                                  "left out; --critical-path adds it");
-    }
-    if (finds_path)
-        job->critical_path = critical_path_find(&playback, job->progress, error);
-    return (!finds_path || job->critical_path) &&
-           (!options->tries_changes || what_ifs_simulate(job, error));
+    return run_folder_write(&run->options->folder, run->outcome, summary, progress,
+                            run->invocation->notes, error);
 }
 
 static bool simulate(void *data, Progress *progress, GError **error)
 {
     Run *run = data;
-    run->job->progress = progress;
-    if (!job_prepare(run->job, error))
+    const RunOptions *options = run->options;
+    Notes *notes = run->invocation->notes;
+    if (!planned_job_load(&options->job, run->invocation->arguments[0], progress, notes, &run->job,
+                          error))
         return false;
-    const char *path = run->invocation->arguments[0];
-    g_autoptr(TextReader) reader = path ? text_reader_open(path, progress, error) : NULL;
-    bool has_run =
-        path ? reader && job_run_file(run->job, reader, error) : job_run_model(run->job, error);
-    if (!has_run)
-        return false;
-    Lacks lacks = lacks_of_job(run->job);
-    lacks_set(&lacks, LACK_SUMMARY,
-              run->options->format.format == FORMAT_CSV && !run->options->folder.path);
+    Lacks lacks = lacks_of_plan(&run->job.plan);
+    lacks_set(&lacks, LACK_SUMMARY, options->format.format == FORMAT_CSV && !options->folder.path);
     idle_flags_note(run->invocation, lacks);
-    return find_causes(run->options, run->job, error) &&
-           (!run->options->folder.path || write_folder(run, error));
+    run->outcome = job_explain(&run->job.plan, options->questions, progress, notes, error);
+    return run->outcome && (!options->folder.path || write_folder(run, progress, error));
 }
 
 /* A file does not tell its tokens, so with --tokens it takes these two of a model's flags. */
@@ -105,7 +86,7 @@ static const char *first_model_flag(const Invocation *invocation, bool takes_bat
 
 static bool check_flags_of_file(const Invocation *invocation, GError **error)
 {
-    const JobOptions *job = &((const RunOptions *)invocation->options)->job;
+    const JobSpec *job = &((const RunOptions *)invocation->options)->job;
     bool has_tokens = campaign_is_asked(&job->campaign);
     const char *flag = first_model_flag(invocation, has_tokens);
     if (flag)
@@ -137,18 +118,17 @@ static bool check_flags(const Invocation *invocation, GError **error)
 static bool execute(Invocation *invocation, GError **error)
 {
     RunOptions *options = invocation->options;
-    g_auto(Job) job = {.options = &options->job, .notes = invocation->notes};
-    Run run = {invocation, options, &job};
+    g_auto(Run) run = {invocation, options};
     if (!check_flags(invocation, error) ||
         !megatron_flags_apply(&options->megatron, invocation, &options->job.recipe, error) ||
         !supervise(simulate, &run, error))
         return false;
     switch ((Format)options->format.format) {
     case FORMAT_TABLE:
-        run_report_write_table(stdout, &job, terminal_style());
+        run_report_write_table(stdout, run.outcome, terminal_style());
         break;
     case FORMAT_CSV:
-        run_report_write_csv(stdout, job.result);
+        run_report_write_csv(stdout, run.outcome->result);
         break;
     case FORMAT_JSON:
         write_json(&run);
@@ -166,7 +146,7 @@ static const FlagGroup groups[] = {
      offsetof(RunOptions, job.parallel)},
     {NULL, step_fields, offsetof(RunOptions, job.step)},
     {"Workload files", file_fields, offsetof(RunOptions, job.file)},
-    {"Causes", cause_fields, 0},
+    {"Causes", question_fields, offsetof(RunOptions, questions)},
     {NULL, condition_fields, offsetof(RunOptions, job.conditions)},
     {"The whole run", campaign_fields, offsetof(RunOptions, job.campaign)},
     {"Output", format_fields, offsetof(RunOptions, format)},

@@ -15,14 +15,16 @@ const Field run_folder_fields[] = {
 
 typedef struct {
     const RunFolder *folder;
-    const Job *job;
+    const JobOutcome *outcome;
     json_object *summary;
+    Progress *progress;
+    Notes *notes;
 } Contents;
 
 static bool write_layers(FILE *out, void *data, G_GNUC_UNUSED GError **error)
 {
     const Contents *contents = data;
-    run_report_write_csv(out, contents->job->result);
+    run_report_write_csv(out, contents->outcome->result);
     return true;
 }
 
@@ -36,13 +38,14 @@ static bool write_summary(FILE *out, void *data, G_GNUC_UNUSED GError **error)
 static bool write_page(FILE *out, void *data, GError **error)
 {
     const Contents *contents = data;
-    return run_page_write(out, contents->job, contents->summary, error);
+    return run_page_write(out, contents->outcome, contents->summary, contents->progress, error);
 }
 
 static bool write_trace(FILE *out, void *data, GError **error)
 {
     const Contents *contents = data;
-    return trace_write(out, contents->job, contents->folder->trace_bytes, error);
+    return trace_write(out, contents->outcome, contents->folder->trace_bytes, contents->progress,
+                       contents->notes, error);
 }
 
 const OutFile run_files[] = {
@@ -54,8 +57,9 @@ const OutFile run_files[] = {
     {0},
 };
 
-bool run_folder_write(const RunFolder *folder, const Job *job, json_object *summary, GError **error)
+bool run_folder_write(const RunFolder *folder, const JobOutcome *outcome, json_object *summary,
+                      Progress *progress, Notes *notes, GError **error)
 {
-    Contents contents = {folder, job, summary};
-    return out_folder_write(folder->path, run_files, &contents, job->progress, error);
+    Contents contents = {folder, outcome, summary, progress, notes};
+    return out_folder_write(folder->path, run_files, &contents, progress, error);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/out_folder.h"
-#include "job/job.h"
+#include "job/outcome.h"
 #include "report/json.h"
 
 typedef struct {
@@ -15,5 +15,5 @@ extern const Field run_folder_fields[];
 extern const OutFile run_files[];
 
 /* `summary` is what --format json prints. The page is made from it, and changes it. */
-bool run_folder_write(const RunFolder *folder, const Job *job, json_object *summary,
-                      GError **error);
+bool run_folder_write(const RunFolder *folder, const JobOutcome *outcome, json_object *summary,
+                      Progress *progress, Notes *notes, GError **error);

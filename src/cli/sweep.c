@@ -19,7 +19,7 @@
 enum { DEFAULT_TOP = 10 };
 
 typedef struct {
-    JobOptions job; /* only its defaults; what is typed goes to the invocation's lists */
+    JobSpec job; /* only its defaults; what is typed goes to the invocation's lists */
     MegatronFlags megatron;
     SearchOptions search;
     int rank_by;
@@ -87,8 +87,8 @@ static bool check_megatron_switches(const Sweep *sweep, GError **error)
     for (guint i = 0; i < axes->len; i++)
         most_values = MAX(most_values, ((const Axis *)axes->pdata[i])->values->len);
     for (guint value = 0; value < most_values; value++) {
-        g_auto(JobOptions) job = {0};
-        job_options_init(&job);
+        g_auto(JobSpec) job = {0};
+        job_spec_init(&job);
         for (guint i = 0; i < axes->len; i++) {
             const Axis *axis = axes->pdata[i];
             axis_apply(axis, MIN(value, axis->values->len - 1), &job);

@@ -4,23 +4,33 @@
 #include "base/units.h"
 #include "cli/idle_flags.h"
 #include "cli/outputs.h"
+#include "cli/planned_job.h"
 #include "cli/supervise.h"
 #include "cli/watch_loop.h"
 #include "cli/watch_options.h"
 #include "comm/perf_test.h"
+#include "job/explain.h"
 
 typedef struct {
     const Invocation *invocation;
-    Job *job;
+    PlannedJob job;           /* it has only its platform, unless it has a source */
     Expectation *expectation; /* may stay NULL */
 } Forecast;
+
+static void forecast_clear(Forecast *forecast)
+{
+    g_clear_pointer(&forecast->expectation, expectation_free);
+    planned_job_clear(&forecast->job);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Forecast, forecast_clear)
 
 static bool expect_collective(Forecast *forecast, GError **error)
 {
     const WatchOptions *options = forecast->invocation->options;
     Collective collective = {.group = GROUP_DP, .bytes = options->size_bytes};
     if (perf_test_parse_collective(options->collective, &collective.kind, error))
-        forecast->expectation = expectation_of_collective(forecast->job, collective, error);
+        forecast->expectation = expectation_of_collective(&forecast->job.platform, collective,
+                                                          forecast->invocation->notes, error);
     return forecast->expectation != NULL;
 }
 
@@ -29,20 +39,21 @@ static bool simulate(void *data, Progress *progress, GError **error)
     Forecast *forecast = data;
     const WatchOptions *options = forecast->invocation->options;
     const char *path = forecast->invocation->arguments[0];
-    Job *job = forecast->job;
-    if (!job_prepare(job, error))
-        return false;
+    Notes *notes = forecast->invocation->notes;
+    PlannedJob *job = &forecast->job;
     if (!path && !options->job.recipe.model)
-        return !options->collective || expect_collective(forecast, error);
-    job->progress = progress;
-    g_autoptr(TextReader) reader = path ? text_reader_open(path, progress, error) : NULL;
-    if (path ? !reader || !job_run_file(job, reader, error) : !job_run_model(job, error))
+        return platform_load(&options->job, notes, &job->platform, error) &&
+               (!options->collective || expect_collective(forecast, error));
+    if (!planned_job_load(&options->job, path, progress, notes, job, error))
         return false;
-    if (options->stage >= job->result->layout.pp)
+    if (options->stage >= job->plan.layout.pp)
         return fail(error, ERROR_USAGE, "--stage: there is no stage %u; expected 0 to %u",
-                    options->stage, job->result->layout.pp - 1);
+                    options->stage, job->plan.layout.pp - 1);
+    g_autoptr(JobOutcome) outcome = job_explain(&job->plan, (Questions){0}, progress, notes, error);
+    if (!outcome)
+        return false;
     g_autofree char *name = g_path_get_basename(path ? path : options->job.recipe.model);
-    forecast->expectation = expectation_of_job(job, name, job->notes);
+    forecast->expectation = expectation_of_job(outcome, name, notes);
     forecast->expectation->stage = options->stage;
     return true;
 }
@@ -74,27 +85,31 @@ static bool check_ports(const Invocation *invocation, const Monitor *monitor, GE
     return true;
 }
 
-static void note_idle_flags(const Invocation *invocation, const Job *job, const Monitor *monitor)
+static void note_idle_flags(const Invocation *invocation, const PlannedJob *job,
+                            const Monitor *monitor)
 {
     const WatchOptions *options = invocation->options;
-    Lacks lacks = job->result ? lacks_of_job(job) : LACKS_OF_NO_WORK;
+    Lacks lacks = job->source ? lacks_of_plan(&job->plan) : LACKS_OF_NO_WORK;
     if (options->collective || options->logs)
-        lacks = lacks_of_both(lacks, lacks_of_collectives(&job->comm, COLLECTIVE_NONE, NULL));
+        lacks =
+            lacks_of_both(lacks, lacks_of_collectives(&job->platform.comm, COLLECTIVE_NONE, NULL));
     /* The NICs are set beside the host's ports, whatever prices the traffic. */
     lacks_set(&lacks, LACK_LINKS, false);
     lacks_set(&lacks, LACK_PORTS, monitor->ports->len == 0);
     idle_flags_note(invocation, lacks);
 }
 
-static bool run_loop(Invocation *invocation, Watch *watch, const Job *job, GError **error)
+static bool run_loop(Invocation *invocation, Watch *watch, const PlannedJob *job, GError **error)
 {
     WatchOptions *options = invocation->options;
     if (!g_hash_table_contains(invocation->given, "format") && !isatty(STDOUT_FILENO))
         options->format.format = FORMAT_CSV;
     g_autoptr(json_object) preamble = json_object_new_object();
-    json_object *settings = invocation_add_settings(invocation, preamble);
+    const JobSpec settled =
+        job->source ? job->plan.settings : platform_settings(&job->platform, &options->job);
+    json_object *settings = invocation_add_job_settings(invocation, &settled, preamble);
     if (watch->expectation || watch->follower)
-        json_add_cluster(settings, &job->allocation.cluster);
+        json_add_cluster(settings, &job->platform.allocation.cluster);
     LoopOptions loop = {(Format)options->format.format, options->count, preamble};
     int stop_signal = 0;
     if (!watch_loop_run(watch, &loop, &stop_signal, error))
@@ -108,22 +123,22 @@ static bool run_loop(Invocation *invocation, Watch *watch, const Job *job, GErro
 static bool execute(Invocation *invocation, GError **error)
 {
     WatchOptions *options = invocation->options;
-    g_auto(Job) job = {.options = &options->job, .notes = invocation->notes};
-    Forecast forecast = {invocation, &job};
+    g_auto(Forecast) forecast = {invocation};
     if (!watch_options_check(invocation, error) ||
         !megatron_flags_apply(&options->megatron, invocation, &options->job.recipe, error) ||
         !supervise(simulate, &forecast, error))
         return false;
-    g_autoptr(Expectation) expectation = forecast.expectation;
-    g_autoptr(Latencies) latencies =
-        latencies_new(&job.allocation, &job.comm, options->ranks, invocation->notes);
+    const PlannedJob *job = &forecast.job;
+    Expectation *expectation = forecast.expectation;
+    g_autoptr(Latencies) latencies = latencies_new(&job->platform.allocation, &job->platform.comm,
+                                                   options->ranks, invocation->notes);
     g_autoptr(Follower) follower = options->logs ? follower_new(options->logs, latencies) : NULL;
     g_auto(GStrv) patterns = options->devices ? g_strsplit(options->devices, ",", -1) : NULL;
     g_autoptr(Monitor) monitor = monitor_new((MonitorOptions){
         options->sysfs, (const char *const *)patterns, options->lag_share, {monotonic_ns}});
     if (!check_ports(invocation, monitor, error))
         return false;
-    note_idle_flags(invocation, &job, monitor);
+    note_idle_flags(invocation, job, monitor);
     if (expectation)
         expectation_check_host(expectation, monitor, invocation->notes);
     g_autoptr(Recording) recording = NULL;
@@ -132,7 +147,7 @@ static bool execute(Invocation *invocation, GError **error)
     Watch watch = {
         monitor,           expectation,         follower,        recording, invocation->notes,
         g_get_host_name(), options->interval_s, options->average};
-    return run_loop(invocation, &watch, &job, error);
+    return run_loop(invocation, &watch, job, error);
 }
 
 const Command watch_command = {

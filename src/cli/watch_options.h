@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/megatron_flags.h"
-#include "job/options.h"
+#include "job/spec.h"
 
 typedef struct {
     char *sysfs;
@@ -21,7 +21,7 @@ typedef struct {
 
     FormatOptions format;
     char *record;
-    JobOptions job;
+    JobSpec job;
     MegatronFlags megatron;
 } WatchOptions;
 

@@ -1,8 +1,6 @@
 /* Tells the user which of the generator's known faults a file has, with the time at stake. */
 #pragma once
 
-#include "job/job.h"
-#include "workload/translate.h"
+#include "job/outcome.h"
 
-/* The job must have its result. */
-void fault_notes_add(const Job *job, const FilePlan *plan);
+void fault_notes_add(const JobOutcome *outcome, Notes *notes);

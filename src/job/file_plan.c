@@ -12,7 +12,7 @@ typedef struct {
     const WorkloadFile *file;
     const FileHeader *header;
     const Folding *folding;
-    JobOptions *options;
+    JobSpec *settings;
     Notes *notes;
     FilePlan *plan;
 } Planner;
@@ -69,7 +69,7 @@ static uint32_t settle_size(const Planner *planner, HeaderKey key, const char *n
 
 static bool settle_sizes(const Planner *planner, Layout *layout, GError **error)
 {
-    const ParallelOptions *given = &planner->options->parallel;
+    const ParallelOptions *given = &planner->settings->parallel;
     const FileHeader *header = planner->header;
     layout->cp = 1;
     layout->etp = given->etp ? given->etp : (uint32_t)header->value[KEY_ETP];
@@ -129,7 +129,7 @@ static uint32_t chunks_from_header(const Planner *planner)
                                   "with --vpp");
     if (written <= 1)
         return 1;
-    if (micro_batches % stages != 0 && planner->options->step.schedule == CHOICE_UNSET) {
+    if (micro_batches % stages != 0 && planner->settings->step.schedule == CHOICE_UNSET) {
         notes_add(planner->notes,
                   "vpp: %u needs a micro-batch count that is a multiple of the %u stages, not %u, "
                   "so 1F1B is used",
@@ -155,13 +155,13 @@ static uint32_t chunks_from_header(const Planner *planner)
 /* --vpp overrides the header's schedule too, as it implies one. */
 static bool settle_schedule(const Planner *planner, GError **error)
 {
-    StepOptions *step = &planner->options->step;
+    StepOptions *step = &planner->settings->step;
     if (planner->plan->is_forward_only) {
         if (step->schedule != CHOICE_UNSET && schedules[step->schedule]->splits_backward)
             step->schedule = CHOICE_UNSET;
         return true;
     }
-    if (step->schedule != CHOICE_UNSET || planner->options->parallel.vpp > 0 ||
+    if (step->schedule != CHOICE_UNSET || planner->settings->parallel.vpp > 0 ||
         !planner->header->schedule[0])
         return true;
     step->schedule = names_find(schedule_names, planner->header->schedule);
@@ -174,11 +174,11 @@ static bool settle_schedule(const Planner *planner, GError **error)
 static bool settle_chunks(const Planner *planner, GError **error)
 {
     FilePlan *plan = planner->plan;
-    uint32_t given = planner->options->parallel.vpp;
-    int schedule = planner->options->step.schedule;
+    uint32_t given = planner->settings->parallel.vpp;
+    int schedule = planner->settings->step.schedule;
     bool may_interleave = schedule == CHOICE_UNSET || schedule == SCHEDULE_INTERLEAVED;
     plan->chunks = 1;
-    plan->is_folded = step_is_folded(&planner->options->step);
+    plan->is_folded = step_is_folded(&planner->settings->step);
     if (plan->is_folded) {
         plan->chunks = given ? given : 2;
     } else if (plan->layout.pp > 1 && !plan->is_forward_only && (given || may_interleave)) {
@@ -216,7 +216,7 @@ static uint64_t guess_pp_bytes(const Planner *planner)
 
 static void settle_pp_bytes(const Planner *planner)
 {
-    uint64_t *bytes = &planner->options->file.pp_bytes;
+    uint64_t *bytes = &planner->settings->file.pp_bytes;
     /* The generator writes 0 for a single stage, which says nothing once --pp asks for more. */
     bool is_written = planner->header->has[KEY_PP_BYTES] &&
                       (planner->header->value[KEY_PP] > 1 || planner->header->value[KEY_PP_BYTES]);
@@ -234,7 +234,7 @@ static void settle_pp_bytes(const Planner *planner)
 
 static void settle_gather_size(const Planner *planner)
 {
-    int *size = &planner->options->file.gather_size;
+    int *size = &planner->settings->file.gather_size;
     Policy policy = planner->header->policy;
     /* AICB writes only these two policies; SimAI cannot run the third without a pp key. */
     bool is_simai_file = policy == POLICY_TRANSFORMER_FWD_IN_BCKWD || policy == POLICY_MICRO ||
@@ -249,28 +249,28 @@ static void settle_gather_size(const Planner *planner)
 }
 
 bool file_plan_settle(const WorkloadFile *file, const Folding *folding,
-                      const Allocation *allocation, JobOptions *options, Notes *notes,
-                      FilePlan *plan, GError **error)
+                      const Allocation *allocation, JobSpec *settings, Notes *notes, FilePlan *plan,
+                      GError **error)
 {
     *plan = (FilePlan){.is_forward_only = file_is_forward_only(file)};
-    const Planner planner = {file, &file->header, folding, options, notes, plan};
+    const Planner planner = {file, &file->header, folding, settings, notes, plan};
     Layout *layout = &plan->layout;
     if (!settle_sizes(&planner, layout, error) ||
         !settle_gpus(&planner, allocation, layout, error) || !layout_settle(layout, notes, error) ||
         !layout_check_network(layout, &allocation->cluster, error) ||
         !settle_schedule(&planner, error) || !settle_chunks(&planner, error) ||
-        !step_options_settle(&options->step, layout, plan->chunks, folding->micro_batches, error))
+        !step_options_settle(&settings->step, layout, plan->chunks, folding->micro_batches, error))
         return false;
     settle_pp_bytes(&planner);
     settle_gather_size(&planner);
     translate_note_free_collectives(file, plan, notes);
     plan->faults = faults_find(file, layout, plan->is_forward_only);
-    plan->repairs = options->file.repair ? plan->faults.traffic : 0;
-    options->parallel = (ParallelOptions){.tp = layout->tp,
-                                          .pp = layout->pp,
-                                          .vpp = plan->chunks,
-                                          .cp = 1,
-                                          .ep = layout->ep,
-                                          .etp = layout->etp};
+    plan->repairs = settings->file.repair ? plan->faults.traffic : 0;
+    settings->parallel = (ParallelOptions){.tp = layout->tp,
+                                           .pp = layout->pp,
+                                           .vpp = plan->chunks,
+                                           .cp = 1,
+                                           .ep = layout->ep,
+                                           .etp = layout->etp};
     return true;
 }

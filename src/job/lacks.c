@@ -50,39 +50,39 @@ Lacks lacks_of_collectives(const Comm *comm, CollectiveKind kind, const GroupSha
     return lacks;
 }
 
-static Lacks lacks_of_any_layout(const Job *job, uint32_t gpus, bool has_only_rings)
+static Lacks lacks_of_any_layout(JobInputs job, uint32_t gpus, bool has_only_rings)
 {
     Lacks lacks = {0};
-    const Recipe *recipe = &job->options->recipe;
-    const Layout world = {gpus, job->allocation.ranks_per_node, 1, 1, 1, 1, 1};
+    const Recipe *recipe = &job.spec->recipe;
+    const Layout world = {gpus, job.platform->allocation.ranks_per_node, 1, 1, 1, 1, 1};
     GroupShape ranks = {0};
     if (gpus > 0)
-        ranks = layout_group_shape(&world, job->comm.cluster, GROUP_DP, 0);
-    set_comm(&lacks, &job->comm, may_stand_in(&job->comm, has_only_rings));
+        ranks = layout_group_shape(&world, job.platform->comm.cluster, GROUP_DP, 0);
+    set_comm(&lacks, &job.platform->comm, may_stand_in(&job.platform->comm, has_only_rings));
     set_ranks(&lacks, gpus > 0 ? &ranks : NULL);
-    lacks_set(&lacks, LACK_WHOLE_RUN, !campaign_is_asked(&job->options->campaign));
-    lacks_set(&lacks, LACK_MODEL, job->file != NULL);
-    if (job->file) {
-        lacks_set(&lacks, LACK_BACKWARD_PASS, file_is_forward_only(job->file));
-        lacks_set(&lacks, LACK_ALL_GATHERS, !file_has_all_gathers(job->file));
+    lacks_set(&lacks, LACK_WHOLE_RUN, !campaign_is_asked(&job.spec->campaign));
+    lacks_set(&lacks, LACK_MODEL, job.source->file != NULL);
+    if (job.source->file) {
+        lacks_set(&lacks, LACK_BACKWARD_PASS, file_is_forward_only(job.source->file));
+        lacks_set(&lacks, LACK_ALL_GATHERS, !file_has_all_gathers(job.source->file));
         return lacks;
     }
     lacks.only_stack = stack_names[recipe->stack];
-    lacks_set(&lacks, LACK_EXPERTS, job->training.shape.experts == 0);
+    lacks_set(&lacks, LACK_EXPERTS, job.source->shape.experts == 0);
     lacks_set(&lacks, LACK_FP8, !recipe_is_fp8(recipe));
     lacks_set(&lacks, LACK_FLASH_ATTENTION, recipe->attention != ATTENTION_FLASH);
     lacks_set(&lacks, LACK_UNFUSED_ATTENTION, recipe->attention != ATTENTION_UNFUSED);
     return lacks;
 }
 
-Lacks lacks_of_layouts(const Job *job, ParallelOptions most)
+Lacks lacks_of_layouts(JobInputs job, ParallelOptions most)
 {
-    if (job->file)
-        return lacks_of_any_layout(job, job->allocation.gpus, false);
-    bool lacks_ep = most.ep == 1 || job->training.shape.experts == 0;
-    Lacks lacks =
-        lacks_of_any_layout(job, job->allocation.gpus, lacks_ep && most.cp == 1 && most.pp == 1);
-    bool has_etp = most.etp > 1 && job->training.shape.experts > 0;
+    if (job.source->file)
+        return lacks_of_any_layout(job, job.platform->allocation.gpus, false);
+    bool lacks_ep = most.ep == 1 || job.source->shape.experts == 0;
+    Lacks lacks = lacks_of_any_layout(job, job.platform->allocation.gpus,
+                                      lacks_ep && most.cp == 1 && most.pp == 1);
+    bool has_etp = most.etp > 1 && job.source->shape.experts > 0;
     lacks_set(&lacks, LACK_TP, most.tp == 1 && !has_etp);
     lacks_set(&lacks, LACK_CP, most.cp == 1);
     lacks_set(&lacks, LACK_EP, lacks_ep);
@@ -92,16 +92,18 @@ Lacks lacks_of_layouts(const Job *job, ParallelOptions most)
     return lacks;
 }
 
-Lacks lacks_of_job(const Job *job)
+Lacks lacks_of_plan(const JobPlan *plan)
 {
-    const Layout *layout = job->file ? &job->result->layout : &job->training.layout;
-    const Pipeline *pipeline = &job->options->step.pipeline;
+    const WorkloadFile *file = plan->source->file;
+    const Layout *layout = &plan->layout;
+    const Pipeline *pipeline = &plan->settings.step.pipeline;
     Lacks lacks = lacks_of_any_layout(
-        job, layout->gpus, !job->file && layout->cp == 1 && layout->ep == 1 && layout->pp == 1);
+        (JobInputs){&plan->settings, plan->platform, plan->source}, layout->gpus,
+        !file && layout->cp == 1 && layout->ep == 1 && layout->pp == 1);
     /* ASTRA-sim's policies have groups that the layout does not show. */
-    bool has_own_groups = job->file && !policy_is_transformer(job->file->header.policy);
-    if (job->file)
-        lacks_set(&lacks, LACK_EXPERTS, layout->ep == 1 && !file_has_experts(job->file));
+    bool has_own_groups = file && !policy_is_transformer(file->header.policy);
+    if (file)
+        lacks_set(&lacks, LACK_EXPERTS, layout->ep == 1 && !file_has_experts(file));
     bool has_etp = layout->etp > 1 && !lacks_has(lacks, LACK_EXPERTS);
     uint32_t replicas =
         MAX(layout_group_ranks(layout, GROUP_DP), layout_group_ranks(layout, GROUP_DP_EP));
@@ -113,11 +115,9 @@ Lacks lacks_of_job(const Job *job)
     lacks_set(&lacks, LACK_CHUNKS, layout->pp == 1 && pipeline->chunks == 1);
     lacks_set(&lacks, LACK_PAIRED_PASSES, !pipeline->pairs_passes);
     lacks_set(&lacks, LACK_EXPERTS_ON_OTHER_NODES,
-              layout_group_shape(layout, job->comm.cluster, GROUP_EP, 0).nodes == 1);
-    lacks_set(&lacks, LACK_LINKS, lacks_has(lacks, LACK_LINKS) && (layout->ep == 1 || job->file));
-    lacks_set(&lacks, LACK_FAULTS,
-              job->file &&
-                  !faults_find(job->file, layout, file_is_forward_only(job->file)).traffic);
+              layout_group_shape(layout, job_plan_cluster(plan), GROUP_EP, 0).nodes == 1);
+    lacks_set(&lacks, LACK_LINKS, lacks_has(lacks, LACK_LINKS) && (layout->ep == 1 || file));
+    lacks_set(&lacks, LACK_FAULTS, file && !plan->file_plan.faults.traffic);
     return lacks;
 }
 

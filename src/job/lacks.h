@@ -1,7 +1,7 @@
 /* What a piece of work does not have, so that a setting about it can be known to do nothing. */
 #pragma once
 
-#include "job/job.h"
+#include "job/plan.h"
 
 typedef enum {
     /* Of the cost model and the network. */
@@ -84,11 +84,10 @@ static inline void lacks_set(Lacks *lacks, Lack lack, bool is_lacking)
  * NULL for any ranks. */
 Lacks lacks_of_collectives(const Comm *comm, CollectiveKind kind, const GroupShape *ranks);
 
-/* Of a job that is settled. */
-Lacks lacks_of_job(const Job *job);
+Lacks lacks_of_plan(const JobPlan *plan);
 
-/* Of every layout of a prepared job that has no larger sizes than these; 0 stands for any size. */
-Lacks lacks_of_layouts(const Job *job, ParallelOptions most);
+/* Of every layout of a job that has no larger sizes than these; 0 stands for any size. */
+Lacks lacks_of_layouts(JobInputs job, ParallelOptions most);
 
 /* What neither has. */
 Lacks lacks_of_both(Lacks a, Lacks b);

@@ -15,27 +15,33 @@ typedef struct {
 } Remedy;
 
 /* Plans the job again with one flag changed, and keeps that if it can run and saves memory. */
-static void try_remedy(const Job *job, const char *flag, const char *value, GArray *remedies)
+static void try_remedy(const JobOutcome *outcome, const char *flag, const char *value,
+                       GArray *remedies)
 {
-    JobOptions options;
-    g_auto(Job) trial = {0};
-    job_start_variant(job, &options, &trial);
-    if (!job_options_set(&options, flag, value, flag, PLACE_CALL, NULL))
+    const JobPlan *plan = outcome->plan;
+    JobSpec spec = plan->settings;
+    if (!job_spec_set(&spec, flag, value, flag, PLACE_CALL, NULL))
         return;
-    bool changes_layout = options.parallel.tp != job->options->parallel.tp ||
-                          options.parallel.ep != job->options->parallel.ep ||
-                          options.parallel.pp != job->options->parallel.pp;
+    bool changes_layout = spec.parallel.tp != plan->layout.tp ||
+                          spec.parallel.ep != plan->layout.ep ||
+                          spec.parallel.pp != plan->layout.pp;
     if (changes_layout)
-        options.parallel.etp = 0;
-    options.recipe.no_sequence_parallel &=
-        job->training.layout.tp > 1 && !options.recipe.sequence_parallel;
+        spec.parallel.etp = 0;
+    spec.recipe.no_sequence_parallel &= plan->layout.tp > 1 && !spec.recipe.sequence_parallel;
+    Platform platform;
+    platform_copy(plan->platform, &platform);
+    platform.allocation.gpus = plan->layout.gpus;
 
-    trial.allocation.gpus = job->training.layout.gpus;
-
-    if (!job_plan_model(&trial, NULL) || trial.memory.peak_bytes > 0.98 * job->memory.peak_bytes)
+    g_auto(JobPlan) trial = {0};
+    if (!job_plan_settle((JobInputs){&spec, &platform, plan->source}, NULL, &trial, NULL))
         return;
-    Remedy remedy = {.peak_bytes = trial.memory.peak_bytes,
-                     .fits = memory_excess_bytes(&trial.memory) <= 0};
+    g_autofree Blocks *blocks = g_new(Blocks, 1);
+    blocks_build(&trial.training, &platform.comm, blocks);
+    Memory memory = memory_peak_of(&trial.training, blocks, &trial.settings.step,
+                                   &platform.allocation.cluster.gpu);
+    if (memory.peak_bytes > 0.98 * outcome->memory.peak_bytes)
+        return;
+    Remedy remedy = {.peak_bytes = memory.peak_bytes, .fits = memory_excess_bytes(&memory) <= 0};
     g_snprintf(remedy.flags, sizeof remedy.flags, "--%s %s", flag,
                g_str_equal(value, "yes") ? "" : value);
     g_array_append_val(remedies, remedy);
@@ -52,14 +58,14 @@ static int compare_remedies(const void *a_data, const void *b_data)
     return a->fits ? -order : order;
 }
 
-void memory_advice_add(const Job *job)
+void memory_advice_add(const JobOutcome *outcome, Notes *notes)
 {
-    double excess_bytes = memory_excess_bytes(&job->memory);
-    if (excess_bytes <= 0 && -excess_bytes < TIGHT_SHARE * job->memory.capacity_bytes)
-        notes_add(job->notes,
+    double excess_bytes = memory_excess_bytes(&outcome->memory);
+    if (excess_bytes <= 0 && -excess_bytes < TIGHT_SHARE * outcome->memory.capacity_bytes)
+        notes_add(notes,
                   "the job fits with only %.1f GiB to spare; fragmentation may slow it or end it",
                   fabs(excess_bytes) / BYTES_PER_GIB);
-    if (excess_bytes <= 0 || !job->notes)
+    if (excess_bytes <= 0 || !notes)
         return;
     static const char *const settings[][2] = {
         {"micro-batch", "1"},   {"recompute", "selective"},   {"recompute", "full"},
@@ -67,15 +73,15 @@ void memory_advice_add(const Job *job)
         {"zero", "3"},          {"schedule", "1f1b"}};
     g_autoptr(GArray) remedies = g_array_new(FALSE, FALSE, sizeof(Remedy));
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        try_remedy(job, settings[i][0], settings[i][1], remedies);
-    const Layout *layout = &job->training.layout;
+        try_remedy(outcome, settings[i][0], settings[i][1], remedies);
+    const Layout *layout = &outcome->plan->training.layout;
     const struct {
         const char *flag;
         uint32_t size;
     } sizes[] = {{"tp", layout->tp}, {"pp", layout->pp}, {"cp", layout->cp}, {"ep", layout->ep}};
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
         g_autofree char *doubled = g_strdup_printf("%u", 2 * sizes[i].size);
-        try_remedy(job, sizes[i].flag, doubled, remedies);
+        try_remedy(outcome, sizes[i].flag, doubled, remedies);
     }
     g_array_sort(remedies, compare_remedies);
     g_autoptr(GString) advice = g_string_new(remedies->len ? NULL : "only more GPUs would help");
@@ -85,6 +91,6 @@ void memory_advice_add(const Job *job)
                                g_strchomp(remedy->flags), remedy->fits ? "fits in" : "still needs",
                                remedy->peak_bytes / BYTES_PER_GIB);
     }
-    notes_add(job->notes, "the job is %.1f GiB over a GPU's memory; %s",
-              excess_bytes / BYTES_PER_GIB, advice->str);
+    notes_add(notes, "the job is %.1f GiB over a GPU's memory; %s", excess_bytes / BYTES_PER_GIB,
+              advice->str);
 }

@@ -1,6 +1,6 @@
 /* For a model that does not fit: by how much, and which single changes would help. */
 #pragma once
 
-#include "job/job.h"
+#include "job/outcome.h"
 
-void memory_advice_add(const Job *job);
+void memory_advice_add(const JobOutcome *outcome, Notes *notes);

@@ -1,11 +1,16 @@
 library_sources += files(
   'campaign.c',
   'conditions.c',
+  'explain.c',
   'fault_notes.c',
   'file_plan.c',
-  'job.c',
   'lacks.c',
   'memory_advice.c',
-  'options.c',
+  'outcome.c',
+  'plan.c',
+  'platform.c',
+  'simulate.c',
+  'source.c',
+  'spec.c',
   'what_if.c',
 )

@@ -1,6 +1,7 @@
 #include "job/what_if.h"
 
 #include "base/parallel.h"
+#include "job/simulate.h"
 
 #define SET_FLAG "set"
 
@@ -25,11 +26,11 @@ static void add_item(GArray *list, const char *flag, const char *const *names, i
     add(list, key, flag, value, label);
 }
 
-static void add_doubled(GArray *list, const Job *job, const char *key, const char *cluster_key,
-                        const char *label)
+static void add_doubled(GArray *list, const JobOutcome *outcome, const char *key,
+                        const char *cluster_key, const char *label)
 {
     const Field *field = cluster_find_field(cluster_key, NULL);
-    double doubled = 2 * *(const double *)field_value(field, &job->allocation.cluster);
+    double doubled = 2 * *(const double *)field_value(field, job_plan_cluster(outcome->plan));
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     g_autofree char *value = g_strdup_printf(
         "%s=%s", cluster_key, g_ascii_formatd(digits, sizeof digits, "%.12g", doubled));
@@ -37,66 +38,74 @@ static void add_doubled(GArray *list, const Job *job, const char *key, const cha
         add(list, key, SET_FLAG, value, label);
 }
 
-static GArray *list_changes(const Job *job)
+static GArray *list_changes(const JobOutcome *outcome, Notes *notes)
 {
-    const Conditions *conditions = &job->options->conditions;
-    const StepOptions *step = &job->options->step;
+    const Conditions *conditions = &outcome->plan->settings.conditions;
+    const StepOptions *step = &outcome->plan->settings.step;
     GArray *list = g_array_new(FALSE, TRUE, sizeof(WhatIf));
     for (int traffic = 0; traffic < TRAFFIC_COUNT; traffic++)
         add_item(list, "free", traffic_names, conditions->free, traffic, "traffic free");
-    bool is_torch = job->comm.model == COMM_TORCH;
-    if (job->comm.model == COMM_BUSBW) {
-        notes_add(job->notes,
+    bool is_torch = job_plan_comm(outcome->plan)->model == COMM_TORCH;
+    if (job_plan_comm(outcome->plan)->model == COMM_BUSBW) {
+        notes_add(notes,
                   "--busbw takes no account of NICs or NVLink, so --what-if does not double them");
     } else {
-        add_doubled(list, job, "double_nic", is_torch ? "inter_node_bw" : "nic_gbps",
+        add_doubled(list, outcome, "double_nic", is_torch ? "inter_node_bw" : "nic_gbps",
                     "NICs twice as fast");
-        add_doubled(list, job, "double_nvlink", is_torch ? "intra_node_bw" : "nvlink_GBps",
+        add_doubled(list, outcome, "double_nvlink", is_torch ? "intra_node_bw" : "nvlink_GBps",
                     "NVLink twice as fast");
     }
     for (Overlap mechanism = 0; mechanism < OVERLAP_COUNT; mechanism++)
         if (!step_overlaps(step, mechanism))
             add_item(list, "overlap", overlap_names, step->overlap, (int)mechanism, "overlap on");
-    if (step->overlap == 0 && job->result->layout.cp > 1 && job->options->recipe.cp_comm == CP_RING)
-        notes_add(job->notes, "only --overlap none makes CP's ring block, so the gain of each "
-                              "overlap includes that of hiding the ring");
+    if (step->overlap == 0 && outcome->result->layout.cp > 1 &&
+        outcome->plan->settings.recipe.cp_comm == CP_RING)
+        notes_add(notes, "only --overlap none makes CP's ring block, so the gain of each "
+                         "overlap includes that of hiding the ring");
     if (conditions->expert_imbalance > 1)
         add(list, "even_experts", "expert-imbalance", "1", "experts evenly loaded");
-    if (job->workload->slow_ranks)
+    if (outcome->workload->slow_ranks)
         add(list, "no_slow_ranks", "", "", "no slow ranks");
     return list;
 }
 
-static void apply(const WhatIf *what_if, Job *trial)
+static void apply(const WhatIf *what_if, JobSpec *spec, Platform *platform)
 {
-    Conditions *conditions = &trial->options->conditions;
     if (!*what_if->flag) {
-        conditions->slow_gpus = conditions->slow_nics = NULL;
+        spec->conditions.slow_gpus = spec->conditions.slow_nics = NULL;
     } else if (g_str_equal(what_if->flag, SET_FLAG)) {
         g_auto(GStrv) halves = g_strsplit(what_if->value, "=", 2);
-        field_parse(cluster_find_field(halves[0], NULL), &trial->allocation.cluster, halves[1],
+        field_parse(cluster_find_field(halves[0], NULL), &platform->allocation.cluster, halves[1],
                     halves[0], PLACE_CALL, NULL);
     } else {
-        job_options_set(trial->options, what_if->flag, what_if->value, what_if->flag, PLACE_CALL,
-                        NULL);
+        job_spec_set(spec, what_if->flag, what_if->value, what_if->flag, PLACE_CALL, NULL);
     }
-    trial->comm.free_traffic = conditions->free;
+    platform->comm.free_traffic = spec->conditions.free;
 }
+
+typedef struct {
+    const JobPlan *plan;
+    GArray *what_ifs;
+    Progress *progress;
+} Trials;
 
 static bool simulate_one(void *context, guint index, GError **error)
 {
-    const Job *job = context;
-    WhatIf *what_if = &g_array_index(job->what_ifs, WhatIf, index);
-    JobOptions options;
-    g_auto(Job) trial = {0};
-    job_start_variant(job, &options, &trial);
-    apply(what_if, &trial);
-    if (!progress_check(job->progress, error) ||
-        !(trial.file ? job_simulate_file(&trial, error)
-                     : job_plan_model(&trial, error) && job_simulate_model(&trial, error)))
+    const Trials *trials = context;
+    WhatIf *what_if = &g_array_index(trials->what_ifs, WhatIf, index);
+    JobSpec spec = trials->plan->settings;
+    Platform platform;
+    platform_copy(trials->plan->platform, &platform);
+    apply(what_if, &spec, &platform);
+    g_auto(JobPlan) plan = {0};
+    if (!progress_check(trials->progress, error) ||
+        !job_plan_settle((JobInputs){&spec, &platform, trials->plan->source}, NULL, &plan, error))
         return false;
-    what_if->step_ns = trial.result->step_ns;
-    what_if->fits = trial.file || memory_excess_bytes(&trial.memory) <= 0;
+    g_autoptr(JobOutcome) trial = job_simulate(&plan, NULL, NULL, error);
+    if (!trial)
+        return false;
+    what_if->step_ns = trial->result->step_ns;
+    what_if->fits = !job_plan_is_model(&plan) || memory_excess_bytes(&trial->memory) <= 0;
     return true;
 }
 
@@ -107,12 +116,14 @@ static int compare_steps(const void *a_data, const void *b_data)
     return (a->step_ns > b->step_ns) - (a->step_ns < b->step_ns);
 }
 
-bool what_ifs_simulate(Job *job, GError **error)
+GArray *what_ifs_simulate(const JobOutcome *outcome, Progress *progress, Notes *notes,
+                          GError **error)
 {
-    job->what_ifs = list_changes(job);
-    progress_begin(job->progress, "trying changes", job->what_ifs->len);
-    if (!parallel_for(job->what_ifs->len, simulate_one, job, job->progress, error))
-        return false;
-    g_array_sort(job->what_ifs, compare_steps);
-    return true;
+    g_autoptr(GArray) what_ifs = list_changes(outcome, notes);
+    progress_begin(progress, "trying changes", what_ifs->len);
+    if (!parallel_for(what_ifs->len, simulate_one, &(Trials){outcome->plan, what_ifs, progress},
+                      progress, error))
+        return NULL;
+    g_array_sort(what_ifs, compare_steps);
+    return g_steal_pointer(&what_ifs);
 }

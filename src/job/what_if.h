@@ -1,7 +1,7 @@
 /* Simulates a job again with one thing changed at a time, and ranks the gains. */
 #pragma once
 
-#include "job/job.h"
+#include "job/outcome.h"
 
 enum { WHAT_IF_TEXT_BYTES = 64 };
 
@@ -16,5 +16,6 @@ typedef struct {
     bool fits; /* true for a file */
 } WhatIf;
 
-/* Fills in the `what_ifs` of a job that has its result. */
-bool what_ifs_simulate(Job *job, GError **error);
+/* Of WhatIf, the shortest step first. */
+GArray *what_ifs_simulate(const JobOutcome *outcome, Progress *progress, Notes *notes,
+                          GError **error);

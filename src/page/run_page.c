@@ -9,21 +9,24 @@
 
 enum { MOST_EXPOSURES = 300, MOST_REPEATED_FLAGS = 100 };
 
-static void add_job(json_object *summary, const Job *job)
+static void add_job(json_object *summary, const JobOutcome *outcome)
 {
-    const Layout *layout = &job->result->layout;
+    const Layout *layout = &outcome->result->layout;
     json_object *facts = json_add_object(summary, "job");
-    json_add_text(facts, "name", job->file ? job->file->name : job->training.shape.name);
+    json_add_text(facts, "name",
+                  outcome->plan->source->file ? outcome->plan->source->file->name
+                                              : outcome->plan->training.shape.name);
     json_add_count(facts, "gpus", layout->gpus);
-    json_add_count(facts, "chunks", job->result->chunks);
-    json_add_bool(facts, "is_forward_only", job->workload->is_forward_only);
-    if (job->file && !policy_is_transformer(job->file->header.policy))
-        json_add_text(facts, "policy", policy_names[job->file->header.policy]);
-    if (!job_is_model(job))
+    json_add_count(facts, "chunks", outcome->result->chunks);
+    json_add_bool(facts, "is_forward_only", outcome->workload->is_forward_only);
+    if (outcome->plan->source->file &&
+        !policy_is_transformer(outcome->plan->source->file->header.policy))
+        json_add_text(facts, "policy", policy_names[outcome->plan->source->file->header.policy]);
+    if (!job_plan_is_model(outcome->plan))
         return;
-    json_add_amount(facts, "reserve_bytes", job->memory.reserve_bytes);
-    json_add_amount(facts, "capacity_bytes", job->memory.capacity_bytes);
-    json_add_count(facts, "fullest_stage", job->memory.fullest);
+    json_add_amount(facts, "reserve_bytes", outcome->memory.reserve_bytes);
+    json_add_amount(facts, "capacity_bytes", outcome->memory.capacity_bytes);
+    json_add_count(facts, "fullest_stage", outcome->memory.fullest);
 }
 
 static void add_exposure(json_object *list, const Exposure *exposure)
@@ -101,22 +104,24 @@ static void add_exposed_rows(json_object *summary, const Result *result)
 }
 
 /* The page has it unasked. */
-static bool add_critical_path(json_object *summary, const Job *job, GError **error)
+static bool add_critical_path(json_object *summary, const JobOutcome *outcome, Progress *progress,
+                              GError **error)
 {
-    const Playback playback = job_playback(job);
-    if (job->critical_path || !critical_path_is_quick(&playback))
+    const Playback playback = job_outcome_playback(outcome);
+    if (outcome->critical_path || !critical_path_is_quick(&playback))
         return true;
-    g_autoptr(CriticalPath) path = critical_path_find(&playback, job->progress, error);
+    g_autoptr(CriticalPath) path = critical_path_find(&playback, progress, error);
     if (path)
-        run_causes_add_critical_path(summary, path, job->result->layout.pp);
+        run_causes_add_critical_path(summary, path, outcome->result->layout.pp);
     return path != NULL;
 }
 
-bool run_page_write(FILE *out, const Job *job, json_object *summary, GError **error)
+bool run_page_write(FILE *out, const JobOutcome *outcome, json_object *summary, Progress *progress,
+                    GError **error)
 {
-    add_job(summary, job);
-    add_exposed_names(summary, job->result);
-    add_exposed_rows(summary, job->result);
+    add_job(summary, outcome);
+    add_exposed_names(summary, outcome->result);
+    add_exposed_rows(summary, outcome->result);
     json_object_object_del(summary, "most_exposed");
     json_object_object_del(summary, "layer_split");
     page_keep_first(summary, "stragglers", MOST_REPEATED_FLAGS);
@@ -124,7 +129,8 @@ bool run_page_write(FILE *out, const Job *job, json_object *summary, GError **er
     for (size_t i = 0; i < G_N_ELEMENTS(repeatable); i++)
         page_keep_first(json_object_object_get(summary, "settings"), repeatable[i],
                         MOST_REPEATED_FLAGS);
-    if (!add_critical_path(summary, job, error) || !timeline_add_json(summary, job, error))
+    if (!add_critical_path(summary, outcome, progress, error) ||
+        !timeline_add_json(summary, outcome, progress, error))
         return false;
     page_write(out, "run", summary);
     return true;

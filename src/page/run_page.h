@@ -1,8 +1,9 @@
 /* The page of one simulated step. */
 #pragma once
 
-#include "job/job.h"
+#include "job/outcome.h"
 #include "report/json.h"
 
 /* `summary` is the run's JSON, which gets what else the page shows. */
-bool run_page_write(FILE *out, const Job *job, json_object *summary, GError **error);
+bool run_page_write(FILE *out, const JobOutcome *outcome, json_object *summary, Progress *progress,
+                    GError **error);

@@ -114,9 +114,10 @@ static void add_blocks(json_object *lane, const GArray *blocks)
     add_list(lane, "blocks", list);
 }
 
-bool timeline_add_json(json_object *document, const Job *job, GError **error)
+bool timeline_add_json(json_object *document, const JobOutcome *outcome, Progress *progress,
+                       GError **error)
 {
-    uint32_t stages = job->result->layout.pp;
+    uint32_t stages = outcome->result->layout.pp;
     uint32_t shown = CLAMP(stages, 1, MOST_LANES);
     g_autofree StageLane *lanes = g_new0(StageLane, stages);
     for (uint32_t i = 0; i < shown; i++)
@@ -126,10 +127,9 @@ bool timeline_add_json(json_object *document, const Job *job, GError **error)
         };
     guint most_turns = stages > MANY_STAGES ? MOST_TURNS / 2 : MOST_TURNS;
     guint third = most_turns / 3 / shown;
-    Timeline timeline = {lanes, third, job->result->step_ns / third + 1};
-    Playback playback = job_playback(job);
-    bool has_played =
-        playback_run(&playback, DETAIL_TURNS, take_turn, &timeline, job->progress, error);
+    Timeline timeline = {lanes, third, outcome->result->step_ns / third + 1};
+    Playback playback = job_outcome_playback(outcome);
+    bool has_played = playback_run(&playback, DETAIL_TURNS, take_turn, &timeline, progress, error);
 
     json_object *added = json_add_object(document, "timeline");
     json_object *names = json_add_array(added, "activities");

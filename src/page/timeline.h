@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "job/job.h"
+#include "job/outcome.h"
 #include "report/json.h"
 
 /*
@@ -13,4 +13,5 @@
  *   a turn is  [gap, length, activity], or [gap, length, and for each pass: activity, chunk, batch]
  *   a block is [gap, length, turns, and for each activity its share in thousandths]
  */
-bool timeline_add_json(json_object *document, const Job *job, GError **error);
+bool timeline_add_json(json_object *document, const JobOutcome *outcome, Progress *progress,
+                       GError **error);

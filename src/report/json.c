@@ -112,9 +112,14 @@ void json_add_cluster(json_object *settings, const Cluster *cluster)
         json_add_fields(keys, cluster_fields[part], cluster);
 }
 
+void json_add_lines(json_object *document, const char *key, const Notes *notes)
+{
+    add_texts(document, key, notes ? notes->lines : NULL);
+}
+
 void json_add_notes(json_object *document, const Notes *notes)
 {
-    add_texts(document, "notes", notes ? notes->lines : NULL);
+    json_add_lines(document, "notes", notes);
 }
 
 void json_write(FILE *out, json_object *document)

@@ -39,6 +39,7 @@ void json_add_fields(json_object *parent, const Field *fields, const void *value
 /* Every key of the cluster, as the object `cluster_keys`. */
 void json_add_cluster(json_object *settings, const Cluster *cluster);
 
+void json_add_lines(json_object *document, const char *key, const Notes *notes);
 void json_add_notes(json_object *document, const Notes *notes);
 
 void json_write(FILE *out, json_object *document);

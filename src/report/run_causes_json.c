@@ -6,15 +6,15 @@
 /* The rest are summed up in one more, which has no name. */
 enum { LISTED_PARTS = 1000 };
 
-static void add_stragglers(json_object *document, const Job *job)
+static void add_stragglers(json_object *document, const JobOutcome *outcome)
 {
-    const GArray *ranks = job->workload->slow_ranks;
+    const GArray *ranks = outcome->workload->slow_ranks;
     json_object *list = json_add_array(document, "stragglers");
     for (guint i = 0; i < ranks->len; i++) {
         const SlowRank *slow = &g_array_index(ranks, SlowRank, i);
         json_object *item = json_append_object(list);
         json_add_count(item, "rank", slow->rank);
-        json_add_count(item, "stage", slow->rank / layout_stage_gpus(&job->result->layout));
+        json_add_count(item, "stage", slow->rank / layout_stage_gpus(&outcome->result->layout));
         json_add_real(item, "gpu_factor", slow->gpu_factor);
         json_add_real(item, "nic_factor", slow->nic_factor);
     }
@@ -54,19 +54,19 @@ void run_causes_add_critical_path(json_object *document, const CriticalPath *pat
     }
 }
 
-static void add_what_ifs(json_object *document, const Job *job)
+static void add_what_ifs(json_object *document, const JobOutcome *outcome)
 {
     json_object *steps = json_add_object(document, "what_if_us");
     json_object *list = json_add_array(document, "what_if");
-    for (guint i = 0; i < job->what_ifs->len; i++) {
-        const WhatIf *what_if = &g_array_index(job->what_ifs, WhatIf, i);
+    for (guint i = 0; i < outcome->what_ifs->len; i++) {
+        const WhatIf *what_if = &g_array_index(outcome->what_ifs, WhatIf, i);
         json_add_us(steps, what_if->key, what_if->step_ns);
         json_object *item = json_append_object(list);
         json_add_text(item, "key", what_if->key);
         json_add_text(item, "label", what_if->label);
         json_add_us(item, "step_us", what_if->step_ns);
-        json_add_us(item, "gain_us", job->result->step_ns - what_if->step_ns);
-        if (job_is_model(job))
+        json_add_us(item, "gain_us", outcome->result->step_ns - what_if->step_ns);
+        if (job_plan_is_model(outcome->plan))
             json_add_bool(item, "fits", what_if->fits);
         json_object *flags = json_add_array(item, "flags");
         if (!*what_if->flag)
@@ -85,10 +85,10 @@ static void add_if_known(json_object *parent, const char *key, bool is_known, do
         json_add_text(parent, key, NULL);
 }
 
-static void add_campaign(json_object *document, const Job *job)
+static void add_campaign(json_object *document, const JobOutcome *outcome)
 {
-    const CampaignOptions *options = &job->options->campaign;
-    Campaign campaign = job_campaign(job, job->result->layout.gpus, job->result->step_ns);
+    const CampaignOptions *options = &outcome->plan->settings.campaign;
+    Campaign campaign = job_plan_campaign(outcome->plan, outcome->result->step_ns);
     bool has_failures = campaign.job_mtbf_s > 0;
     json_object *training = json_add_object(document, "training");
     json_add_real(training, "tokens", options->tokens);
@@ -102,14 +102,14 @@ static void add_campaign(json_object *document, const Job *job)
     add_if_known(training, "failures", has_failures, campaign.failures);
 }
 
-void run_causes_add_json(json_object *document, const Job *job)
+void run_causes_add_json(json_object *document, const JobOutcome *outcome)
 {
-    if (job->workload->slow_ranks)
-        add_stragglers(document, job);
-    if (job->critical_path)
-        run_causes_add_critical_path(document, job->critical_path, job->result->layout.pp);
-    if (job->what_ifs)
-        add_what_ifs(document, job);
-    if (campaign_is_asked(&job->options->campaign))
-        add_campaign(document, job);
+    if (outcome->workload->slow_ranks)
+        add_stragglers(document, outcome);
+    if (outcome->critical_path)
+        run_causes_add_critical_path(document, outcome->critical_path, outcome->result->layout.pp);
+    if (outcome->what_ifs)
+        add_what_ifs(document, outcome);
+    if (campaign_is_asked(&outcome->plan->settings.campaign))
+        add_campaign(document, outcome);
 }

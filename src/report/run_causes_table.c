@@ -7,14 +7,14 @@
 
 enum { LISTED_PARTS = 8, LISTED_SLOW_RANKS = 4 };
 
-static void append_slow_ranks(GString *line, const Job *job)
+static void append_slow_ranks(GString *line, const JobOutcome *outcome)
 {
-    const GArray *ranks = job->workload->slow_ranks;
+    const GArray *ranks = outcome->workload->slow_ranks;
     g_string_append(line, "; as the slowest ranks see it:");
     for (guint i = 0; i < MIN(ranks->len, LISTED_SLOW_RANKS); i++) {
         const SlowRank *slow = &g_array_index(ranks, SlowRank, i);
         g_string_append_printf(line, "%s rank %u (stage %u)", i > 0 ? "," : "", slow->rank,
-                               slow->rank / layout_stage_gpus(&job->result->layout));
+                               slow->rank / layout_stage_gpus(&outcome->result->layout));
         if (slow->gpu_factor > 1 || slow->nic_factor <= 1)
             g_string_append_printf(line, " GPU x%g", slow->gpu_factor);
         if (slow->nic_factor > 1)
@@ -24,18 +24,18 @@ static void append_slow_ranks(GString *line, const Job *job)
         g_string_append_printf(line, ", and %u more", ranks->len - LISTED_SLOW_RANKS);
 }
 
-void run_causes_write_conditions(FILE *out, const Job *job)
+void run_causes_write_conditions(FILE *out, const JobOutcome *outcome)
 {
-    const Conditions *conditions = &job->options->conditions;
+    const Conditions *conditions = &outcome->plan->settings.conditions;
     g_autoptr(GString) line = g_string_new(NULL);
     g_autofree char *free_traffic = field_format_choices(traffic_names, conditions->free);
     if (conditions->free)
         g_string_append_printf(line, "; free %s", free_traffic);
-    double load = conditions_expert_load(conditions, &job->result->layout, NULL);
+    double load = conditions_expert_load(conditions, &outcome->result->layout, NULL);
     if (load > 1)
         g_string_append_printf(line, "; the busiest expert rank has %g times the mean load", load);
-    if (job->workload->slow_ranks)
-        append_slow_ranks(line, job);
+    if (outcome->workload->slow_ranks)
+        append_slow_ranks(line, outcome);
     if (line->len > 0)
         text_write_line(out, "%s", line->str + sizeof "; " - 1);
 }
@@ -59,16 +59,16 @@ static void write_critical_path(FILE *out, const CriticalPath *path, int64_t ste
     text_table_write(table, out, "  ");
 }
 
-static void write_what_ifs(FILE *out, const Job *job, Style style)
+static void write_what_ifs(FILE *out, const JobOutcome *outcome, Style style)
 {
-    int64_t step_ns = job->result->step_ns;
-    bool job_fits = !job_is_model(job) || memory_excess_bytes(&job->memory) <= 0;
+    int64_t step_ns = outcome->result->step_ns;
+    bool job_fits = !job_plan_is_model(outcome->plan) || memory_excess_bytes(&outcome->memory) <= 0;
     share_table_write_title(out, "What if", "one change at a time", style);
     g_autoptr(TextTable) table = text_table_new("lrrrl");
     g_autoptr(GString) idle = g_string_new(NULL);
     text_table_add_all(table, (const char *const[]){"", "step", "saves", "of step", "flag", NULL});
-    for (guint i = 0; i < job->what_ifs->len; i++) {
-        const WhatIf *what_if = &g_array_index(job->what_ifs, WhatIf, i);
+    for (guint i = 0; i < outcome->what_ifs->len; i++) {
+        const WhatIf *what_if = &g_array_index(outcome->what_ifs, WhatIf, i);
         if (what_if->step_ns == step_ns) {
             g_string_append_printf(idle, "%s%s", idle->len > 0 ? ", " : "", what_if->label);
             continue;
@@ -84,10 +84,10 @@ static void write_what_ifs(FILE *out, const Job *job, Style style)
         text_write_line(out, "  No change: %s", idle->str);
 }
 
-static void write_campaign(FILE *out, const Job *job, Style style)
+static void write_campaign(FILE *out, const JobOutcome *outcome, Style style)
 {
-    const CampaignOptions *options = &job->options->campaign;
-    Campaign campaign = job_campaign(job, job->result->layout.gpus, job->result->step_ns);
+    const CampaignOptions *options = &outcome->plan->settings.campaign;
+    Campaign campaign = job_plan_campaign(outcome->plan, outcome->result->step_ns);
     g_autofree char *aside = g_strdup_printf(
         "%s tokens in %s step%s", units_format_amount(options->tokens).text,
         units_format_amount(ceil(campaign.steps)).text, campaign.steps > 1 ? "s" : "");
@@ -112,12 +112,12 @@ static void write_campaign(FILE *out, const Job *job, Style style)
             units_format_amount(campaign.failures).text);
 }
 
-void run_causes_write_tables(FILE *out, const Job *job, Style style)
+void run_causes_write_tables(FILE *out, const JobOutcome *outcome, Style style)
 {
-    if (job->critical_path)
-        write_critical_path(out, job->critical_path, job->result->step_ns, style);
-    if (job->what_ifs)
-        write_what_ifs(out, job, style);
-    if (campaign_is_asked(&job->options->campaign))
-        write_campaign(out, job, style);
+    if (outcome->critical_path)
+        write_critical_path(out, outcome->critical_path, outcome->result->step_ns, style);
+    if (outcome->what_ifs)
+        write_what_ifs(out, outcome, style);
+    if (campaign_is_asked(&outcome->plan->settings.campaign))
+        write_campaign(out, outcome, style);
 }

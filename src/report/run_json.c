@@ -37,40 +37,41 @@ static void add_memory(json_object *parent, const StageMemory *memory)
         json_add_amount(kinds, memory_kind_names[kind], memory->bytes[kind]);
 }
 
-static void add_model(json_object *document, const Job *job)
+static void add_model(json_object *document, const JobOutcome *outcome)
 {
-    const Training *training = &job->training;
+    const Training *training = &outcome->plan->training;
     json_add_amount(document, "parameters", shape_parameters(&training->shape));
     json_add_real(document, "flops_per_token",
                   shape_flops_per_token(&training->shape, training->recipe.seq));
-    json_add_real(document, "tokens_per_s", job_tokens_per_s(job));
-    json_add_real(document, "mfu", job_mfu(job));
-    add_memory(document, &job->memory.stages[job->memory.fullest]);
-    json_add_bool(document, "fits", memory_excess_bytes(&job->memory) <= 0);
-    json_add_amount(document, "excess_memory_bytes", MAX(memory_excess_bytes(&job->memory), 0));
+    json_add_real(document, "tokens_per_s", job_outcome_tokens_per_s(outcome));
+    json_add_real(document, "mfu", job_outcome_mfu(outcome));
+    add_memory(document, &outcome->memory.stages[outcome->memory.fullest]);
+    json_add_bool(document, "fits", memory_excess_bytes(&outcome->memory) <= 0);
+    json_add_amount(document, "excess_memory_bytes", MAX(memory_excess_bytes(&outcome->memory), 0));
     json_object *split = json_add_array(document, "layer_split");
     for (uint32_t i = 0; i < training_positions(training); i++)
         json_object_array_add(split, json_object_new_uint64(training->split[i]));
     json_add_fields(json_add_object(document, "model"), shape_fields, &training->shape);
 }
 
-void run_report_add_json(json_object *document, const Job *job)
+void run_report_add_json(json_object *document, const JobOutcome *outcome)
 {
-    const Result *result = job->result;
+    const Result *result = outcome->result;
     json_add_us(document, "step_us", result->step_ns);
     add_breakdown(document, &result->breakdown);
-    if (job_is_model(job))
-        add_model(document, job);
+    if (job_plan_is_model(outcome->plan))
+        add_model(document, outcome);
     json_add_count(document, "dp", layout_dp(&result->layout));
     json_add_count(document, "micro_batches", result->micro_batches);
+    json_add_lines(document, "not_modelled", outcome->plan->not_modelled);
     add_exposures(document, result);
-    run_causes_add_json(document, job);
+    run_causes_add_json(document, outcome);
     json_object *stages = json_add_array(document, "stages");
     for (uint32_t i = 0; i < result->layout.pp; i++) {
         json_object *stage = json_append_object(stages);
         json_add_count(stage, "stage", i);
         add_breakdown(stage, &result->stages[i].breakdown);
-        if (job_is_model(job))
-            add_memory(stage, &job->memory.stages[i]);
+        if (job_plan_is_model(outcome->plan))
+            add_memory(stage, &outcome->memory.stages[i]);
     }
 }

@@ -8,9 +8,9 @@
 
 enum { LISTED_EXPOSURES = 6 };
 
-static void write_layout(FILE *out, const Job *job)
+static void write_layout(FILE *out, const JobOutcome *outcome)
 {
-    const Result *result = job->result;
+    const Result *result = outcome->result;
     const Layout *layout = &result->layout;
     g_autoptr(GString) sizes = g_string_new(NULL);
     g_string_append_printf(sizes, "TP %u", layout->tp);
@@ -20,42 +20,43 @@ static void write_layout(FILE *out, const Job *job)
     if (layout->ep > 1)
         g_string_append_printf(sizes, ", EP %u", layout->ep);
     text_write_line(out, "%s GPU%s of %s: %s", units_format_count(layout->gpus).text,
-                    plural(layout->gpus), job->allocation.cluster.name,
-                    !job->file || policy_is_transformer(job->file->header.policy)
+                    plural(layout->gpus), job_plan_cluster(outcome->plan)->name,
+                    !outcome->plan->source->file ||
+                            policy_is_transformer(outcome->plan->source->file->header.policy)
                         ? sizes->str
-                        : policy_names[job->file->header.policy]);
+                        : policy_names[outcome->plan->source->file->header.policy]);
 
-    const StepOptions *step = &job->options->step;
-    if (job->workload->is_forward_only)
+    const StepOptions *step = &outcome->plan->settings.step;
+    if (outcome->workload->is_forward_only)
         fputs("one forward pass", out);
     else
         fprintf(out, "%s micro-batch%s", units_format_count(result->micro_batches).text,
                 result->micro_batches == 1 ? "" : "es");
     if ((layout->pp > 1 || schedules[step->schedule]->splits_backward) &&
-        !job->workload->is_forward_only)
+        !outcome->workload->is_forward_only)
         fprintf(out, ", %s", schedule_names[step->schedule]);
     if (result->chunks > 1)
         fprintf(out, " in %u chunks", result->chunks);
     g_autofree char *overlap = field_format_choices(overlap_names, step->overlap);
-    const CommOptions *comm = &job->options->comm;
+    const CommOptions *comm = &outcome->plan->settings.comm;
     g_autofree char *model = field_format(fields_find(comm_fields, "comm"), comm);
     text_write_line(out, "; overlap %s; collectives %s%s%s", overlap, model, comm->busbw ? " " : "",
                     comm->busbw ? comm->busbw : "");
 }
 
-static void write_rates(FILE *out, const Job *job)
+static void write_rates(FILE *out, const JobOutcome *outcome)
 {
-    const Training *training = &job->training;
-    double tokens_per_s = job_tokens_per_s(job);
+    const Training *training = &outcome->plan->training;
+    double tokens_per_s = job_outcome_tokens_per_s(outcome);
     fprintf(out, "%s tokens/s (%s a GPU), MFU %.1f%%\n",
             units_format_count((uint64_t)llround(tokens_per_s)).text,
             units_format_count((uint64_t)llround(tokens_per_s / training->layout.gpus)).text,
-            100 * job_mfu(job));
+            100 * job_outcome_mfu(outcome));
 }
 
-static void write_model(FILE *out, const Job *job)
+static void write_model(FILE *out, const JobOutcome *outcome)
 {
-    const Training *training = &job->training;
+    const Training *training = &outcome->plan->training;
     const Recipe *recipe = &training->recipe;
     text_write_line(
         out, "%s (%.4g billion parameters), batch %s x %s tokens; %s, %s, ZeRO %u, recompute %s",
@@ -65,22 +66,22 @@ static void write_model(FILE *out, const Job *job)
         recompute_names[recipe->recompute]);
 }
 
-void run_report_write_job(FILE *out, const Job *job)
+void run_report_write_job(FILE *out, const JobOutcome *outcome)
 {
-    if (job_is_model(job))
-        write_model(out, job);
-    write_layout(out, job);
-    run_causes_write_conditions(out, job);
+    if (job_plan_is_model(outcome->plan))
+        write_model(out, outcome);
+    write_layout(out, outcome);
+    run_causes_write_conditions(out, outcome);
 }
 
-static void write_memory(FILE *out, const Job *job, Style style)
+static void write_memory(FILE *out, const JobOutcome *outcome, Style style)
 {
-    const Memory *memory = &job->memory;
+    const Memory *memory = &outcome->memory;
     fprintf(out, "\n%sMemory%s %.1f GiB + %.1f reserved, of %.1f: %s", style_bold(style),
             style_plain(style), memory->peak_bytes / BYTES_PER_GIB,
             memory->reserve_bytes / BYTES_PER_GIB, memory->capacity_bytes / BYTES_PER_GIB,
             memory_excess_bytes(memory) > 0 ? "DOES NOT FIT" : "fits");
-    if (job->training.layout.pp > 1)
+    if (outcome->plan->training.layout.pp > 1)
         fprintf(out, " (stage %u, the fullest)", memory->fullest);
     fputs("\n ", out);
     for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
@@ -117,21 +118,21 @@ static void write_exposures(FILE *out, const Result *result, Style style)
     text_table_write(table, out, "  ");
 }
 
-void run_report_write_table(FILE *out, const Job *job, Style style)
+void run_report_write_table(FILE *out, const JobOutcome *outcome, Style style)
 {
-    const Result *result = job->result;
+    const Result *result = outcome->result;
     fprintf(out, "%sStep time %s%s (%s us)\n", style_bold(style),
             units_format_time((double)result->step_ns).text, style_plain(style),
             units_format_count((uint64_t)(result->step_ns + 500) / 1000).text);
-    if (job_is_model(job))
-        write_rates(out, job);
-    run_report_write_job(out, job);
+    if (job_plan_is_model(outcome->plan))
+        write_rates(out, outcome);
+    run_report_write_job(out, outcome);
     g_autofree char *aside =
         result->layout.pp > 1 ? g_strdup_printf("mean of %u stages", result->layout.pp) : NULL;
     share_table_write_title(out, "Where it goes", aside, style);
     share_table_write(out, &result->breakdown, result->step_ns, "exposed ", style);
-    if (job_is_model(job))
-        write_memory(out, job, style);
+    if (job_plan_is_model(outcome->plan))
+        write_memory(out, outcome, style);
     write_exposures(out, result, style);
-    run_causes_write_tables(out, job, style);
+    run_causes_write_tables(out, outcome, style);
 }

@@ -75,6 +75,7 @@ static void add_entries(json_object *document, const char *key, const GPtrArray 
 void sweep_report_add_json(json_object *document, const SweepOutcome *outcome)
 {
     json_add_fields(document, outcome_fields, outcome);
+    json_add_lines(document, "not_modelled", outcome->not_modelled);
     add_entries(document, "results", outcome->ranking->top);
     add_entries(document, "front", outcome->ranking->front);
     add_entries(document, "scenarios", outcome->ranking->scenario_best);

@@ -7,8 +7,8 @@
 static json_object *new_member(const JobTable *table, const Field *field, const Axis *axis,
                                guint index)
 {
-    g_auto(JobOptions) options = {0};
-    job_options_init(&options);
+    g_auto(JobSpec) options = {0};
+    job_spec_init(&options);
     if (axis)
         axis_apply(axis, index, &options);
     json_object *member = json_object_new_object();

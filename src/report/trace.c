@@ -11,7 +11,8 @@
 enum { FRAME_BYTES = 1024, LEAST_SLICE_BYTES = 50, LONGEST_LABEL = 200 };
 
 typedef struct {
-    const Job *job;
+    const JobOutcome *outcome;
+    Progress *progress;
     Detail detail;
     FILE *out; /* NULL to measure only */
     uint64_t room_bytes;
@@ -29,14 +30,16 @@ static void clear_tracer(Tracer *tracer)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tracer, clear_tracer)
 
-static Tracer start_tracer(const Job *job, Detail detail, FILE *out, uint64_t most_bytes)
+static Tracer start_tracer(const JobOutcome *outcome, Progress *progress, Detail detail, FILE *out,
+                           uint64_t most_bytes)
 {
-    return (Tracer){job,
+    return (Tracer){outcome,
+                    progress,
                     detail,
                     out,
                     most_bytes - FRAME_BYTES,
-                    trace_batch_new(job->result->layout.pp),
-                    job_is_model(job) ? trace_memory_new(job) : NULL};
+                    trace_batch_new(outcome->result->layout.pp),
+                    job_plan_is_model(outcome->plan) ? trace_memory_new(outcome) : NULL};
 }
 
 static void add_turn(Tracer *tracer, const Slice *slice)
@@ -67,7 +70,7 @@ static void add_turn(Tracer *tracer, const Slice *slice)
 /* A slice that counts towards a cell of layers.csv. */
 static void add_charged(Tracer *tracer, Track track, const Slice *slice, const char *category)
 {
-    const Line *line = &tracer->job->result->stages[slice->stage].lines[slice->line];
+    const Line *line = &tracer->outcome->result->stages[slice->stage].lines[slice->line];
     const Collective *comm = &line->cells[slice->phase].comm;
     char arguments[LONGEST_LABEL];
     int length = g_snprintf(arguments, sizeof arguments, "\"layer\":%u,\"phase\":\"%s\"",
@@ -140,19 +143,19 @@ static bool take_slice(void *context, const Slice *slice)
 
 static bool play(Tracer *tracer, GError **error)
 {
-    Playback playback = job_playback(tracer->job);
-    return playback_run(&playback, tracer->detail, take_slice, tracer, tracer->job->progress,
-                        error);
+    Playback playback = job_outcome_playback(tracer->outcome);
+    return playback_run(&playback, tracer->detail, take_slice, tracer, tracer->progress, error);
 }
 
 /* A stream cannot be taken back, so the size of the full trace is found by a dry run. */
-static bool choose_detail(const Job *job, uint64_t most_bytes, Detail *detail, GError **error)
+static bool choose_detail(const JobOutcome *outcome, Progress *progress, uint64_t most_bytes,
+                          Detail *detail, GError **error)
 {
-    Playback playback = job_playback(job);
+    Playback playback = job_outcome_playback(outcome);
     *detail = DETAIL_TURNS;
     if (playback_estimate_slices(&playback, DETAIL_OPERATIONS) > most_bytes / LEAST_SLICE_BYTES)
         return true;
-    g_auto(Tracer) trial = start_tracer(job, DETAIL_OPERATIONS, NULL, most_bytes);
+    g_auto(Tracer) trial = start_tracer(outcome, progress, DETAIL_OPERATIONS, NULL, most_bytes);
     if (!play(&trial, error))
         return false;
     *detail = trial.is_cut ? DETAIL_TURNS : DETAIL_OPERATIONS;
@@ -177,7 +180,7 @@ static char *describe_loss(const Tracer *tracer, uint64_t most_bytes)
 static void write_ending(Tracer *tracer, const char *loss)
 {
     g_autoptr(json_object) facts = json_new_document();
-    json_add_us(facts, "step_us", tracer->job->result->step_ns);
+    json_add_us(facts, "step_us", tracer->outcome->result->step_ns);
     json_add_text(facts, "detail", tracer->detail == DETAIL_TURNS ? "passes" : "operations");
     json_add_text(facts, "note", loss);
     json_add_text(facts, "cut_at_us", NULL);
@@ -191,18 +194,19 @@ static void write_ending(Tracer *tracer, const char *loss)
             json_object_to_json_string_ext(facts, JSON_C_TO_STRING_PLAIN));
 }
 
-bool trace_write(FILE *out, const Job *job, uint64_t most_bytes, GError **error)
+bool trace_write(FILE *out, const JobOutcome *outcome, uint64_t most_bytes, Progress *progress,
+                 Notes *notes, GError **error)
 {
     Detail detail = DETAIL_TURNS;
-    if (!choose_detail(job, most_bytes, &detail, error))
+    if (!choose_detail(outcome, progress, most_bytes, &detail, error))
         return false;
-    g_auto(Tracer) tracer = start_tracer(job, detail, out, most_bytes);
+    g_auto(Tracer) tracer = start_tracer(outcome, progress, detail, out, most_bytes);
     fputs("{\"traceEvents\":[", out);
     if (!play(&tracer, error))
         return false;
     g_autofree char *loss = describe_loss(&tracer, most_bytes);
     write_ending(&tracer, loss);
     if (loss)
-        notes_add(job->notes, "%s", loss);
+        notes_add(notes, "%s", loss);
     return true;
 }

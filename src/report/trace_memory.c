@@ -6,16 +6,16 @@ typedef struct {
 } StageLevel;
 
 struct TraceMemory {
-    const Job *job;
+    const JobOutcome *outcome;
     Load *positions;
     StageLevel *stages;
 };
 
-TraceMemory *trace_memory_new(const Job *job)
+TraceMemory *trace_memory_new(const JobOutcome *outcome)
 {
     TraceMemory *memory = g_new(TraceMemory, 1);
-    *memory = (TraceMemory){job, loads_of_positions(&job->training, job->blocks),
-                            g_new0(StageLevel, job->training.layout.pp)};
+    *memory = (TraceMemory){outcome, loads_of_positions(&outcome->plan->training, outcome->blocks),
+                            g_new0(StageLevel, outcome->plan->training.layout.pp)};
     return memory;
 }
 
@@ -28,10 +28,11 @@ void trace_memory_free(TraceMemory *memory)
 
 static double change_bytes(const TraceMemory *memory, uint32_t stage, const Pass *pass)
 {
-    const Job *job = memory->job;
-    const Load *load = &memory->positions[training_position(&job->training, stage, pass->chunk)];
+    const JobOutcome *outcome = memory->outcome;
+    const Load *load =
+        &memory->positions[training_position(&outcome->plan->training, stage, pass->chunk)];
     double kept_bytes =
-        load->held_bytes + load->blocks[BLOCK_HEAD] * job->blocks->of[BLOCK_HEAD].working_bytes;
+        load->held_bytes + load->blocks[BLOCK_HEAD] * outcome->blocks->of[BLOCK_HEAD].working_bytes;
     if (pass->kind == PASS_FORWARD)
         return kept_bytes;
     return pass_frees_activations(pass->kind) ? -kept_bytes : 0;
@@ -39,13 +40,13 @@ static double change_bytes(const TraceMemory *memory, uint32_t stage, const Pass
 
 static double most_kept_bytes(const TraceMemory *memory, uint32_t stage)
 {
-    const StepOptions *step = &memory->job->options->step;
+    const StepOptions *step = &memory->outcome->plan->settings.step;
     g_auto(PassCursor) cursor =
         pass_cursor_start(schedules[step->schedule], &step->pipeline, stage);
     double bytes = 0;
     double most_bytes = 0;
     /* The order repeats once a whole round has been freed. */
-    uint32_t to_free = training_positions(&memory->job->training) + 1;
+    uint32_t to_free = training_positions(&memory->outcome->plan->training) + 1;
     for (Pass pass; to_free > 0 && pass_cursor_next(&cursor, &pass);) {
         bytes += change_bytes(memory, stage, &pass);
         most_bytes = MAX(most_bytes, bytes);
@@ -56,7 +57,7 @@ static double most_kept_bytes(const TraceMemory *memory, uint32_t stage)
 
 void trace_memory_add_turn(TraceMemory *memory, const Slice *slice, TraceBatch *batch)
 {
-    const StageMemory *peak = &memory->job->memory.stages[slice->stage];
+    const StageMemory *peak = &memory->outcome->memory.stages[slice->stage];
     StageLevel *level = &memory->stages[slice->stage];
     /* Some stacks peak in the optimizer, with buffers of its own and no activations. */
     bool peaks_in_optimizer = peak->bytes[MEMORY_ACTIVATIONS] + peak->bytes[MEMORY_LOGITS] <= 0;

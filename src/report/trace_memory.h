@@ -4,12 +4,12 @@
  */
 #pragma once
 
-#include "job/job.h"
+#include "job/outcome.h"
 #include "report/trace_events.h"
 
 typedef struct TraceMemory TraceMemory;
 
-TraceMemory *trace_memory_new(const Job *job);
+TraceMemory *trace_memory_new(const JobOutcome *outcome);
 void trace_memory_free(TraceMemory *memory);
 
 /* Adds the changes that a SLICE_TURN makes. A stage's turns must come in order. */

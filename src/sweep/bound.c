@@ -22,6 +22,7 @@ typedef struct {
 struct Bounder {
     Workload frame; /* no rows: only what the emitter reads */
     Emitter emitter;
+    const Blocks *blocks; /* borrowed */
     StageTimes *stages;
 };
 
@@ -50,18 +51,19 @@ void bounder_free(Bounder *bounder)
     g_free(bounder);
 }
 
-void bounder_take_blocks(Bounder *bounder, const Job *job)
+void bounder_take_blocks(Bounder *bounder, const JobPlan *plan, const Blocks *blocks)
 {
     static const Group groups[] = {GROUP_TP, GROUP_CP, GROUP_EP, GROUP_ETP};
-    const Training *training = &job->training;
-    const Cluster *cluster = job->comm.cluster;
+    const Training *training = &plan->training;
+    const Cluster *cluster = job_plan_cluster(plan);
     uint32_t count = training->layout.pp;
+    bounder->blocks = blocks;
     bounder->frame =
         (Workload){training->layout, .pp_bytes = model_pp_bytes(training),
                    .tp_hidden_share = cluster->stacks[training->recipe.stack].tp_hidden_share};
     Emitter *emitter = &bounder->emitter;
     emitter->workload = &bounder->frame;
-    emitter->comm = &job->comm;
+    emitter->comm = job_plan_comm(plan);
     bounder->stages = g_renew(StageTimes, bounder->stages, count);
     GroupShape before[G_N_ELEMENTS(groups)] = {0};
     for (uint32_t i = 0; i < count; i++) {
@@ -73,9 +75,9 @@ void bounder_take_blocks(Bounder *bounder, const Job *job)
         memcpy(before, shapes, sizeof shapes);
         emitter_begin_stage(emitter, i, 0);
         for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++)
-            stage->blocks[kind] =
-                is_as_before ? stage[-1].blocks[kind]
-                             : block_times_of(&job->blocks->of[kind], emitter, &job->options->step);
+            stage->blocks[kind] = is_as_before ? stage[-1].blocks[kind]
+                                               : block_times_of(&bounder->blocks->of[kind], emitter,
+                                                                &plan->settings.step);
         stage->send_ns[PASS_FORWARD] =
             count > 1 ? op_time_ns(emitter_price_send(emitter, (i + 1) % count, 0)) : 0;
         stage->send_ns[PASS_BACKWARD] =
@@ -101,10 +103,11 @@ static void add_buckets(Emitter *emitter, Collective collective, double bytes, d
 
 /* The parameter traffic of `load` that goes with a kind of pass, on the busier of its two streams.
  */
-static Transfer flow_of(Emitter *emitter, const Job *job, const Load *load, PassKind pass,
+static Transfer flow_of(Bounder *bounder, const JobPlan *plan, const Load *load, PassKind pass,
                         bool is_whole)
 {
-    const Training *training = &job->training;
+    const Training *training = &plan->training;
+    Emitter *emitter = &bounder->emitter;
     bool is_sharded = training->recipe.zero > 0;
     Transfer most = {0};
     if (pass == PASS_FORWARD && !is_sharded)
@@ -120,7 +123,7 @@ static Transfer flow_of(Emitter *emitter, const Job *job, const Load *load, Pass
         for (BlockKind kind = 0; !is_whole && kind < BLOCK_COUNT; kind++)
             if (load->blocks[kind] > 0)
                 add_buckets(emitter, collective,
-                            weight_bytes * block_weights(training, job->blocks, kind, set),
+                            weight_bytes * block_weights(training, bounder->blocks, kind, set),
                             load->blocks[kind], &sum);
         most = sum.all_ns > most.all_ns ? sum : most;
     }
@@ -128,14 +131,14 @@ static Transfer flow_of(Emitter *emitter, const Job *job, const Load *load, Pass
 }
 
 /* ZeRO-2 and 3. */
-static void add_sync_of_every_pass(Emitter *emitter, const Job *job, const Load *load,
+static void add_sync_of_every_pass(Bounder *bounder, const JobPlan *plan, const Load *load,
                                    Position *position)
 {
-    Transfer first_gather = flow_of(emitter, job, load, PASS_FORWARD, false);
-    Transfer gather = job->training.recipe.zero == 3 ? first_gather : (Transfer){0};
-    Transfer reduce = flow_of(emitter, job, load, PASS_BACKWARD, false);
+    Transfer first_gather = flow_of(bounder, plan, load, PASS_FORWARD, false);
+    Transfer gather = plan->training.recipe.zero == 3 ? first_gather : (Transfer){0};
+    Transfer reduce = flow_of(bounder, plan, load, PASS_BACKWARD, false);
     double *pass_ns = position->pass_ns;
-    if (!step_overlaps(&job->options->step, OVERLAP_DP)) {
+    if (!step_overlaps(&plan->settings.step, OVERLAP_DP)) {
         pass_ns[PASS_FORWARD] += gather.all_ns;
         pass_ns[PASS_BACKWARD] += gather.all_ns + reduce.all_ns;
         return;
@@ -145,22 +148,22 @@ static void add_sync_of_every_pass(Emitter *emitter, const Job *job, const Load 
     position->sync_ns[PASS_FORWARD] = first_gather.all_ns;
     position->sync_ns[PASS_BACKWARD] = reduce.all_ns;
     /* With experts, the busier stream may differ between flows and between chunks. */
-    if (job->training.shape.experts == 0)
+    if (plan->training.shape.experts == 0)
         position->every_pass_sync =
             (Transfer){2 * gather.all_ns + reduce.all_ns, 2 * gather.work_ns + reduce.work_ns};
-    else if (job->training.chunks == 1)
+    else if (plan->training.chunks == 1)
         position->every_pass_sync = reduce;
 }
 
-static void add_sync(Bounder *bounder, const Job *job, const Load *loads, uint32_t index,
+static void add_sync(Bounder *bounder, const JobPlan *plan, const Load *loads, uint32_t index,
                      Position *position)
 {
-    const Training *training = &job->training;
+    const Training *training = &plan->training;
     Emitter *emitter = &bounder->emitter;
-    bool overlaps = step_overlaps(&job->options->step, OVERLAP_DP);
+    bool overlaps = step_overlaps(&plan->settings.step, OVERLAP_DP);
     emitter_begin_stage(emitter, index % training->layout.pp, 0);
     if (training->recipe.zero >= 2) {
-        add_sync_of_every_pass(emitter, job, &loads[index], position);
+        add_sync_of_every_pass(bounder, plan, &loads[index], position);
         return;
     }
     /* Without overlap a stage's traffic goes whole, round the passes of its first chunk. */
@@ -170,16 +173,17 @@ static void add_sync(Bounder *bounder, const Job *job, const Load *loads, uint32
     position->is_one_bucket = !overlaps || model_chunk_is_one_bucket(training, index);
     for (PassKind pass = 0; pass <= PASS_BACKWARD; pass++)
         position->sync_ns[pass] =
-            flow_of(emitter, job, &load, pass, position->is_one_bucket).all_ns;
+            flow_of(bounder, plan, &load, pass, position->is_one_bucket).all_ns;
 }
 
 /* Only the first `synced` get their parameter traffic. The caller frees them. */
-static Position *positions_of(Bounder *bounder, const Job *job, const Load *loads, uint32_t synced)
+static Position *positions_of(Bounder *bounder, const JobPlan *plan, const Load *loads,
+                              uint32_t synced)
 {
-    uint32_t count = training_positions(&job->training);
+    uint32_t count = training_positions(&plan->training);
     Position *positions = g_new0(Position, count);
     for (uint32_t i = 0; i < count; i++) {
-        const StageTimes *stage = &bounder->stages[i % job->training.layout.pp];
+        const StageTimes *stage = &bounder->stages[i % plan->training.layout.pp];
         Position *position = &positions[i];
         for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++) {
             double copies = loads[i].blocks[kind];
@@ -194,17 +198,17 @@ static Position *positions_of(Bounder *bounder, const Job *job, const Load *load
         position->send_ns[PASS_FORWARD] = i + 1 < count ? stage->send_ns[PASS_FORWARD] : 0;
         position->send_ns[PASS_BACKWARD] = i > 0 ? stage->send_ns[PASS_BACKWARD] : 0;
         if (i < synced)
-            add_sync(bounder, job, loads, i, position);
+            add_sync(bounder, plan, loads, i, position);
     }
     return positions;
 }
 
-static int64_t with_optimizer(const Job *job, const Load *loads, double barrier_ns)
+static int64_t with_optimizer(const JobPlan *plan, const Load *loads, double barrier_ns)
 {
-    const Training *training = &job->training;
+    const Training *training = &plan->training;
     Load first = load_of_stage(training, loads, 0);
-    double time_ns =
-        barrier_ns * SAFE_SHARE + (double)model_optimizer_ns(training, job->comm.cluster, &first);
+    double time_ns = barrier_ns * SAFE_SHARE +
+                     (double)model_optimizer_ns(training, job_plan_cluster(plan), &first);
     return (int64_t)MIN(time_ns, (double)LIMIT_TIME_NS);
 }
 
@@ -215,10 +219,10 @@ static double sync_excess_ns(const Position *first, PassKind pass)
 }
 
 /* Traffic either slows compute, or passes while compute waits for something. */
-static double stage_with_traffic_ns(const Job *job, const Position *positions, uint32_t stage)
+static double stage_with_traffic_ns(const JobPlan *plan, const Position *positions, uint32_t stage)
 {
-    const Training *training = &job->training;
-    double slowdown = comm_overlap_slowdown(&job->comm);
+    const Training *training = &plan->training;
+    double slowdown = comm_overlap_slowdown(job_plan_comm(plan));
     double traffic_ns = 0;
     double own_ns = 0;
     for (uint32_t i = stage; i < training_positions(training); i += training->layout.pp) {
@@ -230,18 +234,18 @@ static double stage_with_traffic_ns(const Job *job, const Position *positions, u
 }
 
 /* The closer bounds need whole passes that run by themselves, on chunks that go round the ring. */
-static bool has_plain_passes(const Job *job)
+static bool has_plain_passes(const JobPlan *plan)
 {
-    const StepOptions *step = &job->options->step;
+    const StepOptions *step = &plan->settings.step;
     const Schedule *schedule = schedules[step->schedule];
     return !schedule->splits_backward && !schedule->is_folded && !step->pipeline.pairs_passes;
 }
 
 /* For any schedule: the way to a stage, and then all its work. */
-static int64_t bound_by_work(const Bounder *bounder, const Job *job)
+static int64_t bound_by_work(const Bounder *bounder, const JobPlan *plan)
 {
-    const Training *training = &job->training;
-    g_autofree Load *loads = loads_of_positions(training, job->blocks);
+    const Training *training = &plan->training;
+    g_autofree Load *loads = loads_of_positions(training, bounder->blocks);
     double way_ns = 0;
     double most_ns = 0;
     for (uint32_t stage = 0; stage < training->layout.pp; stage++) {
@@ -254,21 +258,21 @@ static int64_t bound_by_work(const Bounder *bounder, const Job *job)
         for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++)
             way_ns += loads[stage].blocks[kind] * times[kind].forward_ns;
     }
-    return with_optimizer(job, loads, most_ns);
+    return with_optimizer(plan, loads, most_ns);
 }
 
-int64_t bound_by_stages(Bounder *bounder, const Job *job)
+int64_t bound_by_stages(Bounder *bounder, const JobPlan *plan)
 {
-    const Training *training = &job->training;
-    if (!has_plain_passes(job))
-        return bound_by_work(bounder, job);
-    g_autofree Load *loads = loads_of_positions(training, job->blocks);
-    g_autofree Position *positions = positions_of(bounder, job, loads, 1);
-    bool sends_block = !step_overlaps(&job->options->step, OVERLAP_PP);
+    const Training *training = &plan->training;
+    if (!has_plain_passes(plan))
+        return bound_by_work(bounder, plan);
+    g_autofree Load *loads = loads_of_positions(training, bounder->blocks);
+    g_autofree Position *positions = positions_of(bounder, plan, loads, 1);
+    bool sends_block = !step_overlaps(&plan->settings.step, OVERLAP_PP);
     /* From the start to a stage, and from there to the end. */
     double way_ns =
         sync_excess_ns(positions, PASS_FORWARD) + sync_excess_ns(positions, PASS_BACKWARD);
-    double most_ns = stage_with_traffic_ns(job, positions, 0);
+    double most_ns = stage_with_traffic_ns(plan, positions, 0);
     for (uint32_t stage = 0; stage < training->layout.pp; stage++) {
         double work_ns = 0;
         for (uint32_t i = stage; i < training_positions(training); i += training->layout.pp)
@@ -279,7 +283,7 @@ int64_t bound_by_stages(Bounder *bounder, const Job *job)
         for (PassKind pass = 0; pass <= PASS_BACKWARD; pass++)
             way_ns += positions[stage].pass_ns[pass] + positions[stage].send_ns[pass];
     }
-    return with_optimizer(job, loads, most_ns);
+    return with_optimizer(plan, loads, most_ns);
 }
 
 typedef struct {
@@ -289,7 +293,7 @@ typedef struct {
 } Walker;
 
 typedef struct {
-    const Job *job;
+    const JobPlan *plan;
     const Position *positions;
     uint32_t *done;     /* passes, by position and kind */
     double *arrival_ns; /* of their messages, by that and micro-batch */
@@ -298,8 +302,8 @@ typedef struct {
 /* False where the stage must wait for another one, or has ended. */
 static bool take_pass(const Walk *walk, uint32_t stage, Walker *walker)
 {
-    const Training *training = &walk->job->training;
-    const StepOptions *step = &walk->job->options->step;
+    const Training *training = &walk->plan->training;
+    const StepOptions *step = &walk->plan->settings.step;
     const Pipeline pipeline = step->pipeline;
     Pass pass;
     if (!schedules[step->schedule]->next_pass(&pipeline, stage, &walker->taken, &pass))
@@ -337,19 +341,19 @@ static bool take_pass(const Walk *walk, uint32_t stage, Walker *walker)
     return true;
 }
 
-int64_t bound_by_passes(Bounder *bounder, const Job *job)
+int64_t bound_by_passes(Bounder *bounder, const JobPlan *plan)
 {
     enum { MOST_PASSES = 1 << 22 };
-    const Training *training = &job->training;
+    const Training *training = &plan->training;
     size_t slots = (size_t)training_positions(training) * PASS_DIRECTIONS;
-    if (slots * training->micro_batches > MOST_PASSES || !has_plain_passes(job))
-        return bound_by_stages(bounder, job);
-    g_autofree Load *loads = loads_of_positions(training, job->blocks);
-    g_autofree Position *positions = positions_of(bounder, job, loads, UINT32_MAX);
+    if (slots * training->micro_batches > MOST_PASSES || !has_plain_passes(plan))
+        return bound_by_stages(bounder, plan);
+    g_autofree Load *loads = loads_of_positions(training, bounder->blocks);
+    g_autofree Position *positions = positions_of(bounder, plan, loads, UINT32_MAX);
     g_autofree uint32_t *done = g_new0(uint32_t, slots);
     g_autofree double *arrival_ns = g_new(double, slots * training->micro_batches);
     g_autofree Walker *walkers = g_new0(Walker, training->layout.pp);
-    const Walk walk = {job, positions, done, arrival_ns};
+    const Walk walk = {plan, positions, done, arrival_ns};
     for (bool has_moved = true; has_moved;) {
         has_moved = false;
         for (uint32_t stage = 0; stage < training->layout.pp; stage++)
@@ -358,7 +362,7 @@ int64_t bound_by_passes(Bounder *bounder, const Job *job)
     }
     double most_ns = 0;
     for (uint32_t stage = 0; stage < training->layout.pp; stage++)
-        most_ns = MAX(MAX(most_ns, stage_with_traffic_ns(job, positions, stage)),
+        most_ns = MAX(MAX(most_ns, stage_with_traffic_ns(plan, positions, stage)),
                       MAX(walkers[stage].clock_ns, walkers[stage].synced_ns[PASS_BACKWARD]));
-    return with_optimizer(job, loads, most_ns);
+    return with_optimizer(plan, loads, most_ns);
 }

@@ -75,40 +75,40 @@ static char *uneven_split(const Training *training)
     return is_even ? NULL : g_strdup(text->str);
 }
 
-static void describe_model(Entry *entry, const Job *job)
+static void describe_model(Entry *entry, const JobOutcome *outcome)
 {
-    const Recipe *recipe = &job->training.recipe;
+    const Recipe *recipe = &outcome->plan->training.recipe;
     entry->step_tokens = (uint64_t)recipe->global_batch * recipe->seq;
-    entry->tokens_per_s = job_tokens_per_s(job);
-    entry->mfu = job_mfu(job);
-    entry->peak_memory_bytes = memory_whole_peak_bytes(&job->memory);
-    entry->spare_memory_bytes = (uint64_t)MAX(-memory_excess_bytes(&job->memory), 0);
-    if (campaign_is_asked(&job->options->campaign))
-        entry->campaign = job_campaign(job, entry->gpus, job->result->step_ns);
+    entry->tokens_per_s = job_outcome_tokens_per_s(outcome);
+    entry->mfu = job_outcome_mfu(outcome);
+    entry->peak_memory_bytes = memory_whole_peak_bytes(&outcome->memory);
+    entry->spare_memory_bytes = (uint64_t)MAX(-memory_excess_bytes(&outcome->memory), 0);
+    if (campaign_is_asked(&outcome->plan->settings.campaign))
+        entry->campaign = job_plan_campaign(outcome->plan, outcome->result->step_ns);
     entry->micro_batch = recipe->micro_batch;
     entry->zero = recipe->zero;
     entry->sequence_parallel = recipe->sequence_parallel;
     entry->recompute = recipe->recompute;
-    entry->layer_split = uneven_split(&job->training);
+    entry->layer_split = uneven_split(&outcome->plan->training);
     unsigned axes = 0;
-    entry->megatron_objection = g_strdup(megatron_objection(job, &axes));
+    entry->megatron_objection = g_strdup(megatron_objection(outcome->plan, &axes));
     if (entry->megatron_objection)
         return;
-    entry->megatron_arguments = megatron_arguments(job);
-    entry->megatron_environment = g_strdup(megatron_environment(job));
+    entry->megatron_arguments = megatron_arguments(outcome->plan);
+    entry->megatron_environment = g_strdup(megatron_environment(outcome->plan));
 }
 
-void entry_describe(Entry *entry, const Job *job, RankBy rank_by)
+void entry_describe(Entry *entry, const JobOutcome *outcome, RankBy rank_by)
 {
-    const Result *result = job->result;
+    const Result *result = outcome->result;
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    entry->score = score_of(rank_by, job, result->step_ns);
+    entry->score = score_of(rank_by, outcome->plan, result->step_ns);
     entry->score_text = g_strdup(g_ascii_dtostr(digits, sizeof digits, entry->score));
     entry->step_ns = (uint64_t)result->step_ns;
     entry->gpus = result->layout.gpus;
     entry->dp = layout_dp(&result->layout);
-    entry->sizes = job->options->parallel;
-    entry->schedule = job->options->step.schedule;
+    entry->sizes = outcome->plan->settings.parallel;
+    entry->schedule = outcome->plan->settings.step.schedule;
     for (int traffic = 0; traffic < TRAFFIC_COUNT; traffic++) {
         double exposed_us = (double)result->breakdown.share_ns[SHARE_EXPOSED + traffic] / NS_PER_US;
         if (exposed_us > entry->most_exposed_us) {
@@ -116,8 +116,8 @@ void entry_describe(Entry *entry, const Job *job, RankBy rank_by)
             entry->most_exposed_us = exposed_us;
         }
     }
-    if (job_is_model(job))
-        describe_model(entry, job);
+    if (job_plan_is_model(outcome->plan))
+        describe_model(entry, outcome);
 }
 
 char *arguments_join(const GPtrArray *arguments)

@@ -1,6 +1,7 @@
 /* One simulated layout, with all that is shown of it. */
 #pragma once
 
+#include "job/outcome.h"
 #include "sweep/score.h"
 
 typedef struct {
@@ -42,7 +43,7 @@ void entry_free(Entry *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)
 
 /* Fills in the figures of a simulated job. */
-void entry_describe(Entry *entry, const Job *job, RankBy rank_by);
+void entry_describe(Entry *entry, const JobOutcome *outcome, RankBy rank_by);
 
 static inline bool entry_is_model(const Entry *entry)
 {

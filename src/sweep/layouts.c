@@ -23,13 +23,13 @@ static void add(GArray *values, uint32_t value)
     g_array_append_val(values, value);
 }
 
-static Choice choice_in(const JobOptions *options)
+static Choice choice_in(const JobSpec *spec)
 {
-    const ParallelOptions *sizes = &options->parallel;
-    const Recipe *recipe = &options->recipe;
+    const ParallelOptions *sizes = &spec->parallel;
+    const Recipe *recipe = &spec->recipe;
     return (Choice){{sizes->tp, sizes->cp, sizes->pp, sizes->ep, sizes->etp, recipe->micro_batch,
                      recipe->sequence_parallel, (uint32_t)recipe->recompute, recipe->zero,
-                     sizes->vpp, (uint32_t)options->step.schedule}};
+                     sizes->vpp, (uint32_t)spec->step.schedule}};
 }
 
 void layout_lists_init(LayoutLists *lists, const SweepSpec *spec)
@@ -39,9 +39,9 @@ void layout_lists_init(LayoutLists *lists, const SweepSpec *spec)
         const Axis *axis = sweep_spec_find(spec, axis_names[i]);
         lists->listed[i] = axis ? g_array_new(FALSE, FALSE, sizeof(uint32_t)) : NULL;
         for (guint j = 0; axis && j < axis->values->len; j++) {
-            JobOptions options = {0};
-            axis_apply(axis, j, &options);
-            add(lists->listed[i], choice_in(&options).of[i]);
+            JobSpec listed = {0};
+            axis_apply(axis, j, &listed);
+            add(lists->listed[i], choice_in(&listed).of[i]);
         }
     }
 }
@@ -88,14 +88,14 @@ static void add_chunk_counts(GArray *values, uint32_t layers, uint32_t stages)
 
 /* The layers that the last of several stages keeps if its head counts by its FLOPs; 0 where that
  * does not shorten the slowest stage. */
-static uint32_t light_end_layers(const Job *job, uint32_t stages)
+static uint32_t light_end_layers(const JobInputs *job, uint32_t stages)
 {
-    const ModelShape *shape = &job->training.shape;
+    const ModelShape *shape = &job->source->shape;
     if (stages < 2 || stages > shape->layers)
         return 0;
     double head_flops = 6.0 * shape->hidden * shape->vocab;
     double head_layers = head_flops * shape->layers /
-                         (shape_flops_per_token(shape, job->options->recipe.seq) - head_flops);
+                         (shape_flops_per_token(shape, job->spec->recipe.seq) - head_flops);
     uint32_t usual = shape->layers / stages;
     double best = MAX(usual + head_layers, ceil((double)shape->layers / stages));
     uint32_t kept = 0;
@@ -108,17 +108,18 @@ static uint32_t light_end_layers(const Job *job, uint32_t stages)
     return kept;
 }
 
-static void add_open_values(const Job *job, const uint32_t *of, LayoutAxis axis, GArray *values)
+static void add_open_values(const JobInputs *job, const uint32_t *of, LayoutAxis axis,
+                            GArray *values)
 {
-    const ModelShape *shape = &job->training.shape;
-    const Recipe *recipe = &job->options->recipe;
-    const Cluster *cluster = &job->allocation.cluster;
-    uint32_t gpus = job->allocation.gpus;
+    const ModelShape *shape = &job->source->shape;
+    const Recipe *recipe = &job->spec->recipe;
+    const Cluster *cluster = &job->platform->allocation.cluster;
+    uint32_t gpus = job->platform->allocation.gpus;
     switch (axis) {
     case AXIS_TP:
-        add_divisors(
-            values, gpus, shape->heads,
-            MAX(MOST_TP_NODES * job->allocation.ranks_per_node, cluster->fabric.nvlink_domain));
+        add_divisors(values, gpus, shape->heads,
+                     MAX(MOST_TP_NODES * job->platform->allocation.ranks_per_node,
+                         cluster->fabric.nvlink_domain));
         break;
     case AXIS_CP:
         add_divisors(values, gpus / of[AXIS_TP], recipe->seq / 2, recipe->seq / LEAST_CP_TOKENS);
@@ -170,7 +171,7 @@ static void add_open_values(const Job *job, const uint32_t *of, LayoutAxis axis,
     }
 }
 
-bool layouts_walk(const LayoutLists *lists, const Job *job, Choice choice, int from, int to,
+bool layouts_walk(const LayoutLists *lists, const JobInputs *job, Choice choice, int from, int to,
                   ChoiceFunc *visit, void *context)
 {
     /* The values of all axes on the way down, one after another. */
@@ -202,10 +203,10 @@ bool layouts_walk(const LayoutLists *lists, const Job *job, Choice choice, int f
     return true;
 }
 
-static char *light_end_split(const Job *job, uint32_t stages)
+static char *light_end_split(const JobInputs *job, uint32_t stages)
 {
     uint32_t last = light_end_layers(job, stages);
-    uint32_t others = job->training.shape.layers - last;
+    uint32_t others = job->source->shape.layers - last;
     GString *text = g_string_new(NULL);
     /* The early stages hold the most passes, so they get the shorter shares. */
     for (uint32_t i = 0; i + 1 < stages; i++)
@@ -214,42 +215,42 @@ static char *light_end_split(const Job *job, uint32_t stages)
     return g_string_free(text, FALSE);
 }
 
-char *layouts_apply(const Choice *choice, Job *job)
+char *layouts_apply(const Choice *choice, const JobInputs *job, JobSpec *spec)
 {
     const uint32_t *of = choice->of;
-    JobOptions *options = job->options;
-    options->parallel = (ParallelOptions){of[AXIS_TP], of[AXIS_PP], of[AXIS_VPP],
-                                          of[AXIS_CP], of[AXIS_EP], of[AXIS_ETP]};
-    options->recipe.micro_batch = of[AXIS_MICRO_BATCH];
-    options->recipe.sequence_parallel = of[AXIS_SEQUENCE_PARALLEL];
-    options->recipe.no_sequence_parallel = !of[AXIS_SEQUENCE_PARALLEL];
-    options->recipe.recompute = (int)of[AXIS_RECOMPUTE];
-    options->recipe.zero = of[AXIS_ZERO];
-    options->step.schedule =
+    *spec = *job->spec;
+    spec->parallel = (ParallelOptions){of[AXIS_TP], of[AXIS_PP], of[AXIS_VPP],
+                                       of[AXIS_CP], of[AXIS_EP], of[AXIS_ETP]};
+    spec->recipe.micro_batch = of[AXIS_MICRO_BATCH];
+    spec->recipe.sequence_parallel = of[AXIS_SEQUENCE_PARALLEL];
+    spec->recipe.no_sequence_parallel = !of[AXIS_SEQUENCE_PARALLEL];
+    spec->recipe.recompute = (int)of[AXIS_RECOMPUTE];
+    spec->recipe.zero = of[AXIS_ZERO];
+    spec->step.schedule =
         of[AXIS_SCHEDULE] == SCHEDULE_BY_CHUNKS ? CHOICE_UNSET : (int)of[AXIS_SCHEDULE];
     if (!of[AXIS_LIGHT_END])
         return NULL;
-    options->recipe.layer_split = light_end_split(job, of[AXIS_PP]);
-    return options->recipe.layer_split;
+    spec->recipe.layer_split = light_end_split(job, of[AXIS_PP]);
+    return spec->recipe.layer_split;
 }
 
-static void add_flag(const Job *job, const char *name, GPtrArray *flags)
+static void add_flag(const JobPlan *plan, const char *name, GPtrArray *flags)
 {
     g_ptr_array_add(flags, g_strconcat("--", name, NULL));
-    g_ptr_array_add(flags, job_options_format(job->options, name));
+    g_ptr_array_add(flags, job_spec_format(&plan->settings, name));
 }
 
-void layouts_add_flags(const Choice *choice, const Job *job, GPtrArray *flags)
+void layouts_add_flags(const Choice *choice, const JobPlan *plan, GPtrArray *flags)
 {
     for (size_t i = 0; axis_names[i]; i++) {
         bool is_for_experts = i == AXIS_EP || i == AXIS_ETP;
-        if (i == AXIS_SEQUENCE_PARALLEL && job->training.layout.tp > 1)
+        if (i == AXIS_SEQUENCE_PARALLEL && plan->training.layout.tp > 1)
             g_ptr_array_add(
                 flags, g_strdup(choice->of[i] ? "--sequence-parallel" : "--no-sequence-parallel"));
         else if (i != AXIS_SEQUENCE_PARALLEL &&
-                 (!is_for_experts || job->training.shape.experts > 0))
-            add_flag(job, axis_names[i], flags);
+                 (!is_for_experts || plan->training.shape.experts > 0))
+            add_flag(plan, axis_names[i], flags);
     }
     if (choice->of[AXIS_LIGHT_END])
-        add_flag(job, "layer-split", flags);
+        add_flag(plan, "layer-split", flags);
 }

@@ -1,7 +1,7 @@
 /* The layouts of a model that a sweep looks at. */
 #pragma once
 
-#include "job/job.h"
+#include "job/plan.h"
 #include "sweep/spec.h"
 
 /* In the order of the search. An open axis takes only values that suit the axes before it. */
@@ -42,11 +42,12 @@ void layout_lists_clear(LayoutLists *lists);
 typedef bool ChoiceFunc(void *context, const Choice *choice);
 
 /* Calls `visit` with each way to set the axes from `from` up to `to`, until it is false. */
-bool layouts_walk(const LayoutLists *lists, const Job *job, Choice choice, int from, int to,
+bool layouts_walk(const LayoutLists *lists, const JobInputs *job, Choice choice, int from, int to,
                   ChoiceFunc *visit, void *context);
 
-/* Sets a job's options. Returns the layer split that they borrow, or NULL; the caller frees it. */
-char *layouts_apply(const Choice *choice, Job *job);
+/* Makes the spec of one layout. Returns the layer split that it borrows, or NULL; the caller frees
+ * it. */
+char *layouts_apply(const Choice *choice, const JobInputs *job, JobSpec *spec);
 
-/* Appends a settled job's layout as arguments of `run`. */
-void layouts_add_flags(const Choice *choice, const Job *job, GPtrArray *flags);
+/* Appends a plan's layout as arguments of `run`. */
+void layouts_add_flags(const Choice *choice, const JobPlan *plan, GPtrArray *flags);

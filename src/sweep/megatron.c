@@ -2,10 +2,10 @@
 
 enum { FIRST_BLACKWELL_CAPABILITY = 10 };
 
-const char *megatron_objection(const Job *job, unsigned *axes)
+const char *megatron_objection(const JobPlan *plan, unsigned *axes)
 {
-    const Training *training = &job->training;
-    const StepOptions *step = &job->options->step;
+    const Training *training = &plan->training;
+    const StepOptions *step = &plan->settings.step;
     uint32_t stages = training->layout.pp;
     const struct {
         bool is_broken;
@@ -68,9 +68,9 @@ static void add_attention(GString *out, const ModelShape *shape)
     add_count(out, "v-head-dim", shape->v_head_dim, 0);
 }
 
-static void add_experts(GString *out, const Job *job)
+static void add_experts(GString *out, const JobPlan *plan)
 {
-    const Training *training = &job->training;
+    const Training *training = &plan->training;
     const ModelShape *shape = &training->shape;
     add_count(out, "num-experts", shape->experts, 0);
     add_count(out, "moe-router-topk", shape->top_k, 0);
@@ -81,7 +81,7 @@ static void add_experts(GString *out, const Job *job)
                                shape_expert_layers(shape));
     bool uses_deepep =
         training->recipe.ep_comm == EP_DEEPEP &&
-        layout_group_shape(&training->layout, job->comm.cluster, GROUP_EP, 0).nodes > 1;
+        layout_group_shape(&training->layout, job_plan_cluster(plan), GROUP_EP, 0).nodes > 1;
     add_if(out, true,
            uses_deepep ? "moe-token-dispatcher-type flex --moe-enable-deepep"
                        : "moe-token-dispatcher-type alltoall");
@@ -154,14 +154,14 @@ static void add_recipe(GString *out, const Recipe *recipe)
            "use-flash-attn");
 }
 
-char *megatron_arguments(const Job *job)
+char *megatron_arguments(const JobPlan *plan)
 {
-    const Training *training = &job->training;
-    const StepOptions *step = &job->options->step;
+    const Training *training = &plan->training;
+    const StepOptions *step = &plan->settings.step;
     GString *out = g_string_new(NULL);
     add_shape(out, training);
     if (training->shape.experts > 0)
-        add_experts(out, job);
+        add_experts(out, plan);
     add_count(out, "tensor-model-parallel-size", training->layout.tp, 1);
     add_if(out, training->recipe.sequence_parallel, "sequence-parallel");
     add_count(out, "context-parallel-size", training->layout.cp, 1);
@@ -179,11 +179,11 @@ char *megatron_arguments(const Job *job)
     return g_string_free(out, FALSE);
 }
 
-const char *megatron_environment(const Job *job)
+const char *megatron_environment(const JobPlan *plan)
 {
-    const Training *training = &job->training;
+    const Training *training = &plan->training;
     bool needs_order = (training->layout.tp > 1 || training->layout.cp > 1) &&
                        training->recipe.zero < 2 &&
-                       job->allocation.cluster.gpu.compute_capability < FIRST_BLACKWELL_CAPABILITY;
+                       job_plan_cluster(plan)->gpu.compute_capability < FIRST_BLACKWELL_CAPABILITY;
     return needs_order ? "CUDA_DEVICE_MAX_CONNECTIONS=1" : NULL;
 }

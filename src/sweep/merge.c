@@ -83,6 +83,9 @@ static bool read_document(const JsonText *document, Notes *notes, SweepOutcome *
     read_texts(json_object_object_get(document->root, "notes"), lines);
     for (guint i = 0; i < lines->len; i++)
         notes_add(notes, "%s", (const char *)lines->pdata[i]);
+    /* A shard of release 1.0.0 has no such list. */
+    read_texts(json_object_object_get(document->root, "not_modelled"),
+               outcome->not_modelled->lines);
     return read_entries(document, "results", outcome, error) &&
            read_entries(document, "front", outcome, error) &&
            read_entries(document, "scenarios", outcome, error);

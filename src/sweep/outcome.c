@@ -33,6 +33,7 @@ SweepOutcome *sweep_outcome_new(void)
 {
     SweepOutcome *outcome = g_new0(SweepOutcome, 1);
     fields_init(outcome_fields, outcome);
+    outcome->not_modelled = notes_new();
     return outcome;
 }
 
@@ -40,5 +41,6 @@ void sweep_outcome_free(SweepOutcome *outcome)
 {
     fields_clear(outcome_fields, outcome);
     g_clear_pointer(&outcome->ranking, ranking_free);
+    notes_free(outcome->not_modelled);
     g_free(outcome);
 }

@@ -23,10 +23,11 @@ typedef struct {
     uint64_t closest_excess_bytes;
     uint32_t fewest_gpus;
     Ranking *ranking;
-    Lacks lacks; /* of all its layouts; none after a merge */
+    Notes *not_modelled; /* in any of its jobs; see JobSource */
+    Lacks lacks;         /* of all its layouts; none after a merge */
 } SweepOutcome;
 
-/* All but `ranking` and `lacks`, for writing an outcome and reading it back. */
+/* All before `ranking`, for writing an outcome and reading it back. */
 extern const Field outcome_fields[];
 
 SweepOutcome *sweep_outcome_new(void);

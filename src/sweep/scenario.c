@@ -6,16 +6,16 @@
 
 enum { MOST_SCENARIOS = 4096 };
 
-static void free_file(void *job)
+static void free_file(void *source)
 {
-    job_clear(job);
-    g_free(job);
+    job_source_free(source);
 }
 
 static void free_scenario(void *data)
 {
     Scenario *scenario = data;
-    job_options_clear(&scenario->options);
+    g_clear_pointer(&scenario->model, job_source_free);
+    job_spec_clear(&scenario->spec);
     g_ptr_array_unref(scenario->flags);
     g_free(scenario);
 }
@@ -72,12 +72,10 @@ static bool read_files(const SweepSpec *spec, Progress *progress, Notes *notes, 
                        GError **error)
 {
     for (guint i = 0; i < spec->workloads->len; i++) {
-        g_autoptr(TextReader) reader = text_reader_open(spec->workloads->pdata[i], progress, error);
-        Job *job = g_new0(Job, 1);
-        g_ptr_array_add(files, job);
-        job->notes = notes;
-        if (!reader || !job_read_file(job, reader, error))
+        JobSource *file = job_source_load(NULL, spec->workloads->pdata[i], progress, notes, error);
+        if (!file)
             return false;
+        g_ptr_array_add(files, file);
     }
     return true;
 }
@@ -93,16 +91,12 @@ static bool add_scenario(Scenarios *scenarios, const SweepSpec *spec, guint inde
 {
     Scenario *scenario = g_new0(Scenario, 1);
     g_ptr_array_add(scenarios->list, scenario);
-    job_options_init(&scenario->options);
+    job_spec_init(&scenario->spec);
     scenario->flags = g_ptr_array_new_with_free_func(g_free);
-    Job *job = &scenario->job;
-    *job = (Job){.options = &scenario->options, .notes = notes};
+    scenario->job = (JobInputs){&scenario->spec, &scenario->platform};
     guint file_count = spec->workloads->len;
     if (file_count > 0) {
-        const Job *owner = scenarios->files->pdata[index % file_count];
-        job->file = owner->file;
-        job->folding = owner->folding;
-        job->borrows_file = true;
+        scenario->job.source = scenarios->files->pdata[index % file_count];
         scenario->path = spec->workloads->pdata[index % file_count];
         if (file_count > 1)
             g_ptr_array_add(scenario->flags, g_strconcat(scenario->path[0] == '-' ? "./" : "",
@@ -113,13 +107,17 @@ static bool add_scenario(Scenarios *scenarios, const SweepSpec *spec, guint inde
         const Axis *axis = spec->axes->pdata[i];
         if (!is_scenario_axis(spec, axis))
             continue;
-        axis_apply(axis, index % axis->values->len, &scenario->options);
+        axis_apply(axis, index % axis->values->len, &scenario->spec);
         if (axis->values->len > 1)
             axis_add_flags(axis, index % axis->values->len, scenario->flags);
         index /= axis->values->len;
     }
-    return job_prepare(job, error) && (job->file || shape_load(scenario->options.recipe.model,
-                                                               notes, &job->training.shape, error));
+    if (!platform_load(&scenario->spec, notes, &scenario->platform, error))
+        return false;
+    if (!scenario->path)
+        scenario->job.source = scenario->model =
+            job_source_load(&scenario->spec, NULL, NULL, notes, error);
+    return scenario->job.source != NULL;
 }
 
 static bool check_prices(const SweepSpec *spec, const Scenarios *scenarios, Notes *notes,
@@ -131,8 +129,10 @@ static bool check_prices(const SweepSpec *spec, const Scenarios *scenarios, Note
     bool has_any = false;
     for (guint i = 0; i < scenarios->list->len; i++) {
         const Scenario *scenario = scenarios->list->pdata[i];
-        has_any |= scenario->options.campaign.gpu_hour_price > 0;
-        without = scenario->options.campaign.gpu_hour_price > 0 ? without : scenario;
+        bool has_price =
+            platform_settings(&scenario->platform, &scenario->spec).campaign.gpu_hour_price > 0;
+        has_any |= has_price;
+        without = has_price ? without : scenario;
     }
     if (!has_any)
         notes_add(notes, "there is no --gpu-hour-price, so the layouts are ranked by GPU hours");
@@ -140,7 +140,7 @@ static bool check_prices(const SweepSpec *spec, const Scenarios *scenarios, Note
            fail(error, ERROR_USAGE,
                 "--rank-by cost: %s has no price; expected gpu_hour_price in each cluster, or "
                 "--gpu-hour-price",
-                without->job.allocation.cluster.name);
+                without->platform.allocation.cluster.name);
 }
 
 Scenarios *scenarios_new(const SweepSpec *spec, Progress *progress, Notes *notes, GError **error)
@@ -185,11 +185,11 @@ void scenarios_hash(const Scenarios *scenarios, GChecksum *checksum)
 {
     for (guint i = 0; i < scenarios->list->len; i++) {
         const Scenario *scenario = scenarios->list->pdata[i];
-        g_autofree char *cluster = cluster_format(&scenario->job.allocation.cluster);
-        g_autofree char *shape = shape_format(&scenario->job.training.shape);
+        g_autofree char *cluster = cluster_format(&scenario->platform.allocation.cluster);
+        g_autofree char *shape = shape_format(&scenario->job.source->shape);
         g_checksum_update(checksum, (const guchar *)cluster, -1);
         g_checksum_update(checksum, (const guchar *)shape, -1);
-        hash_file(scenario->options.comm.busbw, checksum);
+        hash_file(scenario->spec.comm.busbw, checksum);
         hash_file(i < scenarios->files->len ? scenario->path : NULL, checksum);
     }
 }

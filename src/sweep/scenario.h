@@ -1,19 +1,21 @@
 /* The jobs of a sweep: one for each combination of the flags that are no part of a layout. */
 #pragma once
 
-#include "job/job.h"
+#include "job/plan.h"
 #include "sweep/spec.h"
 
 typedef struct {
-    JobOptions options;
-    Job job;          /* prepared, with its model's shape; it borrows its file and folding */
+    JobSpec spec;
+    Platform platform;
+    JobSource *model; /* NULL for a workload file, which scenarios share */
+    JobInputs job;    /* points to those */
     const char *path; /* of its workload, or NULL */
     GPtrArray *flags; /* the arguments that set it apart from the others */
 } Scenario;
 
 typedef struct {
     GPtrArray *list;  /* of Scenario * */
-    GPtrArray *files; /* of the jobs that own the workloads */
+    GPtrArray *files; /* of JobSource * */
     GPtrArray *flags; /* the arguments that all share */
 } Scenarios;
 

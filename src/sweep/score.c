@@ -9,12 +9,12 @@ const Field rank_by_fields[] = {
     {0},
 };
 
-double score_of(RankBy rank_by, const Job *job, int64_t step_ns)
+double score_of(RankBy rank_by, const JobPlan *plan, int64_t step_ns)
 {
     if (rank_by == RANK_BY_TIME)
-        return (double)step_ns / MAX(job_step_tokens(job), 1);
-    Campaign campaign = job_campaign(job, job->training.layout.gpus, step_ns);
+        return (double)step_ns / MAX(job_plan_step_tokens(plan), 1);
+    Campaign campaign = job_plan_campaign(plan, step_ns);
     if (rank_by == RANK_BY_DAYS)
         return campaign.days;
-    return job->options->campaign.gpu_hour_price > 0 ? campaign.cost : campaign.gpu_hours;
+    return plan->settings.campaign.gpu_hour_price > 0 ? campaign.cost : campaign.gpu_hours;
 }

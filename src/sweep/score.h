@@ -1,7 +1,7 @@
 /* What a sweep ranks by. The lowest score wins, and a longer step never has a lower one. */
 #pragma once
 
-#include "job/job.h"
+#include "job/plan.h"
 
 typedef enum { RANK_BY_TIME, RANK_BY_DAYS, RANK_BY_COST } RankBy;
 extern const char *const rank_by_names[];
@@ -11,4 +11,4 @@ extern const Field rank_by_fields[];
 
 /* Of a settled job, if its step took that long. By time it is that of a token, so that batches of
  * different sizes compare; by cost, without a price, it is the GPU hours. */
-double score_of(RankBy rank_by, const Job *job, int64_t step_ns);
+double score_of(RankBy rank_by, const JobPlan *plan, int64_t step_ns);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/parallel.h"
+#include "job/simulate.h"
 #include "model/to_workload.h"
 #include "step/program.h"
 #include "sweep/bound.h"
@@ -35,18 +36,18 @@ static void add_scenario_flags(const Scenario *scenario, GPtrArray *flags)
         g_ptr_array_add(flags, g_strdup(scenario->flags->pdata[i]));
 }
 
-static Entry *entry_of(const Scenario *scenario, const Candidate *candidate, const Job *job,
-                       RankBy rank_by)
+static Entry *entry_of(const Scenario *scenario, const Candidate *candidate,
+                       const JobOutcome *outcome, RankBy rank_by)
 {
     Entry *entry = entry_new();
     entry->order = candidate->order;
     entry->scenario = candidate->scenario;
     entry->workload = g_strdup(scenario->path);
     entry->variation = scenario->flags->len > 0 ? arguments_join(scenario->flags) : NULL;
-    entry_describe(entry, job, rank_by);
+    entry_describe(entry, outcome, rank_by);
     add_scenario_flags(scenario, entry->flags);
-    if (job_is_model(job))
-        layouts_add_flags(&candidate->choice, job, entry->flags);
+    if (job_plan_is_model(outcome->plan))
+        layouts_add_flags(&candidate->choice, outcome->plan, entry->flags);
     return entry;
 }
 
@@ -57,21 +58,41 @@ static bool may_matter(const Search *search, const Candidate *candidate, double 
                           candidate->peak_memory_bytes);
 }
 
-/* Leaves the job without a result where the closer bound rules it out. */
-static bool simulate_layout(const Search *search, const Candidate *candidate, Job *job,
-                            GError **error)
+/* A candidate's plan, with the text that it borrows. */
+typedef struct {
+    JobPlan plan;
+    char *split;
+} PlannedLayout;
+
+static void planned_layout_clear(PlannedLayout *layout)
 {
-    if (!job_plan_model(job, error))
+    job_plan_clear(&layout->plan);
+    g_free(layout->split);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlannedLayout, planned_layout_clear)
+
+static bool plan_layout(const Scenario *scenario, const Candidate *candidate, Notes *notes,
+                        PlannedLayout *layout, GError **error)
+{
+    JobSpec spec = scenario->spec;
+    if (!scenario->path)
+        layout->split = layouts_apply(&candidate->choice, &scenario->job, &spec);
+    return job_plan_settle((JobInputs){&spec, &scenario->platform, scenario->job.source}, notes,
+                           &layout->plan, error);
+}
+
+static bool is_ruled_out_by_passes(const Search *search, const Candidate *candidate,
+                                   const JobPlan *plan)
+{
+    if (search->options->is_exhaustive || !job_plan_is_model(plan))
         return false;
-    if (!search->options->is_exhaustive) {
-        g_autoptr(Bounder) bounder = bounder_new();
-        bounder_take_blocks(bounder, job);
-        if (!may_matter(
-                search, candidate,
-                score_of((RankBy)search->outcome->rank_by, job, bound_by_passes(bounder, job))))
-            return true;
-    }
-    return job_simulate_model(job, error);
+    g_autofree Blocks *blocks = g_new(Blocks, 1);
+    blocks_build(&plan->training, job_plan_comm(plan), blocks);
+    g_autoptr(Bounder) bounder = bounder_new();
+    bounder_take_blocks(bounder, plan, blocks);
+    return !may_matter(
+        search, candidate,
+        score_of((RankBy)search->outcome->rank_by, plan, bound_by_passes(bounder, plan)));
 }
 
 static bool run_trial(void *context, guint index, GError **error)
@@ -81,18 +102,18 @@ static bool run_trial(void *context, guint index, GError **error)
     const Scenario *scenario = search->scenarios->list->pdata[trial->candidate->scenario];
     if (!progress_check(search->progress, error))
         return false;
-    JobOptions options;
-    g_auto(Job) job = {0};
-    job_start_variant(&scenario->job, &options, &job);
+    trial->notes = scenario->path ? notes_new() : NULL;
     g_autoptr(GError) cause = NULL;
-    job.notes = trial->notes = scenario->path ? notes_new() : NULL;
-    G_GNUC_UNUSED g_autofree char *split =
-        scenario->path ? NULL : layouts_apply(&trial->candidate->choice, &job);
-    if (!(scenario->path ? job_simulate_file(&job, &cause)
-                         : simulate_layout(search, trial->candidate, &job, &cause)))
+    g_auto(PlannedLayout) layout = {0};
+    g_autoptr(JobOutcome) outcome = NULL;
+    if (plan_layout(scenario, trial->candidate, trial->notes, &layout, &cause) &&
+        !is_ruled_out_by_passes(search, trial->candidate, &layout.plan))
+        outcome = job_simulate(&layout.plan, NULL, trial->notes, &cause);
+    if (cause)
         trial->refusal = g_strdup(cause->message);
-    else if (job.result)
-        trial->entry = entry_of(scenario, trial->candidate, &job, (RankBy)search->outcome->rank_by);
+    else if (outcome)
+        trial->entry =
+            entry_of(scenario, trial->candidate, outcome, (RankBy)search->outcome->rank_by);
     return true;
 }
 
@@ -110,8 +131,8 @@ static void take_trial(Search *search, Trial *trial)
         if (!search->first_failure)
             search->first_failure = g_steal_pointer(&trial->refusal);
     }
-    for (guint i = 0; trial->notes && i < trial->notes->lines->len; i++)
-        notes_add(search->notes, "%s", (const char *)trial->notes->lines->pdata[i]);
+    if (trial->notes)
+        notes_add_all(search->notes, trial->notes);
     g_clear_pointer(&trial->notes, notes_free);
     g_free(trial->refusal);
 }
@@ -166,31 +187,29 @@ static void add_notes_of_winner(const Search *search)
     const Candidate *candidate = &g_array_index(search->survey->feasible, Candidate, 0);
     while (candidate->order != winner->order)
         candidate++;
-    JobOptions options;
-    g_auto(Job) job = {0};
-    job_start_variant(&scenario->job, &options, &job);
     /* What holds for a shard's winner alone would mislead after the merge. */
-    job.notes = search->options->shard.count == 1 ? search->notes : NULL;
-    G_GNUC_UNUSED g_autofree char *split = layouts_apply(&candidate->choice, &job);
-    if (!job_plan_model(&job, NULL))
+    Notes *plan_notes = search->options->shard.count == 1 ? search->notes : NULL;
+    g_auto(PlannedLayout) layout = {0};
+    if (!plan_layout(scenario, candidate, plan_notes, &layout, NULL))
         return;
-    job.workload = workload_from_model(&job.training, job.blocks, &job.allocation.cluster);
+    const JobPlan *plan = &layout.plan;
+    g_autofree Blocks *blocks = g_new(Blocks, 1);
+    blocks_build(&plan->training, job_plan_comm(plan), blocks);
+    g_autoptr(Workload) workload =
+        workload_from_model(&plan->training, blocks, job_plan_cluster(plan));
     G_GNUC_UNUSED g_autoptr(Program) program =
-        program_new(job.workload, &job.comm, &options.step, search->notes, NULL);
+        program_new(workload, job_plan_comm(plan), &plan->settings.step, search->notes, NULL);
 }
 
 static void describe_closest(const SurveyPlan *plan, const Survey *survey, SweepOutcome *outcome)
 {
     const Scenario *scenario = plan->scenarios->list->pdata[survey->closest.scenario];
-    JobOptions options;
-    g_auto(Job) job = {0};
-    job_start_variant(&scenario->job, &options, &job);
-    G_GNUC_UNUSED g_autofree char *split = layouts_apply(&survey->closest.choice, &job);
-    if (!job_settle_model(&job, NULL))
+    g_auto(PlannedLayout) layout = {0};
+    if (!plan_layout(scenario, &survey->closest, NULL, &layout, NULL))
         return;
     g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
     add_scenario_flags(scenario, flags);
-    layouts_add_flags(&survey->closest.choice, &job, flags);
+    layouts_add_flags(&survey->closest.choice, &layout.plan, flags);
     outcome->closest_flags = arguments_join(flags);
     outcome->closest_excess_bytes = (uint64_t)MIN(ceil(survey->closest_excess_bytes), 0x1p62);
     if (plan->shard.count == 1)
@@ -213,6 +232,9 @@ static SweepOutcome *outcome_for(const SweepSpec *spec, const SearchOptions *opt
     g_checksum_update(checksum, (const guchar *)STEPSIM_VERSION, -1);
     g_checksum_update(checksum, (const guchar *)outcome->definition, -1);
     scenarios_hash(scenarios, checksum);
+    for (guint i = 0; i < scenarios->list->len; i++)
+        notes_add_all(outcome->not_modelled,
+                      ((const Scenario *)scenarios->list->pdata[i])->job.source->not_modelled);
     outcome->fingerprint = g_strdup(g_checksum_get_string(checksum));
     return outcome;
 }
@@ -236,7 +258,7 @@ static Lacks lacks_of_sweep(const Scenarios *scenarios, const LayoutLists *lists
     Lacks lacks = LACKS_OF_NO_WORK;
     for (guint i = 0; i < scenarios->list->len; i++)
         lacks = lacks_of_both(
-            lacks, lacks_of_layouts(&((const Scenario *)scenarios->list->pdata[i])->job, most));
+            lacks, lacks_of_layouts(((const Scenario *)scenarios->list->pdata[i])->job, most));
     return lacks;
 }
 
@@ -277,6 +299,7 @@ SweepOutcome *sweep_search(const SweepSpec *spec, const SearchOptions *options, 
     if (!scenarios)
         return NULL;
     g_autoptr(SweepOutcome) outcome = outcome_for(spec, options, scenarios);
+    not_modelled_note(outcome->not_modelled, notes);
     g_auto(Survey) survey = {0};
     g_autofree Search *search = g_new(Search, 1);
     *search = (Search){options, scenarios, progress, notes, &survey, outcome};

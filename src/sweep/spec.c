@@ -106,14 +106,14 @@ static bool add_parsed(SweepSpec *spec, const Field *flag, const char *text, Pla
                        GError **error)
 {
     g_autofree char *shown_as = g_strconcat(place.source ? "" : "--", flag->name, NULL);
-    g_auto(JobOptions) scratch = {0};
-    job_options_init(&scratch);
-    if (!job_options_set(&scratch, flag->name, text, shown_as, place, error))
+    g_auto(JobSpec) scratch = {0};
+    job_spec_init(&scratch);
+    if (!job_spec_set(&scratch, flag->name, text, shown_as, place, error))
         return false;
     if (g_str_equal(flag->name, "no-sequence-parallel"))
         return add_value(spec, "sequence-parallel",
                          scratch.recipe.no_sequence_parallel ? "no" : "yes", place, error);
-    g_autofree char *value = job_options_format(&scratch, flag->name);
+    g_autofree char *value = job_spec_format(&scratch, flag->name);
     return add_value(spec, flag->name, value ? value : text, place, error);
 }
 
@@ -174,7 +174,7 @@ static bool read_entry(SweepSpec *spec, const IniEntry *entry, Place place, uint
         return field_parse(rank_by_fields, &spec->rank_by, entry->value, entry->key, place, error);
     bool is_cluster_key = g_ascii_strncasecmp(entry->key, SET_PREFIX, strlen(SET_PREFIX)) == 0;
     bool is_workloads = names_match(entry->key, "workloads");
-    const Field *flag = job_options_find(entry->key);
+    const Field *flag = job_spec_find(entry->key);
     if (!flag && !is_cluster_key && !is_workloads)
         return fail_as_unknown_key(entry->key, place, error);
     if (*entry->value == '\0')
@@ -292,15 +292,14 @@ bool sweep_spec_check_saving(const SweepSpec *spec, GError **error)
                          lost);
 }
 
-void axis_apply(const Axis *axis, guint index, JobOptions *options)
+void axis_apply(const Axis *axis, guint index, JobSpec *options)
 {
     const char *value = axis->values->pdata[index];
     bool is_cluster_key = g_str_has_prefix(axis->name, SET_PREFIX);
     g_autofree char *text = is_cluster_key
                                 ? g_strdup_printf("%s=%s", axis->name + strlen(SET_PREFIX), value)
                                 : g_strdup(value);
-    job_options_set(options, is_cluster_key ? "set" : axis->name, text, axis->name, PLACE_CALL,
-                    NULL);
+    job_spec_set(options, is_cluster_key ? "set" : axis->name, text, axis->name, PLACE_CALL, NULL);
 }
 
 void axis_add_flags(const Axis *axis, guint index, GPtrArray *flags)
@@ -309,7 +308,7 @@ void axis_add_flags(const Axis *axis, guint index, GPtrArray *flags)
     if (g_str_has_prefix(axis->name, SET_PREFIX)) {
         g_ptr_array_add(flags, g_strdup("--set"));
         g_ptr_array_add(flags, g_strdup_printf("%s=%s", axis->name + strlen(SET_PREFIX), value));
-    } else if (job_options_find(axis->name)->type != FIELD_SWITCH) {
+    } else if (job_spec_find(axis->name)->type != FIELD_SWITCH) {
         g_ptr_array_add(flags, g_strconcat("--", axis->name, NULL));
         g_ptr_array_add(flags, g_strdup(value));
     } else if (g_str_equal(value, "yes")) {

@@ -46,7 +46,7 @@ char *sweep_spec_format(const SweepSpec *spec, uint32_t top);
 bool sweep_spec_check_saving(const SweepSpec *spec, GError **error);
 
 /* Sets one value of an axis in a job. */
-void axis_apply(const Axis *axis, guint index, JobOptions *options);
+void axis_apply(const Axis *axis, guint index, JobSpec *options);
 
 /* Appends that value as arguments of `run`. */
 void axis_add_flags(const Axis *axis, guint index, GPtrArray *flags);

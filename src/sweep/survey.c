@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/parallel.h"
+#include "model/memory.h"
 #include "sweep/bound.h"
 #include "sweep/megatron.h"
 
@@ -16,7 +17,7 @@ typedef struct {
 
 typedef struct {
     const SurveyPlan *plan;
-    const Scenario *scenario;
+    const JobInputs *job;
     Candidate candidate; /* the one at hand */
     uint64_t family;     /* counts the sets of layouts that share their blocks */
     Blocks *blocks;
@@ -24,8 +25,6 @@ typedef struct {
     Bounder *bounder;     /* NULL to stop at the first layout that fits */
     int bounder_passes; /* passes_key() that it has taken the blocks for; unset where it has not */
     Survey *survey;
-    JobOptions options;
-    Job job;
 } Surveyor;
 
 void survey_clear(Survey *survey)
@@ -35,40 +34,38 @@ void survey_clear(Survey *survey)
 }
 
 /* Why the rules refused a layout. */
-static Drop refusal_of(const Job *job, const uint32_t *of)
+static Drop refusal_of(const JobInputs *job, const uint32_t *of)
 {
     uint64_t replica = (uint64_t)of[AXIS_TP] * of[AXIS_CP] * of[AXIS_PP];
     uint64_t experts_replica = (uint64_t)MAX(of[AXIS_ETP], 1) * of[AXIS_EP] * of[AXIS_PP];
-    uint32_t gpus = job->allocation.gpus;
+    uint32_t gpus = job->platform->allocation.gpus;
     if (gpus % replica != 0 || gpus % experts_replica != 0)
         return DROP_GPUS;
     uint64_t unit = gpus / replica * of[AXIS_MICRO_BATCH] * (of[AXIS_VPP] > 1 ? of[AXIS_PP] : 1);
-    return job->options->recipe.global_batch % unit != 0 ? DROP_BATCH : DROP_RULES;
+    return job->spec->recipe.global_batch % unit != 0 ? DROP_BATCH : DROP_RULES;
 }
 
 /* What the user listed is looked at, whether Megatron takes it or not. */
-static bool is_refused_by_megatron(const Surveyor *surveyor)
+static bool is_refused_by_megatron(const Surveyor *surveyor, const JobPlan *plan)
 {
     unsigned axes = 0;
-    megatron_objection(&surveyor->job, &axes);
+    megatron_objection(plan, &axes);
     for (size_t axis = 0; axis < AXIS_COUNT; axis++)
         if (axes & 1U << axis && !surveyor->plan->lists->listed[axis])
             return true;
     return false;
 }
 
-static bool fits(Surveyor *surveyor)
+static bool fits(Surveyor *surveyor, const JobPlan *plan)
 {
-    Job *job = &surveyor->job;
     Survey *survey = surveyor->survey;
-    if (surveyor->blocks_gradients != job->training.recipe.gradients) {
-        blocks_build(&job->training, &job->comm, surveyor->blocks);
-        surveyor->blocks_gradients = job->training.recipe.gradients;
+    if (surveyor->blocks_gradients != plan->training.recipe.gradients) {
+        blocks_build(&plan->training, job_plan_comm(plan), surveyor->blocks);
+        surveyor->blocks_gradients = plan->training.recipe.gradients;
         surveyor->bounder_passes = CHOICE_UNSET;
     }
-    job->blocks = surveyor->blocks;
-    Memory memory = memory_peak_of(&job->training, job->blocks, &job->options->step,
-                                   &job->allocation.cluster.gpu);
+    Memory memory = memory_peak_of(&plan->training, surveyor->blocks, &plan->settings.step,
+                                   &job_plan_cluster(plan)->gpu);
     double excess_bytes = memory_excess_bytes(&memory);
     surveyor->candidate.peak_memory_bytes = memory_whole_peak_bytes(&memory);
     if (excess_bytes > 0 &&
@@ -80,28 +77,27 @@ static bool fits(Surveyor *surveyor)
 }
 
 /* DROP_COUNT where the layout is feasible. */
-static Drop judge(Surveyor *surveyor)
+static Drop judge(Surveyor *surveyor, const JobSpec *spec, JobPlan *plan)
 {
-    Job *job = &surveyor->job;
+    const JobInputs *job = surveyor->job;
     Survey *survey = surveyor->survey;
     g_autoptr(GError) error = NULL;
-    if (!job_settle_model(job, survey->first_refusal ? NULL : &error)) {
+    if (!job_plan_settle((JobInputs){spec, job->platform, job->source}, NULL, plan,
+                         survey->first_refusal ? NULL : &error)) {
         if (error)
-            survey->first_refusal =
-                g_strdup_printf("%s: %s", job->options->recipe.model, error->message);
+            survey->first_refusal = g_strdup(error->message);
         return refusal_of(job, surveyor->candidate.choice.of);
     }
     /* `run` would take it as one chunk, which is another layout of the sweep. */
-    if (job->training.chunks < surveyor->candidate.choice.of[AXIS_VPP]) {
+    if (plan->training.chunks < surveyor->candidate.choice.of[AXIS_VPP]) {
         if (!survey->first_refusal)
-            survey->first_refusal =
-                g_strdup_printf("%s: several chunks need several stages; expected --vpp 1",
-                                job->options->recipe.model);
+            survey->first_refusal = g_strdup_printf(
+                "%s: several chunks need several stages; expected --vpp 1", spec->recipe.model);
         return DROP_RULES;
     }
-    if (is_refused_by_megatron(surveyor))
+    if (is_refused_by_megatron(surveyor, plan))
         return DROP_MEGATRON;
-    return fits(surveyor) ? DROP_COUNT : DROP_MEMORY;
+    return fits(surveyor, plan) ? DROP_COUNT : DROP_MEMORY;
 }
 
 /* What, beside the blocks themselves, their times depend on. */
@@ -113,25 +109,24 @@ static int passes_key(const StepOptions *step)
 static bool visit_layout(void *context, const Choice *choice)
 {
     Surveyor *surveyor = context;
-    Job *job = &surveyor->job;
     Candidate *candidate = &surveyor->candidate;
     candidate->choice = *choice;
     candidate->order++;
-    surveyor->options = surveyor->scenario->options;
-    G_GNUC_UNUSED g_autofree char *split = layouts_apply(choice, job);
-    Drop drop = judge(surveyor);
+    JobSpec spec;
+    G_GNUC_UNUSED g_autofree char *split = layouts_apply(choice, surveyor->job, &spec);
+    JobPlan plan;
+    Drop drop = judge(surveyor, &spec, &plan);
     if (drop < DROP_COUNT) {
         surveyor->survey->dropped[drop]++;
     } else if (surveyor->bounder) {
-        if (surveyor->bounder_passes != passes_key(&job->options->step))
-            bounder_take_blocks(surveyor->bounder, job);
-        surveyor->bounder_passes = passes_key(&job->options->step);
+        if (surveyor->bounder_passes != passes_key(&plan.settings.step))
+            bounder_take_blocks(surveyor->bounder, &plan, surveyor->blocks);
+        surveyor->bounder_passes = passes_key(&plan.settings.step);
         candidate->least_score =
-            score_of(surveyor->plan->rank_by, job, bound_by_stages(surveyor->bounder, job));
+            score_of(surveyor->plan->rank_by, &plan, bound_by_stages(surveyor->bounder, &plan));
         g_array_append_val(surveyor->survey->feasible, *candidate);
     }
-    training_clear(&job->training);
-    surveyor->options.recipe.layer_split = surveyor->scenario->options.recipe.layer_split;
+    job_plan_clear(&plan);
     return drop < DROP_COUNT || surveyor->bounder;
 }
 
@@ -148,17 +143,8 @@ static bool visit_family(void *context, const Choice *choice)
     bool is_own = surveyor->family++ % plan->shard.count == plan->shard.index;
     surveyor->blocks_gradients = CHOICE_UNSET;
     return progress_check(plan->progress, NULL) &&
-           layouts_walk(plan->lists, &surveyor->scenario->job, *choice, AXIS_AFTER_BLOCKS,
-                        AXIS_COUNT, is_own ? visit_layout : pass_over, surveyor);
-}
-
-static Surveyor *surveyor_new(const SurveyPlan *plan, const Scenario *scenario, Blocks *blocks,
-                              Survey *survey)
-{
-    Surveyor *surveyor = g_new(Surveyor, 1);
-    *surveyor = (Surveyor){plan, scenario, .blocks = blocks, .survey = survey};
-    job_start_variant(&scenario->job, &surveyor->options, &surveyor->job);
-    return surveyor;
+           layouts_walk(plan->lists, surveyor->job, *choice, AXIS_AFTER_BLOCKS, AXIS_COUNT,
+                        is_own ? visit_layout : pass_over, surveyor);
 }
 
 typedef struct {
@@ -183,12 +169,10 @@ static bool survey_batch(void *context, guint index, GError **error)
     }
     g_autofree Blocks *blocks = g_new(Blocks, 1);
     g_autoptr(Bounder) bounder = bounder_new();
-    g_autofree Surveyor *surveyor = surveyor_new(plan, scenario, blocks, &batch->survey);
-    surveyor->candidate = first;
-    surveyor->family = index;
-    surveyor->bounder = bounder;
+    Surveyor surveyor = {
+        plan, &scenario->job, first, index, blocks, .bounder = bounder, .survey = &batch->survey};
     layouts_walk(plan->lists, &scenario->job, batch->choice, AXIS_AFTER_GROUPS, AXIS_AFTER_BLOCKS,
-                 visit_family, surveyor);
+                 visit_family, &surveyor);
     return progress_check(plan->progress, error);
 }
 
@@ -248,10 +232,13 @@ uint32_t survey_fewest_gpus(const SurveyPlan *whole_plan, uint32_t index)
     static const double weight_bytes = 16;
     SurveyPlan plan = *whole_plan;
     plan.shard = (Shard){0, 1};
-    g_autofree Scenario *scenario = g_memdup2(plan.scenarios->list->pdata[index], sizeof *scenario);
-    Allocation *allocation = &scenario->job.allocation;
+    JobInputs job = ((const Scenario *)plan.scenarios->list->pdata[index])->job;
+    Platform larger;
+    platform_copy(job.platform, &larger);
+    job.platform = &larger;
+    Allocation *allocation = &larger.allocation;
     g_autofree Blocks *blocks = g_new(Blocks, 1);
-    double least_gpus = weight_bytes * shape_parameters(&scenario->job.training.shape) /
+    double least_gpus = weight_bytes * shape_parameters(&job.source->shape) /
                         (allocation->cluster.gpu.memory_gib * 0x1p30);
     progress_begin(plan.progress, "looking for more GPUs", 0);
     while (allocation->gpus < MOST_GPUS) {
@@ -263,9 +250,9 @@ uint32_t survey_fewest_gpus(const SurveyPlan *whole_plan, uint32_t index)
         if (allocation->gpus < least_gpus)
             continue;
         g_auto(Survey) survey = {0};
-        g_autofree Surveyor *surveyor = surveyor_new(&plan, scenario, blocks, &survey);
-        if (!layouts_walk(plan.lists, &scenario->job, (Choice){0}, 0, AXIS_AFTER_BLOCKS,
-                          visit_family, surveyor))
+        Surveyor surveyor = {&plan, &job, .blocks = blocks, .survey = &survey};
+        if (!layouts_walk(plan.lists, &job, (Choice){0}, 0, AXIS_AFTER_BLOCKS, visit_family,
+                          &surveyor))
             return progress_check(plan.progress, NULL) ? allocation->gpus : 0;
     }
     return 0;

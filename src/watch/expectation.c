@@ -21,31 +21,32 @@ static Expectation *expectation_new(const Cluster *cluster, uint32_t ranks_per_n
     return expectation;
 }
 
-Expectation *expectation_of_job(const Job *job, const char *name, Notes *notes)
+Expectation *expectation_of_job(const JobOutcome *outcome, const char *name, Notes *notes)
 {
-    const Cluster *cluster = &job->allocation.cluster;
-    const Layout *layout = &job->result->layout;
+    const Cluster *cluster = job_plan_cluster(outcome->plan);
+    const Layout *layout = &outcome->result->layout;
     Expectation *expectation = expectation_new(cluster, layout->ranks_per_node, layout->pp);
     expectation->is_step = true;
     expectation->subject =
         g_strdup_printf("%s on %s GPU%s of %s", name, units_format_count(layout->gpus).text,
                         plural(layout->gpus), cluster->name);
     for (uint32_t stage = 0; stage < layout->pp; stage++)
-        expectation->stages[stage] =
-            nic_traffic_of_stage(job->result, job->workload, &job->comm, stage);
+        expectation->stages[stage] = nic_traffic_of_stage(outcome->result, outcome->workload,
+                                                          job_plan_comm(outcome->plan), stage);
     if (layout->pp > 1 && layout_stage_gpus(layout) < layout->ranks_per_node)
         notes_add(notes, "a node holds several stages, and the expected traffic is that of the "
                          "NICs of one; choose it with --stage");
     return expectation;
 }
 
-Expectation *expectation_of_collective(const Job *job, Collective collective, GError **error)
+Expectation *expectation_of_collective(const Platform *platform, Collective collective,
+                                       Notes *notes, GError **error)
 {
-    const Allocation *allocation = &job->allocation;
+    const Allocation *allocation = &platform->allocation;
     CommCall call = {collective};
     CommCost cost;
     if (!world_shape(allocation, &call.shape, error) ||
-        !comm_try_cost(&job->comm, &call, job->notes, &cost, error))
+        !comm_try_cost(&platform->comm, &call, notes, &cost, error))
         return NULL;
     Expectation *expectation = expectation_new(&allocation->cluster, allocation->ranks_per_node, 1);
     expectation->stages[0] =
@@ -55,10 +56,10 @@ Expectation *expectation_of_collective(const Job *job, Collective collective, GE
         units_format_bytes(collective.bytes).text, units_format_count(call.shape.ranks).text,
         plural(call.shape.ranks), allocation->cluster.name);
     if (call.shape.domains < 2)
-        notes_add(job->notes, "these GPUs need no network; add --nodes or --gpus");
+        notes_add(notes, "these GPUs need no network; add --nodes or --gpus");
     else if (collective.kind == COLLECTIVE_SENDRECV && call.shape.ranks > call.shape.domains)
-        notes_add(job->notes, "only one rank of a node sends over the network in sendrecv; the "
-                              "expected traffic is the mean over the node's NICs");
+        notes_add(notes, "only one rank of a node sends over the network in sendrecv; the "
+                         "expected traffic is the mean over the node's NICs");
     return expectation;
 }
 

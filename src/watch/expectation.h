@@ -1,7 +1,7 @@
 /* The traffic that the simulation expects of one NIC, and how a real port compares. */
 #pragma once
 
-#include "job/job.h"
+#include "job/outcome.h"
 #include "step/nic_traffic.h"
 #include "watch/monitor.h"
 
@@ -15,11 +15,11 @@ typedef struct {
     NicTraffic *stages;
 } Expectation;
 
-/* For a job that has been simulated. */
-Expectation *expectation_of_job(const Job *job, const char *name, Notes *notes);
+Expectation *expectation_of_job(const JobOutcome *outcome, const char *name, Notes *notes);
 
-/* For a job that is only prepared: a collective among all its GPUs. */
-Expectation *expectation_of_collective(const Job *job, Collective collective, GError **error);
+/* A collective among all the GPUs. */
+Expectation *expectation_of_collective(const Platform *platform, Collective collective,
+                                       Notes *notes, GError **error);
 
 void expectation_free(Expectation *expectation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Expectation, expectation_free)

@@ -33,3 +33,11 @@ Test(stored_files, a_recording_of_version_1_opens)
     expect_near(json_number(recording, "/ports/0/peak_tx_Gbps"), 320, 0.5);
     expect_near(json_number(recording, "/ports/0/tx_Gbps"), 160, 1);
 }
+
+Test(stored_files, a_recording_with_a_spoilt_sample_says_so)
+{
+    g_autofree char *notes = shell_output(
+        "sed '4s/\"value\":0/\"value\":null/' $ROOT/tests/formats/1/recording.json >r.json; "
+        "stepsim compare r.json 2>&1 >/dev/null");
+    expect_contains(notes, "r.json: 1 sample without a usable value");
+}

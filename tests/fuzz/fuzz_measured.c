@@ -1,37 +1,36 @@
 /* Every reader of measure/readers/, as far as its reports. Each has a seed, named for its format.
  */
 #include "measure/compare/logged_job.h"
+#include "measure/compare/runs.h"
 #include "measure/join/join.h"
 #include "measure/readers/readers.h"
+#include "model_check.h"
 #include "report/measured/findings_report.h"
 #include "target.h"
 
 static void plan_logged_job(const StepLog *log)
 {
-    JobOptions options;
-    job_options_init(&options);
-    Job job = {&options};
+    g_autoptr(Run) run = run_new();
     g_autoptr(GHashTable) typed = g_hash_table_new(g_str_hash, g_str_equal);
-    g_assert(job_prepare(&job, NULL));
-    if (logged_job_apply(log, typed, &job, NULL)) {
-        g_autoptr(GPtrArray) missing = logged_job_missing(log, &options, 0);
-        if (missing->len == 0)
-            logged_job_plan(log, 0, &job, NULL);
-    }
-    job_clear(&job);
-    job_options_clear(&options);
+    g_assert(platform_load(&run->spec, NULL, &run->platform, NULL));
+    if (!logged_job_apply(log, typed, run, NULL))
+        return;
+    g_autoptr(GPtrArray) missing = logged_job_missing(log, &run->spec, 0);
+    if (missing->len == 0 && logged_job_plan(log, 0, NULL, run, NULL))
+        check_memory(&run->plan);
 }
 
 static void report(const Measurements *measurements)
 {
-    static JobOptions options;
-    static Job job;
+    static JobSpec spec;
+    static Platform platform;
     static FILE *nowhere;
-    if (!job.options) {
-        job_options_init(job.options = &options);
-        g_assert(job_prepare(&job, NULL) && (nowhere = fopen("/dev/null", "we")));
+    if (!nowhere) {
+        job_spec_init(&spec);
+        g_assert(platform_load(&spec, NULL, &platform, NULL) &&
+                 (nowhere = fopen("/dev/null", "we")));
     }
-    g_autoptr(Findings) findings = findings_new(measurements, NULL, &job.comm, NULL, NULL);
+    g_autoptr(Findings) findings = findings_new(measurements, NULL, &platform.comm, NULL, NULL);
     if (!findings)
         return;
     g_autoptr(json_object) document = json_new_document();

@@ -1,6 +1,7 @@
 /* Tables of runs, as far as their rules and blocks. */
 #include "measure/compare/runs.h"
 #include "measure/data/run_columns.h"
+#include "model_check.h"
 #include "target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -12,12 +13,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!table || table_column(table, "model") != NO_COLUMN ||
         table_column(table, "cluster") != NO_COLUMN)
         return 0;
-    JobOptions options;
-    job_options_init(&options);
+    JobSpec options;
+    job_spec_init(&options);
     const RunContext context = {.cluster = "dgx-h100", .comm = &options.comm};
     g_autoptr(GPtrArray) runs = run_list_new();
     bool is_read = runs_add_table(runs, table, &context, NULL, &error);
     check_outcome(is_read, error);
-    job_options_clear(&options);
+    for (guint i = 0; is_read && i < runs->len; i++)
+        check_memory(&((const Run *)runs->pdata[i])->plan);
+    job_spec_clear(&options);
     return 0;
 }

@@ -30,7 +30,8 @@ static void show(const Watch *watch, int width)
     json_object_put(records_of_interval(watch));
 }
 
-static void follow_as_log(const Job *job, const uint8_t *data, size_t size, const char *name)
+static void follow_as_log(const Platform *platform, const uint8_t *data, size_t size,
+                          const char *name)
 {
     int ends[2];
     g_assert(pipe(ends) == 0);
@@ -38,7 +39,7 @@ static void follow_as_log(const Job *job, const uint8_t *data, size_t size, cons
     g_ptr_array_add(paths, g_strdup_printf("/dev/fd/%d", ends[0]));
     g_autoptr(Notes) notes = notes_new();
     g_autoptr(Latencies) latencies =
-        latencies_new(&job->allocation, &job->comm, size % 2 ? 16 : 0, notes);
+        latencies_new(&platform->allocation, &platform->comm, size % 2 ? 16 : 0, notes);
     g_autoptr(Follower) follower = follower_new(paths, latencies);
     g_autoptr(Monitor) monitor = monitor_new((MonitorOptions){"", .clock = {stopped_clock}});
     Watch watch = {monitor, NULL, follower, NULL, notes, name, 1, 1};
@@ -55,14 +56,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* A third of the input has to fit in a pipe. */
     enum { MOST_BYTES = 60000 };
-    static JobOptions options;
-    static Job job;
-    if (!job.options) {
-        job_options_init(job.options = &options);
-        g_assert(job_prepare(&job, NULL));
+    static JobSpec spec;
+    static Platform platform;
+    if (!platform.comm.cluster) {
+        job_spec_init(&spec);
+        g_assert(platform_load(&spec, NULL, &platform, NULL));
     }
     g_autofree char *text = g_strndup((const char *)data, size);
     read_as_sysfs_file(text);
-    follow_as_log(&job, data, MIN(size, MOST_BYTES), text);
+    follow_as_log(&platform, data, MIN(size, MOST_BYTES), text);
     return 0;
 }

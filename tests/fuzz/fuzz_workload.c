@@ -1,5 +1,5 @@
 /* The text layer, the workload reader, and all that `run` does with what it reads. */
-#include "job/job.h"
+#include "job/simulate.h"
 #include "target.h"
 
 /* Larger jobs are legal, but would spend the fuzzer's time on simulating. */
@@ -12,29 +12,28 @@ static bool is_quick(const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static Allocation allocation;
-    if (allocation.ranks_per_node == 0) {
-        g_assert(cluster_load("dgx-h100", NULL, NULL, &allocation.cluster, NULL));
-        allocation.ranks_per_node = allocation.cluster.gpus_per_node;
+    static JobSpec spec;
+    static Platform platform;
+    if (!platform.comm.cluster) {
+        job_spec_init(&spec);
+        g_assert(platform_load(&spec, NULL, &platform, NULL));
     }
     if (!is_quick(data, size))
         return 0;
-    JobOptions options = {0};
-    fields_init(comm_fields, &options.comm);
-    fields_init(step_fields, &options.step);
-    fields_init(file_fields, &options.file);
-    options.file.repair = size % 2 == 1;
+    spec.file.repair = size % 2 == 1;
     g_autoptr(Notes) notes = notes_new();
-    g_auto(Job) job = {.options = &options, .notes = notes, .allocation = allocation};
-    g_assert(comm_init(&job.comm, &options.comm, &job.allocation.cluster, NULL));
     g_autoptr(TextReader) reader = text_reader_new("input", data, size);
     g_autoptr(GError) error = NULL;
-    bool has_run = job_run_file(&job, reader, &error);
-    check_outcome(has_run, error);
-    for (uint32_t stage = 0; has_run && stage < job.result->layout.pp; stage++) {
-        int64_t left_ns = job.result->step_ns;
+    g_autoptr(JobSource) source = job_source_read_file(reader, notes, &error);
+    g_auto(JobPlan) plan = {0};
+    g_autoptr(JobOutcome) outcome = NULL;
+    if (source && job_plan_settle((JobInputs){&spec, &platform, source}, notes, &plan, &error))
+        outcome = job_simulate(&plan, NULL, notes, &error);
+    check_outcome(outcome != NULL, error);
+    for (uint32_t stage = 0; outcome && stage < plan.layout.pp; stage++) {
+        int64_t left_ns = outcome->result->step_ns;
         for (size_t share = 0; share < SHARE_COUNT; share++)
-            left_ns -= job.result->stages[stage].breakdown.share_ns[share];
+            left_ns -= outcome->result->stages[stage].breakdown.share_ns[share];
         g_assert(left_ns == 0);
     }
     return 0;

@@ -1,4 +1,5 @@
 test_sources += files(
   'test_campaign.c',
   'test_file_plan.c',
+  'test_plan.c',
 )

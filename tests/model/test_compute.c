@@ -61,6 +61,6 @@ Test(compute, a_perfect_gpu_has_an_mfu_of_one)
         g_autoptr(Simulation) simulation = simulate(NULL, flags);
         expect_no_error(simulation->error);
         /* Flash attention computes its scores again, which MFU does not count. */
-        expect_near(job_mfu(&simulation->job), 0.995, 0.005);
+        expect_near(job_outcome_mfu(simulation->outcome), 0.995, 0.005);
     }
 }

@@ -6,7 +6,7 @@ static double held_by_a_layer(const char *flags)
         g_strconcat(GPT "global-batch=2 tp=8 gpus=8 attention=unfused ", flags, NULL);
     g_autoptr(Simulation) simulation = simulate(NULL, all);
     expect_no_error(simulation->error);
-    return simulation->job.blocks->of[BLOCK_DENSE].held_bytes;
+    return simulation->outcome->blocks->of[BLOCK_DENSE].held_bytes;
 }
 
 /* Table 2 of the paper. */
@@ -27,7 +27,7 @@ static double bytes_of(const char *flags, uint32_t stage, MemoryKind kind)
 {
     g_autoptr(Simulation) simulation = simulate(NULL, flags);
     expect_no_error(simulation->error);
-    return simulation->job.memory.stages[stage].bytes[kind];
+    return simulation->outcome->memory.stages[stage].bytes[kind];
 }
 
 #define PIPELINE GPT "global-batch=64 tp=8 pp=8 gpus=64"
@@ -62,7 +62,7 @@ Test(memory, a_job_that_does_not_fit_gets_its_time_and_a_remedy)
     g_autoptr(Simulation) over =
         simulate(NULL, "model=llama3-8b seq=1024 global-batch=16 gpus=16 zero=0");
     expect(over->result->step_ns > 0);
-    expect(memory_excess_bytes(&over->job.memory) > 55 * 0x1p30);
+    expect(memory_excess_bytes(&over->outcome->memory) > 55 * 0x1p30);
     expect_contains(over->notes, "over a GPU's memory");
     expect_contains(over->notes, "--zero 1 fits");
 }

@@ -72,7 +72,7 @@ Test(rules, uneven_stages_keep_every_layer)
     g_autoptr(Simulation) simulation =
         simulate(NULL, "model=llama3-405b seq=8192 global-batch=16 tp=8 pp=16 gpus=128");
     for (uint32_t i = 0; i < 16; i++)
-        expect_equal(simulation->job.training.split[i], i == 0 || i == 15 ? 7 : 8);
+        expect_equal(simulation->plan.training.split[i], i == 0 || i == 15 ? 7 : 8);
 }
 
 Test(rules, any_layout_is_refused_or_adds_up, .timeout = 120)
@@ -99,7 +99,8 @@ Test(rules, any_layout_is_refused_or_adds_up, .timeout = 120)
         for (int share = 0; share < SHARE_COUNT; share++)
             sum_ns += simulation->result->breakdown.share_ns[share];
         expect_equal_at(flags->str, sum_ns, simulation->result->step_ns);
-        expect_at(flags->str, job_mfu(&simulation->job) > 0 && job_mfu(&simulation->job) < 1);
+        expect_at(flags->str, job_outcome_mfu(simulation->outcome) > 0 &&
+                                  job_outcome_mfu(simulation->outcome) < 1);
         ran++;
     }
     expect(ran >= 40);

@@ -82,5 +82,5 @@ Test(traffic, experts_exchange_each_routed_token_four_times)
 Test(traffic, stages_send_their_share_of_the_stream)
 {
     g_autoptr(Simulation) simulation = simulate(NULL, GPT "global-batch=16 tp=8 pp=4 gpus=32");
-    expect_equal(simulation->job.workload->pp_bytes, 2 * s * b * h / 8);
+    expect_equal(simulation->outcome->workload->pp_bytes, 2 * s * b * h / 8);
 }

@@ -6,7 +6,7 @@
 static CriticalPath *path_of(const Simulation *simulation)
 {
     expect_no_error(simulation->error);
-    Playback playback = job_playback(&simulation->job);
+    Playback playback = job_outcome_playback(simulation->outcome);
     return critical_path_find(&playback, NULL, NULL);
 }
 

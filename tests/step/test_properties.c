@@ -131,7 +131,7 @@ Test(properties, the_critical_path_adds_up_to_the_step)
     for (int round = 0; round < 2 * ROUNDS; round++) {
         g_auto(RandomJob) job = random_job(random);
         g_autoptr(Simulation) simulation = simulate(job.text, job.flags);
-        Playback playback = job_playback(&simulation->job);
+        Playback playback = job_outcome_playback(simulation->outcome);
         g_autoptr(CriticalPath) path = critical_path_find(&playback, NULL, NULL);
         int64_t parts_ns = 0;
         for (guint i = 0; i < path->parts->len; i++)
@@ -170,7 +170,7 @@ Test(properties, a_playback_fills_each_stage_with_its_breakdown)
     for (int round = 0; round < ROUNDS / 2; round++) {
         g_auto(RandomJob) job = random_job(random);
         g_autoptr(Simulation) simulation = simulate(job.text, job.flags);
-        Playback playback = job_playback(&simulation->job);
+        Playback playback = job_outcome_playback(simulation->outcome);
         Tiling tiling = {.result = simulation->result};
         expect(playback_run(&playback, DETAIL_OPERATIONS, tile, &tiling, NULL, NULL));
         for (uint32_t i = 0; i < simulation->result->layout.pp; i++)

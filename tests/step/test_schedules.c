@@ -167,8 +167,8 @@ static double batches_held(const char *schedule, uint32_t stage)
     g_autofree char *single_flags = g_strdup_printf("%s global-batch=1", job);
     g_autoptr(Simulation) many = simulate(NULL, flags);
     g_autoptr(Simulation) single = simulate(NULL, single_flags);
-    return many->job.memory.stages[stage].bytes[MEMORY_ACTIVATIONS] /
-           single->job.memory.stages[stage].bytes[MEMORY_ACTIVATIONS];
+    return many->outcome->memory.stages[stage].bytes[MEMORY_ACTIVATIONS] /
+           single->outcome->memory.stages[stage].bytes[MEMORY_ACTIVATIONS];
 }
 
 Test(schedules, hold_the_activations_that_their_authors_state)

@@ -95,7 +95,7 @@ Test(stragglers, the_busiest_expert_rank_of_a_model_computes_and_holds_more)
     expect_near((double)after->tally.compute_ns / (double)before->tally.compute_ns, 2, 0.1);
     expect_equal(find_line(uneven->result, 0, "moe_dispatch")->cells->comm.bytes,
                  2 * find_line(even->result, 0, "moe_dispatch")->cells->comm.bytes);
-    expect(uneven->job.memory.peak_bytes > even->job.memory.peak_bytes);
+    expect(uneven->outcome->memory.peak_bytes > even->outcome->memory.peak_bytes);
 }
 
 #define MOST_FACTOR 6
@@ -135,7 +135,8 @@ Test(stragglers, any_schedule_and_overlap_ends_within_the_slowest_ranks_factor)
         double ratio = (double)slow->result->step_ns / (double)step_ns_of(NULL, job);
         /* Transfers that meet on a link at other times may gain or lose a little. */
         expect_at(flags, ratio > 0.99 && ratio < 1.01 * MOST_FACTOR);
-        paired_lanes += slow->options.step.pipeline.pairs_passes && slow->result->lane_count > 1;
+        paired_lanes +=
+            slow->plan.settings.step.pipeline.pairs_passes && slow->result->lane_count > 1;
     }
     expect(paired_lanes >= 20);
 }

@@ -2,26 +2,30 @@
 
 #include <string.h>
 
+#include "job/explain.h"
 #include "support/expect.h"
 
 static Simulation *run(const char *text, const char *flags, bool without_shortcuts)
 {
     Simulation *simulation = g_new0(Simulation, 1);
-    JobOptions *options = &simulation->options;
-    job_options_init(options);
+    JobSpec *spec = &simulation->spec;
+    job_spec_init(spec);
     g_auto(GStrv) words = g_strsplit(flags, " ", -1);
     for (size_t i = 0; words[i]; i++) {
         g_auto(GStrv) halves = g_strsplit(words[i], "=", 2);
-        expect(job_options_set(options, halves[0], halves[1], words[i], PLACE_CALL, NULL));
+        expect(job_spec_set(spec, halves[0], halves[1], words[i], PLACE_CALL, NULL));
     }
-    options->step.without_shortcuts = without_shortcuts;
+    spec->step.without_shortcuts = without_shortcuts;
     g_autoptr(Notes) notes = notes_new();
     g_autoptr(TextReader) reader = text ? text_reader_new("w.txt", text, strlen(text)) : NULL;
-    simulation->job = (Job){.options = options, .notes = notes};
-    if (job_prepare(&simulation->job, &simulation->error) &&
-        (text ? job_run_file(&simulation->job, reader, &simulation->error)
-              : job_run_model(&simulation->job, &simulation->error)))
-        simulation->result = simulation->job.result;
+    GError **error = &simulation->error;
+    if (platform_load(spec, notes, &simulation->platform, error))
+        simulation->source = text ? job_source_read_file(reader, notes, error)
+                                  : job_source_load(spec, NULL, NULL, notes, error);
+    const JobInputs inputs = {spec, &simulation->platform, simulation->source};
+    if (simulation->source && job_plan_settle(inputs, notes, &simulation->plan, error))
+        simulation->outcome = job_explain(&simulation->plan, (Questions){0}, NULL, notes, error);
+    simulation->result = simulation->outcome ? simulation->outcome->result : NULL;
     simulation->notes = notes_text(notes);
     return simulation;
 }
@@ -38,8 +42,10 @@ Simulation *simulate_without_shortcuts(const char *text, const char *flags)
 
 void simulation_free(Simulation *simulation)
 {
-    job_clear(&simulation->job);
-    job_options_clear(&simulation->options);
+    g_clear_pointer(&simulation->outcome, job_outcome_free);
+    job_plan_clear(&simulation->plan);
+    g_clear_pointer(&simulation->source, job_source_free);
+    job_spec_clear(&simulation->spec);
     g_clear_error(&simulation->error);
     g_free(simulation->notes);
     g_free(simulation);

@@ -1,14 +1,17 @@
 /* Simulates workload text inside the test's own process. */
 #pragma once
 
-#include "job/job.h"
+#include "job/outcome.h"
 
 typedef struct {
-    JobOptions options;
-    Job job;
+    JobSpec spec;
+    Platform platform;
+    JobSource *source;
+    JobPlan plan;
+    JobOutcome *outcome; /* NULL where there is an error */
     GError *error;
     char *notes;
-    const Result *result; /* NULL where there is an error */
+    const Result *result; /* likewise */
 } Simulation;
 
 /* `flags` is like "busbw=200 overlap=none". The text is called w.txt in errors; with

@@ -33,15 +33,17 @@ Test(bound, never_exceeds_the_simulated_step)
         g_autoptr(Simulation) simulation = simulate(NULL, flags->str);
         if (simulation->error)
             continue;
-        const Job *job = &simulation->job;
+        const JobOutcome *outcome = simulation->outcome;
         g_autoptr(Bounder) bounder = bounder_new();
-        bounder_take_blocks(bounder, job);
-        expect_at(flags->str, bound_by_stages(bounder, job) <= job->result->step_ns);
-        expect_at(flags->str, bound_by_passes(bounder, job) <= job->result->step_ns);
-        Memory peak = memory_peak_of(&job->training, job->blocks, &job->options->step,
-                                     &job->allocation.cluster.gpu);
-        expect_equal_at(flags->str, (int64_t)peak.peak_bytes, (int64_t)job->memory.peak_bytes);
-        ratios += (double)bound_by_passes(bounder, job) / (double)job->result->step_ns;
+        bounder_take_blocks(bounder, outcome->plan, outcome->blocks);
+        expect_at(flags->str, bound_by_stages(bounder, outcome->plan) <= outcome->result->step_ns);
+        expect_at(flags->str, bound_by_passes(bounder, outcome->plan) <= outcome->result->step_ns);
+        Memory peak =
+            memory_peak_of(&outcome->plan->training, outcome->blocks, &outcome->plan->settings.step,
+                           &job_plan_cluster(outcome->plan)->gpu);
+        expect_equal_at(flags->str, (int64_t)peak.peak_bytes, (int64_t)outcome->memory.peak_bytes);
+        ratios +=
+            (double)bound_by_passes(bounder, outcome->plan) / (double)outcome->result->step_ns;
         ran++;
     }
     expect(ran > rounds / 3);

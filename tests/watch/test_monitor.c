@@ -120,7 +120,7 @@ Test(watch_monitor, bursts_are_held_against_the_expectation_over_whole_steps)
                       "l -1 3000000000 NONE 0 0 NONE 0 0 ALLREDUCE 10000000000 0\n", 1, "");
     g_autoptr(Simulation) simulation = simulate(text, "busbw=10");
     expect_no_error(simulation->error);
-    g_autoptr(Expectation) expectation = expectation_of_job(&simulation->job, "w", NULL);
+    g_autoptr(Expectation) expectation = expectation_of_job(simulation->outcome, "w", NULL);
     expect_near(expectation_Gbps(expectation, METRIC_TX_GBPS), 20, 1e-9);
     host_add("a");
     g_autoptr(Monitor) monitor = host_monitor("ib");

@@ -14,8 +14,9 @@ static double domain_megabytes(CollectiveKind kind, uint32_t ranks, uint32_t dom
 static NicTraffic traffic_of(const Simulation *simulation, uint32_t stage)
 {
     expect_no_error(simulation->error);
-    const Job *job = &simulation->job;
-    return nic_traffic_of_stage(job->result, job->workload, &job->comm, stage);
+    const JobOutcome *outcome = simulation->outcome;
+    return nic_traffic_of_stage(outcome->result, outcome->workload, job_plan_comm(outcome->plan),
+                                stage);
 }
 
 Test(nic_traffic, each_algorithm_sends_its_closed_form)
@@ -67,7 +68,7 @@ Test(nic_traffic, only_messages_between_nodes_count)
                       "l -1 1000 NONE 0 1000 NONE 0 1000 NONE 0 0\n", 3, "");
     g_autoptr(Simulation) simulation = simulate(text, "busbw=1");
     expect_no_error(simulation->error);
-    double message_bytes = (double)simulation->job.workload->pp_bytes;
+    double message_bytes = (double)simulation->outcome->workload->pp_bytes;
     expect(message_bytes > 0);
     /* Two stages share a node, so the network joins only stages 1 and 2. */
     for (uint32_t stage = 0; stage < 4; stage++) {

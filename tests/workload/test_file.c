@@ -36,7 +36,7 @@ Test(workload_file, reads_keys_in_any_order_and_spelling)
     expect_no_error(simulation->error);
     const Layout *layout = &simulation->result->layout;
     expect(layout->gpus == 64 && layout->pp == 2 && layout->ep == 4 && layout->tp == 2);
-    expect_equal(simulation->job.workload->pp_bytes, 6291457);
+    expect_equal(simulation->outcome->workload->pp_bytes, 6291457);
 }
 
 Test(workload_file, too_few_rows_gives_both_counts)

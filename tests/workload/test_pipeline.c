@@ -7,7 +7,7 @@
 static char *names_on(const Simulation *simulation, uint32_t stage_index, uint32_t chunk)
 {
     expect_no_error(simulation->error);
-    const Workload *workload = simulation->job.workload;
+    const Workload *workload = simulation->outcome->workload;
     const Stage *stage = &workload->stages[stage_index];
     Span rows = workload_chunk(workload, stage, 0, chunk);
     GString *names = g_string_new(NULL);
@@ -51,7 +51,7 @@ Test(pipeline, a_repeated_micro_batch_is_held_once_and_an_odd_one_keeps_its_time
     g_autofree char *text = workload_text("ga: 1000", ROW("embedding_layer", 500) ROW("a", 7),
                                           ROW("embedding_layer", 2) ROW("a", 7), 999, "");
     g_autoptr(Simulation) simulation = simulate(text, "");
-    expect_equal(simulation->job.workload->stages[0].rows->len, 4);
+    expect_equal(simulation->outcome->workload->stages[0].rows->len, 4);
     expect_equal(simulation->result->stages[0].line_count, 2);
     expect_equal(simulation->result->stages[0].lines[0].count, 1000);
     expect_equal(simulation->result->step_ns, 507 + 999 * 9);
@@ -63,7 +63,7 @@ Test(pipeline, loss_rows_inside_the_micro_batches_run_in_each)
         workload_text("ga: 3", "", ROW("embedding_layer", 1) ROW("a", 1) ROW("cross_entropy", 1), 3,
                       ROW("optimizer", 1));
     g_autoptr(Simulation) simulation = simulate(text, "");
-    expect_equal(simulation->job.workload->variant_count, 1);
+    expect_equal(simulation->outcome->workload->variant_count, 1);
     expect_equal(find_line(simulation->result, 0, "cross_entropy")->count, 3);
 }
 
@@ -181,7 +181,7 @@ Test(pipeline, what_a_file_leaves_out_gets_a_default_and_names_its_flag)
         "embedding_layer -1 9 ALLREDUCE 4096 0 NONE 0 0 NONE 0 0\n", ROW("a", 5), 1, "");
     g_autoptr(Simulation) simulation = simulate(text, "");
     expect_equal(simulation->result->layout.gpus, 64);
-    expect_equal(simulation->job.workload->pp_bytes, 4096);
+    expect_equal(simulation->outcome->workload->pp_bytes, 4096);
     expect_contains(simulation->notes, "--gpus");
     expect_contains(simulation->notes, "--vpp");
     expect_contains(simulation->notes, "--pp-bytes");

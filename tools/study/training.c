@@ -81,7 +81,7 @@ static GPtrArray *predict_left_out(const Table *table)
 
 static bool has_experts(const Run *run, G_GNUC_UNUSED const void *unused)
 {
-    return run->job.training.shape.experts > 0;
+    return run->plan.training.shape.experts > 0;
 }
 
 static void add_targets(GString *page, const GPtrArray *runs, const GPtrArray *left_out)
@@ -158,14 +158,14 @@ static void add_worst(GString *page, GPtrArray *runs)
     g_ptr_array_sort(runs, compare_errors);
     for (guint i = 0, listed = 0; i < runs->len && listed < LISTED_WORST; i++) {
         const Run *run = runs->pdata[i];
-        const Layout *layout = &run->job.training.layout;
+        const Layout *layout = &run->plan.training.layout;
         if (run->is_low_trust)
             continue;
         listed++;
         g_string_append_printf(page, "| %s | %u | %u | %u | %.4g | %+.0f%% | %.0f%% |\n", run->id,
                                layout->gpus, layout->tp, layout->pp, run->measured_s,
                                100 * run_error(run),
-                               100 * run->job.memory.peak_bytes / run->job.memory.capacity_bytes);
+                               100 * run->memory.peak_bytes / run->memory.capacity_bytes);
     }
 }
 

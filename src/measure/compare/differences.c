@@ -165,9 +165,9 @@ static bool add_from_traces(GArray *list, const Findings *findings)
     add(list, CAUSE_IDLE, mean.idle_us,
         g_strdup(
             "the GPU had nothing to run: the host, the data loader or the profiler held it up"));
-    if (!findings->job || !has_steps)
+    if (!findings->outcome || !has_steps)
         return has_steps;
-    const Breakdown *breakdown = &findings->job->result->breakdown;
+    const Breakdown *breakdown = &findings->outcome->result->breakdown;
     add_gap(list, CAUSE_COMPUTE, "compute and copies",
             mean.span_us - mean.idle_us - mean.exposed_comm_us,
             share_us(breakdown, SHARE_COMPUTE, SHARE_EXPOSED));
@@ -188,7 +188,7 @@ static void add_from_shares(GArray *list, const Findings *findings)
                       : share == SHARE_BUBBLE ? CAUSE_WAITING
                                               : CAUSE_COLLECTIVE;
         add_gap(list, cause, share_names[share], measured_us[share],
-                share_us(&findings->job->result->breakdown, share, share + 1));
+                share_us(&findings->outcome->result->breakdown, share, share + 1));
     }
 }
 
@@ -202,7 +202,7 @@ static void add_from_step(GArray *list, const Findings *findings)
             g_strdup("a step time alone does not show where; add the job's profiler traces"));
         return;
     }
-    const Result *result = findings->job->result;
+    const Result *result = findings->outcome->result;
     double predicted_us = share_us(&result->stages[result->layout.pp - 1].breakdown, SHARE_COMPUTE,
                                    SHARE_EXPOSED + TRAFFIC_DP);
     add_gap(list, CAUSE_COMPUTE, "the last stage's passes and optimizer, with their TP traffic",
@@ -256,7 +256,7 @@ GArray *differences_find(const Findings *findings)
         keep_largest(kept, list, add_from_traces(list, findings));
         return kept;
     }
-    if (findings->job && findings->step_us.count > 0)
+    if (findings->outcome && findings->step_us.count > 0)
         (measurements->has_shares ? add_from_shares : add_from_step)(list, findings);
     keep_largest(kept, list, true);
     const char *format = first_timed_format(measurements->series);

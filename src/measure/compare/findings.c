@@ -11,12 +11,13 @@
 const char *const score_names[SCORE_COUNT] = {NULL, "step", "collectives", "ports", "algorithms"};
 
 /* A recording does not say which stage its node ran. */
-static NicRates expected_rates(const Job *job)
+static NicRates expected_rates(const JobOutcome *outcome)
 {
     NicRates mean = {0};
-    uint32_t stages = job->result->layout.pp;
+    uint32_t stages = outcome->result->layout.pp;
     for (uint32_t stage = 0; stage < stages; stage++) {
-        NicTraffic traffic = nic_traffic_of_stage(job->result, job->workload, &job->comm, stage);
+        NicTraffic traffic = nic_traffic_of_stage(outcome->result, outcome->workload,
+                                                  job_plan_comm(outcome->plan), stage);
         NicRates rates = nic_mean_rates(&traffic);
         mean.tx_Gbps += rates.tx_Gbps / stages;
         mean.rx_Gbps += rates.rx_Gbps / stages;
@@ -26,7 +27,7 @@ static NicRates expected_rates(const Job *job)
 
 double findings_port_error(const Findings *findings, const PortTraffic *port)
 {
-    if (port->tx_Gbps < IDLE_PORT_SHARE * findings->busiest_port_Gbps || !findings->job)
+    if (port->tx_Gbps < IDLE_PORT_SHARE * findings->busiest_port_Gbps || !findings->outcome)
         return (double)NAN;
     return port->tx_Gbps > 0 ? findings->nic_rates.tx_Gbps / port->tx_Gbps - 1 : (double)NAN;
 }
@@ -64,28 +65,29 @@ static void choose_score(Findings *findings)
     }
 }
 
-Findings *findings_new(const Measurements *measurements, const Job *job, const Comm *comm,
-                       Notes *notes, GError **error)
+Findings *findings_new(const Measurements *measurements, const JobOutcome *outcome,
+                       const Comm *comm, Notes *notes, GError **error)
 {
     Comparison *collectives = comparison_new(measurements->series, comm, notes, error);
     if (!collectives)
         return NULL;
     Findings *findings = g_new(Findings, 1);
-    *findings = (Findings){measurements, job, .collectives = collectives};
+    *findings = (Findings){measurements, outcome, .collectives = collectives};
     if (measurements->steps->len > 0 && step_log_is_timed(measurements->steps->pdata[0])) {
         findings->log = measurements->steps->pdata[0];
-        findings->step_us = logged_job_steps(findings->log, job);
+        findings->step_us = logged_job_steps(findings->log, outcome ? outcome->plan : NULL);
     }
-    if (job)
-        findings->predicted_step_us = (double)job->result->step_ns / NS_PER_US;
-    if (job && measurements->ports->len > 0)
-        findings->nic_rates = expected_rates(job);
+    if (outcome)
+        findings->predicted_step_us = (double)outcome->result->step_ns / NS_PER_US;
+    if (outcome && measurements->ports->len > 0)
+        findings->nic_rates = expected_rates(outcome);
     for (guint i = 0; i < measurements->ports->len; i++)
         findings->busiest_port_Gbps =
             MAX(findings->busiest_port_Gbps,
                 g_array_index(measurements->ports, PortTraffic, i).tx_Gbps);
-    bool has_layers = job && measurements->layers->len > 0;
-    findings->layers = layers_match(measurements->layers, has_layers ? job->result : NULL, notes);
+    bool has_layers = outcome && measurements->layers->len > 0;
+    findings->layers =
+        layers_match(measurements->layers, has_layers ? outcome->result : NULL, notes);
     choose_score(findings);
     return findings;
 }

@@ -1,7 +1,7 @@
 /* Measurements beside their predictions. */
 #pragma once
 
-#include "job/job.h"
+#include "job/outcome.h"
 #include "measure/compare/comparison.h"
 #include "measure/compare/layer_match.h"
 #include "step/nic_traffic.h"
@@ -20,8 +20,8 @@ extern const char *const score_names[SCORE_COUNT];
 
 typedef struct {
     const Measurements *measurements;
-    const Job *job;     /* NULL where none could be simulated */
-    const StepLog *log; /* NULL where no step was measured */
+    const JobOutcome *outcome; /* NULL where none could be simulated */
+    const StepLog *log;        /* NULL where no step was measured */
     Spread step_us;
     double predicted_step_us; /* 0 without a job */
     Comparison *collectives;
@@ -32,9 +32,9 @@ typedef struct {
     double mean_error; /* not finite under SCORE_NONE */
 } Findings;
 
-/* It borrows from the measurements, which are of one job, and from `job`, which is simulated. */
-Findings *findings_new(const Measurements *measurements, const Job *job, const Comm *comm,
-                       Notes *notes, GError **error);
+/* It borrows from the measurements, which are of one job, and from `outcome`. */
+Findings *findings_new(const Measurements *measurements, const JobOutcome *outcome,
+                       const Comm *comm, Notes *notes, GError **error);
 void findings_free(Findings *findings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)
 

@@ -27,23 +27,23 @@ static bool is_overridden(const char *key, GHashTable *typed)
     return g_hash_table_contains(typed, key);
 }
 
-bool logged_job_apply(const StepLog *log, GHashTable *typed, Job *job, GError **error)
+bool logged_job_apply(const StepLog *log, GHashTable *typed, Run *run, GError **error)
 {
     for (guint i = 0; i < log->job->entries->len; i++) {
         const IniEntry *entry = &g_array_index(log->job->entries, IniEntry, i);
-        if (job_options_find(entry->key) && !is_overridden(entry->key, typed) &&
-            !job_options_set(job->options, entry->key, entry->value, entry->key,
-                             ini_place(log->job, entry), error))
+        if (job_spec_find(entry->key) && !is_overridden(entry->key, typed) &&
+            !job_spec_set(&run->spec, entry->key, entry->value, entry->key,
+                          ini_place(log->job, entry), error))
             return false;
     }
-    AllocationOptions *allocation = &job->options->allocation;
-    const Cluster *cluster = &job->allocation.cluster;
+    const AllocationOptions *allocation = &run->spec.allocation;
+    const Cluster *cluster = &run->platform.allocation.cluster;
     if (allocation->gpus_per_node > cluster->gpus_per_node)
         return fail_at(error, ((Place){log->job->source, 1}),
                        "the job has %u ranks a node, but %s has %u GPUs; expected the cluster that "
                        "it ran on, or --gpus-per-node",
                        allocation->gpus_per_node, cluster->name, cluster->gpus_per_node);
-    if (allocation_place(allocation, &job->allocation, error))
+    if (allocation_place(allocation, &run->platform.allocation, error))
         return true;
     error_locate(error, (Place){log->job->source, 1});
     return false;
@@ -55,16 +55,16 @@ static bool has_shape(const StepLog *log)
            ini_find(log->job, "heads");
 }
 
-GPtrArray *logged_job_missing(const StepLog *log, const JobOptions *options, uint32_t vocab)
+GPtrArray *logged_job_missing(const StepLog *log, const JobSpec *spec, uint32_t vocab)
 {
-    const Recipe *recipe = &options->recipe;
+    const Recipe *recipe = &spec->recipe;
     const struct {
         const char *flag;
         bool is_missing;
     } flags[] = {
         {"model", !recipe->model && !has_shape(log)},
         {"vocab", !recipe->model && has_shape(log) && !vocab && !ini_find(log->job, "vocab")},
-        {"gpus", options->allocation.gpus == 0 && options->allocation.nodes == 0},
+        {"gpus", spec->allocation.gpus == 0 && spec->allocation.nodes == 0},
         {"global-batch", recipe->global_batch == 0},
         {"seq", recipe->seq == 0},
     };
@@ -87,41 +87,43 @@ static bool read_shape(const StepLog *log, ModelShape *shape, GError **error)
     return true;
 }
 
-static double tokens_per_gpu(const Job *job)
+static double tokens_per_gpu(const JobPlan *plan)
 {
-    return job_step_tokens(job) / job->training.layout.gpus;
+    return job_plan_step_tokens(plan) / plan->layout.gpus;
 }
 
-static void check_rate(const StepLog *log, const Job *job)
+static void check_rate(const StepLog *log, const JobPlan *plan, Notes *notes)
 {
     if (log->steps_us->len == 0 || log->tokens_per_s->len == 0)
         return;
     double ratio = spread_of(log->tokens_per_s).median * spread_of(log->steps_us).median /
-                   US_PER_S / tokens_per_gpu(job);
+                   US_PER_S / tokens_per_gpu(plan);
     if (fabs(ratio - 1) > RATE_TOLERANCE)
-        notes_add(job->notes,
+        notes_add(notes,
                   "%s: its tokens a second imply a global batch of %.1f, not %u; check "
                   "--global-batch, --seq and --gpus",
-                  log->job->source, ratio * job->training.recipe.global_batch,
-                  job->training.recipe.global_batch);
+                  log->job->source, ratio * plan->training.recipe.global_batch,
+                  plan->training.recipe.global_batch);
 }
 
-bool logged_job_plan(const StepLog *log, uint32_t vocab, Job *job, GError **error)
+bool logged_job_plan(const StepLog *log, uint32_t vocab, Notes *notes, Run *run, GError **error)
 {
-    ModelShape *shape = &job->training.shape;
-    const char *model = job->options->recipe.model;
-    if (model ? !shape_load(model, job->notes, shape, error) : !read_shape(log, shape, error))
+    ModelShape shape;
+    const char *model = run->spec.recipe.model;
+    if (model ? !shape_load(model, notes, &shape, error) : !read_shape(log, &shape, error))
         return false;
-    shape->vocab = vocab ? vocab : shape->vocab;
-    if (!shape_settle(shape, error) || !job_plan_model(job, error)) {
+    shape.vocab = vocab ? vocab : shape.vocab;
+    if (shape_settle(&shape, error))
+        run->source = job_source_of_model(&shape, (Place){0});
+    if (!run->source || !job_plan_settle(run_inputs(run), notes, &run->plan, error)) {
         error_locate(error, (Place){log->job->source, 1});
         return false;
     }
-    check_rate(log, job);
+    check_rate(log, &run->plan, notes);
     return true;
 }
 
-Spread logged_job_steps(const StepLog *log, const Job *job)
+Spread logged_job_steps(const StepLog *log, const JobPlan *plan)
 {
-    return step_log_spread(log, job && job_is_model(job) ? tokens_per_gpu(job) : 0);
+    return step_log_spread(log, plan && job_plan_is_model(plan) ? tokens_per_gpu(plan) : 0);
 }

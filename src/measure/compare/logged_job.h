@@ -1,20 +1,20 @@
 /* A job that a log describes, and that flags complete or override. */
 #pragma once
 
-#include "job/job.h"
+#include "measure/compare/run.h"
 #include "measure/data/log_text.h"
 #include "measure/data/step_log.h"
 
-/* Gives the job's options what the log says, but for the flags named in the set `typed`. The job
- * must be prepared. */
-bool logged_job_apply(const StepLog *log, GHashTable *typed, Job *job, GError **error);
+/* Adds what the log says to the run's spec, but for the flags named in `typed`, and gives it that
+ * share of its platform. */
+bool logged_job_apply(const StepLog *log, GHashTable *typed, Run *run, GError **error);
 
 /* The flags that it would still take to simulate the job, without their dashes. `vocab` is that
  * flag's value, or 0. */
-GPtrArray *logged_job_missing(const StepLog *log, const JobOptions *options, uint32_t vocab);
+GPtrArray *logged_job_missing(const StepLog *log, const JobSpec *spec, uint32_t vocab);
 
-/* Once none is missing. It ends as a row of a table of runs does, in job_plan_model(). */
-bool logged_job_plan(const StepLog *log, uint32_t vocab, Job *job, GError **error);
+/* Once none is missing: gives the run its source and its plan. */
+bool logged_job_plan(const StepLog *log, uint32_t vocab, Notes *notes, Run *run, GError **error);
 
-/* For a job that is planned. */
-Spread logged_job_steps(const StepLog *log, const Job *job);
+/* `plan` may be NULL. */
+Spread logged_job_steps(const StepLog *log, const JobPlan *plan);

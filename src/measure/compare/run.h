@@ -1,11 +1,14 @@
 /* One training run: a job, and perhaps what was measured of it. */
 #pragma once
 
-#include "job/job.h"
+#include "job/plan.h"
+#include "model/memory.h"
 
 typedef struct {
-    Job job; /* planned; its options are the next member */
-    JobOptions options;
+    JobSpec spec;
+    Platform platform; /* a fit changes its cluster between simulations */
+    JobSource *source;
+    JobPlan plan; /* of those three */
     Place place;
     /* Labels, which no prediction depends on. Their texts are the table's. */
     char *id;
@@ -15,7 +18,9 @@ typedef struct {
     double measured_memory_bytes; /* likewise */
     bool is_memory_allocated;     /* the kind that stepsim predicts */
     bool ran_out_of_memory;
-    double predicted_s; /* once it is simulated */
+    /* Once it is simulated. */
+    double predicted_s;
+    Memory memory; /* without its stages */
 } Run;
 
 /* What rows start from, and what overrides them. */
@@ -27,6 +32,11 @@ typedef struct {
     const CommOptions *comm;
 } RunContext;
 
+static inline JobInputs run_inputs(const Run *run)
+{
+    return (JobInputs){&run->spec, &run->platform, run->source};
+}
+
 static inline double run_error(const Run *run)
 {
     return run->predicted_s / run->measured_s - 1;
@@ -34,7 +44,7 @@ static inline double run_error(const Run *run)
 
 static inline bool run_is_predicted_to_fit(const Run *run)
 {
-    return memory_excess_bytes(&run->job.memory) <= 0;
+    return memory_excess_bytes(&run->memory) <= 0;
 }
 
 /* Whether the measurement shows if it fits. */

@@ -159,7 +159,7 @@ static bool read_shape(const TableRow *row, Notes *notes, ModelShape *shape, GEr
     return read_fields(row, shape_fields, shape, error) && shape_settle(shape, error);
 }
 
-static bool read_cluster(const TableRow *row, const RunContext *context, Notes *notes, Job *job,
+static bool read_cluster(const TableRow *row, const RunContext *context, Notes *notes, Run *run,
                          GError **error)
 {
     bool is_own = *row_text(row, "cluster") && !context->overrides_rows;
@@ -174,37 +174,32 @@ static bool read_cluster(const TableRow *row, const RunContext *context, Notes *
         const IniEntry *entry = &g_array_index(context->overrides->entries, IniEntry, i);
         ini_set(overrides, entry->key, entry->value, 0);
     }
-    Allocation *allocation = &job->allocation;
-    /* A shallow copy: settling it changes no text that it owns. */
-    CommOptions comm = *context->comm;
-    return file &&
-           cluster_resolve_with(file, overrides, context->fitted, notes, &allocation->cluster,
-                                error) &&
-           allocation_place(&job->options->allocation, allocation, error) &&
-           comm_init(&job->comm, &comm, &allocation->cluster, error);
+    fields_copy(comm_fields, context->comm, &run->spec.comm);
+    Cluster cluster;
+    return file && cluster_resolve_with(file, overrides, context->fitted, notes, &cluster, error) &&
+           platform_init(&run->spec, &cluster, &run->platform, error);
 }
 
-static bool read_options(const TableRow *row, const Cells *cells, JobOptions *options,
-                         GError **error)
+static bool read_options(const TableRow *row, const Cells *cells, JobSpec *spec, GError **error)
 {
-    options->recipe.no_sequence_parallel = !cells->sequence_parallel;
-    options->recipe.attention = cells->flash_attention ? ATTENTION_FLASH : ATTENTION_UNFUSED;
+    spec->recipe.no_sequence_parallel = !cells->sequence_parallel;
+    spec->recipe.attention = cells->flash_attention ? ATTENTION_FLASH : ATTENTION_UNFUSED;
     for (size_t i = 0; i < G_N_ELEMENTS(option_columns); i++) {
         const char *column = option_columns[i][0];
         g_autofree char *value = row_value(row, column);
-        if (value && !job_options_set(options, option_columns[i][1] ? option_columns[i][1] : column,
-                                      value, column, row->place, error))
+        if (value && !job_spec_set(spec, option_columns[i][1] ? option_columns[i][1] : column,
+                                   value, column, row->place, error))
             return false;
     }
-    const ParallelOptions *sizes = &options->parallel;
+    const ParallelOptions *sizes = &spec->parallel;
     double gpus = (double)cells->dp * MAX(sizes->tp, 1) * MAX(sizes->cp, 1) * MAX(sizes->pp, 1);
-    if (options->allocation.gpus == 0 && gpus <= LIMIT_GPUS)
-        options->allocation.gpus = (uint32_t)gpus;
-    if (options->allocation.gpus == 0 && options->allocation.nodes == 0)
+    if (spec->allocation.gpus == 0 && gpus <= LIMIT_GPUS)
+        spec->allocation.gpus = (uint32_t)gpus;
+    if (spec->allocation.gpus == 0 && spec->allocation.nodes == 0)
         return fail_at(error, row->place, "the row has no gpus; expected that, nodes or dp");
-    if (options->recipe.global_batch == 0 || options->recipe.seq == 0)
+    if (spec->recipe.global_batch == 0 || spec->recipe.seq == 0)
         return fail_at(error, row->place, "the row has no %s; expected a value",
-                       options->recipe.seq == 0 ? "seq_len" : "global_batch");
+                       spec->recipe.seq == 0 ? "seq_len" : "global_batch");
     return true;
 }
 
@@ -215,30 +210,39 @@ static void switch_overlap(const TableRow *row, const char *column, bool is_on, 
         step->overlap = (step->overlap & ~(1 << mechanism)) | is_on << mechanism;
 }
 
+/* These cells change one item of the overlap, whose default only a first plan can tell. */
+static bool settle(const TableRow *row, const Cells *cells, Run *run, GError **error)
+{
+    g_auto(JobPlan) usual = {0};
+    if (!job_plan_settle(run_inputs(run), NULL, &usual, error))
+        return false;
+    run->spec.step.overlap = usual.settings.step.overlap;
+    switch_overlap(row, "overlap_dp", cells->overlap_dp, OVERLAP_DP, &run->spec.step);
+    switch_overlap(row, "overlap_tp", cells->overlap_tp, OVERLAP_TP, &run->spec.step);
+    return job_plan_settle(run_inputs(run), NULL, &run->plan, error);
+}
+
 static bool plan(const TableRow *row, const RunContext *context, Notes *notes, Run *run,
                  GError **error)
 {
     Cells cells = {0};
     fields_init(cell_fields, &cells);
-    Job *job = &run->job;
+    ModelShape shape;
     if (!read_fields(row, cell_fields, &cells, error) ||
         !read_measured(row, notes, &cells, run, error) ||
-        !read_options(row, &cells, &run->options, error) ||
-        !read_shape(row, notes, &job->training.shape, error) ||
-        !read_cluster(row, context, notes, job, error))
+        !read_options(row, &cells, &run->spec, error) || !read_shape(row, notes, &shape, error) ||
+        !read_cluster(row, context, notes, run, error))
         return false;
     /* Published runs seldom state their expert TP, and none splits experts that are narrow. */
-    const ModelShape *shape = &job->training.shape;
-    if (run->options.parallel.etp == 0 && shape->experts > 0 &&
-        shape->expert_ffn_hidden < shape->hidden)
-        run->options.parallel.etp = 1;
-    if (!job_plan_model(job, error))
+    if (run->spec.parallel.etp == 0 && shape.experts > 0 && shape.expert_ffn_hidden < shape.hidden)
+        run->spec.parallel.etp = 1;
+    run->source = job_source_of_model(&shape, (Place){0});
+    not_modelled_note(run->source->not_modelled, notes);
+    if (!settle(row, &cells, run, error))
         return false;
-    if (cells.dp > 0 && cells.dp != layout_dp(&job->training.layout))
+    if (cells.dp > 0 && cells.dp != layout_dp(&run->plan.layout))
         return fail_at(error, row->place, "dp is %u; expected gpus / (tp x cp x pp) = %u", cells.dp,
-                       layout_dp(&job->training.layout));
-    switch_overlap(row, "overlap_dp", cells.overlap_dp, OVERLAP_DP, &run->options.step);
-    switch_overlap(row, "overlap_tp", cells.overlap_tp, OVERLAP_TP, &run->options.step);
+                       layout_dp(&run->plan.layout));
     run->measured_s = cells.step_time_s;
     run->measured_memory_bytes = cells.peak_mem_gib * BYTES_PER_GIB;
     return true;

@@ -30,8 +30,8 @@ GPtrArray *runs_suites(const GPtrArray *runs)
 /* The same for runs that differ only in their layout. */
 static char *job_key(const Run *run)
 {
-    const Training *training = &run->job.training;
-    const Cluster *cluster = &run->job.allocation.cluster;
+    const Training *training = &run->plan.training;
+    const Cluster *cluster = &run->platform.allocation.cluster;
     GString *key = g_string_new(NULL);
     g_string_append_printf(key, "%s %u %u %s %u %g %u %u %d %d", cluster->gpu.name,
                            training->layout.gpus, cluster->gpus_per_node, cluster->fabric.name,
@@ -112,8 +112,7 @@ RunSummary run_summary_of(const GPtrArray *runs, RunFilter *filter, const void *
         summary.fits_agreement += run_has_outcome(run) && fits != run->ran_out_of_memory;
         if (run->is_memory_allocated && run->measured_memory_bytes > 0) {
             summary.memory_runs++;
-            summary.memory_error +=
-                fabs(run->job.memory.peak_bytes / run->measured_memory_bytes - 1);
+            summary.memory_error += fabs(run->memory.peak_bytes / run->measured_memory_bytes - 1);
         }
         if (run->measured_s <= 0)
             continue;

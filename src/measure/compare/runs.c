@@ -2,32 +2,36 @@
 
 #include "base/parallel.h"
 #include "base/units.h"
+#include "job/simulate.h"
 #include "measure/compare/run_cells.h"
 #include "measure/compare/run_row.h"
 
 enum { MOST_RUNS = 10000 };
 
-static void free_run(void *data)
+Run *run_new(void)
 {
-    Run *run = data;
-    job_clear(&run->job);
-    job_options_clear(&run->options);
+    Run *run = g_new0(Run, 1);
+    job_spec_init(&run->spec);
+    return run;
+}
+
+void run_free(Run *run)
+{
+    job_plan_clear(&run->plan);
+    g_clear_pointer(&run->source, job_source_free);
+    job_spec_clear(&run->spec);
     g_free(run->id);
     g_free(run);
+}
+
+static void free_run(void *run)
+{
+    run_free(run);
 }
 
 GPtrArray *run_list_new(void)
 {
     return g_ptr_array_new_with_free_func(free_run);
-}
-
-Run *run_list_add(GPtrArray *runs)
-{
-    Run *run = g_new0(Run, 1);
-    g_ptr_array_add(runs, run);
-    job_options_init(&run->options);
-    run->job.options = &run->options;
-    return run;
 }
 
 static void note_left_out(const Table *table, const GArray *lines, const char *why, Notes *notes)
@@ -59,7 +63,8 @@ bool runs_add_table(GPtrArray *runs, const Table *table, const RunContext *conte
             g_array_append_vals(others, &(uint64_t){table_place(table, row).line}, 1);
             continue;
         }
-        Run *run = run_list_add(runs);
+        Run *run = run_new();
+        g_ptr_array_add(runs, run);
         run->place = table_place(table, row);
         if (!run_row_read(table, row, context, notes, run, error))
             return false;
@@ -74,15 +79,15 @@ bool runs_add_table(GPtrArray *runs, const Table *table, const RunContext *conte
 
 bool run_simulate(Run *run, GError **error)
 {
-    blocks_build(&run->job.training, &run->job.comm, run->job.blocks);
-    if (!job_simulate_model(&run->job, error)) {
+    /* Hundreds of outcomes would take more memory than all else, so none is kept. */
+    g_autoptr(JobOutcome) outcome = job_simulate(&run->plan, NULL, NULL, error);
+    if (!outcome) {
         error_locate(error, run->place);
         return false;
     }
-    run->predicted_s = (double)run->job.result->step_ns / NS_PER_S;
-    /* Hundreds of these would take more memory than all else. */
-    g_clear_pointer(&run->job.result, result_free);
-    g_clear_pointer(&run->job.workload, workload_free);
+    run->predicted_s = (double)outcome->result->step_ns / NS_PER_S;
+    run->memory = outcome->memory;
+    run->memory.stages = NULL;
     return true;
 }
 

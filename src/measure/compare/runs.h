@@ -4,11 +4,13 @@
 #include "base/table.h"
 #include "measure/compare/run.h"
 
+/* With the default spec, and nothing else. */
+Run *run_new(void);
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+
 /* An empty list that owns its runs. */
 GPtrArray *run_list_new(void);
-
-/* Adds one with the default options. */
-Run *run_list_add(GPtrArray *runs);
 
 /* Adds a planned run for each row. The table must outlive them. */
 bool runs_add_table(GPtrArray *runs, const Table *table, const RunContext *context, Notes *notes,

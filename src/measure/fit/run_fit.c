@@ -71,7 +71,7 @@ struct RunFit {
 
 static double *constant_of(const RunFit *fit, Run *run, size_t index)
 {
-    return field_in(fit->fields[index], &run->job.allocation.cluster);
+    return field_in(fit->fields[index], &run->platform.allocation.cluster);
 }
 
 RunFit *run_fit_new(const GPtrArray *runs, bool fits_fabrics)
@@ -103,8 +103,8 @@ static bool is_candidate(const RunFit *fit, const Run *run, size_t index)
     const char *key = all_constants[index].key;
     if (index < FABRIC_CONSTANTS)
         return fit->fits_fabrics &&
-               g_str_equal(run->job.allocation.cluster.fabric.family, "omnipath");
-    return !strchr(key, '.') || g_str_has_prefix(key, stack_names[run->job.training.recipe.stack]);
+               g_str_equal(run->platform.allocation.cluster.fabric.family, "omnipath");
+    return !strchr(key, '.') || g_str_has_prefix(key, stack_names[run->plan.training.recipe.stack]);
 }
 
 static bool simulate_with(Run *run, double *constant, double value, GError **error)
@@ -164,7 +164,7 @@ static GArray *solve_on_slopes(RunFit *fit, const char *left_out, FitCheck *chec
         Run *run = fit->runs->pdata[i];
         for (size_t c = 0; c < CONSTANT_COUNT; c++)
             *constant_of(fit, run, c) = fit->slopes[i].start[c];
-        clusters[i] = &run->job.allocation.cluster;
+        clusters[i] = &run->platform.allocation.cluster;
         bool counts = run->measured_s > 0 && g_strcmp0(run->suite, left_out) != 0;
         observations[i] = (Observation){i, !counts ? 0 : run->is_low_trust ? LOW_TRUST_WEIGHT : 1};
     }

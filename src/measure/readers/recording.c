@@ -34,6 +34,7 @@ typedef struct {
     const Reading *reading;
     GArray *ports; /* of PortTracks, by pid */
     guint samples;
+    guint unusable_samples;
     uint64_t version;
 } Recording;
 
@@ -76,6 +77,8 @@ static void take_event(Recording *recording, json_object *event)
                MAX(value, time_us) <= MOST_VALUE) {
         add_sample(&port->tracks[track], time_us / US_PER_S, value);
         recording->samples += track != TRACK_DROPS;
+    } else if (track >= 0) {
+        recording->unusable_samples++;
     }
 }
 
@@ -134,6 +137,12 @@ static bool read_file(const Reading *reading, TextReader *text, GError **error)
         return fail_at(error, reading->place,
                        "the recording has no sample of tx_gbps or rx_gbps; expected one that ran "
                        "for some intervals");
+    if (recording.unusable_samples > 0)
+        notes_add(reading->notes,
+                  "%s: %u sample%s without a usable value or time left out; the next one stands "
+                  "for that interval too",
+                  reading->place.source, recording.unusable_samples,
+                  plural(recording.unusable_samples));
     for (guint i = 0; i < ports->len; i++) {
         PortTracks *port = &g_array_index(ports, PortTracks, i);
         /* rdmatop's first sample is 0, whatever the traffic. Only our recordings have a version. */

@@ -22,21 +22,21 @@ static void add_sources(json_object *document, const GArray *sources)
     json_add_count(document, "skipped_lines", skipped);
 }
 
-static void add_prediction(json_object *step, const Job *job)
+static void add_prediction(json_object *step, const JobOutcome *outcome)
 {
-    bool has_memory = job && job_is_model(job);
+    bool has_memory = outcome && job_plan_is_model(outcome->plan);
     json_add_count_if(step, "peak_memory_bytes", has_memory,
-                      has_memory ? (uint64_t)llround(job->memory.peak_bytes) : 0);
-    json_object_object_add(step, "breakdown_us", job ? json_object_new_object() : NULL);
-    for (size_t share = 0; job && share < SHARE_COUNT; share++)
+                      has_memory ? (uint64_t)llround(outcome->memory.peak_bytes) : 0);
+    json_object_object_add(step, "breakdown_us", outcome ? json_object_new_object() : NULL);
+    for (size_t share = 0; outcome && share < SHARE_COUNT; share++)
         json_add_us(json_object_object_get(step, "breakdown_us"), share_names[share],
-                    job->result->breakdown.share_ns[share]);
+                    outcome->result->breakdown.share_ns[share]);
 }
 
 static void add_step(json_object *document, const Findings *findings)
 {
     const StepLog *log = findings->log;
-    if (!log && !findings->job) {
+    if (!log && !findings->outcome) {
         json_object_object_add(document, "step", NULL);
         return;
     }
@@ -44,7 +44,7 @@ static void add_step(json_object *document, const Findings *findings)
     const Spread *spread = &findings->step_us;
     double memory_bytes = log ? log->memory_bytes : 0;
     json_add_real(step, "measured_us", figure_if_positive(spread->median));
-    json_add_real(step, "predicted_us", figure_if(findings->job, findings->predicted_step_us));
+    json_add_real(step, "predicted_us", figure_if(findings->outcome, findings->predicted_step_us));
     json_add_real(step, "error", relative_error(findings->predicted_step_us, spread->median));
     json_add_count(step, "count", spread->count);
     json_add_real(step, "min_us", figure_if_positive(spread->least));
@@ -59,7 +59,7 @@ static void add_step(json_object *document, const Findings *findings)
                   : log->is_memory_allocated ? "allocated"
                                              : "reserved");
     json_add_text(step, "file", log ? log->job->source : NULL);
-    add_prediction(step, findings->job);
+    add_prediction(step, findings->outcome);
 }
 
 static void add_late(json_object *list, const GArray *late)
@@ -130,9 +130,9 @@ static void add_ports(json_object *list, const Findings *findings)
         json_add_real(item, "tx_Gbps", port->tx_Gbps);
         json_add_real(item, "rx_Gbps", port->rx_Gbps);
         json_add_real(item, "predicted_tx_Gbps",
-                      figure_if(findings->job, findings->nic_rates.tx_Gbps));
+                      figure_if(findings->outcome, findings->nic_rates.tx_Gbps));
         json_add_real(item, "predicted_rx_Gbps",
-                      figure_if(findings->job, findings->nic_rates.rx_Gbps));
+                      figure_if(findings->outcome, findings->nic_rates.rx_Gbps));
         json_add_real(item, "error", findings_port_error(findings, port));
         json_add_real(item, "peak_tx_Gbps", port->peak_tx_Gbps);
         json_add_real(item, "peak_rx_Gbps", port->peak_rx_Gbps);

@@ -38,13 +38,13 @@ static void end_part(const Sheet *sheet, const TextTable *table, guint rows, gui
                 list_names[list]);
 }
 
-static void write_job(FILE *out, const Job *job)
+static void write_job(FILE *out, const JobOutcome *outcome)
 {
-    run_report_write_job(out, job);
+    run_report_write_job(out, outcome);
     fputs("predicted", out);
     for (size_t share = 0; share < SHARE_COUNT; share++) {
         g_autofree char *name = g_strdelimit(g_strdup(share_names[share]), "_", ' ');
-        int64_t time_ns = job->result->breakdown.share_ns[share];
+        int64_t time_ns = outcome->result->breakdown.share_ns[share];
         if (time_ns > 0 || share == SHARE_COMPUTE)
             fprintf(out, "%s %s %s", share ? "," : "", name,
                     units_format_time((double)time_ns).text);
@@ -52,9 +52,10 @@ static void write_job(FILE *out, const Job *job)
     fputc('\n', out);
 }
 
-static void add_memory(TextTable *table, const StepLog *log, const Job *job)
+static void add_memory(TextTable *table, const StepLog *log, const JobOutcome *outcome)
 {
-    double predicted_bytes = job && job_is_model(job) ? job->memory.peak_bytes : 0;
+    double predicted_bytes =
+        outcome && job_plan_is_model(outcome->plan) ? outcome->memory.peak_bytes : 0;
     text_table_add(table, "Peak memory");
     text_table_add(table, "%.1f GiB", log->memory_bytes / BYTES_PER_GIB);
     if (predicted_bytes > 0)
@@ -87,11 +88,11 @@ static void write_step(Sheet *sheet, const Findings *findings)
     else
         text_table_add(table, "%s", "");
     if (log && log->memory_bytes > 0)
-        add_memory(table, log, findings->job);
+        add_memory(table, log, findings->outcome);
     text_table_write(table, sheet->out, "");
-    if (findings->job) {
+    if (findings->outcome) {
         fputc('\n', sheet->out);
-        write_job(sheet->out, findings->job);
+        write_job(sheet->out, findings->outcome);
     }
 }
 
@@ -177,10 +178,10 @@ static void write_ports(Sheet *sheet, const Findings *findings)
         g_autofree char *file = g_path_get_basename(port->file);
         text_table_add(table, "%.40s", port->name);
         cell_add_real(table, 1, port->tx_Gbps);
-        cell_add_real(table, 1, figure_if(findings->job, findings->nic_rates.tx_Gbps));
+        cell_add_real(table, 1, figure_if(findings->outcome, findings->nic_rates.tx_Gbps));
         cell_add_error(table, findings_port_error(findings, port));
         cell_add_real(table, 1, port->rx_Gbps);
-        cell_add_real(table, 1, figure_if(findings->job, findings->nic_rates.rx_Gbps));
+        cell_add_real(table, 1, figure_if(findings->outcome, findings->nic_rates.rx_Gbps));
         cell_add_real(table, 1, port->peak_tx_Gbps);
         cell_add_real(table, 1, port->peak_rx_Gbps);
         cell_add_real(table, 0, port->drops);
@@ -218,7 +219,7 @@ void findings_write_table(FILE *out, const Findings *findings, Style style)
 {
     const Measurements *measurements = findings->measurements;
     Sheet sheet = {out, style};
-    if (findings->log || findings->job)
+    if (findings->log || findings->outcome)
         write_step(&sheet, findings);
     if (measurements->traces->len > 0)
         write_traces(&sheet, measurements->traces);

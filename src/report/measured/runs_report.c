@@ -32,7 +32,7 @@ static void write_rows(FILE *out, const GPtrArray *runs)
         add_figure(table, is_timed, 1, is_timed ? 100 * run_error(run) : 0, "%");
         add_figure(table, run->measured_memory_bytes > 0, 1,
                    run->measured_memory_bytes / BYTES_PER_GIB, "");
-        add_figure(table, true, 1, run->job.memory.peak_bytes / BYTES_PER_GIB, "");
+        add_figure(table, true, 1, run->memory.peak_bytes / BYTES_PER_GIB, "");
         text_table_add(table, "%s",
                        !run_is_predicted_to_fit(run) ? "does not fit"
                        : run->ran_out_of_memory      ? "wrongly said to fit"
@@ -98,7 +98,7 @@ void runs_report_write_csv(FILE *out, const GPtrArray *runs)
         add_figure(table, true, 6, run->predicted_s, "");
         add_figure(table, is_timed, 6, run->measured_s, "");
         add_figure(table, is_timed, 4, is_timed ? run_error(run) : 0, "");
-        add_figure(table, true, 0, run->job.memory.peak_bytes, "");
+        add_figure(table, true, 0, run->memory.peak_bytes, "");
         text_table_add(table, "%s", run_is_predicted_to_fit(run) ? "true" : "false");
         text_table_add(table, "%s", run->suite);
     }
@@ -132,7 +132,7 @@ void runs_report_add_json(json_object *document, const GPtrArray *runs)
         json_add_real(item, "predicted_s", run->predicted_s);
         json_add_real(item, "measured_s", run->measured_s > 0 ? run->measured_s : (double)NAN);
         json_add_real(item, "error", run->measured_s > 0 ? run_error(run) : (double)NAN);
-        json_add_amount(item, "peak_memory_bytes", run->job.memory.peak_bytes);
+        json_add_amount(item, "peak_memory_bytes", run->memory.peak_bytes);
         json_add_bool(item, "fits", run_is_predicted_to_fit(run));
         json_add_bool(item, "ran_out_of_memory", run->ran_out_of_memory);
         json_add_text(item, "suite", *run->suite ? run->suite : NULL);

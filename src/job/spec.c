@@ -1,4 +1,4 @@
-#include "job/options.h"
+#include "job/spec.h"
 
 #include "base/bounds.h"
 
@@ -37,28 +37,34 @@ const Field file_fields[] = {
 };
 
 const JobTable job_tables[] = {
-    {allocation_fields, offsetof(JobOptions, allocation)},
-    {comm_fields, offsetof(JobOptions, comm)},
-    {parallel_fields, offsetof(JobOptions, parallel)},
-    {step_fields, offsetof(JobOptions, step)},
-    {file_fields, offsetof(JobOptions, file)},
-    {recipe_fields, offsetof(JobOptions, recipe)},
-    {condition_fields, offsetof(JobOptions, conditions)},
-    {campaign_fields, offsetof(JobOptions, campaign)},
+    {allocation_fields, offsetof(JobSpec, allocation)},
+    {comm_fields, offsetof(JobSpec, comm)},
+    {parallel_fields, offsetof(JobSpec, parallel)},
+    {step_fields, offsetof(JobSpec, step)},
+    {file_fields, offsetof(JobSpec, file)},
+    {recipe_fields, offsetof(JobSpec, recipe)},
+    {condition_fields, offsetof(JobSpec, conditions)},
+    {campaign_fields, offsetof(JobSpec, campaign)},
     {0},
 };
 
-void job_options_init(JobOptions *options)
+void job_spec_init(JobSpec *spec)
 {
-    *options = (JobOptions){0};
+    *spec = (JobSpec){0};
     for (const JobTable *table = job_tables; table->fields; table++)
-        fields_init(table->fields, (char *)options + table->offset);
+        fields_init(table->fields, (char *)spec + table->offset);
 }
 
-void job_options_clear(JobOptions *options)
+void job_spec_clear(JobSpec *spec)
 {
     for (const JobTable *table = job_tables; table->fields; table++)
-        fields_clear(table->fields, (char *)options + table->offset);
+        fields_clear(table->fields, (char *)spec + table->offset);
+}
+
+void job_spec_copy(const JobSpec *from, JobSpec *to)
+{
+    for (const JobTable *table = job_tables; table->fields; table++)
+        fields_copy(table->fields, (const char *)from + table->offset, (char *)to + table->offset);
 }
 
 /* The table that has the option, or else the one that ends them. */
@@ -70,20 +76,20 @@ static const JobTable *table_of(const char *name)
     return table;
 }
 
-const Field *job_options_find(const char *name)
+const Field *job_spec_find(const char *name)
 {
     const JobTable *table = table_of(name);
     return table->fields ? fields_find(table->fields, name) : NULL;
 }
 
-bool job_options_set(JobOptions *options, const char *name, const char *text, const char *shown_as,
-                     Place place, GError **error)
+bool job_spec_set(JobSpec *spec, const char *name, const char *text, const char *shown_as,
+                  Place place, GError **error)
 {
-    return field_parse(job_options_find(name), (char *)options + table_of(name)->offset, text,
-                       shown_as, place, error);
+    return field_parse(job_spec_find(name), (char *)spec + table_of(name)->offset, text, shown_as,
+                       place, error);
 }
 
-char *job_options_format(const JobOptions *options, const char *name)
+char *job_spec_format(const JobSpec *spec, const char *name)
 {
-    return field_format(job_options_find(name), (const char *)options + table_of(name)->offset);
+    return field_format(job_spec_find(name), (const char *)spec + table_of(name)->offset);
 }

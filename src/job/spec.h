@@ -1,4 +1,5 @@
-/* All that describes a job, as tables of fields. */
+/* A job as the user stated it, in tables of fields. Once it is put together, nothing writes to it.
+ */
 #pragma once
 
 #include "cluster/allocation.h"
@@ -39,9 +40,9 @@ typedef struct {
     Recipe recipe;
     Conditions conditions;
     CampaignOptions campaign;
-} JobOptions;
+} JobSpec;
 
-/* Each table of fields, and where its structure sits in JobOptions. Ends in a row with no fields.
+/* Each table of fields, and where its structure sits in JobSpec. Ends in a row with no fields.
  */
 typedef struct {
     const Field *fields;
@@ -51,16 +52,19 @@ typedef struct {
 extern const JobTable job_tables[];
 
 /* Gives every option its default. */
-void job_options_init(JobOptions *options);
-void job_options_clear(JobOptions *options);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobOptions, job_options_clear)
+void job_spec_init(JobSpec *spec);
+void job_spec_clear(JobSpec *spec);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobSpec, job_spec_clear)
+
+/* Gives an initialised `to` the values of `from`, with texts of its own. */
+void job_spec_copy(const JobSpec *from, JobSpec *to);
 
 /* Sets the option that has that flag's name, which must exist. */
-bool job_options_set(JobOptions *options, const char *name, const char *text, const char *shown_as,
-                     Place place, GError **error);
+bool job_spec_set(JobSpec *spec, const char *name, const char *text, const char *shown_as,
+                  Place place, GError **error);
 
 /* The option of that name or alias, or NULL. */
-const Field *job_options_find(const char *name);
+const Field *job_spec_find(const char *name);
 
 /* Its value, as field_format() gives it. The option must exist. */
-char *job_options_format(const JobOptions *options, const char *name);
+char *job_spec_format(const JobSpec *spec, const char *name);

@@ -1,0 +1,37 @@
+#include "job/explain.h"
+
+#include "job/memory_advice.h"
+#include "job/simulate.h"
+#include "job/what_if.h"
+
+const Field question_fields[] = {
+    {"critical-path", FIELD_SWITCH, offsetof(Questions, finds_critical_path),
+     .help = "add what the step's length consists of, by kind and layer; --what-if does too"},
+    {"what-if", FIELD_SWITCH, offsetof(Questions, tries_changes),
+     .help = "simulate again with free traffic, faster links and more overlap, and rank the gains"},
+    {0},
+};
+
+JobOutcome *job_explain(const JobPlan *plan, Questions questions, Progress *progress, Notes *notes,
+                        GError **error)
+{
+    g_autoptr(JobOutcome) outcome = job_simulate(plan, progress, notes, error);
+    if (!outcome)
+        return NULL;
+    if (job_plan_is_model(plan))
+        memory_advice_add(outcome, notes);
+    const Playback playback = job_outcome_playback(outcome);
+    bool finds_path = questions.finds_critical_path;
+    if (!finds_path && questions.tries_changes) {
+        finds_path = critical_path_is_quick(&playback);
+        if (!finds_path)
+            notes_add(notes, "the critical path of so large a step takes a while, so it is "
+                             "left out; --critical-path adds it");
+    }
+    if (finds_path && !(outcome->critical_path = critical_path_find(&playback, progress, error)))
+        return NULL;
+    if (questions.tries_changes &&
+        !(outcome->what_ifs = what_ifs_simulate(outcome, progress, notes, error)))
+        return NULL;
+    return g_steal_pointer(&outcome);
+}

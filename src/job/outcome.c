@@ -1,0 +1,28 @@
+#include "job/outcome.h"
+
+#include "base/units.h"
+
+void job_outcome_free(JobOutcome *outcome)
+{
+    g_clear_pointer(&outcome->what_ifs, g_array_unref);
+    g_clear_pointer(&outcome->critical_path, critical_path_free);
+    g_clear_pointer(&outcome->result, result_free);
+    g_clear_pointer(&outcome->workload, workload_free);
+    memory_clear(&outcome->memory);
+    g_free(outcome->blocks);
+    g_free(outcome);
+}
+
+double job_outcome_tokens_per_s(const JobOutcome *outcome)
+{
+    return job_plan_step_tokens(outcome->plan) * NS_PER_S / (double)outcome->result->step_ns;
+}
+
+double job_outcome_mfu(const JobOutcome *outcome)
+{
+    const Training *training = &outcome->plan->training;
+    double peak_flops =
+        job_plan_cluster(outcome->plan)->gpu.bf16_tflops * 1e12 * training->layout.gpus;
+    return job_outcome_tokens_per_s(outcome) *
+           shape_flops_per_token(&training->shape, training->recipe.seq) / peak_flops;
+}

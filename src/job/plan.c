@@ -1,0 +1,110 @@
+#include "job/plan.h"
+
+#include <math.h>
+
+#include "base/units.h"
+#include "job/file_plan.h"
+
+/* Without --gpus, the fewest full nodes that hold the layout. */
+static bool count_gpus(const Allocation *allocation, Notes *notes, Layout *layout, GError **error)
+{
+    layout->gpus = allocation->gpus;
+    if (layout->gpus > 0)
+        return true;
+    double unit = (double)layout->tp * layout->cp;
+    double experts_unit = (double)MAX(layout->etp, 1) * layout->ep;
+    for (uint32_t dp = 1; unit * layout->pp * dp <= LIMIT_GPUS; dp++) {
+        layout->gpus = (uint32_t)(unit * layout->pp * dp);
+        if (layout->gpus % layout->ranks_per_node == 0 && fmod(unit * dp, experts_unit) < 1) {
+            notes_add(
+                notes,
+                "the job gets %u GPUs, the fewest full nodes for its layout; set it with --gpus",
+                layout->gpus);
+            return true;
+        }
+    }
+    return fail(error, ERROR_INPUT, "the layout needs too many GPUs; the limit is %u", LIMIT_GPUS);
+}
+
+static bool settle_model(JobPlan *plan, Notes *notes, GError **error)
+{
+    JobSpec *settings = &plan->settings;
+    ParallelOptions *sizes = &settings->parallel;
+    Training *training = &plan->training;
+    Layout *layout = &training->layout;
+    /* A stated bus bandwidth is that of the whole all-to-all, whatever it saves. */
+    if (settings->recipe.ep_comm == CHOICE_UNSET)
+        settings->recipe.ep_comm = settings->recipe.stack == STACK_MEGATRON_CORE &&
+                                           job_plan_comm(plan)->model != COMM_BUSBW
+                                       ? EP_DEEPEP
+                                       : EP_ALLTOALL;
+    training->shape = plan->source->shape;
+    training->recipe = settings->recipe;
+    training->chunks = sizes->vpp;
+    training->is_folded = step_is_folded(&settings->step);
+    *layout = (Layout){0,
+                       plan->platform->allocation.ranks_per_node,
+                       MAX(sizes->tp, 1),
+                       MAX(sizes->cp, 1),
+                       MAX(sizes->pp, 1),
+                       MAX(sizes->ep, 1),
+                       sizes->etp};
+    bool has_own_overlap = settings->step.overlap != CHOICE_UNSET;
+    if (!count_gpus(&plan->platform->allocation, notes, layout, error) ||
+        !training_settle(training, job_plan_cluster(plan), notes, error) ||
+        !step_options_settle(&settings->step, layout, training->chunks, training->micro_batches,
+                             error))
+        return false;
+    training->expert_load = conditions_expert_load(&settings->conditions, layout, notes);
+    /* PyTorch's tensor parallelism waits for each collective where it stands. */
+    if (!has_own_overlap && !stack_is_megatron(training->recipe.stack))
+        settings->step.overlap &= ~(1 << OVERLAP_WG);
+    settings->recipe = training->recipe;
+    *sizes = (ParallelOptions){layout->tp, layout->pp, training->chunks,
+                               layout->cp, layout->ep, layout->etp};
+    plan->layout = *layout;
+    return true;
+}
+
+static bool settle_file(JobPlan *plan, Notes *notes, GError **error)
+{
+    if (!file_plan_settle(plan->source->file, plan->source->folding, &plan->platform->allocation,
+                          &plan->settings, notes, &plan->file_plan, error))
+        return false;
+    plan->layout = plan->file_plan.layout;
+    return true;
+}
+
+bool job_plan_settle(JobInputs inputs, Notes *notes, JobPlan *plan, GError **error)
+{
+    *plan = (JobPlan){platform_settings(inputs.platform, inputs.spec), inputs.platform,
+                      inputs.source, inputs.source->not_modelled};
+    if (!(job_plan_is_model(plan) ? settle_model : settle_file)(plan, notes, error)) {
+        error_locate(error, inputs.source->place);
+        return false;
+    }
+    const Layout *layout = &plan->layout;
+    AllocationOptions *allocation = &plan->settings.allocation;
+    allocation->gpus = layout->gpus;
+    allocation->gpus_per_node = layout->ranks_per_node;
+    allocation->nodes = (layout->gpus + layout->ranks_per_node - 1) / layout->ranks_per_node;
+    not_modelled_note(plan->not_modelled, notes);
+    return true;
+}
+
+void job_plan_clear(JobPlan *plan)
+{
+    training_clear(&plan->training);
+}
+
+double job_plan_step_tokens(const JobPlan *plan)
+{
+    return (double)((uint64_t)plan->settings.recipe.global_batch * plan->settings.recipe.seq);
+}
+
+Campaign job_plan_campaign(const JobPlan *plan, int64_t step_ns)
+{
+    return campaign_estimate(
+        &plan->settings.campaign,
+        (CampaignStep){plan->layout.gpus, (double)step_ns / NS_PER_S, job_plan_step_tokens(plan)});
+}

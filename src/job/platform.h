@@ -1,0 +1,23 @@
+/* What a job runs on: the cluster that its spec names, its share of that, and the cost model. */
+#pragma once
+
+#include "job/spec.h"
+
+/* It owns nothing, but points into itself, so only platform_copy() may copy it. */
+typedef struct {
+    Allocation allocation;
+    Comm comm;
+    CommOptions comm_settings; /* with their defaults; the texts are the spec's */
+} Platform;
+
+/* Also refuses the conditions, and the whole run, that no layout on it could have. */
+bool platform_load(const JobSpec *spec, Notes *notes, Platform *platform, GError **error);
+
+/* On a cluster that the caller has found, whatever the spec names. */
+bool platform_init(const JobSpec *spec, const Cluster *cluster, Platform *platform, GError **error);
+
+/* For a caller that then changes its copy. */
+void platform_copy(const Platform *from, Platform *to);
+
+/* `spec` with the defaults that follow from the platform. It borrows the spec's texts. */
+JobSpec platform_settings(const Platform *platform, const JobSpec *spec);

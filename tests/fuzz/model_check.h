@@ -1,0 +1,17 @@
+/* What fuzzers do with a model's plan, short of the simulation, which would take their time. */
+#pragma once
+
+#include <math.h>
+
+#include "job/plan.h"
+#include "model/memory.h"
+
+static inline void check_memory(const JobPlan *plan)
+{
+    g_autofree Blocks *blocks = g_new(Blocks, 1);
+    blocks_build(&plan->training, job_plan_comm(plan), blocks);
+    Memory memory =
+        memory_of(&plan->training, blocks, &plan->settings.step, &job_plan_cluster(plan)->gpu);
+    g_assert(isfinite(memory.peak_bytes));
+    memory_clear(&memory);
+}
