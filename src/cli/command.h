@@ -72,8 +72,8 @@ extern const Command watch_command;
 extern const Command list_command;
 extern const Command show_command;
 
-/* Parses `argv`, which starts at the command's name, and runs the command or prints its help. */
-bool command_invoke(const Command *command, char **argv, int *status, GError **error);
+/* The structure that a group of flags fills. */
+void *invocation_values_of(const Invocation *invocation, const FlagGroup *group);
 
 /* Records a flag, and reads it into the options. `flag` is its spelling, for errors. */
 bool invocation_take_flag(Invocation *invocation, const FlagGroup *group, const Field *field,

@@ -34,8 +34,8 @@ static const char *const reasons[LACK_COUNT] = {
     [LACK_DP] = "without data parallelism",
     [LACK_STAGES] = "on a single stage",
     [LACK_CHUNKS] = "on a single stage",
-    [LACK_PAIRED_PASSES] = "without several micro-batches under dualpipe-v, under interleaved "
-                           "with --vpp 2 or more, or under 1f1b on one stage",
+    [LACK_PAIRED_PASSES] = ("without several micro-batches under dualpipe-v, under interleaved "
+                            "with --vpp 2 or more, or under 1f1b on one stage"),
     [LACK_EXPERTS] = "on a job without experts",
     [LACK_EXPERTS_ON_OTHER_NODES] = "where each group of expert ranks is inside one node",
     [LACK_FP8] = "without fp8; see --precision",

@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "cli/completion.h"
 #include "cli/help.h"
+#include "cli/invoke.h"
 #include "cli/manual.h"
 #include "cli/supervise.h"
 #include "cli/terminal.h"

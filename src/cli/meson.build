@@ -9,6 +9,7 @@ cli_sources += files(
   'gen.c',
   'help.c',
   'idle_flags.c',
+  'invoke.c',
   'main.c',
   'manual.c',
   'measured.c',

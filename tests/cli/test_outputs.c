@@ -102,6 +102,7 @@ Test(outputs, a_stopped_sweep_leaves_the_earlier_result)
 Test(outputs, a_stopped_sweep_fills_a_new_folder)
 {
     g_autoptr(Outcome) stopped = shell(STOPPED_SWEEP);
+    expect_equal(stopped->status, 143);
     g_autofree char *summary = read_text("d/summary.json");
     expect_contains(summary, "\"partial\": true");
 }
