@@ -141,6 +141,16 @@ static bool parse_choices(const Assignment *given, int *mask, GError **error)
     return true;
 }
 
+static bool parse_label(const Assignment *given, char *label, GError **error)
+{
+    size_t capacity = (size_t)MAX(given->field->max, LABEL_BYTES);
+    if (strlen(given->text) >= capacity)
+        return fail_at(error, given->place, "%s is too long; the limit is %zu bytes",
+                       given->shown_as, capacity - 1);
+    g_strlcpy(label, given->text, capacity);
+    return true;
+}
+
 bool field_parse(const Field *field, void *target, const char *text, const char *shown_as,
                  Place place, GError **error)
 {
@@ -160,11 +170,7 @@ bool field_parse(const Field *field, void *target, const char *text, const char 
     case FIELD_CHOICES:
         return parse_choices(&given, value, error);
     case FIELD_LABEL:
-        if (strlen(text) >= LABEL_BYTES)
-            return fail_at(error, place, "%s is too long; the limit is %d bytes", shown_as,
-                           LABEL_BYTES - 1);
-        g_strlcpy(value, text, LABEL_BYTES);
-        break;
+        return parse_label(&given, value, error);
     case FIELD_TEXT:
         if (*text == '\0')
             return fail_at(error, place, "%s is empty; expected %s", shown_as, field->value_name);

@@ -17,7 +17,7 @@ typedef enum {
     FIELD_SWITCH,  /* bool; false */
     FIELD_CHOICE,  /* int, an index into `choices`; CHOICE_UNSET */
     FIELD_CHOICES, /* int, a bit for each of `choices`; CHOICE_UNSET */
-    FIELD_LABEL,   /* char[LABEL_BYTES], so that its structure can be copied; "" */
+    FIELD_LABEL,   /* char[LABEL_BYTES] or char[`max`], so that its structure can be copied; "" */
     FIELD_TEXT,    /* char *; NULL */
     FIELD_TEXTS,   /* GPtrArray * of char *, one for each time that it is given; NULL */
 } FieldType;

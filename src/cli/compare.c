@@ -7,6 +7,7 @@
 #include "cli/supervise.h"
 #include "job/simulate.h"
 #include "measure/compare/logged_job.h"
+#include "model/shape_keys.h"
 #include "report/measured/findings_report.h"
 #include "report/measured/runs_report.h"
 
@@ -204,9 +205,10 @@ static json_object *new_summary(const Compare *compare)
     json_add_notes(summary, compare->invocation->notes);
     json_object *settings = invocation_add_job_settings(compare->invocation, &settled, summary);
     json_object_object_del(settings, "table");
-    if (plan && job_plan_is_model(plan))
-        json_add_fields(json_add_object(settings, "model_keys"), shape_fields,
-                        &plan->training.shape);
+    if (plan && job_plan_is_model(plan)) {
+        g_autofree Field *keys = shape_fields_in_use(&plan->training.shape);
+        json_add_fields(json_add_object(settings, "model_keys"), keys, &plan->training.shape);
+    }
     if (!compare->runs)
         json_add_cluster(settings, &platform->allocation.cluster);
     return summary;

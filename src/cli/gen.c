@@ -21,8 +21,7 @@ static const Field output_fields[] = {
 
 static bool write_job(FILE *out, const JobPlan *plan, Notes *notes, GError **error)
 {
-    g_autofree Blocks *blocks = g_new(Blocks, 1);
-    blocks_build(&plan->training, job_plan_comm(plan), blocks);
+    g_autofree Blocks *blocks = blocks_new(&plan->training, job_plan_comm(plan));
     return export_write(out, &plan->training, blocks, job_plan_comm(plan), &plan->settings.step,
                         notes, error);
 }

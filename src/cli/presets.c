@@ -144,7 +144,8 @@ static bool show_model(const Invocation *invocation, const char *name, GError **
     if (!shape_load(name, invocation->notes, &shape, error))
         return false;
     g_autoptr(Ini) keys = ini_new(name);
-    add_keys(keys, shape_fields, &shape);
+    g_autofree Field *fields = shape_fields_in_use(&shape);
+    add_keys(keys, fields, &shape);
     g_autofree char *text = shape_format(&shape);
     show_keys(invocation, keys, text);
     return true;

@@ -16,6 +16,8 @@ typedef struct {
     uint32_t etp;
 } Layout;
 
+#define LAYOUT_OF_ONE_RANK ((Layout){1, 1, 1, 1, 1, 1, 1})
+
 /* A communicator. The last five serve ASTRA-sim's policies, which divide by topology. */
 typedef enum {
     GROUP_TP,

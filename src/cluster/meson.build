@@ -7,3 +7,15 @@ library_sources += files(
   'retired_keys.c',
   'stack.c',
 )
+
+# The stacks are the [headings] of their file.
+stack_rows = []
+foreach line : import('fs').read(meson.project_source_root() / 'configs/stacks.ini').split('\n')
+  if line.startswith('[')
+    stack_rows += 'ROW("@0@", @1@)'.format(line.strip().strip('[]'), stack_rows.length())
+  endif
+endforeach
+configure_file(
+  output: 'stack_list.h',
+  configuration: {'STACK_COUNT': stack_rows.length(), 'STACKS(ROW)': ' '.join(stack_rows)},
+)

@@ -1,19 +1,36 @@
-/* Generations of training software, and the constants that tell them apart. */
+/* Generations of training software. Each is a section of configs/stacks.ini. */
 #pragma once
 
 #include "base/field.h"
-
-typedef enum {
-    STACK_MEGATRON_CORE,
-    STACK_MEGATRON_LEGACY,
-    STACK_TORCH_EAGER,
-    STACK_TORCH_COMPILE,
-    STACK_COUNT,
-} StackId;
+#include "cluster/stack_list.h"
 
 extern const char *const stack_names[STACK_COUNT + 1];
 
+/* What a stack does, where others do otherwise: id, and name in configs/stacks.ini. */
+#define STACK_TRAITS(ROW)                                                                          \
+    ROW(TRAIT_BEST_ATTENTION, "best-attention")                                                    \
+    ROW(TRAIT_FUSED_GRADIENT_SUM, "fused-gradient-sum")                                            \
+    ROW(TRAIT_KEEPS_CAST_WEIGHTS, "keeps-cast-weights")                                            \
+    ROW(TRAIT_FP8_GATHERS, "fp8-gathers")                                                          \
+    ROW(TRAIT_REGATHERS_INPUT, "regathers-input")                                                  \
+    ROW(TRAIT_OVERLAPS_WEIGHT_GRADIENT, "overlaps-weight-gradient")                                \
+    ROW(TRAIT_SELECTIVE_BY_OPERATOR, "selective-by-operator")                                      \
+    ROW(TRAIT_REPLAY_STOPS_EARLY, "replay-stops-early")                                            \
+    ROW(TRAIT_DEFAULT_DROPOUT, "default-dropout")                                                  \
+    ROW(TRAIT_UNFUSED_GATE, "unfused-gate")                                                        \
+    ROW(TRAIT_PADS_VOCAB, "pads-vocab")                                                            \
+    ROW(TRAIT_CHUNK_BUCKETS, "chunk-buckets")                                                      \
+    ROW(TRAIT_SCATTERED_SENDS, "scattered-sends")                                                  \
+    ROW(TRAIT_16_BIT_GRADIENTS, "16-bit-gradients")                                                \
+    ROW(TRAIT_16_BIT_SHARDED_GRADIENTS, "16-bit-sharded-gradients")                                \
+    ROW(TRAIT_FUSED_DISPATCH, "fused-dispatch")                                                    \
+    ROW(TRAIT_MEGATRON_FLAGS, "megatron-flags")
+
+#define TRAIT_ID(id, name) id,
+typedef enum { STACK_TRAITS(TRAIT_ID) TRAIT_COUNT } StackTrait;
+
 typedef struct {
+    int traits; /* a bit for each StackTrait */
     double launch_us;
     double step_overhead_ms;
     double memory_passes;
@@ -23,14 +40,16 @@ typedef struct {
     double optimizer_bytes;
     double fp8_cast_bytes;
     double tp_hidden_share;
-
     double collective_wait_us;
+    double logit_peak_bytes;
+    double update_bytes;
+    double fragmented_share;
 } Stack;
 
 /* Keys of a cluster file, of the form STACK.KEY. */
 extern const Field stack_fields[];
 
-static inline bool stack_is_megatron(int stack)
+static inline bool stack_has(const Stack *stack, StackTrait trait)
 {
-    return stack == STACK_MEGATRON_CORE || stack == STACK_MEGATRON_LEGACY;
+    return stack->traits & 1 << trait;
 }

@@ -60,6 +60,15 @@ Shortcut *shortcuts_find(Rank *scratch, const Op *ops, uint32_t op_count)
     return shortcuts;
 }
 
+int64_t shortcut_time_ns(Rank *scratch, const Op *ops, uint32_t op_count)
+{
+    reset(scratch);
+    scratch->weight = 0;
+    for (uint32_t i = 0; i < op_count && run_op(scratch, &ops[i]);)
+        i++;
+    return scratch->now_ns;
+}
+
 void shortcuts_settle(Rank *scratch, const Op *ops, uint32_t op_count, const Shortcut *shortcuts)
 {
     for (uint32_t i = 0; i < op_count;) {

@@ -17,5 +17,8 @@ typedef struct {
 /* `scratch` is a quiet rank to simulate on. The caller frees the result. */
 Shortcut *shortcuts_find(Rank *scratch, const Op *ops, uint32_t op_count);
 
+/* What local ops take from a quiet start, with no tallies. Past the limit on time, it stops. */
+int64_t shortcut_time_ns(Rank *scratch, const Op *ops, uint32_t op_count);
+
 /* Adds to the tallies of `scratch` what the jumps that were taken left out. */
 void shortcuts_settle(Rank *scratch, const Op *ops, uint32_t op_count, const Shortcut *shortcuts);

@@ -35,10 +35,9 @@ static void try_remedy(const JobOutcome *outcome, const char *flag, const char *
     g_auto(JobPlan) trial = {0};
     if (!job_plan_settle((JobInputs){&spec, &platform, plan->source}, NULL, &trial, NULL))
         return;
-    g_autofree Blocks *blocks = g_new(Blocks, 1);
-    blocks_build(&trial.training, &platform.comm, blocks);
-    Memory memory = memory_peak_of(&trial.training, blocks, &trial.settings.step,
-                                   &platform.allocation.cluster.gpu);
+    g_autofree Blocks *blocks = blocks_new(&trial.training, &platform.comm);
+    Memory memory =
+        memory_peak_of(&trial.training, blocks, &trial.settings.step, &platform.allocation.cluster);
     if (memory.peak_bytes > 0.98 * outcome->memory.peak_bytes)
         return;
     Remedy remedy = {.peak_bytes = memory.peak_bytes, .fits = memory_excess_bytes(&memory) <= 0};

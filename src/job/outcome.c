@@ -1,6 +1,7 @@
 #include "job/outcome.h"
 
 #include "base/units.h"
+#include "model/census.h"
 
 void job_outcome_free(JobOutcome *outcome)
 {
@@ -24,5 +25,5 @@ double job_outcome_mfu(const JobOutcome *outcome)
     double peak_flops =
         job_plan_cluster(outcome->plan)->gpu.bf16_tflops * 1e12 * training->layout.gpus;
     return job_outcome_tokens_per_s(outcome) *
-           shape_flops_per_token(&training->shape, training->recipe.seq) / peak_flops;
+           census_of(&training->shape, &training->recipe).flops_per_token / peak_flops;
 }

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "job/file_plan.h"
+#include "model/settle.h"
 
 /* Without --gpus, the fewest full nodes that hold the layout. */
 static bool count_gpus(const Allocation *allocation, Notes *notes, Layout *layout, GError **error)
@@ -34,10 +35,12 @@ static bool settle_model(JobPlan *plan, Notes *notes, GError **error)
     Layout *layout = &training->layout;
     /* A stated bus bandwidth is that of the whole all-to-all, whatever it saves. */
     if (settings->recipe.ep_comm == CHOICE_UNSET)
-        settings->recipe.ep_comm = settings->recipe.stack == STACK_MEGATRON_CORE &&
-                                           job_plan_comm(plan)->model != COMM_BUSBW
-                                       ? EP_DEEPEP
-                                       : EP_ALLTOALL;
+        settings->recipe.ep_comm =
+            stack_has(&job_plan_cluster(plan)->stacks[settings->recipe.stack],
+                      TRAIT_FUSED_DISPATCH) &&
+                    job_plan_comm(plan)->model != COMM_BUSBW
+                ? EP_DEEPEP
+                : EP_ALLTOALL;
     training->shape = plan->source->shape;
     training->recipe = settings->recipe;
     training->chunks = sizes->vpp;
@@ -57,7 +60,7 @@ static bool settle_model(JobPlan *plan, Notes *notes, GError **error)
         return false;
     training->expert_load = conditions_expert_load(&settings->conditions, layout, notes);
     /* PyTorch's tensor parallelism waits for each collective where it stands. */
-    if (!has_own_overlap && !stack_is_megatron(training->recipe.stack))
+    if (!has_own_overlap && !training_has(training, TRAIT_OVERLAPS_WEIGHT_GRADIENT))
         settings->step.overlap &= ~(1 << OVERLAP_WG);
     settings->recipe = training->recipe;
     *sizes = (ParallelOptions){layout->tp, layout->pp, training->chunks,

@@ -10,10 +10,8 @@ static void build_model(JobOutcome *outcome)
 {
     const JobPlan *plan = outcome->plan;
     const Cluster *cluster = job_plan_cluster(plan);
-    outcome->blocks = g_new(Blocks, 1);
-    blocks_build(&plan->training, job_plan_comm(plan), outcome->blocks);
-    outcome->memory =
-        memory_of(&plan->training, outcome->blocks, &plan->settings.step, &cluster->gpu);
+    outcome->blocks = blocks_new(&plan->training, job_plan_comm(plan));
+    outcome->memory = memory_of(&plan->training, outcome->blocks, &plan->settings.step, cluster);
     outcome->workload = workload_from_model(&plan->training, outcome->blocks, cluster);
 }
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/bounds.h"
-#include "model/operators.h"
+
 #include "model/to_workload.h"
 #include "workload/file_row.h"
 
@@ -89,12 +89,12 @@ static void append_block_row(const Exporter *exporter, Rows *rows, Row row)
 }
 
 /* Under ZeRO-2 and 3 a block's own traffic comes with it, in every micro-batch. */
-static void append_sharded_traffic(const Exporter *exporter, Rows *rows, BlockKind kind,
+static void append_sharded_traffic(const Exporter *exporter, Rows *rows, const Stretch *stretch,
                                    const char *name)
 {
     const Training *training = exporter->training;
     for (WeightSet set = 0; training->recipe.zero >= 2 && set < WEIGHTS_COUNT; set++) {
-        double weights = block_weights(training, exporter->blocks, kind, set);
+        double weights = stretch->weights[set];
         Group group = set == WEIGHTS_DENSE ? GROUP_DP : GROUP_DP_EP;
         Collective gather = {COLLECTIVE_ALL_GATHER, group,
                              operators_whole_bytes(weights * VALUE_BYTES)};
@@ -107,19 +107,41 @@ static void append_sharded_traffic(const Exporter *exporter, Rows *rows, BlockKi
     }
 }
 
-static void append_micro_batch(const Exporter *exporter, const Load *load, Rows *rows)
+/* The format tells the stage of a row by its name. */
+typedef enum { PLACE_FIRST_STAGE, PLACE_EVERY_STAGE, PLACE_LAST_STAGE } RowsPlace;
+
+static void append_stretch(const Exporter *exporter, const Stretch *stretch, RowsPlace place,
+                           Rows *rows)
 {
-    static const char *const traffic_rows[BLOCK_COUNT] = {"embedding_shards", "layer_shards",
-                                                          "layer_shards", "final_column"};
-    for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++) {
-        const Block *block = &exporter->blocks->of[kind];
-        bool is_layer = kind == BLOCK_DENSE || kind == BLOCK_EXPERT;
-        for (uint32_t copy = 0; copy < (is_layer ? load->blocks[kind] : 1); copy++) {
-            for (uint32_t i = 0; i < block->row_count; i++)
-                append_block_row(exporter, rows, block->rows[i]);
-            append_sharded_traffic(exporter, rows, kind, traffic_rows[kind]);
+    static const char *const traffic_rows[] = {"embedding_shards", "layer_shards", "final_column"};
+    const Block *block = stretch->block;
+    bool keeps_names =
+        place == PLACE_EVERY_STAGE || block->piece == PIECE_EMBEDDING || block->piece == PIECE_HEAD;
+    for (uint32_t copy = 0; copy < stretch->copies; copy++) {
+        for (uint32_t i = 0; i < block->row_count; i++) {
+            Row row = block->rows[i];
+            if (!keeps_names)
+                row.name = place == PLACE_FIRST_STAGE ? "embedding_vision" : "final_column";
+            append_block_row(exporter, rows, row);
         }
+        append_sharded_traffic(exporter, rows, stretch, traffic_rows[place]);
     }
+}
+
+static void append_micro_batch(const Exporter *exporter, const Chunk *chunks, uint32_t stage,
+                               Rows *rows)
+{
+    const Training *training = exporter->training;
+    const Chunk *last = &chunks[training_positions(training) - 1];
+    for (const Stretch *stretch = chunks->first; stretch < chunks->layers; stretch++)
+        append_stretch(exporter, stretch, PLACE_FIRST_STAGE, rows);
+    for (uint32_t i = 0; i < training->chunks; i++) {
+        const Chunk *chunk = &chunks[training_position(training, stage, i)];
+        for (const Stretch *stretch = chunk->layers; stretch < chunk->after_layers; stretch++)
+            append_stretch(exporter, stretch, PLACE_EVERY_STAGE, rows);
+    }
+    for (const Stretch *stretch = last->after_layers; stretch < last->end; stretch++)
+        append_stretch(exporter, stretch, PLACE_LAST_STAGE, rows);
 }
 
 static void append_once_rows(const Exporter *exporter, const Stage *stage, Span span, Rows *rows)
@@ -134,16 +156,23 @@ static void append_once_rows(const Exporter *exporter, const Stage *stage, Span 
     }
 }
 
-/* The one with the most layers, and of those the one with the most weights. */
-static uint32_t busiest_stage(const Training *training, const Load *loads)
+static uint32_t layers_of(const Training *training, uint32_t stage)
+{
+    uint32_t layers = 0;
+    for (uint32_t i = 0; i < training->chunks; i++)
+        layers += training->split[training_position(training, stage, i)];
+    return layers;
+}
+
+/* The one with the most layers, and of those the one with the most experts. */
+static uint32_t busiest_stage(const Training *training, const Chunk *chunks)
 {
     uint32_t busiest = 0;
     for (uint32_t i = 1; i < training->layout.pp; i++) {
-        Load load = load_of_stage(training, loads, i);
-        Load best = load_of_stage(training, loads, busiest);
-        int64_t more = (int64_t)load.blocks[BLOCK_DENSE] + load.blocks[BLOCK_EXPERT] -
-                       best.blocks[BLOCK_DENSE] - best.blocks[BLOCK_EXPERT];
-        if (more > 0 || (more == 0 && load.blocks[BLOCK_EXPERT] > best.blocks[BLOCK_EXPERT]))
+        int64_t more = (int64_t)layers_of(training, i) - layers_of(training, busiest);
+        if (more > 0 ||
+            (more == 0 && load_of_stage(training, chunks, i).weights[WEIGHTS_EXPERT] >
+                              load_of_stage(training, chunks, busiest).weights[WEIGHTS_EXPERT]))
             busiest = i;
     }
     return busiest;
@@ -163,10 +192,10 @@ static void write_header(FILE *out, const Exporter *exporter, uint64_t pp_bytes,
         WORKLOAD_FORMAT_VERSION, layout->etp, schedule_names[exporter->step->schedule], rows);
 }
 
-static void note_pipeline(const Exporter *exporter, const Load *load, uint32_t stage)
+static void note_pipeline(const Exporter *exporter, uint32_t stage)
 {
     const Training *training = exporter->training;
-    uint32_t layers = load->blocks[BLOCK_DENSE] + load->blocks[BLOCK_EXPERT];
+    uint32_t layers = layers_of(training, stage);
     if (training->layout.pp == 1)
         return;
     notes_add(exporter->notes,
@@ -176,7 +205,7 @@ static void note_pipeline(const Exporter *exporter, const Load *load, uint32_t s
               layers * training->layout.pp > training->shape.layers
                   ? ", and the file has more layers than the model"
                   : "");
-    if (training->shape.tied_embeddings)
+    if (load_mirrored_weights(training, exporter->blocks) > 0)
         notes_add(
             exporter->notes,
             "the format has no group for the tied embeddings' all-reduce, so that is left out");
@@ -187,9 +216,8 @@ bool export_write(FILE *out, const Training *training, const Blocks *blocks, con
 {
     const Exporter exporter = {training, blocks, comm, step, notes};
     g_autoptr(Workload) workload = workload_from_model(training, blocks, comm->cluster);
-    g_autofree Load *loads = loads_of_positions(training, blocks);
-    uint32_t index = busiest_stage(training, loads);
-    Load load = load_of_stage(training, loads, index);
+    g_autofree Chunk *chunks = chunks_new(training, blocks);
+    uint32_t index = busiest_stage(training, chunks);
     const Stage *stage = &workload->stages[index];
     g_autoptr(GString) frame_text = g_string_new(NULL);
     g_autoptr(GString) batch_text = g_string_new(NULL);
@@ -198,13 +226,13 @@ bool export_write(FILE *out, const Training *training, const Blocks *blocks, con
     Rows batch = {batch_text};
     Rows optimizer = {optimizer_text};
     append_once_rows(&exporter, stage, stage->frame, &frame);
-    append_micro_batch(&exporter, &load, &batch);
+    append_micro_batch(&exporter, chunks, index, &batch);
     append_once_rows(&exporter, stage, stage->optimizer, &optimizer);
     uint64_t count = frame.count + batch.count * training->micro_batches + optimizer.count;
     if (count > LIMIT_FILE_ROWS)
         return fail(error, ERROR_INPUT, "the file would have %" PRIu64 " rows; the limit is %u",
                     count, LIMIT_FILE_ROWS);
-    note_pipeline(&exporter, &load, index);
+    note_pipeline(&exporter, index);
     notes_add(notes, "the format holds neither the cluster, the overlap nor memory; give `run` the "
                      "same --cluster and --overlap");
     write_header(out, &exporter, workload->pp_bytes, count);

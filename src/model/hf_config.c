@@ -4,6 +4,7 @@
 
 #include "base/json_text.h"
 #include "base/names.h"
+#include "model/shape_keys.h"
 
 /* What an architecture fixes and its config.json does not say. */
 typedef enum {
@@ -108,8 +109,8 @@ static bool apply_mappings(const JsonText *config, unsigned traits, ModelShape *
         if (!source && mappings[i].is_required)
             return fail_at(error, ((Place){config->source, 1}),
                            "%s is missing; expected that key (%s)", mappings[i].sources[0],
-                           fields_find(shape_fields, mappings[i].key)->help);
-        if (source && !field_parse(fields_find(shape_fields, mappings[i].key), shape,
+                           fields_find(shape_fields(), mappings[i].key)->help);
+        if (source && !field_parse(fields_find(shape_fields(), mappings[i].key), shape,
                                    json_object_get_string(member(config, source)), source,
                                    json_text_place(config, source), error))
             return false;
@@ -181,12 +182,11 @@ bool hf_config_read(TextReader *reader, Notes *notes, ModelShape *shape, GError 
     unsigned traits = 0;
     if (!config || !find_traits(config, &traits, error))
         return false;
-    *shape = (ModelShape){
-        .gated_mlp = traits & GATED,
-        .tied_embeddings = traits & TIED,
-        .biases = traits & BIASES,
-        .qk_norm = traits & QK_NORM,
-    };
+    shape_init(shape, "");
+    shape->gated_mlp = traits & GATED;
+    shape->tied_embeddings = traits & TIED;
+    shape->biases = traits & BIASES;
+    shape->qk_norm = traits & QK_NORM;
     name_after_file(config->source, shape);
     if (!check_expressible(config, traits, error) ||
         !apply_mappings(config, traits, shape, error) ||

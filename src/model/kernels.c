@@ -69,10 +69,11 @@ double kernels_flash_ns(const Kernels *kernels, AttentionShape shape, bool is_ba
     double efficiency =
         kernels->has_best_attention ? gpu->attention_efficiency : gpu->attention_fa2_efficiency;
     double tflops = gpu->bf16_tflops * efficiency * kernels->stack->attention_share;
-    double flops = shape.heads * shape.queries * shape.context * (shape.qk_dim + shape.v_dim) *
+    double flops = shape.heads * shape.queries * 2 * shape.keys * (shape.qk_dim + shape.v_dim) *
                    (is_backward ? BACKWARD_FLOPS : 1);
     /* Blocks on the diagonal are half wasted, and with few blocks the longest one ends alone. */
-    double ramp = 1 + gpu->attention_ramp_tokens / shape.piece;
+    double ramp = 1 + gpu->attention_ramp_tokens /
+                          (2 * shape.keys < shape.context ? shape.keys : shape.piece);
     double blocks = shape.heads * ceil(shape.queries / TILE);
     double tail = 1 + gpu->attention_tail * gpu->sms / blocks / (is_backward ? 2 : 1);
     double launches = shape.context / shape.piece;
@@ -89,4 +90,17 @@ double kernels_unfused_ns(const Kernels *kernels, AttentionShape shape, bool is_
     double bytes = shape.heads * shape.queries * shape.context * kernels->stack->score_bytes;
     return is_backward ? 2 * products_ns + kernels_memory_ns(kernels, bytes * BACKWARD_SCORE_BYTES)
                        : products_ns + kernels_memory_ns(kernels, bytes);
+}
+
+double kernels_scan_ns(const Kernels *kernels, ScanShape shape, bool is_backward)
+{
+    /* Shares of the peak, and backward over forward time, in fla's and TensorRT-LLM's tables. */
+    static const struct {
+        double efficiency;
+        double backward;
+    } scans[] = {{0.08, 3}, {0.04, 3}, {0.033, 2.5}};
+    double tflops = kernels->gpu->bf16_tflops * scans[shape.kind].efficiency;
+    return kernels->gpu->kernel_us * NS_PER_US +
+           shape.flops * (is_backward ? scans[shape.kind].backward : 1) /
+               (tflops * FLOPS_PER_NS_AT_ONE_TFLOPS);
 }

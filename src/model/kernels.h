@@ -24,7 +24,7 @@ double kernels_product_ns(const Kernels *kernels, Product product);
 /* An operator that only moves that many bytes to and from memory. */
 double kernels_memory_ns(const Kernels *kernels, double bytes);
 
-/* Causal attention of `queries` tokens to a context, for `heads` heads of all sequences. */
+/* Attention of `queries` tokens to a context, for `heads` heads of all sequences. */
 typedef struct {
     double heads;
     double queries;
@@ -32,7 +32,20 @@ typedef struct {
     double piece; /* the tokens that one launch attends to */
     double qk_dim;
     double v_dim;
+    double keys; /* that a query sees on average: half the context where it is causal */
 } AttentionShape;
 
 double kernels_flash_ns(const Kernels *kernels, AttentionShape shape, bool is_backward);
 double kernels_unfused_ns(const Kernels *kernels, AttentionShape shape, bool is_backward);
+
+typedef enum { SCAN_DELTA_RULE, SCAN_CHANNEL_DECAY, SCAN_STATE_SPACE } ScanKind;
+
+/* A recurrence over `tokens` tokens in chunks, for `heads` heads of all sequences. */
+typedef struct {
+    ScanKind kind;
+    double heads;
+    double tokens;
+    double flops; /* of the forward pass, in all */
+} ScanShape;
+
+double kernels_scan_ns(const Kernels *kernels, ScanShape shape, bool is_backward);

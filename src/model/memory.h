@@ -30,12 +30,12 @@ typedef struct {
 } Memory;
 
 Memory memory_of(const Training *training, const Blocks *blocks, const StepOptions *step,
-                 const Gpu *gpu);
+                 const Cluster *cluster);
 void memory_clear(Memory *memory);
 
 /* The same but faster, without `stages`. */
 Memory memory_peak_of(const Training *training, const Blocks *blocks, const StepOptions *step,
-                      const Gpu *gpu);
+                      const Cluster *cluster);
 
 uint64_t memory_whole_peak_bytes(const Memory *memory);
 

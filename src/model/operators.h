@@ -1,60 +1,139 @@
-/* Adds operators to the rows of a block, with their forward and backward times. */
+/*
+ * What one rank does for one piece of a model and one micro-batch, as a list. Parameters and FLOPs
+ * (census.h), time and rows (block_rows.h) and memory (block_memory.h) are folds over it.
+ */
 #pragma once
 
-#include "model/block.h"
 #include "model/kernels.h"
+#include "model/training.h"
+#include "workload/workload.h"
 
 #define VALUE_BYTES 2.0
+#define FP32_BYTES 4.0
 
-/* What recompute and the host need to know of a row, beyond its times. */
-typedef struct {
-    double product_ns;      /* its forward matrix products */
-    double alternate_share; /* of those, what PyTorch's selective recompute runs again */
-    bool is_attention;
-    unsigned forward_operators;
-} RowDetail;
-
-typedef struct {
-    const Training *training;
-    const Comm *comm;
-    Kernels kernels;
-    Block *block;
-    double pace; /* of the slowest rank, beside a typical one */
-    RowDetail details[BLOCK_ROWS];
-    double saved_bytes;          /* what the backward pass needs, with no recompute */
-    double score_bytes;          /* of that, the scores of unfused attention */
-    double product_output_bytes; /* of that, what PyTorch's selective recompute keeps */
-    unsigned backward_operators;
-} Operators;
-
-/* The others add to the last row. */
-void operators_row(Operators *ops, const char *name);
-RowDetail *operators_detail(Operators *ops);
-
-void operators_time(Operators *ops, Phase phase, double time_ns);
+/* What LoRA's targets, and precision, tell apart. */
+typedef enum {
+    MATRIX_OTHER,
+    MATRIX_QKV,
+    MATRIX_OUTPUT,
+    MATRIX_MLP,
+    MATRIX_ROUTER,
+    MATRIX_HEAD
+} MatrixRole;
 
 /* A linear layer of `count` matrices of `inputs` x `outputs`, each for `tokens` tokens. */
 typedef struct {
+    MatrixRole role;
     double tokens;
     double inputs;
     double outputs;
-    double count;
+    double count; /* 1 where it is left out */
+    double parts; /* projections that it holds side by side; likewise */
+    bool has_bias;
+    double replayed_share; /* of its product, under a recompute of every other product */
+} Matrix;
+
+typedef enum {
+    KEPT_ALWAYS,
+    KEPT_PRODUCT_INPUT, /* for the weight gradient of the next matrix, in that product's type */
+    KEPT_CAST_INPUT,    /* the same, but a 16-bit copy is kept anyway */
+    KEPT_BY_POLICY, /* only under a recompute of every other product, which keeps nothing else */
+} KeptKind;
+
+typedef enum {
+    OPERATOR_ROW, /* starts a row of the results */
+    OPERATOR_MATRIX,
+    OPERATOR_WEIGHTS,   /* norms, taps and the like, whose work is another operator's */
+    OPERATOR_TABLE,     /* weights that are looked up */
+    OPERATOR_POINTWISE, /* by the values that a fully fused kernel would read and write */
+    OPERATOR_LOSS,
+    OPERATOR_ATTENTION,
+    OPERATOR_SCAN,
+    OPERATOR_COLLECTIVE,
+    OPERATOR_KEPT, /* a tensor that the backward pass needs */
+} OperatorKind;
+
+/* What holds for a stretch of operators. */
+typedef struct {
+    unsigned modules; /* that they lie in, a bit for each Module */
     WeightSet set;
-    bool stays_16_bit;
-} Linear;
+    bool is_frozen;       /* its weights get no gradient */
+    bool is_forward_only; /* no gradient passes through it */
+} Scope;
 
-void operators_linear(Operators *ops, Linear linear);
+typedef struct {
+    OperatorKind kind;
+    Scope scope;
+    union {
+        struct {
+            const char *name;
+            const char *replay_name;
+        } row;
+        Matrix matrix;
+        double weights;
+        struct {
+            double forward_values;
+            double backward_values;
+        } pointwise;
+        double logits;
+        AttentionShape attention;
+        ScanShape scan;
+        struct {
+            Phase phase;
+            Work work; /* with no compute */
+        } collective;
+        struct {
+            KeptKind kind;
+            double values; /* of 16 bits */
+        } kept;
+    };
+} Operator;
 
-/* By the values that a fully fused kernel would read and write. */
+enum { MOST_OPERATORS = 160 };
+
+typedef struct {
+    const Training *training;
+    const Cluster *cluster; /* may be NULL for a layout of one rank */
+    Scope scope;            /* of the operators that are added next */
+    const char *replay_row; /* likewise */
+    double encoder_span;    /* above 0 in an encoder, whose tokens each attend to that many */
+    uint32_t count;
+    Operator list[MOST_OPERATORS];
+} Operators;
+
+void operators_start(Operators *ops, const Training *training, const Cluster *cluster);
+
+void operators_add(Operators *ops, Operator op);
+void operators_row(Operators *ops, const char *name);
+void operators_matrix(Operators *ops, Matrix matrix);
+void operators_weights(Operators *ops, double weights);
 void operators_pointwise(Operators *ops, double forward_values, double backward_values);
+void operators_keep(Operators *ops, KeptKind kind, double values);
 
-/* Of `values` 16-bit values. It is dropped where the group has one rank. */
-void operators_collective(Operators *ops, Phase phase, CollectiveKind kind, Group group,
-                          double values, Start start);
+/* Of `values` 16-bit values. It is dropped, and NULL, where the group has one rank. */
+Work *operators_collective(Operators *ops, Phase phase, CollectiveKind kind, Group group,
+                           double values, Start start);
 
-/* The collectives of a layer whose outputs are split over TP, and of one whose inputs are. */
-void operators_column_parallel(Operators *ops, double width);
-void operators_row_parallel(Operators *ops, double width);
+static inline void operators_enter(Operators *ops, Module module)
+{
+    ops->scope.modules |= 1U << module;
+}
+
+static inline void operators_leave(Operators *ops, Module module)
+{
+    ops->scope.modules &= ~(1U << module);
+}
+
+static inline double matrix_weights(const Matrix *matrix)
+{
+    return matrix->count * matrix->inputs * matrix->outputs;
+}
+
+/* The parameters that an operator holds. */
+double operator_weights(const Operator *op);
+
+/* Of its forward pass. Only products, attention and scans count. */
+double operator_flops(const Operator *op);
 
 /* Whole nanoseconds and bytes. What is past a limit stays just past it. */
 int64_t operators_whole_ns(double time_ns);

@@ -6,8 +6,7 @@ const char *const precision_names[] = {"bf16", "fp16", "fp8", "mxfp8", NULL};
 const char *const recompute_names[] = {"none", "selective", "full", NULL};
 static const char *const gradient_names[] = {"fp32", "16-bit", NULL};
 static const char *const attention_names[] = {"flash", "unfused", NULL};
-static const char *const cp_comm_names[] = {"ring", "alltoall", NULL};
-
+const char *const cp_comm_names[] = {"ring", "alltoall", "allgather", NULL};
 static const char *const ep_comm_names[] = {"alltoall", "deepep", NULL};
 
 #define AT(member) offsetof(Recipe, member)
@@ -45,6 +44,11 @@ const Field recipe_fields[] = {
      .choices = ep_comm_names},
     {"stack", FIELD_CHOICE, AT(stack), .fallback = "megatron-core", .help = "the software",
      .choices = stack_names},
+    {"mtp-layers", FIELD_COUNT, AT(mtp_layers), 0, 64, "0", "multi-token layers that are trained",
+     .alias = "mtp-num-layers"},
+    {"image-tokens", FIELD_COUNT, AT(image_tokens), 0, 1e8, "0",
+     "tokens of a sequence that come from images; with none, the vision tower is left out"},
+    {"freeze-vision", FIELD_SWITCH, AT(freeze_vision), .help = "do not train the vision tower"},
     {"layer-split", FIELD_TEXT, AT(layer_split),
      .help = "the layers of each stage, or of each chunk in the model's order",
      .value_name = "LIST"},

@@ -1,7 +1,57 @@
-/* A transformer's dimensions, and what follows from them alone. */
+/* A model's dimensions and its list of layers. A plain value to copy; shape_keys.h fills it. */
 #pragma once
 
 #include "base/field.h"
+
+enum {
+    MOST_KINDS = 16,
+    KIND_KEYS_BYTES = 48,
+    MOST_DISTINCT_LAYERS = 12,
+    MOST_LAYER_RUNS = 1024,
+    LONG_LABEL_BYTES = 1001,
+    NO_KIND = UINT8_MAX,
+};
+
+/* Each half is an index into `layer_kinds`, or NO_KIND. */
+typedef struct {
+    uint8_t mixer;
+    uint8_t mlp;
+} Layer;
+
+/* Like layers, one after another. */
+typedef struct {
+    uint16_t layer; /* an index into `distinct` */
+    uint16_t count;
+} LayerRun;
+
+typedef struct {
+    Layer distinct[MOST_DISTINCT_LAYERS];
+    uint32_t distinct_count;
+    uint32_t predicting; /* the one that multi-token prediction adds; it may be in no run */
+    uint32_t used_kinds; /* a bit each, of the layers in runs */
+    uint32_t run_count;
+    LayerRun runs[MOST_LAYER_RUNS];
+} LayerList;
+
+/* An encoder of images, and the matrices that merge its patches into tokens. */
+typedef struct {
+    uint32_t layers; /* 0 for none */
+    uint32_t hidden;
+    uint32_t ffn_hidden;
+    uint32_t heads;
+    bool gated_mlp;
+    uint32_t patch_values;
+    uint32_t positions;
+    uint32_t token_patches;
+    uint32_t image_tokens;
+    uint32_t window_patches;
+    uint32_t full_layers;
+    uint32_t mergers;
+    uint32_t merger_input;
+    uint32_t merger_hidden[2];
+} Tower;
+
+typedef enum { DROPOUT_NO, DROPOUT_YES } Dropout;
 
 typedef struct {
     char name[LABEL_BYTES];
@@ -27,18 +77,25 @@ typedef struct {
     uint32_t positions; /* of a learned position table */
     bool biases;
     bool qk_norm;
+    bool qkv_bias;
+    bool output_bias;
+    bool mlp_bias;
+    bool post_norms;
+    bool parallel_block;
+    bool capped_logits;
+    int dropout; /* Dropout; unset to leave it to the stack */
+    uint32_t declared_mtp_layers;
+    char layer_pattern[LONG_LABEL_BYTES]; /* as written; "" where the other keys imply it */
+    char not_modelled[LONG_LABEL_BYTES];  /* names, between commas */
+    Tower tower;
+    /* What only one kind of layer reads is a structure of that kind's file. */
+    _Alignas(uint32_t) unsigned char kind_keys[MOST_KINDS][KIND_KEYS_BYTES];
+    LayerList list; /* once it is settled */
 } ModelShape;
 
-/* The keys of a model file, which are also columns of a table of runs. */
-extern const Field shape_fields[];
-
-/* Fills in what follows from other keys, and checks the rest. Its errors have no place. */
-bool shape_settle(ModelShape *shape, GError **error);
-
-static inline uint32_t shape_expert_layers(const ModelShape *shape)
-{
-    return shape->experts > 0 ? shape->layers - shape->dense_layers : 0;
-}
+#define LIMIT_LAYERS 10000
+#define LIMIT_WIDTH 4194304
+#define LIMIT_HEADS 65536
 
 static inline uint32_t shape_qk_dim(const ModelShape *shape)
 {
@@ -50,8 +107,3 @@ static inline double shape_mlp_matrices(const ModelShape *shape)
 {
     return shape->gated_mlp ? 3 : 2;
 }
-
-double shape_parameters(const ModelShape *shape);
-
-/* Forward and backward, with no recompute, and with causal attention counted as half. */
-double shape_flops_per_token(const ModelShape *shape, uint32_t seq);

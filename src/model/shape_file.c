@@ -7,11 +7,11 @@
 
 static bool set_key(const Ini *ini, const IniEntry *entry, ModelShape *shape, GError **error)
 {
-    const Field *field = fields_find(shape_fields, entry->key);
+    const Field *field = fields_find(shape_fields(), entry->key);
     if (field)
         return field_parse(field, shape, entry->value, field->name, ini_place(ini, entry), error);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    fields_add_names(shape_fields, names);
+    fields_add_names(shape_fields(), names);
     g_ptr_array_add(names, NULL);
     g_autofree char *hint = names_hint((const char *const *)names->pdata, entry->key);
     return preset_is_own_key(entry->key) ||
@@ -21,9 +21,8 @@ static bool set_key(const Ini *ini, const IniEntry *entry, ModelShape *shape, GE
 static bool shape_from_ini(const Ini *ini, ModelShape *shape, GError **error)
 {
     Place top = {ini->source, 1};
-    fields_init(shape_fields, shape);
     g_autofree char *name = preset_name_of(ini);
-    g_strlcpy(shape->name, name, sizeof shape->name);
+    shape_init(shape, name);
     for (guint i = 0; i < ini->entries->len; i++)
         if (!set_key(ini, &g_array_index(ini->entries, IniEntry, i), shape, error))
             return false;
@@ -65,6 +64,7 @@ char *shape_format(const ModelShape *shape)
 {
     GString *out = g_string_new("# A stepsim model. Use it with --model FILE.\n");
     g_string_append_printf(out, "format_version = %d\n", MODEL_FORMAT_VERSION);
-    preset_append_fields(out, shape_fields, shape, NULL);
+    g_autofree Field *fields = shape_fields_in_use(shape);
+    preset_append_fields(out, fields, shape, NULL);
     return g_string_free(out, FALSE);
 }

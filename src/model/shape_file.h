@@ -3,9 +3,9 @@
 
 #include "base/notes.h"
 #include "base/text_reader.h"
-#include "model/shape.h"
+#include "model/shape_keys.h"
 
-enum { MODEL_FORMAT_VERSION = 1 };
+enum { MODEL_FORMAT_VERSION = 2 };
 
 /* A model file or a config.json, told apart by content. The shape comes back settled. */
 bool shape_read(TextReader *reader, Notes *notes, ModelShape *shape, GError **error);

@@ -1,6 +1,6 @@
 #include "model/to_workload.h"
 
-#include "model/operators.h"
+#include "model/kernels.h"
 
 typedef struct {
     const Training *training;
@@ -57,29 +57,28 @@ static void add_frame(const StageBuilder *builder)
 
 bool model_chunk_is_one_bucket(const Training *training, uint32_t position)
 {
-    /* Megatron cuts only the model's first chunk into buckets; the others end inside the bubble. */
-    return stack_is_megatron(training->recipe.stack) && training->recipe.zero < 2 && position > 0;
+
+    return training_has(training, TRAIT_CHUNK_BUCKETS) && training->recipe.zero < 2 && position > 0;
 }
 
-static void add_chunk(const StageBuilder *builder, const Load *load, uint32_t position)
+static void add_chunk(const StageBuilder *builder, const Chunk *chunk, uint32_t position)
 {
     const Training *training = builder->training;
     bool is_one_bucket = model_chunk_is_one_bucket(training, position);
     GArray *rows = builder->stage->rows;
     uint32_t first = rows->len;
-    for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++) {
-        const Block *block = &builder->blocks->of[kind];
-        for (uint32_t copy = 0; copy < load->blocks[kind]; copy++) {
+    for (const Stretch *stretch = chunk->first; stretch < chunk->end; stretch++) {
+        const Block *block = stretch->block;
+        for (uint32_t copy = 0; copy < stretch->copies; copy++) {
             uint32_t start = is_one_bucket ? first : rows->len;
             for (uint32_t i = 0; i < block->row_count; i++)
                 add_row(builder, block->rows[i]);
             for (WeightSet set = 0; set < WEIGHTS_COUNT; set++)
-                g_array_index(rows, Row, start).bucket[set] +=
-                    (float)block_weights(training, builder->blocks, kind, set);
+                g_array_index(rows, Row, start).bucket[set] += (float)stretch->weights[set];
         }
     }
-    Span chunk = rows_since(builder, first);
-    g_array_append_val(builder->stage->chunks, chunk);
+    Span span = rows_since(builder, first);
+    g_array_append_val(builder->stage->chunks, span);
 }
 
 int64_t model_optimizer_ns(const Training *training, const Cluster *cluster, const Load *stage)
@@ -95,15 +94,14 @@ int64_t model_optimizer_ns(const Training *training, const Cluster *cluster, con
                               stack->step_overhead_ms * 1e6);
 }
 
-static void add_optimizer(const StageBuilder *builder)
+static void add_optimizer(const StageBuilder *builder, bool is_an_end)
 {
     const Training *training = builder->training;
 
     uint32_t first = builder->stage->rows->len;
-    bool is_an_end = builder->load.blocks[BLOCK_EMBEDDING] != builder->load.blocks[BLOCK_HEAD];
-    if (training->shape.tied_embeddings && is_an_end) {
-        double bytes =
-            builder->blocks->of[BLOCK_HEAD].matrix_weights * training_gradient_bytes(training);
+    double bytes =
+        load_mirrored_weights(training, builder->blocks) * training_gradient_bytes(training);
+    if (bytes > 0 && is_an_end) {
         add_row(builder, (Row){"embedding_grads",
                                .work[PHASE_FORWARD].comm = {COLLECTIVE_ALL_REDUCE, GROUP_PP,
                                                             operators_whole_bytes(bytes)}});
@@ -115,9 +113,9 @@ static void add_optimizer(const StageBuilder *builder)
 
 uint64_t model_pp_bytes(const Training *training)
 {
-    /* Without sequence parallelism, the older Megatron still sent a part and gathered the rest. */
+
     bool sends_part =
-        training->recipe.sequence_parallel || training->recipe.stack == STACK_MEGATRON_LEGACY;
+        training->recipe.sequence_parallel || training_has(training, TRAIT_SCATTERED_SENDS);
     return operators_whole_bytes(VALUE_BYTES * training_tokens(training) * training->shape.hidden /
                                  (sends_part ? training->layout.tp : 1));
 }
@@ -132,16 +130,16 @@ Workload *workload_from_model(const Training *training, const Blocks *blocks,
     workload->reduces_every_pass = training->recipe.zero >= 2;
     workload->gathers_every_pass = training->recipe.zero == 3;
     workload->tp_hidden_share = stack->tp_hidden_share;
-    g_autofree Load *loads = loads_of_positions(training, blocks);
+    g_autofree Chunk *chunks = chunks_new(training, blocks);
     for (uint32_t i = 0; i < training->layout.pp; i++) {
         const StageBuilder builder = {training, blocks, cluster, &workload->stages[i],
-                                      load_of_stage(training, loads, i)};
+                                      load_of_stage(training, chunks, i)};
         add_frame(&builder);
         for (uint32_t chunk = 0; chunk < training->chunks; chunk++) {
             uint32_t position = workload_position(workload, i, chunk);
-            add_chunk(&builder, &loads[position], position);
+            add_chunk(&builder, &chunks[position], position);
         }
-        add_optimizer(&builder);
+        add_optimizer(&builder, i == 0 || i + 1 == training->layout.pp);
     }
     return workload;
 }

@@ -9,6 +9,7 @@
 typedef struct {
     ModelShape shape;
     Recipe recipe; /* settled; its texts are borrowed */
+    int traits;    /* of its stack, a bit for each StackTrait */
     Layout layout;
     uint32_t chunks;
     bool is_folded;     /* see Placement */
@@ -17,11 +18,15 @@ typedef struct {
     uint32_t *split; /* the layers at each position */
 } Training;
 
-/* Checks the rules, and fills in `micro_batches`, `split` and what was left open: `chunks` and
- * `layout.etp` where they are 0. Its errors have no place. */
-bool training_settle(Training *training, const Cluster *cluster, Notes *notes, GError **error);
+static inline void training_clear(Training *training)
+{
+    g_clear_pointer(&training->split, g_free);
+}
 
-void training_clear(Training *training);
+static inline bool training_has(const Training *training, StackTrait trait)
+{
+    return training->traits & 1 << trait;
+}
 
 static inline uint32_t training_positions(const Training *training)
 {
@@ -31,6 +36,11 @@ static inline uint32_t training_positions(const Training *training)
 static inline uint32_t training_position(const Training *training, uint32_t stage, uint32_t chunk)
 {
     return placement_position((Placement){training->layout.pp, training->is_folded}, stage, chunk);
+}
+
+static inline uint32_t training_stage_at(const Training *training, uint32_t position)
+{
+    return placement_stage_at((Placement){training->layout.pp, training->is_folded}, position);
 }
 
 /* Of one micro-batch, on one rank of CP. */

@@ -1,5 +1,8 @@
 #include <math.h>
 
+#include "model/census.h"
+#include "model/layer_pattern.h"
+#include "model/shape_keys.h"
 #include "report/exposure.h"
 #include "report/run_causes.h"
 #include "report/run_report.h"
@@ -40,9 +43,13 @@ static void add_memory(json_object *parent, const StageMemory *memory)
 static void add_model(json_object *document, const JobOutcome *outcome)
 {
     const Training *training = &outcome->plan->training;
-    json_add_amount(document, "parameters", shape_parameters(&training->shape));
-    json_add_real(document, "flops_per_token",
-                  shape_flops_per_token(&training->shape, training->recipe.seq));
+    Census census = census_of(&training->shape, &training->recipe);
+    json_add_amount(document, "parameters", census.parameters);
+    json_add_amount(document, "active_parameters", census.active_parameters);
+    json_add_amount(document, "vision_parameters", census.vision_parameters);
+    g_autofree char *pattern = layer_pattern_spell_out(&training->shape);
+    json_add_text(document, "layer_pattern", pattern);
+    json_add_real(document, "flops_per_token", census.flops_per_token);
     json_add_real(document, "tokens_per_s", job_outcome_tokens_per_s(outcome));
     json_add_real(document, "mfu", job_outcome_mfu(outcome));
     add_memory(document, &outcome->memory.stages[outcome->memory.fullest]);
@@ -51,7 +58,8 @@ static void add_model(json_object *document, const JobOutcome *outcome)
     json_object *split = json_add_array(document, "layer_split");
     for (uint32_t i = 0; i < training_positions(training); i++)
         json_object_array_add(split, json_object_new_uint64(training->split[i]));
-    json_add_fields(json_add_object(document, "model"), shape_fields, &training->shape);
+    g_autofree Field *keys = shape_fields_in_use(&training->shape);
+    json_add_fields(json_add_object(document, "model"), keys, &training->shape);
 }
 
 void run_report_add_json(json_object *document, const JobOutcome *outcome)

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "model/census.h"
 #include "report/exposure.h"
 #include "report/run_causes.h"
 #include "report/run_report.h"
@@ -60,7 +61,7 @@ static void write_model(FILE *out, const JobOutcome *outcome)
     const Recipe *recipe = &training->recipe;
     text_write_line(
         out, "%s (%.4g billion parameters), batch %s x %s tokens; %s, %s, ZeRO %u, recompute %s",
-        training->shape.name, shape_parameters(&training->shape) / 1e9,
+        training->shape.name, census_of(&training->shape, &training->recipe).parameters / 1e9,
         units_format_count(recipe->global_batch).text, units_format_count(recipe->seq).text,
         stack_names[recipe->stack], precision_names[recipe->precision], recipe->zero,
         recompute_names[recipe->recompute]);

@@ -7,21 +7,21 @@ typedef struct {
 
 struct TraceMemory {
     const JobOutcome *outcome;
-    Load *positions;
+    Chunk *chunks;
     StageLevel *stages;
 };
 
 TraceMemory *trace_memory_new(const JobOutcome *outcome)
 {
     TraceMemory *memory = g_new(TraceMemory, 1);
-    *memory = (TraceMemory){outcome, loads_of_positions(&outcome->plan->training, outcome->blocks),
+    *memory = (TraceMemory){outcome, chunks_new(&outcome->plan->training, outcome->blocks),
                             g_new0(StageLevel, outcome->plan->training.layout.pp)};
     return memory;
 }
 
 void trace_memory_free(TraceMemory *memory)
 {
-    g_free(memory->positions);
+    g_free(memory->chunks);
     g_free(memory->stages);
     g_free(memory);
 }
@@ -30,9 +30,8 @@ static double change_bytes(const TraceMemory *memory, uint32_t stage, const Pass
 {
     const JobOutcome *outcome = memory->outcome;
     const Load *load =
-        &memory->positions[training_position(&outcome->plan->training, stage, pass->chunk)];
-    double kept_bytes =
-        load->held_bytes + load->blocks[BLOCK_HEAD] * outcome->blocks->of[BLOCK_HEAD].working_bytes;
+        &memory->chunks[training_position(&outcome->plan->training, stage, pass->chunk)].load;
+    double kept_bytes = load->held_bytes + load->logit_bytes;
     if (pass->kind == PASS_FORWARD)
         return kept_bytes;
     return pass_frees_activations(pass->kind) ? -kept_bytes : 0;

@@ -14,6 +14,7 @@ library_sources += files(
   'schedule_dualpipe_v.c',
   'schedule_megatron.c',
   'schedule_zero_bubble.c',
+  'solo.c',
   'step.c',
   'weight_sync.c',
 )

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/bounds.h"
-#include "model/operators.h"
+
 #include "model/to_workload.h"
-#include "sweep/block_times.h"
+#include "step/solo.h"
 
 /* A bucket's bytes come from a share in single precision, so they are known only this well. */
 #define BUCKET_DOUBT 1e-5
@@ -14,8 +14,14 @@
 /* For costs that ripple with the size, and the rounding of sums. */
 #define SAFE_SHARE (1 - 1e-5)
 
+/* Of a collective, or of several in a row. */
 typedef struct {
-    BlockTimes blocks[BLOCK_COUNT];
+    double all_ns;
+    double work_ns; /* without the latency, which slows no compute */
+} Transfer;
+
+typedef struct {
+    const SoloTimes *blocks;
     double send_ns[PASS_DIRECTIONS]; /* to the next stage, and to the one before, round the ring */
 } StageTimes;
 
@@ -23,7 +29,9 @@ struct Bounder {
     Workload frame; /* no rows: only what the emitter reads */
     Emitter emitter;
     const Blocks *blocks; /* borrowed */
+    Solo *solo;
     StageTimes *stages;
+    SoloTimes *block_times; /* by stage and block; like stages share theirs */
 };
 
 /* One chunk, for one micro-batch. */
@@ -42,11 +50,15 @@ typedef struct {
 
 Bounder *bounder_new(void)
 {
-    return g_new0(Bounder, 1);
+    Bounder *bounder = g_new0(Bounder, 1);
+    bounder->solo = solo_new();
+    return bounder;
 }
 
 void bounder_free(Bounder *bounder)
 {
+    solo_free(bounder->solo);
+    g_free(bounder->block_times);
     g_free(bounder->stages);
     g_free(bounder);
 }
@@ -65,6 +77,8 @@ void bounder_take_blocks(Bounder *bounder, const JobPlan *plan, const Blocks *bl
     emitter->workload = &bounder->frame;
     emitter->comm = job_plan_comm(plan);
     bounder->stages = g_renew(StageTimes, bounder->stages, count);
+
+    bounder->block_times = g_renew(SoloTimes, bounder->block_times, (size_t)count * blocks->count);
     GroupShape before[G_N_ELEMENTS(groups)] = {0};
     for (uint32_t i = 0; i < count; i++) {
         StageTimes *stage = &bounder->stages[i];
@@ -74,10 +88,12 @@ void bounder_take_blocks(Bounder *bounder, const JobPlan *plan, const Blocks *bl
         bool is_as_before = i > 0 && memcmp(shapes, before, sizeof shapes) == 0;
         memcpy(before, shapes, sizeof shapes);
         emitter_begin_stage(emitter, i, 0);
-        for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++)
-            stage->blocks[kind] = is_as_before ? stage[-1].blocks[kind]
-                                               : block_times_of(&bounder->blocks->of[kind], emitter,
-                                                                &plan->settings.step);
+        SoloTimes *times = &bounder->block_times[(size_t)i * blocks->count];
+        stage->blocks = is_as_before ? stage[-1].blocks : times;
+        for (uint32_t b = 0; !is_as_before && b < blocks->count; b++)
+            if (blocks->of[b].row_count > 0)
+                times[b] = solo_run(bounder->solo, emitter, &plan->settings.step,
+                                    blocks->of[b].rows, blocks->of[b].row_count);
         stage->send_ns[PASS_FORWARD] =
             count > 1 ? op_time_ns(emitter_price_send(emitter, (i + 1) % count, 0)) : 0;
         stage->send_ns[PASS_BACKWARD] =
@@ -101,9 +117,9 @@ static void add_buckets(Emitter *emitter, Collective collective, double bytes, d
     sum->work_ns += count * least.work_ns;
 }
 
-/* The parameter traffic of `load` that goes with a kind of pass, on the busier of its two streams.
+/* The parameter traffic of `chunk` that goes with a kind of pass, on the busier of its two streams.
  */
-static Transfer flow_of(Bounder *bounder, const JobPlan *plan, const Load *load, PassKind pass,
+static Transfer flow_of(Bounder *bounder, const JobPlan *plan, const Chunk *chunk, PassKind pass,
                         bool is_whole)
 {
     const Training *training = &plan->training;
@@ -119,24 +135,22 @@ static Transfer flow_of(Bounder *bounder, const JobPlan *plan, const Load *load,
         collective.group = set == WEIGHTS_DENSE ? GROUP_DP : GROUP_DP_EP;
         Transfer sum = {0};
         if (is_whole)
-            add_buckets(emitter, collective, weight_bytes * load->weights[set], 1, &sum);
-        for (BlockKind kind = 0; !is_whole && kind < BLOCK_COUNT; kind++)
-            if (load->blocks[kind] > 0)
-                add_buckets(emitter, collective,
-                            weight_bytes * block_weights(training, bounder->blocks, kind, set),
-                            load->blocks[kind], &sum);
+            add_buckets(emitter, collective, weight_bytes * chunk->load.weights[set], 1, &sum);
+        for (const Stretch *stretch = chunk->first; !is_whole && stretch < chunk->end; stretch++)
+            add_buckets(emitter, collective, weight_bytes * stretch->weights[set], stretch->copies,
+                        &sum);
         most = sum.all_ns > most.all_ns ? sum : most;
     }
     return most;
 }
 
 /* ZeRO-2 and 3. */
-static void add_sync_of_every_pass(Bounder *bounder, const JobPlan *plan, const Load *load,
+static void add_sync_of_every_pass(Bounder *bounder, const JobPlan *plan, const Chunk *chunk,
                                    Position *position)
 {
-    Transfer first_gather = flow_of(bounder, plan, load, PASS_FORWARD, false);
+    Transfer first_gather = flow_of(bounder, plan, chunk, PASS_FORWARD, false);
     Transfer gather = plan->training.recipe.zero == 3 ? first_gather : (Transfer){0};
-    Transfer reduce = flow_of(bounder, plan, load, PASS_BACKWARD, false);
+    Transfer reduce = flow_of(bounder, plan, chunk, PASS_BACKWARD, false);
     double *pass_ns = position->pass_ns;
     if (!step_overlaps(&plan->settings.step, OVERLAP_DP)) {
         pass_ns[PASS_FORWARD] += gather.all_ns;
@@ -155,7 +169,7 @@ static void add_sync_of_every_pass(Bounder *bounder, const JobPlan *plan, const 
         position->every_pass_sync = reduce;
 }
 
-static void add_sync(Bounder *bounder, const JobPlan *plan, const Load *loads, uint32_t index,
+static void add_sync(Bounder *bounder, const JobPlan *plan, const Chunk *chunks, uint32_t index,
                      Position *position)
 {
     const Training *training = &plan->training;
@@ -163,50 +177,49 @@ static void add_sync(Bounder *bounder, const JobPlan *plan, const Load *loads, u
     bool overlaps = step_overlaps(&plan->settings.step, OVERLAP_DP);
     emitter_begin_stage(emitter, index % training->layout.pp, 0);
     if (training->recipe.zero >= 2) {
-        add_sync_of_every_pass(bounder, plan, &loads[index], position);
+        add_sync_of_every_pass(bounder, plan, &chunks[index], position);
         return;
     }
     /* Without overlap a stage's traffic goes whole, round the passes of its first chunk. */
     if (!overlaps && index >= training->layout.pp)
         return;
-    Load load = overlaps ? loads[index] : load_of_stage(training, loads, index);
+    Chunk chunk =
+        overlaps ? chunks[index] : (Chunk){.load = load_of_stage(training, chunks, index)};
     position->is_one_bucket = !overlaps || model_chunk_is_one_bucket(training, index);
     for (PassKind pass = 0; pass <= PASS_BACKWARD; pass++)
         position->sync_ns[pass] =
-            flow_of(bounder, plan, &load, pass, position->is_one_bucket).all_ns;
+            flow_of(bounder, plan, &chunk, pass, position->is_one_bucket).all_ns;
 }
 
 /* Only the first `synced` get their parameter traffic. The caller frees them. */
-static Position *positions_of(Bounder *bounder, const JobPlan *plan, const Load *loads,
+static Position *positions_of(Bounder *bounder, const JobPlan *plan, const Chunk *chunks,
                               uint32_t synced)
 {
     uint32_t count = training_positions(&plan->training);
     Position *positions = g_new0(Position, count);
     for (uint32_t i = 0; i < count; i++) {
-        const StageTimes *stage = &bounder->stages[i % plan->training.layout.pp];
+        const StageTimes *stage = &bounder->stages[training_stage_at(&plan->training, i)];
         Position *position = &positions[i];
-        for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++) {
-            double copies = loads[i].blocks[kind];
-            position->pass_ns[PASS_FORWARD] += copies * stage->blocks[kind].forward_ns;
-            position->pass_ns[PASS_BACKWARD] += copies * stage->blocks[kind].backward_ns;
-            position->compute_ns += copies * stage->blocks[kind].compute_ns;
-            position->blocked_ns += copies * stage->blocks[kind].blocked_ns;
-            if (copies > 0)
-                position->last_block_ns =
-                    MAX(position->last_block_ns, stage->blocks[kind].backward_ns);
+        for (const Stretch *stretch = chunks[i].first; stretch < chunks[i].end; stretch++) {
+            const SoloTimes *times = &stage->blocks[stretch->block - bounder->blocks->of];
+            position->pass_ns[PASS_FORWARD] += stretch->copies * times->forward_ns;
+            position->pass_ns[PASS_BACKWARD] += stretch->copies * times->backward_ns;
+            position->compute_ns += stretch->copies * times->compute_ns;
+            position->blocked_ns += stretch->copies * times->blocked_ns;
+            position->last_block_ns = MAX(position->last_block_ns, times->backward_ns);
         }
         position->send_ns[PASS_FORWARD] = i + 1 < count ? stage->send_ns[PASS_FORWARD] : 0;
         position->send_ns[PASS_BACKWARD] = i > 0 ? stage->send_ns[PASS_BACKWARD] : 0;
         if (i < synced)
-            add_sync(bounder, plan, loads, i, position);
+            add_sync(bounder, plan, chunks, i, position);
     }
     return positions;
 }
 
-static int64_t with_optimizer(const JobPlan *plan, const Load *loads, double barrier_ns)
+static int64_t with_optimizer(const JobPlan *plan, const Chunk *chunks, double barrier_ns)
 {
     const Training *training = &plan->training;
-    Load first = load_of_stage(training, loads, 0);
+    Load first = load_of_stage(training, chunks, 0);
     double time_ns = barrier_ns * SAFE_SHARE +
                      (double)model_optimizer_ns(training, job_plan_cluster(plan), &first);
     return (int64_t)MIN(time_ns, (double)LIMIT_TIME_NS);
@@ -242,23 +255,23 @@ static bool has_plain_passes(const JobPlan *plan)
 }
 
 /* For any schedule: the way to a stage, and then all its work. */
-static int64_t bound_by_work(const Bounder *bounder, const JobPlan *plan)
+static int64_t bound_by_work(Bounder *bounder, const JobPlan *plan)
 {
     const Training *training = &plan->training;
-    g_autofree Load *loads = loads_of_positions(training, bounder->blocks);
+    g_autofree Chunk *chunks = chunks_new(training, bounder->blocks);
+    g_autofree Position *positions = positions_of(bounder, plan, chunks, 0);
     double way_ns = 0;
     double most_ns = 0;
     for (uint32_t stage = 0; stage < training->layout.pp; stage++) {
-        const BlockTimes *times = bounder->stages[stage].blocks;
-        Load load = load_of_stage(training, loads, stage);
         double work_ns = 0;
-        for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++)
-            work_ns += load.blocks[kind] * (times[kind].forward_ns + times[kind].backward_ns);
+        for (uint32_t chunk = 0; chunk < training->chunks; chunk++) {
+            const double *pass_ns = positions[training_position(training, stage, chunk)].pass_ns;
+            work_ns += pass_ns[PASS_FORWARD] + pass_ns[PASS_BACKWARD];
+        }
         most_ns = MAX(most_ns, way_ns + training->micro_batches * work_ns);
-        for (BlockKind kind = 0; kind < BLOCK_COUNT; kind++)
-            way_ns += loads[stage].blocks[kind] * times[kind].forward_ns;
+        way_ns += positions[stage].pass_ns[PASS_FORWARD];
     }
-    return with_optimizer(plan, loads, most_ns);
+    return with_optimizer(plan, chunks, most_ns);
 }
 
 int64_t bound_by_stages(Bounder *bounder, const JobPlan *plan)
@@ -266,8 +279,8 @@ int64_t bound_by_stages(Bounder *bounder, const JobPlan *plan)
     const Training *training = &plan->training;
     if (!has_plain_passes(plan))
         return bound_by_work(bounder, plan);
-    g_autofree Load *loads = loads_of_positions(training, bounder->blocks);
-    g_autofree Position *positions = positions_of(bounder, plan, loads, 1);
+    g_autofree Chunk *chunks = chunks_new(training, bounder->blocks);
+    g_autofree Position *positions = positions_of(bounder, plan, chunks, 1);
     bool sends_block = !step_overlaps(&plan->settings.step, OVERLAP_PP);
     /* From the start to a stage, and from there to the end. */
     double way_ns =
@@ -283,7 +296,7 @@ int64_t bound_by_stages(Bounder *bounder, const JobPlan *plan)
         for (PassKind pass = 0; pass <= PASS_BACKWARD; pass++)
             way_ns += positions[stage].pass_ns[pass] + positions[stage].send_ns[pass];
     }
-    return with_optimizer(plan, loads, most_ns);
+    return with_optimizer(plan, chunks, most_ns);
 }
 
 typedef struct {
@@ -348,8 +361,8 @@ int64_t bound_by_passes(Bounder *bounder, const JobPlan *plan)
     size_t slots = (size_t)training_positions(training) * PASS_DIRECTIONS;
     if (slots * training->micro_batches > MOST_PASSES || !has_plain_passes(plan))
         return bound_by_stages(bounder, plan);
-    g_autofree Load *loads = loads_of_positions(training, bounder->blocks);
-    g_autofree Position *positions = positions_of(bounder, plan, loads, UINT32_MAX);
+    g_autofree Chunk *chunks = chunks_new(training, bounder->blocks);
+    g_autofree Position *positions = positions_of(bounder, plan, chunks, UINT32_MAX);
     g_autofree uint32_t *done = g_new0(uint32_t, slots);
     g_autofree double *arrival_ns = g_new(double, slots * training->micro_batches);
     g_autofree Walker *walkers = g_new0(Walker, training->layout.pp);
@@ -364,5 +377,5 @@ int64_t bound_by_passes(Bounder *bounder, const JobPlan *plan)
     for (uint32_t stage = 0; stage < training->layout.pp; stage++)
         most_ns = MAX(MAX(most_ns, stage_with_traffic_ns(plan, positions, stage)),
                       MAX(walkers[stage].clock_ns, walkers[stage].synced_ns[PASS_BACKWARD]));
-    return with_optimizer(plan, loads, most_ns);
+    return with_optimizer(plan, chunks, most_ns);
 }

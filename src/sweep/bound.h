@@ -3,6 +3,7 @@
 
 #include "job/plan.h"
 #include "model/block.h"
+#include "model/blocks.h"
 
 /* Prices of collectives, and times of blocks, that layouts share. */
 typedef struct Bounder Bounder;

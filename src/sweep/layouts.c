@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/bounds.h"
+#include "model/census.h"
 
 /* The ends of the open axes. A list may go beyond them. */
 enum { MOST_TP_NODES = 2, LEAST_CP_TOKENS = 512, MOST_ODD_MICRO_BATCH = 8, MOST_MICRO_BATCH = 64 };
@@ -95,7 +96,7 @@ static uint32_t light_end_layers(const JobInputs *job, uint32_t stages)
         return 0;
     double head_flops = 6.0 * shape->hidden * shape->vocab;
     double head_layers = head_flops * shape->layers /
-                         (shape_flops_per_token(shape, job->spec->recipe.seq) - head_flops);
+                         (census_of(shape, &job->spec->recipe).flops_per_token - head_flops);
     uint32_t usual = shape->layers / stages;
     double best = MAX(usual + head_layers, ceil((double)shape->layers / stages));
     uint32_t kept = 0;

@@ -12,7 +12,7 @@ const char *megatron_objection(const JobPlan *plan, unsigned *axes)
         unsigned axes;
         const char *text;
     } rules[] = {
-        {!stack_is_megatron(training->recipe.stack), 0, "its stack is not Megatron"},
+        {!training_has(training, TRAIT_MEGATRON_FLAGS), 0, "its stack is not Megatron"},
         {training->recipe.zero >= 2 && stages > 1, 1U << AXIS_ZERO | 1U << AXIS_PP,
          "Megatron's FSDP may fail with several stages"},
         {training->chunks > 1 && stages < (step_overlaps(step, OVERLAP_PP) ? 2 : 3),
@@ -78,7 +78,7 @@ static void add_experts(GString *out, const JobPlan *plan)
     add_count(out, "moe-shared-expert-intermediate-size", shape->shared_ffn_hidden, 0);
     if (shape->dense_layers > 0)
         g_string_append_printf(out, " --moe-layer-freq '[0]*%u+[1]*%u'", shape->dense_layers,
-                               shape_expert_layers(shape));
+                               shape->layers - shape->dense_layers);
     bool uses_deepep =
         training->recipe.ep_comm == EP_DEEPEP &&
         layout_group_shape(&training->layout, job_plan_cluster(plan), GROUP_EP, 0).nodes > 1;
@@ -130,8 +130,9 @@ static void add_pipeline(GString *out, const Training *training)
     g_string_append(out, "L'");
 }
 
-static void add_recipe(GString *out, const Recipe *recipe)
+static void add_recipe(GString *out, const Training *training)
 {
+    const Recipe *recipe = &training->recipe;
     add_count(out, "micro-batch-size", recipe->micro_batch, 0);
     add_count(out, "global-batch-size", recipe->global_batch, 0);
     add_if(out, true, recipe->precision == PRECISION_FP16 ? "fp16" : "bf16");
@@ -149,8 +150,10 @@ static void add_recipe(GString *out, const Recipe *recipe)
     add_if(out, recipe->recompute == RECOMPUTE_FULL,
            "recompute-granularity full --recompute-method uniform --recompute-num-layers 1");
     add_if(out, recipe->attention == ATTENTION_UNFUSED, "attention-backend unfused");
-    add_if(out, recipe->stack == STACK_MEGATRON_LEGACY, "transformer-impl local");
-    add_if(out, recipe->stack == STACK_MEGATRON_LEGACY && recipe->attention == ATTENTION_FLASH,
+    add_if(out, !training_has(training, TRAIT_FUSED_GRADIENT_SUM), "transformer-impl local");
+    add_if(out,
+           !training_has(training, TRAIT_FUSED_GRADIENT_SUM) &&
+               recipe->attention == ATTENTION_FLASH,
            "use-flash-attn");
 }
 
@@ -168,7 +171,7 @@ char *megatron_arguments(const JobPlan *plan)
     add_if(out, training->layout.cp > 1 && training->recipe.cp_comm == CP_ALLTOALL,
            "cp-comm-type a2a");
     add_pipeline(out, training);
-    add_recipe(out, &training->recipe);
+    add_recipe(out, training);
     add_if(out, step_overlaps(step, OVERLAP_DP), "overlap-grad-reduce");
     add_if(out, step_overlaps(step, OVERLAP_DP) && training->recipe.zero >= 1,
            "overlap-param-gather");

@@ -1,5 +1,4 @@
 library_sources += files(
-  'block_times.c',
   'bound.c',
   'entry.c',
   'layouts.c',

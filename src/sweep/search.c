@@ -86,8 +86,7 @@ static bool is_ruled_out_by_passes(const Search *search, const Candidate *candid
 {
     if (search->options->is_exhaustive || !job_plan_is_model(plan))
         return false;
-    g_autofree Blocks *blocks = g_new(Blocks, 1);
-    blocks_build(&plan->training, job_plan_comm(plan), blocks);
+    g_autofree Blocks *blocks = blocks_new(&plan->training, job_plan_comm(plan));
     g_autoptr(Bounder) bounder = bounder_new();
     bounder_take_blocks(bounder, plan, blocks);
     return !may_matter(
@@ -193,8 +192,7 @@ static void add_notes_of_winner(const Search *search)
     if (!plan_layout(scenario, candidate, plan_notes, &layout, NULL))
         return;
     const JobPlan *plan = &layout.plan;
-    g_autofree Blocks *blocks = g_new(Blocks, 1);
-    blocks_build(&plan->training, job_plan_comm(plan), blocks);
+    g_autofree Blocks *blocks = blocks_new(&plan->training, job_plan_comm(plan));
     g_autoptr(Workload) workload =
         workload_from_model(&plan->training, blocks, job_plan_cluster(plan));
     G_GNUC_UNUSED g_autoptr(Program) program =

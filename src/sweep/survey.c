@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/parallel.h"
+#include "model/census.h"
 #include "model/memory.h"
 #include "sweep/bound.h"
 #include "sweep/megatron.h"
@@ -26,6 +27,12 @@ typedef struct {
     int bounder_passes; /* passes_key() that it has taken the blocks for; unset where it has not */
     Survey *survey;
 } Surveyor;
+
+static void surveyor_clear(Surveyor *surveyor)
+{
+    g_free(surveyor->blocks);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Surveyor, surveyor_clear)
 
 void survey_clear(Survey *survey)
 {
@@ -60,12 +67,13 @@ static bool fits(Surveyor *surveyor, const JobPlan *plan)
 {
     Survey *survey = surveyor->survey;
     if (surveyor->blocks_gradients != plan->training.recipe.gradients) {
-        blocks_build(&plan->training, job_plan_comm(plan), surveyor->blocks);
+        g_free(surveyor->blocks);
+        surveyor->blocks = blocks_new(&plan->training, job_plan_comm(plan));
         surveyor->blocks_gradients = plan->training.recipe.gradients;
         surveyor->bounder_passes = CHOICE_UNSET;
     }
     Memory memory = memory_peak_of(&plan->training, surveyor->blocks, &plan->settings.step,
-                                   &job_plan_cluster(plan)->gpu);
+                                   job_plan_cluster(plan));
     double excess_bytes = memory_excess_bytes(&memory);
     surveyor->candidate.peak_memory_bytes = memory_whole_peak_bytes(&memory);
     if (excess_bytes > 0 &&
@@ -167,10 +175,10 @@ static bool survey_batch(void *context, guint index, GError **error)
                             index % plan->shard.count == plan->shard.index);
         return true;
     }
-    g_autofree Blocks *blocks = g_new(Blocks, 1);
+
     g_autoptr(Bounder) bounder = bounder_new();
-    Surveyor surveyor = {
-        plan, &scenario->job, first, index, blocks, .bounder = bounder, .survey = &batch->survey};
+    g_auto(Surveyor) surveyor = {plan,  &scenario->job,     first,
+                                 index, .bounder = bounder, .survey = &batch->survey};
     layouts_walk(plan->lists, &scenario->job, batch->choice, AXIS_AFTER_GROUPS, AXIS_AFTER_BLOCKS,
                  visit_family, &surveyor);
     return progress_check(plan->progress, error);
@@ -237,8 +245,8 @@ uint32_t survey_fewest_gpus(const SurveyPlan *whole_plan, uint32_t index)
     platform_copy(job.platform, &larger);
     job.platform = &larger;
     Allocation *allocation = &larger.allocation;
-    g_autofree Blocks *blocks = g_new(Blocks, 1);
-    double least_gpus = weight_bytes * shape_parameters(&job.source->shape) /
+
+    double least_gpus = weight_bytes * census_of(&job.source->shape, NULL).parameters /
                         (allocation->cluster.gpu.memory_gib * 0x1p30);
     progress_begin(plan.progress, "looking for more GPUs", 0);
     while (allocation->gpus < MOST_GPUS) {
@@ -250,7 +258,7 @@ uint32_t survey_fewest_gpus(const SurveyPlan *whole_plan, uint32_t index)
         if (allocation->gpus < least_gpus)
             continue;
         g_auto(Survey) survey = {0};
-        Surveyor surveyor = {&plan, &job, .blocks = blocks, .survey = &survey};
+        g_auto(Surveyor) surveyor = {&plan, &job, .survey = &survey};
         if (!layouts_walk(plan.lists, &job, (Choice){0}, 0, AXIS_AFTER_BLOCKS, visit_family,
                           &surveyor))
             return progress_check(plan.progress, NULL) ? allocation->gpus : 0;

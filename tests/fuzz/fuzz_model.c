@@ -1,6 +1,7 @@
 /* Model files and config.json. */
 #include <math.h>
 
+#include "model/census.h"
 #include "model/shape_file.h"
 #include "target.h"
 
@@ -11,6 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     ModelShape shape;
     bool is_read = shape_read(reader, NULL, &shape, &error);
     check_outcome(is_read, error);
-    g_assert(!is_read || (isfinite(shape_parameters(&shape)) && shape_parameters(&shape) > 0));
+    g_assert(!is_read || (isfinite(census_of(&shape, NULL).parameters) &&
+                          census_of(&shape, NULL).parameters > 0));
     return 0;
 }

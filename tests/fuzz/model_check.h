@@ -8,8 +8,7 @@
 
 static inline void check_memory(const JobPlan *plan)
 {
-    g_autofree Blocks *blocks = g_new(Blocks, 1);
-    blocks_build(&plan->training, job_plan_comm(plan), blocks);
+    g_autofree Blocks *blocks = blocks_new(&plan->training, job_plan_comm(plan));
     Memory memory =
         memory_of(&plan->training, blocks, &plan->settings.step, &job_plan_cluster(plan)->gpu);
     g_assert(isfinite(memory.peak_bytes));

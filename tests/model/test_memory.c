@@ -6,7 +6,7 @@ static double held_by_a_layer(const char *flags)
         g_strconcat(GPT "global-batch=2 tp=8 gpus=8 attention=unfused ", flags, NULL);
     g_autoptr(Simulation) simulation = simulate(NULL, all);
     expect_no_error(simulation->error);
-    return simulation->outcome->blocks->of[BLOCK_DENSE].held_bytes;
+    return simulation->outcome->blocks->of[PIECE_LAYER].held_bytes;
 }
 
 /* Table 2 of the paper. */

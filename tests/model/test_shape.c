@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "model/census.h"
 #include "model/shape_file.h"
 #include "support/expect.h"
 #include "support/program.h"
@@ -31,11 +32,11 @@ Test(shape, presets_have_the_published_parameters_and_read_back)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(published); i++) {
         ModelShape shape = load(published[i].preset);
-        expect_equal(shape_parameters(&shape), published[i].parameters);
+        expect_equal(census_of(&shape, NULL).parameters, published[i].parameters);
         g_autofree char *text = shape_format(&shape);
         scratch_write("shown.ini", text);
         shape = load("shown.ini");
-        expect_equal(shape_parameters(&shape), published[i].parameters);
+        expect_equal(census_of(&shape, NULL).parameters, published[i].parameters);
     }
 }
 
@@ -45,7 +46,7 @@ Test(shape, configs_have_the_published_parameters)
         g_autofree char *name = g_strdup_printf("corpus/hf-configs/%s.json", published[i].config);
         g_autofree char *path = shared_path(name);
         ModelShape shape = load(path);
-        expect_equal(shape_parameters(&shape), published[i].parameters);
+        expect_equal(census_of(&shape, NULL).parameters, published[i].parameters);
     }
 }
 
@@ -53,7 +54,7 @@ Test(shape, dense_flops_are_six_a_weight_and_half_the_attention)
 {
     const double h = 12288;
     ModelShape shape = load("gpt3-175b");
-    expect_equal(shape_flops_per_token(&shape, 2048),
+    expect_equal(census_of(&shape, &(Recipe){.seq = 2048}).flops_per_token,
                  96 * (72 * h * h + 6 * 2048 * h) + 6 * h * 51200);
 }
 
@@ -62,7 +63,7 @@ Test(shape, only_the_chosen_experts_cost_flops)
     const double h = 4096;
     double layer_weights = 2 * h * h + 2 * h * 1024 + 2 * 3 * h * 14336 + 8 * h;
     ModelShape shape = load("mixtral-8x7b");
-    expect_equal(shape_flops_per_token(&shape, 4096),
+    expect_equal(census_of(&shape, &(Recipe){.seq = 4096}).flops_per_token,
                  32 * (6 * layer_weights + 6 * 4096 * h) + 6 * h * 32000);
 }
 
@@ -97,7 +98,7 @@ Test(shape, a_folder_with_gpt2s_config_has_its_published_parameters)
                   "\"n_inner\": null, \"n_positions\": 1024, \"vocab_size\": 50257}");
     ModelShape shape = load("small");
     expect_text(shape.name, "small");
-    expect_equal(shape_parameters(&shape), 124439808);
+    expect_equal(census_of(&shape, NULL).parameters, 124439808);
 }
 
 Test(shape, layers_that_a_shape_cannot_hold_are_refused)

@@ -40,7 +40,7 @@ Test(bound, never_exceeds_the_simulated_step)
         expect_at(flags->str, bound_by_passes(bounder, outcome->plan) <= outcome->result->step_ns);
         Memory peak =
             memory_peak_of(&outcome->plan->training, outcome->blocks, &outcome->plan->settings.step,
-                           &job_plan_cluster(outcome->plan)->gpu);
+                           job_plan_cluster(outcome->plan));
         expect_equal_at(flags->str, (int64_t)peak.peak_bytes, (int64_t)outcome->memory.peak_bytes);
         ratios +=
             (double)bound_by_passes(bounder, outcome->plan) / (double)outcome->result->step_ns;

@@ -77,8 +77,8 @@ GPtrArray *logged_job_missing(const StepLog *log, const JobSpec *spec, uint32_t 
 
 static bool read_shape(const StepLog *log, ModelShape *shape, GError **error)
 {
-    *shape = (ModelShape){.name = "the log's model"};
-    for (const Field *field = shape_fields; field->name; field++) {
+    shape_init(shape, "the log's model");
+    for (const Field *field = shape_fields(); field->name; field++) {
         const IniEntry *entry = ini_find(log->job, field->name);
         if (entry && !field_parse(field, shape, entry->value, field->name,
                                   ini_place(log->job, entry), error))

@@ -76,7 +76,7 @@ static const char *const other_columns[] = {
 bool run_row_check_columns(const Table *table, Notes *notes, GError **error)
 {
     g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
-    fields_add_names(shape_fields, known);
+    fields_add_names(shape_fields(), known);
     fields_add_names(cell_fields, known);
     fields_add_names(measured_fields, known);
     for (size_t i = 0; i < G_N_ELEMENTS(option_columns); i++)
@@ -153,10 +153,10 @@ static bool read_shape(const TableRow *row, Notes *notes, ModelShape *shape, GEr
     if (has_own_shape && *row_text(row, "gated_mlp") == '\0')
         return fail_at(error, row->place,
                        "the model has no gated_mlp; expected 1 (as in Llama) or 0");
-    *shape = (ModelShape){.name = "the model"};
+    shape_init(shape, "the model");
     if (!has_own_shape && !shape_load(row_text(row, "model"), notes, shape, error))
         return false;
-    return read_fields(row, shape_fields, shape, error) && shape_settle(shape, error);
+    return read_fields(row, shape_fields(), shape, error) && shape_settle(shape, error);
 }
 
 static bool read_cluster(const TableRow *row, const RunContext *context, Notes *notes, Run *run,

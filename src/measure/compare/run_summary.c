@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "measure/data/spread.h"
+#include "model/shape_keys.h"
 
 enum { LEAST_RANKED_LAYOUTS = 4 };
 
@@ -38,9 +39,11 @@ static char *job_key(const Run *run)
                            cluster->nics_per_node, cluster->nic_gbps, training->recipe.seq,
                            training->recipe.global_batch, training->recipe.precision,
                            training->recipe.stack);
-    for (const Field *field = shape_fields; field->name; field++) {
+    for (const Field *field = shape_fields(); field->name; field++) {
         g_autofree char *value =
-            field->type == FIELD_LABEL ? NULL : field_format(field, &training->shape);
+            field->type == FIELD_LABEL && !g_str_equal(field->name, "layer_pattern")
+                ? NULL
+                : field_format(field, &training->shape);
         g_string_append_printf(key, " %s", value ? value : "");
     }
     return g_string_free(key, FALSE);

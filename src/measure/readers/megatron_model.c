@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "measure/readers/megatron_job.h"
-#include "model/shape.h"
+#include "model/census.h"
+#include "model/shape_keys.h"
 
 enum { VOCAB_MULTIPLE = 128, GATED_MULTIPLE = 64 };
 
@@ -90,8 +91,10 @@ static uint64_t vocab_from_parameters(const Arguments *arguments, const Ini *job
     if (!count || arguments_count(arguments, "tensor_model_parallel_size") > 1 ||
         arguments_count(arguments, "pipeline_model_parallel_size") > 1)
         return 0;
-    ModelShape shape = {.vocab = 1};
-    for (const Field *field = shape_fields; field->name; field++) {
+    ModelShape shape;
+    shape_init(&shape, "");
+    shape.vocab = 1;
+    for (const Field *field = shape_fields(); field->name; field++) {
         const IniEntry *entry = ini_find(job, field->name);
         if (entry && !field_parse(field, &shape, entry->value, field->name, PLACE_CALL, NULL))
             return 0;
@@ -99,9 +102,9 @@ static uint64_t vocab_from_parameters(const Arguments *arguments, const Ini *job
     if (!shape_settle(&shape, NULL))
         return 0;
     double ep = MAX(arguments_count(arguments, "expert_model_parallel_size"), 1);
-    double elsewhere = shape_expert_layers(&shape) * shape_mlp_matrices(&shape) * shape.hidden *
-                       shape.expert_ffn_hidden * shape.experts * (1 - 1 / ep);
-    double rest = g_ascii_strtod(count->text, NULL) - (shape_parameters(&shape) - elsewhere);
+    Census census = census_of(&shape, NULL);
+    double elsewhere = census.routed_parameters * (1 - 1 / ep);
+    double rest = g_ascii_strtod(count->text, NULL) - (census.parameters - elsewhere);
     double vocab = 1 + rest / shape.hidden / (shape.tied_embeddings ? 1 : 2);
     double nearest = round(vocab / (double)multiple) * (double)multiple;
     return nearest > 0 && nearest <= UINT32_MAX && fabs(vocab - nearest) < 1 ? (uint64_t)nearest

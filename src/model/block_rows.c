@@ -1,0 +1,176 @@
+#include "model/block_rows.h"
+
+#include <math.h>
+
+#include "base/units.h"
+#include "model/operator_time.h"
+#include "model/piece.h"
+
+/* The host runs ahead of the GPU, so it shows only where it is about as slow, or slower. */
+#define HOST_OVERLAP 4.0
+
+/* The part of a row's forward work that runs again. */
+typedef struct {
+    const char *name;
+    Work work;
+    double spared_ns;
+    unsigned host_calls;
+} Replayed;
+
+typedef struct {
+    Block *block;
+    const Training *training;
+    const Comm *comm;
+    Kernels kernels;
+    Replay replay;
+    double pace; /* of the slowest rank, beside a typical one */
+    unsigned forward_calls;
+    unsigned backward_calls;
+    Replayed replayed[BLOCK_ROWS];
+} RowMaker;
+
+static Row *add_row(RowMaker *maker, const char *name)
+{
+    g_assert(maker->block->row_count < BLOCK_ROWS);
+    Row *row = &maker->block->rows[maker->block->row_count++];
+    *row = (Row){
+        name, .delay_ns = operators_whole_ns(maker->kernels.stack->collective_wait_us * NS_PER_US)};
+    return row;
+}
+
+static void add_time(Work *work, double time_ns)
+{
+    work->compute_ns = operators_whole_ns((double)work->compute_ns + time_ns);
+}
+
+static void add_collective(RowMaker *maker, const Operator *op, uint32_t row)
+{
+    Phase phase = op->collective.phase;
+    if (phase != PHASE_FORWARD && op->scope.is_forward_only)
+        return;
+    Work *work = &maker->block->rows[row].work[phase];
+    int64_t compute_ns = work->compute_ns;
+    *work = op->collective.work;
+    work->compute_ns = compute_ns;
+    ++*(phase == PHASE_FORWARD ? &maker->forward_calls : &maker->backward_calls);
+    if (phase != PHASE_FORWARD)
+        return;
+    Replayed *replayed = &maker->replayed[row];
+    bool is_replayed = replay_share(maker->replay, op) > 0;
+    replayed->host_calls +=
+        is_replayed || (maker->replay.by_policy &&
+                        !(op->scope.modules & 1U << MODULE_CORE_ATTN)); /* as released */
+    if (is_replayed) {
+        compute_ns = replayed->work.compute_ns;
+        replayed->work = op->collective.work;
+        replayed->work.compute_ns = compute_ns;
+    }
+}
+
+static void add_kernels(RowMaker *maker, const Operator *op, uint32_t row)
+{
+    Launches launches;
+    operator_launches(op, maker->training, &maker->kernels, &launches);
+    double share = replay_share(maker->replay, op);
+    /* A policy that keeps a product's output still goes through its call, and its casts. */
+    bool is_replayed = share > 0 || (maker->replay.by_policy && op->kind == OPERATOR_MATRIX &&
+                                     !op->scope.is_forward_only);
+    Replayed *replayed = &maker->replayed[row];
+    for (const Launch *launch = launches.list; launch < launches.list + launches.count; launch++) {
+        double time_ns = launch->time_ns * maker->pace;
+        bool is_forward = launch->phase == PHASE_FORWARD;
+        add_time(&maker->block->rows[row].work[launch->phase], time_ns);
+        *(is_forward ? &maker->forward_calls : &maker->backward_calls) += launch->host_calls;
+        if (is_forward && is_replayed) {
+            add_time(&replayed->work, time_ns);
+            replayed->spared_ns += launch->is_product ? time_ns * (1 - share) : 0;
+            replayed->host_calls += launch->host_calls;
+        }
+    }
+}
+
+/* Rows with backward work alone, at the layer's end, so that they run first going backward. */
+static void add_replay(RowMaker *maker)
+{
+    for (uint32_t i = maker->block->row_count - maker->replay.stops_early; i-- > 0;) {
+        Replayed *replayed = &maker->replayed[i];
+        if (replayed->host_calls == 0)
+            continue;
+        add_time(&replayed->work, -replayed->spared_ns);
+        add_row(maker, replayed->name)->work[PHASE_INPUT_GRAD] = replayed->work;
+        maker->backward_calls += replayed->host_calls;
+    }
+}
+
+static double gpu_time_ns(const RowMaker *maker, const Row *row, Phase phase)
+{
+    const Work *work = &row->work[phase];
+    double time_ns = (double)work->compute_ns;
+    if (work->comm.kind == COLLECTIVE_NONE || work->start == START_EARLY ||
+        comm_is_free(maker->comm, work->comm.group))
+        return time_ns;
+    CommCall call = {work->comm, layout_group_shape(&maker->training->layout, maker->comm->cluster,
+                                                    work->comm.group, 0)};
+    CommCost cost = comm_cost(maker->comm, &call, NULL);
+    return time_ns + cost.latency_ns + cost.transfer_ns * (1 - (double)work->saved_share) +
+           (double)row->delay_ns;
+}
+
+static int64_t wait_for_host_ns(double gpu_ns, double host_ns)
+{
+    double longer_ns = MAX(MAX(gpu_ns, host_ns), 1);
+    double both_ns = longer_ns * pow(pow(gpu_ns / longer_ns, HOST_OVERLAP) +
+                                         pow(host_ns / longer_ns, HOST_OVERLAP),
+                                     1 / HOST_OVERLAP);
+    return operators_whole_ns(MAX(both_ns - gpu_ns, 0));
+}
+
+static void add_launch_wait(RowMaker *maker)
+{
+    Block *block = maker->block;
+    double forward_ns = 0;
+    double backward_ns = 0;
+    for (const Row *row = block->rows; row < block->rows + block->row_count; row++) {
+        forward_ns += gpu_time_ns(maker, row, PHASE_FORWARD);
+        backward_ns +=
+            gpu_time_ns(maker, row, PHASE_INPUT_GRAD) + gpu_time_ns(maker, row, PHASE_WEIGHT_GRAD);
+    }
+    block->time_ns = forward_ns + backward_ns;
+    /* The host is far ahead by the time that the model's ends come. */
+    if (!piece_is_layer(block->piece))
+        return;
+    double launch_ns = maker->kernels.stack->launch_us * NS_PER_US;
+    Work *work = add_row(maker, "launch_wait")->work;
+    work[PHASE_FORWARD].compute_ns = wait_for_host_ns(forward_ns, maker->forward_calls * launch_ns);
+    work[PHASE_INPUT_GRAD].compute_ns =
+        wait_for_host_ns(backward_ns, maker->backward_calls * launch_ns);
+    block->time_ns += (double)(work[PHASE_FORWARD].compute_ns + work[PHASE_INPUT_GRAD].compute_ns);
+}
+
+void block_add_rows(Block *block, const Operators *ops, Replay replay, const Comm *comm)
+{
+    const Training *training = ops->training;
+    const Cluster *cluster = comm->cluster;
+    RowMaker maker = {
+        block,
+        training,
+        comm,
+        {&cluster->gpu, &cluster->stacks[training->recipe.stack],
+         training_has(training, TRAIT_BEST_ATTENTION)},
+        replay,
+        /* The slowest of n lies about this many deviations out. */
+        1 + cluster->gpu.speed_spread * sqrt(2 * log(training->layout.gpus)),
+    };
+    for (const Operator *op = ops->list; op < ops->list + ops->count; op++) {
+        if (op->kind == OPERATOR_ROW) {
+            maker.replayed[block->row_count].name = op->row.replay_name;
+            add_row(&maker, op->row.name);
+        } else if (op->kind == OPERATOR_COLLECTIVE) {
+            add_collective(&maker, op, block->row_count - 1);
+        } else {
+            add_kernels(&maker, op, block->row_count - 1);
+        }
+    }
+    add_replay(&maker);
+    add_launch_wait(&maker);
+}

@@ -1,0 +1,76 @@
+#include "step/solo.h"
+
+#include "engine/shortcut.h"
+#include "step/row_ops.h"
+
+/* The engine rounds to whole nanoseconds wherever a speed changes. */
+#define ROUNDING_NS 2.0
+
+struct Solo {
+    Stage stage;
+    GArray *ops;
+    Tally tallies[PHASE_COUNT];
+    Rank rank;
+};
+
+Solo *solo_new(void)
+{
+    Solo *solo = g_new0(Solo, 1);
+    solo->stage.rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    solo->ops = g_array_new(FALSE, FALSE, sizeof(Op));
+    solo->rank.tallies = solo->tallies;
+    return solo;
+}
+
+void solo_free(Solo *solo)
+{
+    g_array_unref(solo->stage.rows);
+    g_array_unref(solo->ops);
+    rank_clear(&solo->rank);
+    g_free(solo);
+}
+
+/* Runs the ops that have been written, and drops them. */
+static double run_ops(Solo *solo, double *blocked_ns)
+{
+    const Op *ops = &g_array_index(solo->ops, Op, 0);
+    uint32_t count = solo->ops->len;
+    for (uint32_t i = 1; blocked_ns && i < count; i++)
+        if (ops[i].kind == OP_DRAIN && ops[i - 1].kind == OP_TRANSFER &&
+            ops[i].streams & 1U << ops[i - 1].stream)
+            *blocked_ns += op_time_ns(ops[i - 1]);
+    double time_ns = (double)shortcut_time_ns(&solo->rank, ops, count);
+    g_array_set_size(solo->ops, 0);
+    return MAX(time_ns - ROUNDING_NS * count, 0);
+}
+
+SoloTimes solo_run(Solo *solo, Emitter *emitter, const StepOptions *options, const Row *rows,
+                   uint32_t row_count)
+{
+    SoloTimes times = {0};
+    g_array_append_vals(g_array_set_size(solo->stage.rows, 0), rows, row_count);
+    for (uint32_t i = 0; i < row_count; i++) {
+        for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
+            Work *work = &g_array_index(solo->stage.rows, Row, i).work[phase];
+            times.compute_ns += (double)work->compute_ns;
+            /* The other pass of a pair may hide all of it. */
+            if (options->pipeline.pairs_passes && work->comm.group == GROUP_EP)
+                work->comm = (Collective){0};
+        }
+    }
+    emitter->ops = solo->ops;
+    solo->rank.slowed_speed = 1 - comm_overlap_slowdown(emitter->comm);
+    const RowOps ops = {emitter, options, &solo->stage};
+    const Span all = {0, row_count};
+    row_ops_forward(&ops, all, false);
+    times.forward_ns = run_ops(solo, &times.blocked_ns);
+    row_ops_backward(&ops, all, PASS_BACKWARD, false);
+    times.backward_ns = run_ops(solo, &times.blocked_ns);
+    if (schedules[options->schedule]->splits_backward) {
+        row_ops_backward(&ops, all, PASS_INPUT_GRAD, false);
+        row_ops_backward(&ops, all, PASS_WEIGHT_GRAD, false);
+        double split_ns = run_ops(solo, NULL);
+        times.backward_ns = MIN(times.backward_ns, split_ns);
+    }
+    return times;
+}

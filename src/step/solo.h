@@ -1,0 +1,23 @@
+/* What rows take on a rank that has nothing else in flight: their real ops, run once. */
+#pragma once
+
+#include "step/emitter.h"
+#include "step/options.h"
+
+/* The least that they take in any step. */
+typedef struct {
+    double forward_ns;
+    double backward_ns;
+    double compute_ns; /* of both, unslowed */
+    double blocked_ns; /* of both, spent on collectives with no compute beside them */
+} SoloTimes;
+
+/* Scratch space, which may serve many calls. */
+typedef struct Solo Solo;
+
+Solo *solo_new(void);
+void solo_free(Solo *solo);
+
+/* On the stage that `emitter` is at. The rows must be on line 0. */
+SoloTimes solo_run(Solo *solo, Emitter *emitter, const StepOptions *options, const Row *rows,
+                   uint32_t row_count);
