@@ -1,25 +1,17 @@
 #include "model/block_memory.h"
 
-#include <math.h>
-
-#include "model/piece.h"
-
 static void add_weights(Block *block, const Operator *op)
 {
     double weights = operator_weights(op);
-    if (op->kind == OPERATOR_MATRIX)
-        weights = op->matrix.role == MATRIX_ROUTER
-                      ? op->matrix.inputs * ceil(op->matrix.outputs / 8) * 8
-                      : matrix_weights(&op->matrix); /* as released */
     block->weights[op->scope.set] += weights;
     if (op->kind == OPERATOR_TABLE ||
         (op->kind == OPERATOR_MATRIX && op->matrix.role == MATRIX_HEAD))
-        block->table_weights += weights;
+        block->table_weights = weights;
     if (op->scope.is_frozen)
         return;
     block->trainable[op->scope.set] += weights;
     if (op->kind == OPERATOR_MATRIX)
-        block->matrix_weights += weights / op->matrix.count;
+        block->matrix_weights += op->matrix.inputs * op->matrix.outputs;
 }
 
 static double kept_bytes(const Training *training, const Operator *op)

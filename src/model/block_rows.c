@@ -56,11 +56,8 @@ static void add_collective(RowMaker *maker, const Operator *op, uint32_t row)
     if (phase != PHASE_FORWARD)
         return;
     Replayed *replayed = &maker->replayed[row];
-    bool is_replayed = replay_share(maker->replay, op) > 0;
-    replayed->host_calls +=
-        is_replayed || (maker->replay.by_policy &&
-                        !(op->scope.modules & 1U << MODULE_CORE_ATTN)); /* as released */
-    if (is_replayed) {
+    if (replay_share(maker->replay, op) > 0) {
+        replayed->host_calls++;
         compute_ns = replayed->work.compute_ns;
         replayed->work = op->collective.work;
         replayed->work.compute_ns = compute_ns;

@@ -40,8 +40,13 @@ Test(compute, a_thin_product_is_bound_by_memory)
 Test(compute, flash_attention_computes_half_the_square)
 {
     const Kernels kernels = {&ideal, &(Stack){.attention_share = 1}, true};
-    const AttentionShape shape = {
-        .heads = a, .queries = s, .context = s, .piece = s, .qk_dim = 128, .v_dim = 128};
+    const AttentionShape shape = {.heads = a,
+                                  .queries = s,
+                                  .context = s,
+                                  .piece = s,
+                                  .qk_dim = 128,
+                                  .v_dim = 128,
+                                  .keys = s / 2};
     expect_near(kernels_flash_ns(&kernels, shape, false), 2 * s * s * h / 1e6, 1e-3);
     expect_near(kernels_flash_ns(&kernels, shape, true), 5 * s * s * h / 1e6, 1e-3);
 }

@@ -140,9 +140,9 @@ static void normalise_heads(Operators *ops, const AttentionCore *core)
     double tokens = training_tokens(ops->training);
     double width = (core->heads + core->kv_heads) * core->qk_dim;
     operators_keep(ops, KEPT_ALWAYS, tokens * width);
-    if (!ops->cluster) /* as released */
-        if (keys->qk_norm_kind != NORM_WEIGHTLESS)
-            operators_weights(ops, keys->qk_norm_kind == NORM_OF_HEAD ? 2 * core->qk_dim : width);
+
+    if (keys->qk_norm_kind != NORM_WEIGHTLESS)
+        operators_weights(ops, keys->qk_norm_kind == NORM_OF_HEAD ? 2 * core->qk_dim : width);
     if (keys->qk_norm_kind != NORM_OF_ALL_HEADS || ops->training->layout.tp == 1)
         return;
     /* A sum of squares for the queries and one for the keys, in fp32. */

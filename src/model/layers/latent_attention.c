@@ -54,8 +54,8 @@ static void project(Operators *ops, double assembled_width)
         operators_matrix(ops, down);
     down.outputs = latent;
     operators_matrix(ops, down);
-    if (!ops->cluster) /* as released */
-        operators_weights(ops, shape->q_lora_rank + shape->kv_lora_rank);
+
+    operators_weights(ops, shape->q_lora_rank + shape->kv_lora_rank);
     operators_pointwise(ops, 2 * own_tokens * narrow, 4 * own_tokens * narrow);
     operators_keep(ops, KEPT_ALWAYS, 2 * own_tokens * (shape->q_lora_rank + latent));
     operators_enter(ops, MODULE_MLA_UP_PROJ);

@@ -9,7 +9,7 @@ void part_norm(Operators *ops)
 {
     const ModelShape *shape = &ops->training->shape;
     double values = part_stream_values(ops);
-    operators_weights(ops, shape->hidden * (shape->biases && !ops->cluster ? 2.0 : 1));
+    operators_weights(ops, shape->hidden * (shape->biases ? 2.0 : 1));
     operators_keep(ops, KEPT_ALWAYS, values);
     operators_enter(ops, MODULE_LAYERNORM);
     operators_pointwise(ops, 2 * values, 5 * values);
