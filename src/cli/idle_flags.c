@@ -96,10 +96,9 @@ static const Rule rules[] = {
 
     {LACK_OTHER_RANKS, "comm busbw algo proto tuner product overlap free",
      FITTED_KEYS " nvlink_* overlap_slowdown"},
-    {LACK_NCCL_MODEL, "tuner product", "nic_latency_us collnet nccl_proto cpu product",
-     .unless = "nccl"},
+    {LACK_NCCL_MODEL, "tuner product", "collnet cpu product", .unless = "nccl"},
     {LACK_TORCH_MODEL, .keys = "intra_node_bw inter_node_bw"},
-    {LACK_ALGORITHMS, "algo proto"},
+    {LACK_ALGORITHMS, "algo proto", "nic_latency_us nccl_proto"},
     {LACK_FITTED_MODEL, .keys = FITTED_KEYS},
     {LACK_LINKS, .keys = "nic_gbps nics_per_node nvlink_GBps nvlink_efficiency scale_up"},
     {LACK_SLOWDOWN, .keys = "overlap_slowdown"},

@@ -32,17 +32,16 @@ typedef struct {
     double thread_launch_us;
     double ll_hop_us;
     double ll_efficiency;
-    double ll128_hop_us;
+    double ll_limit_mib;
     double ll128_efficiency;
     double simple_hop_us;
     double setup_us;
     double local_copy_share;
     double tree_efficiency;
     double nvls_efficiency;
-    double nvls_latency_us;
+    double nvls_tree_efficiency;
     double p2p_channel_GBps;
     double p2p_serial_mib;
-    double p2p_peer_us;
     double overlap_slowdown;
     char kernel_family[LABEL_BYTES]; /* likewise, for the constants of compute */
     double reserve_gib;
@@ -69,8 +68,7 @@ typedef struct {
     double nic_efficiency;
     double nic_ramp_mib;
     double net_ll_hop_us;
-    double net_ll_efficiency;
-    double net_ll128_efficiency;
+    double net_ll_GBps;
     double net_simple_hop_us;
     double net_ll_step_us;
     double net_simple_step_us;
@@ -78,8 +76,6 @@ typedef struct {
     double net_peer_us;
     double net_channel_GBps;
     double domain_nics;
-    double domain_efficiency;
-    double domain_hop_us;
 } Fabric;
 
 typedef struct {

@@ -3,6 +3,13 @@
 #include "base/names.h"
 
 const RetiredKey retired_keys[] = {
+    {"ll128_hop_us", NULL, "it follows from ll_hop_us"},
+    {"nvls_latency_us", NULL, "it follows from simple_hop_us and the ranks"},
+    {"p2p_peer_us", NULL, "a node's peers are served at once, in a time that simple_hop_us sets"},
+    {"net_ll_efficiency", NULL, "net_ll_GBps bounds LL"},
+    {"net_ll128_efficiency", NULL, "LL128 sends 120 bytes in 128"},
+    {"domain_efficiency", NULL, "nvls_tree_efficiency slows a reduction between domains"},
+    {"domain_hop_us", NULL, "it follows from simple_hop_us and the ranks"},
     {0},
 };
 

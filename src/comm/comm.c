@@ -45,7 +45,8 @@ static bool read_filter(const CommOptions *options, Comm *comm, GError **error)
         return name_filter_parse(options->proto, protocol_names, "--proto", &filter->protocols,
                                  error);
     const char *own = comm->cluster->nccl_proto;
-    return comm->model != COMM_NCCL || names_match(own, "all") ||
+    bool has_protocols = comm->model == COMM_NCCL || comm->model == COMM_FITTED;
+    return !has_protocols || names_match(own, "all") ||
            name_filter_parse(own, protocol_names, "nccl_proto", &filter->protocols, error);
 }
 

@@ -5,31 +5,49 @@
 
 #include "base/units.h"
 
-/* Two times combine as (a^p + b^p)^(1/p): a sum at p = 1, and the longer of the two as p grows. */
-#define RING_OVERLAP 1.5 /* a ring's later steps hide part of its latency */
-#define TREE_OVERLAP 0.5 /* a tree cuts smaller chunks to fill its depth, so the two compound */
-#define LINK_OVERLAP 5.0 /* NVLink and the NICs hold each other up only when both are near full */
+/* The times of NVLink and of the NICs combine as (a^p + b^p)^(1/p): they hold each other up only
+ * when both are near full. */
+#define LINK_OVERLAP 10.0
 
-/* A network hop under LL128 beside one under LL, as in NCCL's own model. */
+/* LL128 beside LL, as in NCCL's own model: a hop over NVLink, and one over the network. */
+#define LL128_HOPS 3.0
 #define LL128_NETWORK_HOPS 1.6
-/* NCCL opens this many channels between racks, each on a NIC; only two racks fill them all. */
-#define RACK_CHANNELS 16.0
+/* What is left of a line for data, beside the flags. */
+#define LL_PAYLOAD 0.5
+#define LL128_PAYLOAD (120.0 / 128)
+
+/* A tree fills with chunks that grow with the buffer, up to a largest. The fill thus takes a
+ * multiple of the transfer at first, and of the latency in the end. */
+#define FILL_TRANSFERS 3.0
+#define SIMPLE_FILL_LATENCIES 4.0
+#define LL_FILL_LATENCIES 2.0
+/* In-switch reduction serves a domain's ranks in turn, this many in the time of one hop. */
+#define NVLS_RANKS_PER_HOP 4.0
+/* Its rate rises with the ranks up to a node of eight; a whole rack measures the same. */
+#define NVLS_FULL_RANKS 8.0
 #define FIRST_NVLS_CAPABILITY 9.0
+
+/* NCCL opens this many channels between racks, each on a NIC. */
+#define RACK_CHANNELS 16.0
+/* A network plugin reports several times the latency that a hop shows. */
+#define REPORTED_LATENCY_SHARE 0.25
 
 /* What a protocol makes of the links. */
 typedef struct {
     Protocol protocol;
     double setup_ns;
     double nvlink_hop_ns;
-    double network_hop_ns;
-    double ring_step_ns; /* the least for any hop of a ring that crosses nodes */
+    double network_hop_ns; /* from GPU to GPU */
+    double host_step_ns;   /* what a host takes to pass one step of a ring to the NIC */
     double nvlink_GBps;
-    double network_GBps; /* of all the group's ranks in one domain */
+    double nic_GBps;          /* of one rank */
+    double most_network_GBps; /* of all the group's ranks in one domain */
 } Wire;
 
 static double blend(double a, double b, double p)
 {
-    return a <= 0 || b <= 0 ? a + b : a * pow(1 + pow(b / a, p), 1 / p);
+    double longer = MAX(a, b);
+    return a <= 0 || b <= 0 ? longer : longer * pow(1 + pow(MIN(a, b) / longer, p), 1 / p);
 }
 
 double fitted_thread_floor_ns(const Comm *comm, uint32_t gpus_per_thread)
@@ -40,8 +58,7 @@ double fitted_thread_floor_ns(const Comm *comm, uint32_t gpus_per_thread)
 
 double fitted_ramp_bytes(double bytes, double ramp_mib)
 {
-    double ramp_bytes = ramp_mib * BYTES_PER_MIB;
-    return cbrt(ramp_bytes * ramp_bytes * bytes);
+    return sqrt(ramp_mib * BYTES_PER_MIB * bytes);
 }
 
 double fitted_spine_share(const Route *route, double crossing)
@@ -69,12 +86,14 @@ static Route route_of(const Cluster *cluster, const CommCall *call)
         .spans_racks = shape->nodes > shape->domains,
         .nvlink_GBps = cluster->gpu.nvlink_GBps * cluster->gpu.nvlink_efficiency,
         .nic_GBps = cluster_nic_share_GBps(cluster),
+        .plugin_ns = REPORTED_LATENCY_SHARE * cluster->nic_latency_us * NS_PER_US,
         .leaf_nodes = shape->leaves > 1 ? (double)shape->nodes / shape->leaves : 0,
         .oversubscription = cluster->oversubscription,
     };
-    /* Without a switch, a rank can use only its links to the group's other ranks. */
+    /* Without a switch, a rank can use only its links to the ranks that it sends to. */
+    double peers = route.kind == COLLECTIVE_SENDRECV ? 1 : MAX(route.local_ranks - 1, 1);
     if (cluster->gpu.scale_up == SCALE_UP_MESH && cluster->gpus_per_node > 1)
-        route.nvlink_GBps *= MIN(MAX(route.local_ranks - 1, 1) / (cluster->gpus_per_node - 1), 1);
+        route.nvlink_GBps *= MIN(peers / (cluster->gpus_per_node - 1), 1);
     return route;
 }
 
@@ -82,33 +101,32 @@ static Wire wire_of(const Route *route, Protocol protocol)
 {
     const Gpu *gpu = route->gpu;
     const Fabric *fabric = route->fabric;
-    double most_nics =
-        route->domains > 2 ? fabric->domain_nics : MAX(fabric->domain_nics, RACK_CHANNELS);
-    double nics = route->spans_racks ? MIN(route->local_ranks, most_nics) : route->local_ranks;
-    double network_GBps = route->nic_GBps * nics * fabric->nic_efficiency;
     Wire wire = {
         .protocol = protocol,
+        .setup_ns = protocol == PROTOCOL_LL ? 0 : gpu->setup_us * NS_PER_US,
         .nvlink_hop_ns = gpu->ll_hop_us * NS_PER_US,
-        .network_hop_ns = fabric->net_ll_hop_us * NS_PER_US,
-        .ring_step_ns = fabric->net_ll_step_us * NS_PER_US,
+        .network_hop_ns = fabric->net_ll_hop_us * NS_PER_US + route->plugin_ns,
+        .host_step_ns =
+            (protocol == PROTOCOL_LL ? fabric->net_ll_step_us : fabric->net_simple_step_us) *
+            NS_PER_US,
         .nvlink_GBps = route->nvlink_GBps,
-        .network_GBps = network_GBps,
+        .nic_GBps = route->nic_GBps * fabric->nic_efficiency,
+        .most_network_GBps = HUGE_VAL,
     };
     if (protocol == PROTOCOL_LL) {
         wire.nvlink_GBps *= gpu->ll_efficiency;
-        wire.network_GBps *= fabric->net_ll_efficiency;
+        wire.nic_GBps *= LL_PAYLOAD;
+        wire.most_network_GBps = fabric->net_ll_GBps;
     } else if (protocol == PROTOCOL_LL128) {
-        wire.nvlink_hop_ns = gpu->ll128_hop_us * NS_PER_US;
+        wire.nvlink_hop_ns *= LL128_HOPS;
         wire.network_hop_ns *= LL128_NETWORK_HOPS;
         wire.nvlink_GBps *= gpu->ll128_efficiency;
-        wire.network_GBps *= fabric->net_ll128_efficiency;
+        wire.nic_GBps *= LL128_PAYLOAD;
     } else {
         wire.nvlink_hop_ns = gpu->simple_hop_us * NS_PER_US;
-        wire.network_hop_ns = fabric->net_simple_hop_us * NS_PER_US;
-        /* At worst, every step waits for the slowest hop. */
-        wire.ring_step_ns = MIN(fabric->net_simple_step_us, fabric->net_simple_hop_us) * NS_PER_US;
+        wire.network_hop_ns = fabric->net_simple_hop_us * NS_PER_US + route->plugin_ns;
     }
-    wire.setup_ns = protocol == PROTOCOL_LL ? 0 : gpu->setup_us * NS_PER_US;
+    wire.network_hop_ns += wire.nvlink_hop_ns;
     return wire;
 }
 
@@ -116,90 +134,106 @@ static Wire wire_of(const Route *route, Protocol protocol)
 typedef struct {
     Algorithm algorithm;
     double latency_ns;
-    double overlap;
-    double nvlink_passes; /* how many times the buffer leaves a GPU */
-    double nvlink_GBps;
-    double network_passes; /* how many times it leaves a domain */
-    double spine_crossing; /* the share of that which also leaves its leaf */
-    double copy_ns;
+    double host_ns;        /* that a host is busy, side by side with the links */
+    double nvlink_ns;      /* that a GPU's port is busy */
+    double network_bytes;  /* that leave a domain */
+    double rack_nics;      /* the most that they spread over */
+    double spine_crossing; /* the share of them that also leaves its leaf */
 } Plan;
+
+static double total_ns(const Wire *wire, const Plan *plan, double transfer_ns)
+{
+    bool is_simple = wire->protocol == PROTOCOL_SIMPLE;
+    double sum_ns = plan->latency_ns + transfer_ns;
+    /* Under Simple, a ring sends one slice while it waits for the last. */
+    if (plan->algorithm == ALGORITHM_RING)
+        return hypot(plan->host_ns, is_simple ? hypot(plan->latency_ns, transfer_ns) : sum_ns);
+    double early_ns = FILL_TRANSFERS * transfer_ns;
+    double late_ns = (is_simple ? SIMPLE_FILL_LATENCIES : LL_FILL_LATENCIES) * plan->latency_ns;
+    return sum_ns + early_ns * late_ns / (early_ns + late_ns);
+}
 
 static CommCost cost_of(const Route *route, const Wire *wire, Plan plan)
 {
-    double nvlink_ns = 0;
+    double nvlink_ns = route->local_ranks > 1 ? plan.nvlink_ns : 0;
     double network_ns = 0;
-    if (route->local_ranks > 1)
-        nvlink_ns = (route->bytes * plan.nvlink_passes +
-                     fitted_ramp_bytes(route->bytes, route->gpu->nvlink_ramp_mib)) /
-                    plan.nvlink_GBps;
-    if (route->domains > 1)
-        network_ns = (route->bytes * plan.network_passes +
-                      fitted_ramp_bytes(route->bytes, route->fabric->nic_ramp_mib)) /
-                     (wire->network_GBps * fitted_spine_share(route, plan.spine_crossing));
-    double transfer_ns = blend(nvlink_ns, network_ns, LINK_OVERLAP) + plan.copy_ns;
+    if (route->domains > 1) {
+        double nics =
+            route->spans_racks ? MIN(route->local_ranks, plan.rack_nics) : route->local_ranks;
+        double nics_GBps = nics * wire->nic_GBps * fitted_spine_share(route, plan.spine_crossing);
+        network_ns = plan.network_bytes / MIN(nics_GBps, wire->most_network_GBps);
+    }
+    double transfer_ns = blend(nvlink_ns, network_ns, LINK_OVERLAP);
     return (CommCost){
-        .latency_ns =
-            wire->setup_ns + blend(transfer_ns, plan.latency_ns, plan.overlap) - transfer_ns,
+        .latency_ns = wire->setup_ns + total_ns(wire, &plan, transfer_ns) - transfer_ns,
         .transfer_ns = transfer_ns,
-        .link = network_ns > nvlink_ns ? LINK_NIC : LINK_NVLINK,
         .algorithm = plan.algorithm,
         .protocol = wire->protocol,
+        .is_nvlink_bound = nvlink_ns > network_ns,
     };
 }
 
 static Plan ring(const Route *route, const Wire *wire)
 {
-    /* A rooted collective is one chain, whose steps overlap; an all-reduce copies its shard once
-     * for two laps. */
     bool is_rooted = route->kind == COLLECTIVE_BROADCAST || route->kind == COLLECTIVE_REDUCE;
-    double laps = route->kind == COLLECTIVE_ALL_REDUCE ? 2 : is_rooted ? 0.5 : 1;
-    double step_ns = route->domains > 1 ? wire->ring_step_ns : 0;
-    double passes = collective_bus_factor(route->kind, (uint32_t)route->ranks);
+    double laps = route->kind == COLLECTIVE_ALL_REDUCE ? 2 : 1;
+    double bytes = route->bytes * collective_bus_factor(route->kind, (uint32_t)route->ranks);
+    /* In a mesh the last GPU sends by its own NIC; behind a switch, by way of the first one's. */
+    bool skips_link = route->domains > 1 && route->gpu->scale_up == SCALE_UP_MESH;
+    double nvlink_bytes = skips_link ? bytes * (1 - 1 / route->local_ranks) : bytes;
+    /* LL passes each word on as it comes, and so has no chunks to ramp up. */
+    double ramped_bytes = wire->protocol == PROTOCOL_LL ? 0 : route->bytes;
+    nvlink_bytes += fitted_ramp_bytes(ramped_bytes, route->gpu->nvlink_ramp_mib);
     return (Plan){
         .algorithm = ALGORITHM_RING,
-        .latency_ns = laps * ((route->ranks - route->domains) * MAX(wire->nvlink_hop_ns, step_ns) +
-                              (route->domains - 1) * MAX(wire->network_hop_ns, step_ns)),
-        .overlap = RING_OVERLAP,
-        .nvlink_passes = passes,
-        .nvlink_GBps = wire->nvlink_GBps,
-        .network_passes = passes,
+        .latency_ns = laps * ((route->ranks - route->domains) * wire->nvlink_hop_ns +
+                              (route->domains - 1) * wire->network_hop_ns),
+        .host_ns = route->domains > 1 ? laps * (route->ranks - 1) * wire->host_step_ns : 0,
+        .nvlink_ns =
+            nvlink_bytes / wire->nvlink_GBps + (is_rooted ? 0 : fitted_own_shard_ns(route)),
+        .network_bytes = bytes + fitted_ramp_bytes(ramped_bytes, route->fabric->nic_ramp_mib),
+        .rack_nics = RACK_CHANNELS,
         .spine_crossing = 1 / MAX(route->leaf_nodes, 1),
-        .copy_ns = is_rooted ? 0 : fitted_own_shard_ns(route) / laps,
     };
 }
 
-/* The part between domains, which trees and in-switch reduction share. A node sends the buffer
- * once where there are two, and twice where there are more. */
+/* The two binary trees between domains, which trees and in-switch reduction share. Among nodes the
+ * busiest sets the pace; racks measure as if the load were even. */
 static Plan tree_between_domains(const Route *route, const Wire *wire)
 {
-    double rack_ns = route->spans_racks ? route->fabric->domain_hop_us * NS_PER_US : 0;
+    double passes = route->spans_racks ? 2 - 2 / route->domains : MIN(route->domains / 2, 2);
     return (Plan){
-        .latency_ns = 2 * log2(route->domains) * (wire->network_hop_ns + rack_ns),
-        .overlap = TREE_OVERLAP,
-        .network_passes = MIN(route->domains - 1, 2),
+        .latency_ns = 2 * log2(route->domains) * wire->network_hop_ns,
+        .network_bytes = route->bytes * passes,
+        .rack_nics = route->fabric->domain_nics,
         .spine_crossing = 2 / MAX(route->leaf_nodes, 1),
     };
 }
 
+/* A domain's ranks form a chain, which the buffer goes up and comes down. */
 static Plan tree(const Route *route, const Wire *wire)
 {
+    double links = 2 * (route->local_ranks - 1);
     Plan plan = tree_between_domains(route, wire);
     plan.algorithm = ALGORITHM_TREE;
-    plan.latency_ns += 2 * (route->local_ranks - 1) * wire->nvlink_hop_ns;
-    plan.nvlink_passes = 2;
-    plan.nvlink_GBps = wire->nvlink_GBps * route->gpu->tree_efficiency;
+    plan.latency_ns += links * wire->nvlink_hop_ns;
+    plan.nvlink_ns = route->bytes * links / route->local_ranks /
+                     (wire->nvlink_GBps * route->gpu->tree_efficiency);
     return plan;
 }
 
 static Plan in_switch(const Route *route, const Wire *wire)
 {
     const Gpu *gpu = route->gpu;
+    bool has_tree = route->domains > 1;
     Plan plan = tree_between_domains(route, wire);
-    plan.algorithm = route->domains > 1 ? ALGORITHM_NVLS_TREE : ALGORITHM_NVLS;
-    plan.latency_ns += gpu->nvls_latency_us * NS_PER_US;
-    plan.nvlink_passes = 1 + 1 / route->local_ranks;
-    plan.nvlink_GBps = gpu->nvlink_GBps * gpu->nvls_efficiency *
-                       (route->spans_racks ? route->fabric->domain_efficiency : 1);
+    plan.algorithm = has_tree ? ALGORITHM_NVLS_TREE : ALGORITHM_NVLS;
+    /* Each level of the tree waits for the ranks' turns again. */
+    plan.latency_ns += route->local_ranks / NVLS_RANKS_PER_HOP * wire->nvlink_hop_ns *
+                       MAX(log2(route->domains), 1);
+    plan.nvlink_ns =
+        route->bytes * (1 + 1 / MIN(route->local_ranks, NVLS_FULL_RANKS)) /
+        (gpu->nvlink_GBps * gpu->nvls_efficiency * (has_tree ? gpu->nvls_tree_efficiency : 1));
     return plan;
 }
 
@@ -238,20 +272,32 @@ static void consider_all(Choice *choice, const Wire *wire)
         consider(choice, wire, in_switch(route, wire));
 }
 
+static void choose(Choice *choice)
+{
+    const Route *route = choice->route;
+    /* NCCL leaves LL at a size that its own tables set, also where LL would still be faster. */
+    bool suits_ll = route->bytes / route->ranks <= route->gpu->ll_limit_mib * BYTES_PER_MIB;
+    static const Protocol protocols[] = {PROTOCOL_SIMPLE, PROTOCOL_LL128, PROTOCOL_LL};
+    for (size_t i = 0; i < G_N_ELEMENTS(protocols); i++) {
+        Wire wire = wire_of(route, protocols[i]);
+        if (protocols[i] != PROTOCOL_LL || suits_ll || !choice->has_best)
+            consider_all(choice, &wire);
+    }
+}
+
 bool fitted_cost(const Comm *comm, const CommCall *call, CommCost *cost)
 {
     Route route = route_of(comm->cluster, call);
     Choice choice = {comm, &route};
     if (collective_is_tuned(route.kind)) {
-        for (Protocol protocol = PROTOCOL_LL; protocol < PROTOCOL_COUNT; protocol++) {
-            Wire wire = wire_of(&route, protocol);
-            consider_all(&choice, &wire);
-        }
+        choose(&choice);
     } else {
         choice.best = fitted_direct_cost(&route, call->shape.nodes);
         choice.has_best = true;
     }
     *cost = choice.best;
     cost->latency_ns += route.gpu->launch_us * NS_PER_US;
+    /* Not the link that bounds it: a faster NIC would then move it into other traffic's way. */
+    cost->link = route.domains > 1 ? LINK_NIC : LINK_NVLINK;
     return choice.has_best;
 }

@@ -19,6 +19,7 @@ typedef struct {
     bool spans_racks;   /* its domains hold several nodes each */
     double nvlink_GBps; /* what a large ring reaches in a domain */
     double nic_GBps;    /* one rank's share, at line rate */
+    double plugin_ns;   /* what the network plugin adds to a hop */
     double leaf_nodes;  /* of the group, under one leaf; 0 if it does not cross the spine */
     double oversubscription;
 } Route;

@@ -10,9 +10,10 @@ typedef enum { LINK_NVLINK, LINK_NIC, LINK_COUNT } Link;
 typedef struct {
     double latency_ns;   /* holds no link */
     double transfer_ns;  /* with `link` to itself */
-    Link link;           /* the one that bounds it */
+    Link link;           /* the NIC, if the group leaves its NVLink domain */
     Algorithm algorithm; /* none where the model or the collective has no such choice */
     Protocol protocol;
+    bool is_nvlink_bound; /* where the model can tell: a somewhat slower NIC costs it little */
 } CommCost;
 
 typedef struct {

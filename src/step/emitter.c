@@ -62,7 +62,7 @@ static CommCost cost_with_slow_nic(Emitter *emitter, CommCall call, double facto
     CommCost cost = cost_of(emitter, call);
     if (factor <= 1 || call.shape.domains == 1)
         return cost;
-    if (cost.link == LINK_NIC) {
+    if (!cost.is_nvlink_bound) {
         cost.transfer_ns *= factor;
         return cost;
     }

@@ -36,7 +36,7 @@ Test(calibrate, keeps_what_the_logs_cannot_decide)
     g_autofree char *file = read_text("ours.ini");
     expect_contains(file, "\nnvlink_efficiency = ");
     expect_contains(file, "\n# nic_efficiency = ");
-    expect_contains(file, "\n# p2p_peer_us = ");
+    expect_contains(file, "\n# p2p_channel_GBps = ");
 }
 
 #define SAMPLES "$ROOT/tests/fuzz/seeds/measured/"

@@ -66,16 +66,18 @@ Test(idle_flags, of_a_cluster)
 {
     g_free(shell_output(
         "stepsim show p5 >p5.ini; stepsim show dgx-h100 >ours.ini; "
-        "sed -E 's/^(oversubscription|nic_latency_us) = [0-9]+/\\1 = 4/' ours.ini >edited.ini"));
+        "sed -E 's/^(oversubscription|inter_node_bw) = [0-9]+/\\1 = 4/' ours.ini >edited.ini"));
     static const char *const cases[][3] = {
         {DENSE, "--set oversubscription=4",
          "oversubscription has no effect without nodes_per_leaf"},
         {DENSE, "--set oversubscription=4 --set nodes_per_leaf=2", "where one leaf holds all"},
         {DENSE, "--set oversubscription=4 --set nodes_per_leaf=1"},
-        {DENSE, "--set nic_latency_us=50", "nic_latency_us has no effect unless --comm is nccl"},
+        {DENSE "--busbw 100", "--set nic_latency_us=50", "unless --comm is fitted or nccl"},
+        {DENSE, "--set cpu=amd", "cpu has no effect unless --comm is nccl"},
+        {DENSE, "--set nic_latency_us=50"},
         {DENSE "--comm nccl", "--set nic_latency_us=50"},
         {DENSE "--cluster ours.ini", "--cluster edited.ini", "oversubscription has no effect"},
-        {DENSE "--cluster ours.ini", "--cluster edited.ini", "nic_latency_us has no effect"},
+        {DENSE "--cluster ours.ini", "--cluster edited.ini", "inter_node_bw has no effect"},
         {DENSE "--cluster p5.ini", "--set inter_node_bw=50", "unless --comm is torch"},
         {DENSE "--busbw 100", "--set nic_gbps=100", "nic_gbps has no effect under --busbw"},
         {DENSE "--comm nccl", "--set nic_efficiency=0.5", "unless --comm is fitted"},
@@ -103,9 +105,9 @@ Test(idle_flags, of_the_other_commands)
     };
     expect_notes(cases, G_N_ELEMENTS(cases));
     g_autofree char *notes = shell_output(
-        "stepsim " SWEEP "--cp-comm alltoall --set nic_latency_us=5,50 --save s.ini >/dev/null; "
+        "stepsim " SWEEP "--cp-comm alltoall --set inter_node_bw=5,50 --save s.ini >/dev/null; "
         "stepsim sweep s.ini 2>&1; stepsim " FILE_JOB "--what-if --format csv 2>&1");
     expect_contains(notes, "--cp-comm has no effect");
-    expect_contains(notes, "nic_latency_us has no effect");
+    expect_contains(notes, "inter_node_bw has no effect");
     expect_contains(notes, "--what-if has no effect on the CSV");
 }

@@ -1,5 +1,6 @@
 /* Writes results/collectives.md. */
 #include <math.h>
+#include <string.h>
 
 #include "base/output_file.h"
 #include "base/parallel.h"
@@ -11,7 +12,7 @@
 typedef enum { SET_REDUCING, SET_DIRECT, SET_ROOTED, SET_COUNT } KindSet;
 
 /* The ways of predicting that are set side by side. */
-enum { WAY_FITTED, WAY_LEFT_OUT, WAY_CALIBRATED, WAY_NCCL, WAY_TORCH, WAY_COUNT };
+enum { WAY_LEFT_OUT, WAY_KIN_LEFT_OUT, WAY_FITTED, WAY_CALIBRATED, WAY_NCCL, WAY_TORCH, WAY_COUNT };
 
 typedef struct {
     const Machine *machine;
@@ -22,7 +23,7 @@ typedef struct {
 
 /* Predicting a machine's largest groups from its smaller ones. */
 typedef struct {
-    const char *machine; /* a prefix of names */
+    const char *machine;
     uint32_t most_nodes; /* that the fit sees; 0 for all groups but the largest */
     uint32_t seen_ranks;
     uint32_t largest_ranks;
@@ -68,14 +69,18 @@ static Comm comm_for(const Site *site, CommModel model)
     return comm;
 }
 
-static bool has_sibling(const Study *study, const Machine *machine)
+/* The pattern of the machines that one publisher measured: their names have the same first word. */
+static char *kin_of(const char *name)
 {
-    for (guint i = 0; machine->is_preset && i < study->machines->len; i++) {
-        const Machine *other = study->machines->pdata[i];
-        if (other != machine && other->is_preset && g_str_equal(other->preset, machine->preset))
-            return true;
-    }
-    return false;
+    return g_strdup_printf("%.*s-*", (int)strcspn(name, "-"), name);
+}
+
+static bool has_kin(const Study *study, const char *kin)
+{
+    int count = 0;
+    for (guint i = 0; i < study->machines->len; i++)
+        count += g_pattern_match_simple(kin, ((const Machine *)study->machines->pdata[i])->name);
+    return count > 1;
 }
 
 static void add_scores(const Machine *machine, const Series *series, const Comm *comms,
@@ -103,20 +108,25 @@ static void add_scores(const Machine *machine, const Series *series, const Comm 
 static void score_machine(Study *study, guint index)
 {
     const Machine *machine = study->machines->pdata[index];
-    bool can_leave_out = has_sibling(study, machine);
-    g_autoptr(Ini) others = can_leave_out ? machines_fit(study->machines, machine->name) : NULL;
+    bool is_judged = machine->role == ROLE_HEADLINE;
+    g_autofree char *kin = kin_of(machine->name);
+    g_autoptr(Ini) others = is_judged ? machines_fit(study->machines, machine->name) : NULL;
+    g_autoptr(Ini) strangers =
+        is_judged && has_kin(study, kin) ? machines_fit(study->machines, kin) : NULL;
     Site shipped = machine_site(machine, study->shipped);
     Site left_out = machine_site(machine, others);
+    Site kin_left_out = machine_site(machine, strangers ? strangers : others);
     Site own = calibrated(shipped);
-    const Comm comms[WAY_COUNT] = {comm_for(&shipped, COMM_FITTED),
-                                   comm_for(&left_out, COMM_FITTED), comm_for(&own, COMM_FITTED),
-                                   comm_for(&shipped, COMM_NCCL), comm_for(&shipped, COMM_TORCH)};
+    const Comm comms[WAY_COUNT] = {
+        comm_for(&left_out, COMM_FITTED), comm_for(&kin_left_out, COMM_FITTED),
+        comm_for(&shipped, COMM_FITTED),  comm_for(&own, COMM_FITTED),
+        comm_for(&shipped, COMM_NCCL),    comm_for(&shipped, COMM_TORCH)};
     study->scores[index] = g_array_new(FALSE, FALSE, sizeof(Score));
     for (guint i = 0; i < machine->series->len; i++) {
         const Series *series = machine->series->pdata[i];
         KindSet set = set_of(series->kind);
-        const bool applies[WAY_COUNT] = {true, can_leave_out, true, set != SET_DIRECT,
-                                         set == SET_REDUCING};
+        const bool applies[WAY_COUNT] = {is_judged, is_judged,         true,
+                                         true,      set != SET_DIRECT, set == SET_REDUCING};
         add_scores(machine, series, comms, applies, study->scores[index]);
     }
 }
@@ -150,7 +160,8 @@ static void extrapolate(const Machine *machine, const Ini *start, Reach *reach, 
 
 static void measure_reach(Study *study, Reach *reach)
 {
-    g_autoptr(Ini) others = machines_fit(study->machines, reach->machine);
+    g_autofree char *setups = g_strconcat(reach->machine, "*", NULL);
+    g_autoptr(Ini) others = machines_fit(study->machines, setups);
     for (guint i = 0; i < study->machines->len; i++) {
         const Machine *machine = study->machines->pdata[i];
         if (!g_str_equal(machine->name, reach->machine))
@@ -172,7 +183,7 @@ static bool run_part(void *context, guint index, G_GNUC_UNUSED GError **error)
 
 /* Which scores a row of a table takes. A member that is 0 lets all through. */
 typedef struct {
-    const Machine *machine; /* or else all that have a preset */
+    const Machine *machine; /* or else all of the headline */
     unsigned sets;          /* a bit for each KindSet */
     CollectiveKind kind;
     uint64_t least_bytes;
@@ -182,7 +193,7 @@ typedef struct {
 static bool is_selected(const Selection *selection, const Score *score)
 {
     return (selection->machine ? score->machine == selection->machine
-                               : score->machine->is_preset) &&
+                               : score->machine->role == ROLE_HEADLINE) &&
            (!selection->sets || selection->sets & 1U << set_of(score->series->kind)) &&
            (!selection->kind || selection->kind == score->series->kind) &&
            score->size_bytes >= selection->least_bytes &&
@@ -216,8 +227,8 @@ static void add_row(GString *page, const Study *study, const char *label, Select
 static void add_heading(GString *page, const char *title)
 {
     g_string_append_printf(page,
-                           "\n## %s\n\n| | Points | `fitted` | Left out | Calibrated | `nccl` | "
-                           "`torch` |\n|---|--:|--:|--:|--:|--:|--:|\n",
+                           "\n## %s\n\n| | Points | Left out | Publisher left out | Shipped | "
+                           "Calibrated | `nccl` | `torch` |\n|---|--:|--:|--:|--:|--:|--:|--:|\n",
                            title);
 }
 
@@ -225,12 +236,12 @@ static void add_heading(GString *page, const char *title)
 
 static void add_preset_tables(GString *page, const Study *study)
 {
-    add_heading(page, "Clusters that have a preset");
+    add_heading(page, "The headline clusters");
+    add_row(page, study, "**all collectives, from 1 MiB**", (Selection){.least_bytes = MIB});
     add_row(page, study, "all-reduce, all-gather, reduce-scatter, from 1 MiB",
             (Selection){.sets = 1U << SET_REDUCING, .least_bytes = MIB});
     add_row(page, study, "all-to-all, send/receive, from 1 MiB",
             (Selection){.sets = 1U << SET_DIRECT, .least_bytes = MIB});
-    add_row(page, study, "all collectives, from 1 MiB", (Selection){.least_bytes = MIB});
     add_row(page, study, "all collectives, below 1 MiB", (Selection){.end_bytes = MIB});
     add_heading(page, "By collective, from 1 MiB");
     for (CollectiveKind kind = COLLECTIVE_NONE + 1; kind < COLLECTIVE_COUNT; kind++)
@@ -244,14 +255,16 @@ static void add_preset_tables(GString *page, const Study *study)
     add_row(page, study, "from 1 GiB", (Selection){.least_bytes = 1024 * MIB});
 }
 
-static void add_machine_table(GString *page, const Study *study, bool is_preset)
+static void add_machine_table(GString *page, const Study *study, Role role)
 {
-    add_heading(page, is_preset ? "By cluster, from 1 MiB"
-                                : "Other machines, described with `--set`, from 1 MiB");
+    static const char *const titles[ROLE_COUNT] = {
+        "By cluster, from 1 MiB", "Further machines that a preset describes, from 1 MiB",
+        "Other machines, described with `--set`, from 1 MiB"};
+    add_heading(page, titles[role]);
     for (guint i = 0; i < study->machines->len; i++) {
         const Machine *machine = study->machines->pdata[i];
         g_autofree char *label = g_strdup_printf("%s (`%s`)", machine->name, machine->preset);
-        if (machine->is_preset == is_preset)
+        if (machine->role == role)
             add_row(page, study, label, (Selection){machine, .least_bytes = MIB});
     }
 }
@@ -290,14 +303,19 @@ void report_collectives(void)
         "# Collectives: predicted against measured\n\n"
         "Made by `./dev validate` from the published nccl-tests figures in "
         "[measured/](measured/).\n"
-        "Each figure is the mean of |predicted / measured − 1|, spikes included.\n\n"
-        "- **`fitted`**: the shipped constants, which were fitted on all these machines.\n"
-        "- **Left out**: constants fitted without the cluster; only where its preset has another.\n"
-        "- **Calibrated**: after `calibrate` on the cluster's own figures.\n"
-        "- **`nccl`**, **`torch`**: those models, on the collectives that they cover.\n");
+        "Each figure is the mean of |predicted / measured − 1|, spikes included. All but the last "
+        "three tables\ncover the clusters that `sites.csv` marks as `headline`.\n\n"
+        "- **Left out**: the default model, with constants fitted without that cluster. Expect "
+        "this of a new one.\n"
+        "- **Publisher left out**: also without the machines whose name has the same first word.\n"
+        "- **Shipped**: the constants of the presets, which were fitted on all these machines.\n"
+        "- **Calibrated**: after `calibrate` on the cluster's own figures, judged on the same.\n"
+        "- **`nccl`**, **`torch`**: those models, on the collectives that they cover.\n\n"
+        "The model's form and starting values were chosen with all these figures in view, so no "
+        "column\nis wholly blind.\n");
     add_preset_tables(page, &study);
-    add_machine_table(page, &study, true);
-    add_machine_table(page, &study, false);
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        add_machine_table(page, &study, role);
     add_reach_table(page, &study);
     GError *error = NULL;
     output_file_save("results/collectives.md", page->str, &error);

@@ -1,11 +1,14 @@
 #include "sites.h"
 
+#include "base/names.h"
 #include "cluster/cluster_file.h"
 #include "study.h"
 
-/* A machine that no preset describes has guessed links, or forced algorithms. All its points
- * together count as this many of the others. */
-#define OTHER_MACHINE_POINTS 8.0
+static const char *const role_names[ROLE_COUNT + 1] = {"headline", "preset", "other", NULL};
+
+/* All of a machine's points together count as at most this many. One source measured six machines
+ * of the second kind, four of them nearly alike. */
+static const double most_points[ROLE_COUNT] = {G_MAXDOUBLE, 100, 15};
 
 static const char *const known_columns[] = {"cluster", "preset", "collective", NULL};
 
@@ -47,6 +50,16 @@ static void add_series(Machine *machine, const Table *points)
         series_finish(machine->series->pdata[i]);
 }
 
+static Role role_of(const Table *sites, guint row)
+{
+    int role = names_find(role_names, cell_text(sites, row, "role"));
+    GError *error = NULL;
+    if (role < 0)
+        error_set_at(&error, table_place(sites, row), "unknown role");
+    check(error);
+    return (Role)role;
+}
+
 static Machine *machine_of(const Table *sites, guint row)
 {
     GError *error = NULL;
@@ -54,7 +67,7 @@ static Machine *machine_of(const Table *sites, guint row)
     *machine = (Machine){
         .name = g_strdup(cell_text(sites, row, "cluster")),
         .preset = g_strdup(cell_text(sites, row, "preset")),
-        .is_preset = g_str_equal(cell_text(sites, row, "is_preset"), "yes"),
+        .role = role_of(sites, row),
         .file = cluster_read(cell_text(sites, row, "preset"), &error),
         .overrides = ini_new(NULL),
         .series = series_list_new(),
@@ -92,30 +105,51 @@ Site machine_site(const Machine *machine, const Ini *fitted)
     return site;
 }
 
-Ini *machines_fit(const GPtrArray *machines, const char *left_out)
+static GArray *fit_values(const GPtrArray *machines, const char *left_out)
 {
     g_autofree Site *sites = g_new(Site, machines->len);
     uint32_t count = 0;
     for (guint i = 0; i < machines->len; i++) {
         const Machine *machine = machines->pdata[i];
-        if (left_out && g_str_has_prefix(machine->name, left_out))
+        if (left_out && g_pattern_match_simple(left_out, machine->name))
             continue;
         sites[count] = machine_site(machine, NULL);
         guint points = 0;
         for (guint s = 0; s < machine->series->len; s++)
             points += ((const Series *)machine->series->pdata[s])->points->len;
-        sites[count++].weight = machine->is_preset ? 1 : MIN(OTHER_MACHINE_POINTS / points, 1);
+        sites[count++].weight = MIN(most_points[machine->role] / points, 1);
     }
     GError *error = NULL;
-    g_autoptr(GArray) values = collective_fit(sites, count, NULL, NULL, &error);
+    GArray *values = collective_fit(sites, count, NULL, NULL, &error);
     check(error);
+    return values;
+}
+
+Ini *machines_fit(const GPtrArray *machines, const char *left_out)
+{
+    g_autoptr(GArray) values = fit_values(machines, left_out);
     return fitted_as_ini(values);
+}
+
+/* A constant on its bound stands in for something that the model lacks, and must not ship. */
+static void check_bounds(const GArray *values)
+{
+    GError *error = NULL;
+    for (guint i = 0; i < values->len && !error; i++) {
+        const FittedValue *value = &g_array_index(values, FittedValue, i);
+        if (value->is_at_bound)
+            g_set_error(&error, STEPSIM_ERROR, ERROR_INPUT, "%s of '%s' ends on its bound",
+                        value->key, value->family);
+    }
+    check(error);
 }
 
 void fit_collectives(void)
 {
     g_autoptr(GPtrArray) machines = machines_load();
-    g_autoptr(Ini) fitted = machines_fit(machines, NULL);
+    g_autoptr(GArray) values = fit_values(machines, NULL);
+    check_bounds(values);
+    g_autoptr(Ini) fitted = fitted_as_ini(values);
     save_fitted("configs/fitted/collectives.ini",
                 "# Written by ./dev fit from results/measured/collectives.csv. A constant that is\n"
                 "# not here has its starting value, since those measurements cannot decide it.\n",

@@ -4,10 +4,14 @@
 #include "base/ini.h"
 #include "measure/fit/collective_fit.h"
 
+/* A machine is what its preset describes, and counts in the headline error or not; or it is only
+ * built from a preset, with guessed links or forced algorithms. */
+typedef enum { ROLE_HEADLINE, ROLE_PRESET, ROLE_OTHER, ROLE_COUNT } Role;
+
 typedef struct {
     char *name;
     char *preset;
-    bool is_preset; /* the machine is what the preset describes, not just built from it */
+    Role role;
     Ini *file;
     Ini *overrides;
     PairFilter filter;
@@ -20,6 +24,6 @@ GPtrArray *machines_load(void);
 /* The machine with those fitted constants; with none for NULL. */
 Site machine_site(const Machine *machine, const Ini *fitted);
 
-/* Fits the presets to all machines but those whose name starts with `left_out`, which may be NULL.
- */
+/* Fits the presets to all machines but those whose name matches `left_out`, a pattern with *, which
+ * may be NULL. */
 Ini *machines_fit(const GPtrArray *machines, const char *left_out);

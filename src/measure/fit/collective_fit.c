@@ -8,41 +8,40 @@
 #define GPU "gpu_family"
 #define FABRIC "fabric_family"
 
-/* Bandwidths are well known beforehand. Latencies differ threefold between sites. */
+/* Bandwidths are well known beforehand. Latencies differ threefold between sites. What NCCL's code
+ * decides, and not the hardware, is shared by all families. */
 static const FitConstant constants[] = {
+    {"tree_efficiency", 0.2, 1, 5},
+    {"ll128_efficiency", 0.1, 0.94, 1},
+    {"p2p_serial_mib", 0.01, 16, 0.3},
     {"nvlink_efficiency", 0.1, 1, 5, GPU},
-    {"nvlink_ramp_mib", 0.02, 100, 1, GPU},
-    {"launch_us", 2, 200, 1, GPU},
-    {"thread_launch_us", 1, 20, 3, GPU},
+    {"nvlink_ramp_mib", 0.02, 100, 1},
+    {"launch_us", 1, 200, 2, GPU},
+    {"thread_launch_us", 1, 20, 3},
     {"ll_hop_us", 0.2, 20, 1, GPU},
-    {"ll_efficiency", 0.05, 0.95, 1, GPU},
-    {"ll128_hop_us", 0.5, 30, 1, GPU},
-    {"ll128_efficiency", 0.1, 0.94, 1, GPU},
+    {"ll_efficiency", 0.03, 0.95, 1},
     {"simple_hop_us", 1, 50, 1, GPU},
-    {"setup_us", 0.5, 100, 1, GPU},
-    {"local_copy_share", 0.05, 2, 1, GPU},
-    {"tree_efficiency", 0.3, 1, 5, GPU},
+    {"setup_us", 0.5, 100, 0.5, GPU},
+    {"local_copy_share", 0.05, 2, 1},
     {"nvls_efficiency", 0.2, 1, 5, GPU},
-    {"nvls_latency_us", 1, 200, 1, GPU},
-    {"p2p_channel_GBps", 1, 100, 3, GPU},
-    {"p2p_serial_mib", 0.05, 16, 1, GPU},
-    {"p2p_peer_us", 0.3, 50, 1, GPU},
+    {"nvls_tree_efficiency", 0.2, 1, 5, GPU},
+    {"p2p_channel_GBps", 1, 100, 3},
     {"nic_efficiency", 0.05, 0.99, 5, FABRIC},
-    {"nic_ramp_mib", 0.01, 8, 1, FABRIC},
+    {"nic_ramp_mib", 0.01, 8, 1},
     {"net_ll_hop_us", 1, 300, 1, FABRIC},
-    {"net_ll_efficiency", 0.03, 0.95, 1, FABRIC},
-    {"net_ll128_efficiency", 0.05, 0.94, 1, FABRIC},
-    {"net_simple_hop_us", 3, 500, 1, FABRIC},
+    {"net_ll_GBps", 0.5, 400, 1, FABRIC},
+    {"net_simple_hop_us", 1, 500, 1, FABRIC},
     {"net_ll_step_us", 0.3, 50, 1, FABRIC},
     {"net_simple_step_us", 1, 200, 1, FABRIC},
     {"net_p2p_efficiency", 0.05, 1, 3, FABRIC},
     {"net_peer_us", 0.3, 100, 1, FABRIC},
-    {"net_channel_GBps", 1, 200, 2, FABRIC},
-    {"domain_nics", 4, 72, 2, FABRIC},
-    {"domain_efficiency", 0.3, 1, 5, FABRIC},
-    {"domain_hop_us", 1, 300, 1, FABRIC},
+    {"net_channel_GBps", 1, 200, 2},
+    {"domain_nics", 4, 72, 2},
     {0},
 };
+
+/* The first rows are for one site alone. The presets keep their starting values. */
+enum { SITE_CONSTANTS = 3 };
 
 typedef struct {
     const Series *series;
@@ -94,7 +93,7 @@ GArray *collective_fit(Site *sites, uint32_t site_count, FitCheck *check, Progre
             return NULL;
     }
     const FitProblem problem = {
-        .constants = constants,
+        .constants = site_count > 1 ? constants + SITE_CONSTANTS : constants,
         .sites = clusters,
         .site_count = site_count,
         .observations = &g_array_index(observations, Observation, 0),
