@@ -29,6 +29,7 @@ embedded_paths = [
   'configs/fabrics/roce.ini',
   'configs/fabrics/slingshot.ini',
   'configs/fitted/collectives.ini',
+  'configs/fitted/kernels.ini',
   'configs/fitted/training.ini',
   'configs/gpus/a100-40g.ini',
   'configs/gpus/a100-80g.ini',

@@ -80,8 +80,9 @@ typedef struct {
     "ll128_* simple_hop_us setup_us local_copy_share tree_efficiency nvls_* p2p_* gpu_family "     \
     "fabric_family nodes_per_leaf oversubscription"
 #define COMPUTE_KEYS                                                                               \
-    "*_tflops memory_gib reserve_gib hbm_* sms kernel_us gemm_* fp8_share wave_share "             \
-    "misaligned_share expert_rows attention_* speed_spread *.*"
+    "*_tflops memory_gib reserve_gib hbm_* sms kernel_us gemm_* fp?_share wave_share "             \
+    "misaligned_share expert_us attention_* softmax_share delta_net_share kimi_share "             \
+    "mamba_share scan_chunk_us *_watts sustained_clock architecture speed_spread *.*"
 
 /* The first row that applies gives the reason, so the most basic lack comes first. */
 static const Rule rules[] = {
@@ -114,7 +115,7 @@ static const Rule rules[] = {
 
     {LACK_BACKWARD_PASS, "vpp schedule=zero-bubble schedule=dualpipe-v overlap=dp overlap=wg",
      .unless = "1"},
-    {LACK_EXPERTS, "etp ep-comm expert-imbalance free=ep overlap=ep", "expert_rows"},
+    {LACK_EXPERTS, "etp ep-comm expert-imbalance free=ep overlap=ep", "expert_us"},
     {LACK_TP, "*sequence-parallel free=tp overlap=tp", "*.tp_hidden_share"},
     {LACK_CP, "cp-comm cp-comm-type free=cp"},
     {LACK_EP, "ep-comm expert-imbalance free=ep overlap=ep"},

@@ -12,6 +12,9 @@ extern const char *const cpu_names[CPU_COUNT + 1];
 
 typedef enum { VENDOR_NVIDIA, VENDOR_AMD } Vendor;
 
+/* The kernels of recurrent layers. */
+typedef enum { SCAN_DELTA_RULE, SCAN_CHANNEL_DECAY, SCAN_STATE_SPACE, SCAN_COUNT } ScanKind;
+
 typedef struct {
     char name[LABEL_BYTES];
     int vendor; /* Vendor */
@@ -44,21 +47,29 @@ typedef struct {
     double p2p_serial_mib;
     double overlap_slowdown;
     char kernel_family[LABEL_BYTES]; /* likewise, for the constants of compute */
+    char architecture[LABEL_BYTES];  /* and for those that GPUs of one design share */
     double reserve_gib;
+    double rated_watts;
+    double power_watts; /* 0 for the rated power */
+    double sustained_clock;
     double kernel_us;
     double hbm_efficiency;
     double gemm_efficiency;
     double fp8_share;
+    double fp4_share;
     double gemm_depth;
     double wave_share;
     double misaligned_share;
-    double expert_rows;
+    double expert_us;
     double attention_efficiency;
     double attention_fa2_efficiency;
     double attention_ramp_tokens;
     double attention_tail;
+    double attention_backward_share;
+    double softmax_share;
+    double scan_share[SCAN_COUNT];
+    double scan_chunk_us;
     double speed_spread;
-
 } Gpu;
 
 typedef struct {

@@ -115,12 +115,17 @@ static bool resolve_part(const Ini *file, const Ini *overrides, const Ini *fitte
            apply(overrides, part, cluster, error);
 }
 
+static bool is_given(const Ini *file, const Ini *overrides, const char *key)
+{
+    return ini_find(file, key) || (overrides && ini_find(overrides, key));
+}
+
 static bool check_complete(const Ini *file, const Ini *overrides, GError **error)
 {
     static const char *const required[] = {"gpu", "gpus_per_node", "fabric", "nics_per_node",
                                            "nic_gbps"};
     for (size_t i = 0; i < G_N_ELEMENTS(required); i++)
-        if (!ini_find(file, required[i]) && !(overrides && ini_find(overrides, required[i])))
+        if (!is_given(file, overrides, required[i]))
             return fail_at(error, ((Place){file->source, 1}),
                            "the cluster has no %s; expected that key, or `base = PRESET`",
                            required[i]);
@@ -137,6 +142,19 @@ static bool check_consistent(const Ini *file, const Ini *overrides, const Cluste
                        "gpus_per_node to divide nvlink_domain",
                        domain, cluster->gpus_per_node);
     return true;
+}
+
+/* Release 1.0.0 fitted gemm_efficiency to whole runs, so its files would count the clock twice. */
+static void note_burst_efficiency(const Ini *file, const Ini *overrides, const Gpu *gpu,
+                                  Notes *notes)
+{
+    if (is_given(file, overrides, "gemm_efficiency") &&
+        !is_given(file, overrides, "sustained_clock"))
+        notes_add(
+            notes,
+            "gemm_efficiency is that of a kernel timed alone, and steps run at sustained_clock "
+            "= %g of it; set that to 1 if your figure comes from whole runs",
+            gpu->sustained_clock);
 }
 
 bool cluster_resolve_with(const Ini *given_file, const Ini *given_overrides, const Ini *fitted,
@@ -158,6 +176,7 @@ bool cluster_resolve_with(const Ini *given_file, const Ini *given_overrides, con
     for (ClusterPart part = 0; notes && part < PART_COUNT; part++)
         for (const Field *field = cluster_fields[part]; field->name; field++)
             field_note_if_implausible(field, &made, field->name, notes);
+    note_burst_efficiency(file, overrides, &made.gpu, notes);
     *cluster = made;
     return true;
 }

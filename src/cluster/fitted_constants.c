@@ -4,11 +4,11 @@
 
 #include "base/embedded.h"
 
-Ini *fitted_read(void)
+Ini *fitted_read_without(const char *path)
 {
     Ini *all = ini_new("configs/fitted");
     for (const EmbeddedFile *file = embedded_files; file->path; file++) {
-        if (!g_str_has_prefix(file->path, "configs/fitted/"))
+        if (!g_str_has_prefix(file->path, "configs/fitted/") || g_strcmp0(file->path, path) == 0)
             continue;
         g_autoptr(TextReader) reader = embedded_open(file);
         g_autoptr(Ini) ini = ini_read(reader, NULL);
@@ -21,11 +21,16 @@ Ini *fitted_read(void)
     return all;
 }
 
+Ini *fitted_read(void)
+{
+    return fitted_read_without(NULL);
+}
+
 /* The field that a key of the form FAMILY.KEY sets on this cluster, or NULL. */
 static const Field *field_of_family(const char *key, ClusterPart part, const Cluster *cluster)
 {
-    const char *const families[PART_COUNT][2] = {
-        [PART_GPU] = {cluster->gpu.family, cluster->gpu.kernel_family},
+    const char *const families[PART_COUNT][3] = {
+        [PART_GPU] = {cluster->gpu.family, cluster->gpu.architecture, cluster->gpu.kernel_family},
         [PART_FABRIC] = {cluster->fabric.family},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(families[part]) && families[part][i]; i++) {

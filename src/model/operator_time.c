@@ -28,15 +28,22 @@ static double in_whole_loads(double width)
     return ceil(width / 8) * 8;
 }
 
+/* One pass of a matrix, or of each expert's: m x k times k x n. */
+static void add_product(const Timer *timer, Phase phase, Product product)
+{
+    product.is_kernel_each = timer->op->scope.set == WEIGHTS_EXPERT;
+    add(timer, (Launch){phase, kernels_product_ns(timer->kernels, product), 1, true});
+}
+
 /* Transformer Engine adds to the fp32 gradient inside the product. The others write the product,
  * and then add it in a pass of its own; FSDP does that while it reduces. */
-static void add_weight_gradient(const Timer *timer, const Matrix *matrix, bool is_fp8)
+static void add_weight_gradient(const Timer *timer, const Matrix *matrix, Operands operands)
 {
     double sum_bytes = 2 * training_gradient_bytes(timer->training);
     bool is_fused = training_has(timer->training, TRAIT_FUSED_GRADIENT_SUM);
     Product product = {matrix->outputs, matrix->inputs, in_whole_loads(matrix->tokens),
-                       matrix->count,   is_fp8,         is_fused ? sum_bytes : VALUE_BYTES};
-    add(timer, (Launch){PHASE_WEIGHT_GRAD, kernels_product_ns(timer->kernels, product), 1, true});
+                       matrix->count,   operands,       is_fused ? sum_bytes : VALUE_BYTES};
+    add_product(timer, PHASE_WEIGHT_GRAD, product);
     if (!is_fused)
         add_traffic(timer, PHASE_WEIGHT_GRAD, matrix_weights(matrix) * (VALUE_BYTES + sum_bytes),
                     1);
@@ -58,19 +65,14 @@ static void add_matrix(const Timer *timer, Matrix matrix)
                   matrix.role != MATRIX_HEAD;
     if (matrix.role == MATRIX_ROUTER)
         matrix.outputs = in_whole_loads(matrix.outputs);
-    /* An expert with few rows cannot keep the GPU busy. */
-    double slowdown = timer->op->scope.set == WEIGHTS_EXPERT && matrix.count > 1
-                          ? 1 + timer->kernels->gpu->expert_rows / matrix.tokens
-                          : 1;
-    Product forward = {matrix.tokens, matrix.outputs, matrix.inputs,
-                       matrix.count,  is_fp8,         VALUE_BYTES};
-    Product backward = {matrix.tokens, matrix.inputs, matrix.outputs,
-                        matrix.count,  is_fp8,        VALUE_BYTES};
-    add(timer,
-        (Launch){PHASE_FORWARD, slowdown * kernels_product_ns(timer->kernels, forward), 1, true});
-    add(timer, (Launch){PHASE_INPUT_GRAD, slowdown * kernels_product_ns(timer->kernels, backward),
-                        1, true});
-    add_weight_gradient(timer, &matrix, is_fp8);
+    Operands operands = is_fp8 ? OPERANDS_FP8 : OPERANDS_16_BIT;
+    add_product(timer, PHASE_FORWARD,
+                (Product){matrix.tokens, matrix.outputs, matrix.inputs, matrix.count, operands,
+                          VALUE_BYTES});
+    add_product(timer, PHASE_INPUT_GRAD,
+                (Product){matrix.tokens, matrix.inputs, matrix.outputs, matrix.count, operands,
+                          VALUE_BYTES});
+    add_weight_gradient(timer, &matrix, operands);
     if (is_fp8)
         add_casts(timer, &matrix);
 }

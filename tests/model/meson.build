@@ -1,5 +1,6 @@
 test_sources += files(
   'test_compute.c',
+  'test_kernels.c',
   'test_memory.c',
   'test_rules.c',
   'test_shape.c',

@@ -1,6 +1,8 @@
 executable(
   'stepsim-study',
   'collectives_report.c',
+  'kernel_timings.c',
+  'kernels.c',
   'sites.c',
   'study.c',
   'training.c',

@@ -73,6 +73,8 @@ int main(int argc, char **argv)
     } chores[] = {
         {"fit-collectives", fit_collectives},
         {"report-collectives", report_collectives},
+        {"fit-kernels", fit_kernels},
+        {"report-kernels", report_kernels},
         {"fit-training", fit_training},
         {"report-training", report_training},
     };

@@ -16,5 +16,7 @@ void save_fitted(const char *path, const char *comment, const Ini *fitted);
 
 void fit_collectives(void);
 void report_collectives(void);
+void fit_kernels(void);
+void report_kernels(void);
 void fit_training(void);
 void report_training(void);

@@ -10,6 +10,7 @@ typedef struct {
     JobSource *source;
     JobPlan plan; /* of those three */
     Place place;
+    Ini *site_keys; /* what its row states of the cluster, and no fit moves; may be NULL */
     /* Labels, which no prediction depends on. Their texts are the table's. */
     char *id;
     const char *suite;

@@ -70,7 +70,7 @@ static const Field measured_fields[] = {
 };
 
 static const char *const other_columns[] = {
-    "cluster",     "model",        "id",      "suite",  "trust", "framework",
+    "cluster",     "set",          "model",   "id",     "suite", "trust", "framework",
     "memory_kind", "derived_from", "assumed", "source", "",      NULL};
 
 bool run_row_check_columns(const Table *table, Notes *notes, GError **error)
@@ -159,6 +159,25 @@ static bool read_shape(const TableRow *row, Notes *notes, ModelShape *shape, GEr
     return read_fields(row, shape_fields(), shape, error) && shape_settle(shape, error);
 }
 
+static bool read_site_keys(const TableRow *row, Run *run, GError **error)
+{
+    run->site_keys = ini_new(NULL);
+    g_auto(GStrv) assignments = g_strsplit(row_text(row, "set"), ";", -1);
+    for (size_t i = 0; assignments[i]; i++)
+        if (*g_strstrip(assignments[i]) &&
+            !cluster_add_override(run->site_keys, assignments[i], error))
+            return false;
+    return true;
+}
+
+static void add_overrides(Ini *overrides, const Ini *more)
+{
+    for (guint i = 0; more && i < more->entries->len; i++) {
+        const IniEntry *entry = &g_array_index(more->entries, IniEntry, i);
+        ini_set(overrides, entry->key, entry->value, 0);
+    }
+}
+
 static bool read_cluster(const TableRow *row, const RunContext *context, Notes *notes, Run *run,
                          GError **error)
 {
@@ -170,10 +189,8 @@ static bool read_cluster(const TableRow *row, const RunContext *context, Notes *
         if (value)
             ini_set(overrides, cluster_columns[i], value, 0);
     }
-    for (guint i = 0; context->overrides && i < context->overrides->entries->len; i++) {
-        const IniEntry *entry = &g_array_index(context->overrides->entries, IniEntry, i);
-        ini_set(overrides, entry->key, entry->value, 0);
-    }
+    add_overrides(overrides, run->site_keys);
+    add_overrides(overrides, context->overrides);
     fields_copy(comm_fields, context->comm, &run->spec.comm);
     Cluster cluster;
     return file && cluster_resolve_with(file, overrides, context->fitted, notes, &cluster, error) &&
@@ -231,7 +248,7 @@ static bool plan(const TableRow *row, const RunContext *context, Notes *notes, R
     if (!read_fields(row, cell_fields, &cells, error) ||
         !read_measured(row, notes, &cells, run, error) ||
         !read_options(row, &cells, &run->spec, error) || !read_shape(row, notes, &shape, error) ||
-        !read_cluster(row, context, notes, run, error))
+        !read_site_keys(row, run, error) || !read_cluster(row, context, notes, run, error))
         return false;
     /* Published runs seldom state their expert TP, and none splits experts that are narrow. */
     if (run->spec.parallel.etp == 0 && shape.experts > 0 && shape.expert_ffn_hidden < shape.hidden)

@@ -20,6 +20,7 @@ void run_free(Run *run)
     job_plan_clear(&run->plan);
     g_clear_pointer(&run->source, job_source_free);
     job_spec_clear(&run->spec);
+    g_clear_pointer(&run->site_keys, ini_free);
     g_free(run->id);
     g_free(run);
 }

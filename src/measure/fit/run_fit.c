@@ -10,7 +10,6 @@
 
 enum { ROUNDS = 3 };
 
-#define KERNELS "kernel_family"
 /* clang-format off */
 #define STACK(name) \
     {name ".launch_us", 3, 400, 0.5}, \
@@ -28,21 +27,7 @@ enum { ROUNDS = 3 };
 static const FitConstant all_constants[] = {
     {"nic_efficiency", 0.1, 0.99, 1, "fabric_family"},
     {"net_p2p_efficiency", 0.1, 0.99, 1, "fabric_family"},
-    {"gemm_efficiency", 0.3, 0.95, 5, KERNELS},
-    {"hbm_efficiency", 0.5, 0.95, 10, KERNELS},
-    {"attention_efficiency", 0.15, 0.9, 5, KERNELS},
-    {"attention_fa2_efficiency", 0.1, 0.75, 5, KERNELS},
-    /* Few runs bear on these, so all GPUs share them. */
-    {"kernel_us", 1.5, 15, 2},
-    {"fp8_share", 0.6, 1.2, 5},
-    {"gemm_depth", 16, 1024, 1},
-    {"wave_share", 0.05, 1, 1},
-    {"misaligned_share", 0.02, 0.8, 0.5},
-    {"expert_rows", 10, 2000, 1},
-    {"attention_ramp_tokens", 100, 3000, 2},
-    {"attention_tail", 0.2, 6, 2},
-
-    {"speed_spread", 0.001, 0.05, 0.5},
+    {"sustained_clock", 0.3, 1.3, 2, "architecture"},
     {"overlap_slowdown", 0.02, 0.5, 1},
     STACK("megatron-core"),
     STACK("megatron-legacy"),
@@ -98,9 +83,16 @@ static double change_of(double slope, double ratio)
     return slope * (slope > 0 ? ratio - 1 : 1 - 1 / ratio);
 }
 
+static bool is_stated(const Run *run, size_t index)
+{
+    return run->site_keys && ini_find(run->site_keys, all_constants[index].key);
+}
+
 static bool is_candidate(const RunFit *fit, const Run *run, size_t index)
 {
     const char *key = all_constants[index].key;
+    if (is_stated(run, index))
+        return false;
     if (index < FABRIC_CONSTANTS)
         return fit->fits_fabrics &&
                g_str_equal(run->platform.allocation.cluster.fabric.family, "omnipath");
@@ -163,7 +155,8 @@ static GArray *solve_on_slopes(RunFit *fit, const char *left_out, FitCheck *chec
     for (guint i = 0; i < count; i++) {
         Run *run = fit->runs->pdata[i];
         for (size_t c = 0; c < CONSTANT_COUNT; c++)
-            *constant_of(fit, run, c) = fit->slopes[i].start[c];
+            /* At 0, a row's own value is not where its family starts from. */
+            *constant_of(fit, run, c) = is_stated(run, c) ? 0 : fit->slopes[i].start[c];
         clusters[i] = &run->platform.allocation.cluster;
         bool counts = run->measured_s > 0 && g_strcmp0(run->suite, left_out) != 0;
         observations[i] = (Observation){i, !counts ? 0 : run->is_low_trust ? LOW_TRUST_WEIGHT : 1};
@@ -181,9 +174,14 @@ static GArray *solve_on_slopes(RunFit *fit, const char *left_out, FitCheck *chec
         .tolerance = 0.01,
         .least_gain = fit->fits_fabrics ? 0 : 5e-4,
     };
-    if (check && !fit_check(&problem, progress, check, error))
-        return NULL;
-    return fit_solve(&problem, progress, error);
+    GArray *values = !check || fit_check(&problem, progress, check, error)
+                         ? fit_solve(&problem, progress, error)
+                         : NULL;
+    for (guint i = 0; i < count; i++)
+        for (size_t c = 0; c < CONSTANT_COUNT; c++)
+            if (is_stated(fit->runs->pdata[i], c))
+                *constant_of(fit, fit->runs->pdata[i], c) = fit->slopes[i].start[c];
+    return values;
 }
 
 GArray *run_fit_solve(RunFit *fit, const char *left_out, Progress *progress, GError **error)

@@ -45,7 +45,7 @@ static void list(Operators *ops)
     operators_weights(ops, convolved * keys->taps + 2 * heads + keys->value_dim);
     double kept =
         projected + 2 * key_width + heads * (2.0 * keys->key_dim + DELTA_CHUNK) + 3 * values;
-    recurrent_list(ops, &(Recurrence){SCAN_DELTA_RULE, heads,
+    recurrent_list(ops, &(Recurrence){SCAN_DELTA_RULE,
                                       heads * delta_rule_flops(keys->key_dim, keys->value_dim),
                                       projected, convolved, values, kept});
 }

@@ -38,7 +38,7 @@ static void list(Operators *ops)
     operators_matrix(ops, (Matrix){MATRIX_OTHER, tokens, hidden, 2.0 * keys->head_dim + heads});
     operators_matrix(ops, (Matrix){MATRIX_OTHER, tokens, keys->head_dim, width, .count = 2});
     operators_weights(ops, 3 * width * keys->taps + width + heads + keys->head_dim);
-    recurrent_list(ops, &(Recurrence){SCAN_CHANNEL_DECAY, heads,
+    recurrent_list(ops, &(Recurrence){SCAN_CHANNEL_DECAY,
                                       heads * delta_rule_flops(keys->head_dim, keys->head_dim),
                                       5 * width + heads, 3 * width, width,
                                       10 * width + 2 * DELTA_CHUNK * heads});

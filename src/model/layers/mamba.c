@@ -55,7 +55,7 @@ static void list(Operators *ops)
     /* Where CP has more ranks than there are groups, each group is repeated. */
     double states = MAX(groups, training->layout.cp) * keys->state;
     double projected = 2 * width + 2 * states + heads;
-    recurrent_list(ops, &(Recurrence){SCAN_STATE_SPACE, heads,
+    recurrent_list(ops, &(Recurrence){SCAN_STATE_SPACE,
                                       2 * keys->chunk * (states + width) + 4 * width * keys->state,
                                       projected, width + 2 * states, width, projected + 3 * width,
                                       keys->has_biases});

@@ -12,9 +12,7 @@ void recurrent_list(Operators *ops, const Recurrence *recurrence)
     operators_row(ops, "recurrent_scan");
     operators_pointwise(ops, 2 * tokens * recurrence->convolved,
                         4 * tokens * recurrence->convolved);
-    ScanShape scan = {recurrence->scan,
-                      training->recipe.micro_batch * recurrence->heads / training->layout.cp,
-                      training->recipe.seq, tokens * recurrence->flops};
+    ScanShape scan = {recurrence->scan, training->recipe.seq, tokens * recurrence->flops};
     operators_add(ops, (Operator){OPERATOR_SCAN, .scan = scan});
     operators_pointwise(ops, 3 * output, 6 * output);
     part_exchange_heads(ops, "recurrent_to_tokens", GROUP_CP, recurrence->output);

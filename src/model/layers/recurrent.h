@@ -6,7 +6,6 @@
 /* Widths and FLOPs are for one token, on one TP rank. */
 typedef struct {
     ScanKind scan;
-    double heads;
     double flops;
     double projected; /* all that the input matrices give */
     double convolved; /* of that, what goes through the short convolution */
