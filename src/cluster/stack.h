@@ -28,6 +28,7 @@ extern const char *const stack_names[STACK_COUNT + 1];
 
 #define TRAIT_ID(id, name) id,
 typedef enum { STACK_TRAITS(TRAIT_ID) TRAIT_COUNT } StackTrait;
+extern const char *const trait_names[TRAIT_COUNT + 1];
 
 typedef struct {
     int traits; /* a bit for each StackTrait */
@@ -45,9 +46,6 @@ typedef struct {
     double update_bytes;
     double fragmented_share;
 } Stack;
-
-/* Keys of a cluster file, of the form STACK.KEY. */
-extern const Field stack_fields[];
 
 static inline bool stack_has(const Stack *stack, StackTrait trait)
 {

@@ -4,7 +4,9 @@
 
 #include "base/units.h"
 #include "job/file_plan.h"
+#include "model/balance.h"
 #include "model/settle.h"
+#include "model/split.h"
 
 /* Without --gpus, the fewest full nodes that hold the layout. */
 static bool count_gpus(const Allocation *allocation, Notes *notes, Layout *layout, GError **error)
@@ -27,7 +29,22 @@ static bool count_gpus(const Allocation *allocation, Notes *notes, Layout *layou
     return fail(error, ERROR_INPUT, "the layout needs too many GPUs; the limit is %u", LIMIT_GPUS);
 }
 
-static bool settle_model(JobPlan *plan, Notes *notes, GError **error)
+static void balance_stages(JobPlan *plan, BlockCache *shared, Notes *notes)
+{
+    Training *training = &plan->training;
+    g_auto(BlockCache) own = {0};
+    plan->is_balanced = balance_split(
+        training, block_cache_get(shared ? shared : &own, training, job_plan_comm(plan)));
+    if (!plan->is_balanced || !notes || training->recipe.layer_split)
+        return;
+    g_autofree char *split = split_format(training);
+    notes_add(notes,
+              "the layers are split %s, which balances the stages' time; --layer-split even goes "
+              "by their count",
+              split);
+}
+
+static bool settle_model(JobPlan *plan, BlockCache *blocks, Notes *notes, GError **error)
 {
     JobSpec *settings = &plan->settings;
     ParallelOptions *sizes = &settings->parallel;
@@ -62,6 +79,8 @@ static bool settle_model(JobPlan *plan, Notes *notes, GError **error)
     /* PyTorch's tensor parallelism waits for each collective where it stands. */
     if (!has_own_overlap && !training_has(training, TRAIT_OVERLAPS_WEIGHT_GRADIENT))
         settings->step.overlap &= ~(1 << OVERLAP_WG);
+    if (split_goes_by_time(training))
+        balance_stages(plan, blocks, notes);
     settings->recipe = training->recipe;
     *sizes = (ParallelOptions){layout->tp, layout->pp, training->chunks,
                                layout->cp, layout->ep, layout->etp};
@@ -82,7 +101,8 @@ bool job_plan_settle(JobInputs inputs, Notes *notes, JobPlan *plan, GError **err
 {
     *plan = (JobPlan){platform_settings(inputs.platform, inputs.spec), inputs.platform,
                       inputs.source, inputs.source->not_modelled};
-    if (!(job_plan_is_model(plan) ? settle_model : settle_file)(plan, notes, error)) {
+    if (!(job_plan_is_model(plan) ? settle_model(plan, inputs.blocks, notes, error)
+                                  : settle_file(plan, notes, error))) {
         error_locate(error, inputs.source->place);
         return false;
     }

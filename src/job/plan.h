@@ -3,7 +3,7 @@
 
 #include "job/platform.h"
 #include "job/source.h"
-#include "model/training.h"
+#include "model/blocks.h"
 #include "workload/translate.h"
 
 /* All that a plan is made from. */
@@ -11,6 +11,7 @@ typedef struct {
     const JobSpec *spec;
     const Platform *platform;
     const JobSource *source;
+    BlockCache *blocks; /* saves building them to balance the stages; may be NULL */
 } JobInputs;
 
 /* It borrows the platform, the source and the spec's texts. */
@@ -21,6 +22,7 @@ typedef struct {
     const Notes *not_modelled; /* see JobSource */
     Layout layout;
     Training training;  /* of a model */
+    bool is_balanced;   /* its split is not the even one, since that takes longer */
     FilePlan file_plan; /* of a file */
 } JobPlan;
 

@@ -24,6 +24,9 @@ JobSource *job_source_of_model(const ModelShape *shape, Place place)
     JobSource *source = source_new();
     source->shape = *shape;
     source->place = place;
+    g_auto(GStrv) names = g_strsplit(shape->not_modelled, ",", -1);
+    for (char **name = names; *name; name++)
+        notes_add(source->not_modelled, "%s", g_strstrip(*name));
     return source;
 }
 
@@ -56,5 +59,5 @@ void not_modelled_note(const Notes *names, Notes *notes)
     if (!notes || names->lines->len == 0)
         return;
     g_autofree char *list = names_enumerate(names->lines, "");
-    notes_add(notes, "not simulated, though it changes the cost: %s", list);
+    notes_add(notes, "not simulated, though it may change the cost: %s", list);
 }

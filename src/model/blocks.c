@@ -25,3 +25,18 @@ Blocks *blocks_new(const Training *training, const Comm *comm)
     }
     return blocks;
 }
+
+const Blocks *block_cache_get(BlockCache *cache, const Training *training, const Comm *comm)
+{
+    if (!cache->blocks || cache->gradients != training->recipe.gradients) {
+        g_free(cache->blocks);
+        *cache =
+            (BlockCache){blocks_new(training, comm), training->recipe.gradients, cache->builds + 1};
+    }
+    return cache->blocks;
+}
+
+void block_cache_clear(BlockCache *cache)
+{
+    g_clear_pointer(&cache->blocks, g_free);
+}

@@ -13,3 +13,15 @@ typedef struct {
 
 /* They depend on neither the stages' chunks nor the schedule. The caller frees them. */
 Blocks *blocks_new(const Training *training, const Comm *comm);
+
+/* Blocks that several jobs share. It starts zeroed, and must be cleared whenever anything changes
+ * that they depend on, but for the defaults that follow from the ZeRO stage. */
+typedef struct {
+    Blocks *blocks;
+    int gradients;
+    uint64_t builds; /* so far */
+} BlockCache;
+
+const Blocks *block_cache_get(BlockCache *cache, const Training *training, const Comm *comm);
+void block_cache_clear(BlockCache *cache);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BlockCache, block_cache_clear)

@@ -164,16 +164,23 @@ static uint32_t layers_of(const Training *training, uint32_t stage)
     return layers;
 }
 
-/* The one with the most layers, and of those the one with the most experts. */
+/* The one whose layers take longest. */
 static uint32_t busiest_stage(const Training *training, const Chunk *chunks)
 {
     uint32_t busiest = 0;
-    for (uint32_t i = 1; i < training->layout.pp; i++) {
-        int64_t more = (int64_t)layers_of(training, i) - layers_of(training, busiest);
-        if (more > 0 ||
-            (more == 0 && load_of_stage(training, chunks, i).weights[WEIGHTS_EXPERT] >
-                              load_of_stage(training, chunks, busiest).weights[WEIGHTS_EXPERT]))
-            busiest = i;
+    double most_ns = 0;
+    for (uint32_t stage = 0; stage < training->layout.pp; stage++) {
+        double time_ns = 0;
+        for (uint32_t i = 0; i < training->chunks; i++) {
+            const Chunk *chunk = &chunks[training_position(training, stage, i)];
+            for (const Stretch *stretch = chunk->layers; stretch < chunk->after_layers; stretch++)
+                time_ns += stretch->copies * stretch->block->time_ns;
+        }
+        /* Sums of the same layers may differ in their last digits. */
+        if (time_ns > most_ns * (1 + 1e-9)) {
+            busiest = stage;
+            most_ns = time_ns;
+        }
     }
     return busiest;
 }

@@ -161,6 +161,23 @@ char *layer_pattern_spell_out(const ModelShape *shape)
     return text;
 }
 
+char *layer_pattern_describe(const ModelShape *shape)
+{
+    GString *text = g_string_new(NULL);
+    for (KindId id = 0; id < KIND_COUNT; id++) {
+        uint32_t count = 0;
+        for (const LayerRun *run = shape->list.runs; run < shape->list.runs + shape->list.run_count;
+             run++) {
+            Layer layer = shape->list.distinct[run->layer];
+            count += layer.mixer == id || layer.mlp == id ? run->count : 0;
+        }
+        if (count > 0)
+            g_string_append_printf(text, "%s%u with %s", text->len > 0 ? ", " : "", count,
+                                   layer_kinds[id]->name);
+    }
+    return g_string_free(text, FALSE);
+}
+
 static void append_runs(GString *out, const char *letters, size_t length)
 {
     enum { SHORTEST_COUNTED = 4 };

@@ -13,6 +13,9 @@ bool layer_pattern_expand(ModelShape *shape, GError **error);
 /* Of a settled shape, with a letter for each layer. The caller frees it. */
 char *layer_pattern_spell_out(const ModelShape *shape);
 
+/* For people: "12 with attention, 36 with gated DeltaNet, 48 with experts". The caller frees it. */
+char *layer_pattern_describe(const ModelShape *shape);
+
 /* Sets the pattern, as short as it can, from halves that are spelled out. It is left empty where
  * the other keys imply the same. */
 bool layer_pattern_set(ModelShape *shape, const char *mixers, const char *mlps, GError **error);

@@ -50,7 +50,8 @@ const Field recipe_fields[] = {
      "tokens of a sequence that come from images; with none, the vision tower is left out"},
     {"freeze-vision", FIELD_SWITCH, AT(freeze_vision), .help = "do not train the vision tower"},
     {"layer-split", FIELD_TEXT, AT(layer_split),
-     .help = "the layers of each stage, or of each chunk in the model's order",
+     .help = "the layers of each stage, or of each chunk in the model's order; or even; or time, "
+             "which balances the stages (default: even where all layers are alike, else time)",
      .value_name = "LIST"},
     {"num-layers-per-virtual-pipeline-stage", FIELD_COUNT, AT(layers_per_chunk), 1, 10000,
      .help = "sets --vpp, as in Megatron"},

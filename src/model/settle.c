@@ -128,5 +128,5 @@ bool training_settle(Training *training, const Cluster *cluster, Notes *notes, G
            layout_settle(&training->layout, notes, error) &&
            rules_check(&rules, SIZE_ETP, training->layout.etp, error) &&
            layout_check_network(&training->layout, cluster, error) &&
-           count_micro_batches(training, error) && split_settle(training, notes, error);
+           count_micro_batches(training, error) && split_settle(training, error);
 }

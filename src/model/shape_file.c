@@ -3,7 +3,8 @@
 #include "base/json_text.h"
 #include "base/names.h"
 #include "base/preset.h"
-#include "model/hf_config.h"
+#include "model/hf/config.h"
+#include "model/hf/hub.h"
 
 static bool set_key(const Ini *ini, const IniEntry *entry, ModelShape *shape, GError **error)
 {
@@ -47,17 +48,46 @@ bool shape_read(TextReader *reader, Notes *notes, ModelShape *shape, GError **er
     return ini && shape_from_ini(ini, shape, error);
 }
 
+static bool load_preset(const char *name, ModelShape *shape, GError **error)
+{
+    g_autoptr(Ini) ini = preset_read("models", "model", name, PLACE_CALL, error);
+    return ini && shape_from_ini(ini, shape, error);
+}
+
+static bool load_file(const char *path, Notes *notes, ModelShape *shape, GError **error)
+{
+    g_autoptr(TextReader) reader = text_reader_open(path, NULL, error);
+    return reader && shape_read(reader, notes, shape, error);
+}
+
+static bool load_from_hub(const char *name, Notes *notes, ModelShape *shape, GError **error)
+{
+    g_autofree char *cached = hub_cached_config(name);
+    g_autofree char *preset = cached ? NULL : hub_preset(name);
+    if (!cached && !preset)
+        return fail_at(error, ((Place){name, 0}),
+                       "there is no such file, and no preset or Hugging Face cache has that model; "
+                       "expected its config.json, which `hf download %s config.json` fetches",
+                       name);
+    notes_add(notes, "%s is %s%s", name, cached ? "read from " : "the preset ",
+              cached ? cached : preset);
+    if (!(cached ? load_file(cached, notes, shape, error) : load_preset(preset, shape, error)))
+        return false;
+    if (cached)
+        g_strlcpy(shape->name, name, sizeof shape->name);
+    return true;
+}
+
 bool shape_load(const char *name_or_path, Notes *notes, ModelShape *shape, GError **error)
 {
-    if (preset_is_named("models", name_or_path)) {
-        g_autoptr(Ini) ini = preset_read("models", "model", name_or_path, PLACE_CALL, error);
-        return ini && shape_from_ini(ini, shape, error);
-    }
+    if (preset_is_named("models", name_or_path))
+        return load_preset(name_or_path, shape, error);
+    if (hub_is_named(name_or_path))
+        return load_from_hub(name_or_path, notes, shape, error);
     g_autofree char *path = g_file_test(name_or_path, G_FILE_TEST_IS_DIR)
                                 ? g_build_filename(name_or_path, "config.json", NULL)
                                 : g_strdup(name_or_path);
-    g_autoptr(TextReader) reader = text_reader_open(path, NULL, error);
-    return reader && shape_read(reader, notes, shape, error);
+    return load_file(path, notes, shape, error);
 }
 
 char *shape_format(const ModelShape *shape)

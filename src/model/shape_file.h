@@ -10,7 +10,7 @@ enum { MODEL_FORMAT_VERSION = 2 };
 /* A model file or a config.json, told apart by content. The shape comes back settled. */
 bool shape_read(TextReader *reader, Notes *notes, ModelShape *shape, GError **error);
 
-/* A preset, a file, or a folder that holds a config.json. */
+/* A preset, a file, a folder that holds a config.json, or a name on the Hugging Face Hub. */
 bool shape_load(const char *name_or_path, Notes *notes, ModelShape *shape, GError **error);
 
 /* As a model file. The caller frees it. */

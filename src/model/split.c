@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/bounds.h"
+#include "base/names.h"
 #include "base/number.h"
 #include "workload/workload.h"
 
@@ -62,8 +63,8 @@ static bool split_as_listed(Training *training, GStrv items, GError **error)
         NumberStatus status = number_parse_whole(g_strstrip(items[i]), UINT16_MAX, &layers);
         if (status != NUMBER_OK)
             return fail(error, ERROR_USAGE,
-                        "--layer-split: '%s' %s; expected counts such as 7,8,8,7", items[i],
-                        number_problem(status));
+                        "--layer-split: '%s' %s; expected counts such as 7,8,8,7, or even, or time",
+                        items[i], number_problem(status));
         total += layers;
         uint32_t parts = count == stages ? training->chunks : 1;
         for (uint32_t chunk = 0; chunk < parts; chunk++)
@@ -77,11 +78,51 @@ static bool split_as_listed(Training *training, GStrv items, GError **error)
     return true;
 }
 
-bool split_settle(Training *training, Notes *notes, GError **error)
+bool split_is_named(const char *layer_split)
+{
+    return names_match(layer_split, SPLIT_EVEN) || names_match(layer_split, SPLIT_BY_TIME);
+}
+
+void split_assume_usual(Recipe *recipe, const ModelShape *shape, uint64_t positions)
+{
+    if (!recipe->layer_split && training_has_unlike_layers(shape, recipe) && positions > 1 &&
+        shape->layers % positions == 0)
+        recipe->layer_split = g_strdup(SPLIT_EVEN);
+}
+
+bool split_goes_by_time(const Training *training)
+{
+    const char *asked = training->recipe.layer_split;
+    if (training->layout.pp == 1)
+        return false;
+    return asked ? names_match(asked, SPLIT_BY_TIME)
+                 : training_has_unlike_layers(&training->shape, &training->recipe) &&
+                       training->recipe.layers_per_chunk == 0;
+}
+
+bool split_is_even(const Training *training)
+{
+    bool is_even = true;
+    for (uint32_t i = 0; i < training_positions(training); i++)
+        is_even &= training->split[i] == training->split[0];
+    return is_even;
+}
+
+char *split_format(const Training *training)
+{
+    GString *text = g_string_new(NULL);
+    for (uint32_t i = 0; i < training_positions(training); i++)
+        g_string_append_printf(text, "%s%u", i > 0 ? "," : "", training->split[i]);
+    return g_string_free(text, FALSE);
+}
+
+bool split_settle(Training *training, GError **error)
 {
     const Recipe *recipe = &training->recipe;
     uint32_t stages = training->layout.pp;
-    g_auto(GStrv) items = recipe->layer_split ? g_strsplit(recipe->layer_split, ",", -1) : NULL;
+    g_auto(GStrv) items = recipe->layer_split && !split_is_named(recipe->layer_split)
+                              ? g_strsplit(recipe->layer_split, ",", -1)
+                              : NULL;
     /* One stage ends up with one chunk whatever their size, and settling again must keep that. */
     bool is_whole = stages == 1 && training->chunks == 1;
     if (recipe->layers_per_chunk > 0 && !is_whole && !chunks_from_their_size(training, error))
@@ -91,7 +132,7 @@ bool split_settle(Training *training, Notes *notes, GError **error)
     if (training->chunks == 0)
         training->chunks = items ? CLAMP(g_strv_length(items) / stages, 1, LIMIT_CHUNKS) : 1;
     if (stages == 1 && training->chunks > 1 && !items && !training->is_folded) {
-        notes_add(notes, "--vpp has no effect on a single stage");
+
         training->chunks = 1;
     }
     training->split = g_new0(uint32_t, training_positions(training));

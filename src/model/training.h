@@ -28,6 +28,12 @@ static inline bool training_has(const Training *training, StackTrait trait)
     return training->traits & 1 << trait;
 }
 
+/* Multi-token layers and a vision tower weigh on the end stages as layers of another kind would. */
+static inline bool training_has_unlike_layers(const ModelShape *shape, const Recipe *recipe)
+{
+    return shape->list.run_count > 1 || recipe->mtp_layers > 0 || recipe->image_tokens > 0;
+}
+
 static inline uint32_t training_positions(const Training *training)
 {
     return training->layout.pp * training->chunks;

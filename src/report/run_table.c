@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "model/census.h"
+#include "model/layer_pattern.h"
 #include "report/exposure.h"
 #include "report/run_causes.h"
 #include "report/run_report.h"
@@ -59,12 +60,27 @@ static void write_model(FILE *out, const JobOutcome *outcome)
 {
     const Training *training = &outcome->plan->training;
     const Recipe *recipe = &training->recipe;
-    text_write_line(
-        out, "%s (%.4g billion parameters), batch %s x %s tokens; %s, %s, ZeRO %u, recompute %s",
-        training->shape.name, census_of(&training->shape, &training->recipe).parameters / 1e9,
-        units_format_count(recipe->global_batch).text, units_format_count(recipe->seq).text,
-        stack_names[recipe->stack], precision_names[recipe->precision], recipe->zero,
-        recompute_names[recipe->recompute]);
+    Census census = census_of(&training->shape, recipe);
+    g_autoptr(GString) size = g_string_new(NULL);
+    g_string_printf(size, "%.4g billion parameters", census.parameters / 1e9);
+    if (training->shape.experts > 0)
+        g_string_append_printf(size, ", %.3g active", census.active_parameters / 1e9);
+    text_write_line(out, "%s (%s), batch %s x %s tokens; %s, %s, ZeRO %u, recompute %s",
+                    training->shape.name, size->str, units_format_count(recipe->global_batch).text,
+                    units_format_count(recipe->seq).text, stack_names[recipe->stack],
+                    precision_names[recipe->precision], recipe->zero,
+                    recompute_names[recipe->recompute]);
+    if (!*training->shape.layer_pattern && !training_has_unlike_layers(&training->shape, recipe))
+        return;
+    g_autofree char *kinds = layer_pattern_describe(&training->shape);
+    g_autoptr(GString) layers = g_string_new(kinds);
+    if (recipe->mtp_layers > 0)
+        g_string_append_printf(layers, "; %u more for multi-token prediction", recipe->mtp_layers);
+    if (recipe->image_tokens > 0)
+        g_string_append_printf(layers, "; a%s vision tower for %s tokens",
+                               recipe->freeze_vision ? " frozen" : "",
+                               units_format_count(recipe->image_tokens).text);
+    text_write_line(out, "%u layers: %s", training->shape.layers, layers->str);
 }
 
 void run_report_write_job(FILE *out, const JobOutcome *outcome)

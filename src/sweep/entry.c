@@ -4,6 +4,7 @@
 
 #include "base/bounds.h"
 #include "base/units.h"
+#include "model/split.h"
 #include "sweep/megatron.h"
 
 #define AT(member) offsetof(Entry, member)
@@ -64,17 +65,6 @@ void entry_free(Entry *entry)
     g_free(entry);
 }
 
-static char *uneven_split(const Training *training)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    bool is_even = true;
-    for (uint32_t i = 0; i < training_positions(training); i++) {
-        g_string_append_printf(text, "%s%u", i > 0 ? "," : "", training->split[i]);
-        is_even &= training->split[i] == training->split[0];
-    }
-    return is_even ? NULL : g_strdup(text->str);
-}
-
 static void describe_model(Entry *entry, const JobOutcome *outcome)
 {
     const Recipe *recipe = &outcome->plan->training.recipe;
@@ -89,7 +79,8 @@ static void describe_model(Entry *entry, const JobOutcome *outcome)
     entry->zero = recipe->zero;
     entry->sequence_parallel = recipe->sequence_parallel;
     entry->recompute = recipe->recompute;
-    entry->layer_split = uneven_split(&outcome->plan->training);
+    entry->layer_split =
+        split_is_even(&outcome->plan->training) ? NULL : split_format(&outcome->plan->training);
     unsigned axes = 0;
     entry->megatron_objection = g_strdup(megatron_objection(outcome->plan, &axes));
     if (entry->megatron_objection)

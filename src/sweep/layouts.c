@@ -1,9 +1,7 @@
 #include "sweep/layouts.h"
 
-#include <math.h>
-
 #include "base/bounds.h"
-#include "model/census.h"
+#include "model/split.h"
 
 /* The ends of the open axes. A list may go beyond them. */
 enum { MOST_TP_NODES = 2, LEAST_CP_TOKENS = 512, MOST_ODD_MICRO_BATCH = 8, MOST_MICRO_BATCH = 64 };
@@ -13,6 +11,10 @@ enum { MOST_TP_NODES = 2, LEAST_CP_TOKENS = 512, MOST_ODD_MICRO_BATCH = 8, MOST_
 static const char *const axis_names[] = {
     "tp",        "cp",   "pp",  "ep",       "etp", "micro-batch", "sequence-parallel",
     "recompute", "zero", "vpp", "schedule", NULL};
+
+/* For specs to borrow. */
+static char even_split[] = SPLIT_EVEN;
+static char split_by_time[] = SPLIT_BY_TIME;
 
 bool layouts_has_axis(const char *name)
 {
@@ -87,28 +89,6 @@ static void add_chunk_counts(GArray *values, uint32_t layers, uint32_t stages)
     }
 }
 
-/* The layers that the last of several stages keeps if its head counts by its FLOPs; 0 where that
- * does not shorten the slowest stage. */
-static uint32_t light_end_layers(const JobInputs *job, uint32_t stages)
-{
-    const ModelShape *shape = &job->source->shape;
-    if (stages < 2 || stages > shape->layers)
-        return 0;
-    double head_flops = 6.0 * shape->hidden * shape->vocab;
-    double head_layers = head_flops * shape->layers /
-                         (census_of(shape, &job->spec->recipe).flops_per_token - head_flops);
-    uint32_t usual = shape->layers / stages;
-    double best = MAX(usual + head_layers, ceil((double)shape->layers / stages));
-    uint32_t kept = 0;
-    for (uint32_t layers = usual - 1; layers > 0; layers--) {
-        double slowest =
-            MAX(layers + head_layers, ceil((double)(shape->layers - layers) / (stages - 1)));
-        kept = slowest < best ? layers : kept;
-        best = MIN(best, slowest);
-    }
-    return kept;
-}
-
 static void add_open_values(const JobInputs *job, const uint32_t *of, LayoutAxis axis,
                             GArray *values)
 {
@@ -162,9 +142,11 @@ static void add_open_values(const JobInputs *job, const uint32_t *of, LayoutAxis
     case AXIS_SCHEDULE:
         add(values, SCHEDULE_BY_CHUNKS);
         break;
-    case AXIS_LIGHT_END:
+    case AXIS_BALANCED:
         add(values, false);
-        if (of[AXIS_VPP] == 1 && !recipe->layer_split && light_end_layers(job, of[AXIS_PP]) > 0)
+        /* Among like layers, several chunks already spread the head out. */
+        if (of[AXIS_PP] > 1 && !recipe->layer_split &&
+            (of[AXIS_VPP] == 1 || (of[AXIS_VPP] > 1 && training_has_unlike_layers(shape, recipe))))
             add(values, true);
         break;
     case AXIS_COUNT:
@@ -204,20 +186,9 @@ bool layouts_walk(const LayoutLists *lists, const JobInputs *job, Choice choice,
     return true;
 }
 
-static char *light_end_split(const JobInputs *job, uint32_t stages)
+void layouts_apply(const Choice *choice, const JobInputs *job, JobSpec *spec)
 {
-    uint32_t last = light_end_layers(job, stages);
-    uint32_t others = job->source->shape.layers - last;
-    GString *text = g_string_new(NULL);
-    /* The early stages hold the most passes, so they get the shorter shares. */
-    for (uint32_t i = 0; i + 1 < stages; i++)
-        g_string_append_printf(text, "%u,", (others + i) / (stages - 1));
-    g_string_append_printf(text, "%u", last);
-    return g_string_free(text, FALSE);
-}
 
-char *layouts_apply(const Choice *choice, const JobInputs *job, JobSpec *spec)
-{
     const uint32_t *of = choice->of;
     *spec = *job->spec;
     spec->parallel = (ParallelOptions){of[AXIS_TP], of[AXIS_PP], of[AXIS_VPP],
@@ -229,10 +200,16 @@ char *layouts_apply(const Choice *choice, const JobInputs *job, JobSpec *spec)
     spec->recipe.zero = of[AXIS_ZERO];
     spec->step.schedule =
         of[AXIS_SCHEDULE] == SCHEDULE_BY_CHUNKS ? CHOICE_UNSET : (int)of[AXIS_SCHEDULE];
-    if (!of[AXIS_LIGHT_END])
-        return NULL;
-    spec->recipe.layer_split = light_end_split(job, of[AXIS_PP]);
-    return spec->recipe.layer_split;
+    if (of[AXIS_BALANCED])
+        spec->recipe.layer_split = split_by_time;
+    else if (!spec->recipe.layer_split && of[AXIS_PP] > 1 && of[AXIS_VPP] > 0 &&
+             training_has_unlike_layers(&job->source->shape, &spec->recipe))
+        spec->recipe.layer_split = even_split;
+}
+
+bool layouts_is_twin(const Choice *choice, const JobPlan *plan)
+{
+    return choice->of[AXIS_BALANCED] && !plan->is_balanced;
 }
 
 static void add_flag(const JobPlan *plan, const char *name, GPtrArray *flags)
@@ -252,6 +229,10 @@ void layouts_add_flags(const Choice *choice, const JobPlan *plan, GPtrArray *fla
                  (!is_for_experts || plan->training.shape.experts > 0))
             add_flag(plan, axis_names[i], flags);
     }
-    if (choice->of[AXIS_LIGHT_END])
+    if (choice->of[AXIS_BALANCED]) {
+        g_ptr_array_add(flags, g_strdup("--layer-split"));
+        g_ptr_array_add(flags, split_format(&plan->training));
+    } else if (plan->settings.recipe.layer_split == even_split) {
         add_flag(plan, "layer-split", flags);
+    }
 }

@@ -17,7 +17,7 @@ typedef enum {
     AXIS_ZERO,
     AXIS_VPP,
     AXIS_SCHEDULE,
-    AXIS_LIGHT_END, /* 1 where the last stage gives up layers for its head */
+    AXIS_BALANCED, /* 1 where the layers are split by time, and not by count */
     AXIS_COUNT,
 } LayoutAxis;
 
@@ -45,9 +45,11 @@ typedef bool ChoiceFunc(void *context, const Choice *choice);
 bool layouts_walk(const LayoutLists *lists, const JobInputs *job, Choice choice, int from, int to,
                   ChoiceFunc *visit, void *context);
 
-/* Makes the spec of one layout. Returns the layer split that it borrows, or NULL; the caller frees
- * it. */
-char *layouts_apply(const Choice *choice, const JobInputs *job, JobSpec *spec);
+/* Makes the spec of one layout. */
+void layouts_apply(const Choice *choice, const JobInputs *job, JobSpec *spec);
+
+/* Whether its plan came out as that of another choice. */
+bool layouts_is_twin(const Choice *choice, const JobPlan *plan);
 
 /* Appends a plan's layout as arguments of `run`. */
 void layouts_add_flags(const Choice *choice, const JobPlan *plan, GPtrArray *flags);

@@ -1,5 +1,7 @@
 #include "sweep/megatron.h"
 
+#include "model/split.h"
+
 enum { FIRST_BLACKWELL_CAPABILITY = 10 };
 
 const char *megatron_objection(const JobPlan *plan, unsigned *axes)
@@ -111,11 +113,8 @@ static void add_shape(GString *out, const Training *training)
 static void add_pipeline(GString *out, const Training *training)
 {
     uint32_t positions = training_positions(training);
-    bool is_even = true;
-    for (uint32_t i = 0; i < positions; i++)
-        is_even &= training->split[i] == training->split[0];
     add_count(out, "pipeline-model-parallel-size", training->layout.pp, 1);
-    if (is_even) {
+    if (split_is_even(training)) {
         add_count(out, "num-virtual-stages-per-pipeline-rank", training->chunks, 1);
         return;
     }

@@ -58,27 +58,14 @@ static bool may_matter(const Search *search, const Candidate *candidate, double 
                           candidate->peak_memory_bytes);
 }
 
-/* A candidate's plan, with the text that it borrows. */
-typedef struct {
-    JobPlan plan;
-    char *split;
-} PlannedLayout;
-
-static void planned_layout_clear(PlannedLayout *layout)
-{
-    job_plan_clear(&layout->plan);
-    g_free(layout->split);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlannedLayout, planned_layout_clear)
-
 static bool plan_layout(const Scenario *scenario, const Candidate *candidate, Notes *notes,
-                        PlannedLayout *layout, GError **error)
+                        JobPlan *plan, GError **error)
 {
     JobSpec spec = scenario->spec;
     if (!scenario->path)
-        layout->split = layouts_apply(&candidate->choice, &scenario->job, &spec);
+        layouts_apply(&candidate->choice, &scenario->job, &spec);
     return job_plan_settle((JobInputs){&spec, &scenario->platform, scenario->job.source}, notes,
-                           &layout->plan, error);
+                           plan, error);
 }
 
 static bool is_ruled_out_by_passes(const Search *search, const Candidate *candidate,
@@ -103,11 +90,11 @@ static bool run_trial(void *context, guint index, GError **error)
         return false;
     trial->notes = scenario->path ? notes_new() : NULL;
     g_autoptr(GError) cause = NULL;
-    g_auto(PlannedLayout) layout = {0};
+    g_auto(JobPlan) layout_plan = {0};
     g_autoptr(JobOutcome) outcome = NULL;
-    if (plan_layout(scenario, trial->candidate, trial->notes, &layout, &cause) &&
-        !is_ruled_out_by_passes(search, trial->candidate, &layout.plan))
-        outcome = job_simulate(&layout.plan, NULL, trial->notes, &cause);
+    if (plan_layout(scenario, trial->candidate, trial->notes, &layout_plan, &cause) &&
+        !is_ruled_out_by_passes(search, trial->candidate, &layout_plan))
+        outcome = job_simulate(&layout_plan, NULL, trial->notes, &cause);
     if (cause)
         trial->refusal = g_strdup(cause->message);
     else if (outcome)
@@ -188,10 +175,10 @@ static void add_notes_of_winner(const Search *search)
         candidate++;
     /* What holds for a shard's winner alone would mislead after the merge. */
     Notes *plan_notes = search->options->shard.count == 1 ? search->notes : NULL;
-    g_auto(PlannedLayout) layout = {0};
-    if (!plan_layout(scenario, candidate, plan_notes, &layout, NULL))
+    g_auto(JobPlan) layout_plan = {0};
+    if (!plan_layout(scenario, candidate, plan_notes, &layout_plan, NULL))
         return;
-    const JobPlan *plan = &layout.plan;
+    const JobPlan *plan = &layout_plan;
     g_autofree Blocks *blocks = blocks_new(&plan->training, job_plan_comm(plan));
     g_autoptr(Workload) workload =
         workload_from_model(&plan->training, blocks, job_plan_cluster(plan));
@@ -202,12 +189,12 @@ static void add_notes_of_winner(const Search *search)
 static void describe_closest(const SurveyPlan *plan, const Survey *survey, SweepOutcome *outcome)
 {
     const Scenario *scenario = plan->scenarios->list->pdata[survey->closest.scenario];
-    g_auto(PlannedLayout) layout = {0};
-    if (!plan_layout(scenario, &survey->closest, NULL, &layout, NULL))
+    g_auto(JobPlan) layout_plan = {0};
+    if (!plan_layout(scenario, &survey->closest, NULL, &layout_plan, NULL))
         return;
     g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
     add_scenario_flags(scenario, flags);
-    layouts_add_flags(&survey->closest.choice, &layout.plan, flags);
+    layouts_add_flags(&survey->closest.choice, &layout_plan, flags);
     outcome->closest_flags = arguments_join(flags);
     outcome->closest_excess_bytes = (uint64_t)MIN(ceil(survey->closest_excess_bytes), 0x1p62);
     if (plan->shard.count == 1)

@@ -9,6 +9,9 @@
 
 enum { MOST_BATCHES = 1 << 20, ORDER_BITS = 32 };
 
+/* The same layout as another, and so not counted at all. */
+#define DROP_AS_TWIN ((Drop)(DROP_COUNT + 1))
+
 /* A unit of work: the layouts of a scenario that have the same groups of ranks. */
 typedef struct {
     uint32_t scenario;
@@ -21,16 +24,16 @@ typedef struct {
     const JobInputs *job;
     Candidate candidate; /* the one at hand */
     uint64_t family;     /* counts the sets of layouts that share their blocks */
-    Blocks *blocks;
-    int blocks_gradients; /* Gradients that the blocks were built for; unset where there are none */
-    Bounder *bounder;     /* NULL to stop at the first layout that fits */
-    int bounder_passes; /* passes_key() that it has taken the blocks for; unset where it has not */
+    BlockCache blocks;
+    uint64_t bounder_builds; /* of the blocks, when it took them */
+    Bounder *bounder;        /* NULL to stop at the first layout that fits */
+    int bounder_passes;      /* passes_key() that it has taken the blocks for */
     Survey *survey;
 } Surveyor;
 
 static void surveyor_clear(Surveyor *surveyor)
 {
-    g_free(surveyor->blocks);
+    block_cache_clear(&surveyor->blocks);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Surveyor, surveyor_clear)
 
@@ -66,14 +69,9 @@ static bool is_refused_by_megatron(const Surveyor *surveyor, const JobPlan *plan
 static bool fits(Surveyor *surveyor, const JobPlan *plan)
 {
     Survey *survey = surveyor->survey;
-    if (surveyor->blocks_gradients != plan->training.recipe.gradients) {
-        g_free(surveyor->blocks);
-        surveyor->blocks = blocks_new(&plan->training, job_plan_comm(plan));
-        surveyor->blocks_gradients = plan->training.recipe.gradients;
-        surveyor->bounder_passes = CHOICE_UNSET;
-    }
-    Memory memory = memory_peak_of(&plan->training, surveyor->blocks, &plan->settings.step,
-                                   job_plan_cluster(plan));
+    const Blocks *blocks = block_cache_get(&surveyor->blocks, &plan->training, job_plan_comm(plan));
+    Memory memory =
+        memory_peak_of(&plan->training, blocks, &plan->settings.step, job_plan_cluster(plan));
     double excess_bytes = memory_excess_bytes(&memory);
     surveyor->candidate.peak_memory_bytes = memory_whole_peak_bytes(&memory);
     if (excess_bytes > 0 &&
@@ -90,8 +88,8 @@ static Drop judge(Surveyor *surveyor, const JobSpec *spec, JobPlan *plan)
     const JobInputs *job = surveyor->job;
     Survey *survey = surveyor->survey;
     g_autoptr(GError) error = NULL;
-    if (!job_plan_settle((JobInputs){spec, job->platform, job->source}, NULL, plan,
-                         survey->first_refusal ? NULL : &error)) {
+    if (!job_plan_settle((JobInputs){spec, job->platform, job->source, &surveyor->blocks}, NULL,
+                         plan, survey->first_refusal ? NULL : &error)) {
         if (error)
             survey->first_refusal = g_strdup(error->message);
         return refusal_of(job, surveyor->candidate.choice.of);
@@ -103,6 +101,8 @@ static Drop judge(Surveyor *surveyor, const JobSpec *spec, JobPlan *plan)
                 "%s: several chunks need several stages; expected --vpp 1", spec->recipe.model);
         return DROP_RULES;
     }
+    if (layouts_is_twin(&surveyor->candidate.choice, plan))
+        return DROP_AS_TWIN;
     if (is_refused_by_megatron(surveyor, plan))
         return DROP_MEGATRON;
     return fits(surveyor, plan) ? DROP_COUNT : DROP_MEMORY;
@@ -121,14 +121,20 @@ static bool visit_layout(void *context, const Choice *choice)
     candidate->choice = *choice;
     candidate->order++;
     JobSpec spec;
-    G_GNUC_UNUSED g_autofree char *split = layouts_apply(choice, surveyor->job, &spec);
+    layouts_apply(choice, surveyor->job, &spec);
     JobPlan plan;
     Drop drop = judge(surveyor, &spec, &plan);
+    if (drop == DROP_AS_TWIN) {
+        job_plan_clear(&plan);
+        return true;
+    }
     if (drop < DROP_COUNT) {
         surveyor->survey->dropped[drop]++;
     } else if (surveyor->bounder) {
-        if (surveyor->bounder_passes != passes_key(&plan.settings.step))
-            bounder_take_blocks(surveyor->bounder, &plan, surveyor->blocks);
+        if (surveyor->bounder_builds != surveyor->blocks.builds ||
+            surveyor->bounder_passes != passes_key(&plan.settings.step))
+            bounder_take_blocks(surveyor->bounder, &plan, surveyor->blocks.blocks);
+        surveyor->bounder_builds = surveyor->blocks.builds;
         surveyor->bounder_passes = passes_key(&plan.settings.step);
         candidate->least_score =
             score_of(surveyor->plan->rank_by, &plan, bound_by_stages(surveyor->bounder, &plan));
@@ -149,7 +155,7 @@ static bool visit_family(void *context, const Choice *choice)
     Surveyor *surveyor = context;
     const SurveyPlan *plan = surveyor->plan;
     bool is_own = surveyor->family++ % plan->shard.count == plan->shard.index;
-    surveyor->blocks_gradients = CHOICE_UNSET;
+    block_cache_clear(&surveyor->blocks);
     return progress_check(plan->progress, NULL) &&
            layouts_walk(plan->lists, surveyor->job, *choice, AXIS_AFTER_BLOCKS, AXIS_COUNT,
                         is_own ? visit_layout : pass_over, surveyor);

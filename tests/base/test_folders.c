@@ -40,8 +40,7 @@ Test(folders, a_cycle_would_be_found)
 
 Test(folders, modules_include_each_other_in_no_circle)
 {
-    g_autofree char *order = shell_output(
-        "cd \"$ROOT/src\" && " ORDER_MODULES("$(ls -d */ | grep -vxE '(cluster|model)/')"));
+    g_autofree char *order = shell_output("cd \"$ROOT/src\" && " ORDER_MODULES("*/"));
     expect_contains(order, "\ncomm/fitted\n");
 }
 

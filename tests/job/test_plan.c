@@ -34,7 +34,7 @@ Test(plan, carries_what_is_not_modelled_to_the_report)
                         notes, &plan, NULL));
     g_autofree char *text = notes_text(notes);
     expect_contains(
-        text, "not simulated, though it changes the cost: logit_softcapping and rope_scaling");
+        text, "not simulated, though it may change the cost: logit_softcapping and rope_scaling");
     g_autoptr(JobOutcome) outcome = job_simulate(&plan, NULL, NULL, NULL);
     g_autoptr(json_object) document = json_new_document();
     run_report_add_json(document, outcome);

@@ -84,7 +84,8 @@ static void expect_bad_config(const char *text, const char *message)
 Test(shape, a_config_is_never_guessed_at)
 {
     expect_bad_config("{\"model_type\": \"mamba\", \"vocab_size\": 100, " LLAMA_KEYS "}", "mamba");
-    expect_bad_config("{\"model_type\": \"llama\", " LLAMA_KEYS "}", "vocab_size");
+    expect_bad_config("{\"model_type\": \"llama\", \"vocab_size\": null, " LLAMA_KEYS "}",
+                      "no vocab");
     expect_bad_config("{\"model_type\": \"llama\", \"vocab_size\": -1, " LLAMA_KEYS "}",
                       "vocab_size");
     expect_bad_config("{\"model_type\": \"llama\",\n\"vocab_size\" 1}", "config.json:2:");

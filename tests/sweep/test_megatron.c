@@ -27,7 +27,7 @@ Test(megatron, uneven_chunks_become_a_layout)
 {
     g_autofree char *line =
         shell_output("stepsim sweep --model deepseek-v3 --gpus 1024 --global-batch 1024 --seq 1024 "
-                     "--tp 2 --pp 4 --vpp 2 --ep 64" FIXED);
+                     "--tp 2 --pp 4 --vpp 2 --ep 64 --layer-split even" FIXED);
     expect_contains(line, "--pipeline-model-parallel-layout 'Et*7|t*8|t*8|t*8|t*8|t*8|t*7|t*7L'");
     expect_contains(line, "--moe-layer-freq '[0]*3+[1]*58'");
     expect_contains(line, "--expert-tensor-parallel-size 1");

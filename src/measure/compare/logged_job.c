@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/shape_file.h"
+#include "model/split.h"
 
 /* A rate and a step time that differ by more than this are of different batches. */
 #define RATE_TOLERANCE 0.2
@@ -113,8 +114,11 @@ bool logged_job_plan(const StepLog *log, uint32_t vocab, Notes *notes, Run *run,
     if (model ? !shape_load(model, notes, &shape, error) : !read_shape(log, &shape, error))
         return false;
     shape.vocab = vocab ? vocab : shape.vocab;
-    if (shape_settle(&shape, error))
+    if (shape_settle(&shape, error)) {
+        split_assume_usual(&run->spec.recipe, &shape,
+                           (uint64_t)run->spec.parallel.pp * MAX(run->spec.parallel.vpp, 1));
         run->source = job_source_of_model(&shape, (Place){0});
+    }
     if (!run->source || !job_plan_settle(run_inputs(run), notes, &run->plan, error)) {
         error_locate(error, (Place){log->job->source, 1});
         return false;

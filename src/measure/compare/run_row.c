@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "measure/compare/run_cells.h"
 #include "model/shape_file.h"
+#include "model/split.h"
 
 /* Columns that are an option of `run`, under its own name or the table's. */
 static const char *const option_columns[][2] = {
@@ -253,6 +254,8 @@ static bool plan(const TableRow *row, const RunContext *context, Notes *notes, R
     /* Published runs seldom state their expert TP, and none splits experts that are narrow. */
     if (run->spec.parallel.etp == 0 && shape.experts > 0 && shape.expert_ffn_hidden < shape.hidden)
         run->spec.parallel.etp = 1;
+    split_assume_usual(&run->spec.recipe, &shape,
+                       (uint64_t)run->spec.parallel.pp * MAX(run->spec.parallel.vpp, 1));
     run->source = job_source_of_model(&shape, (Place){0});
     not_modelled_note(run->source->not_modelled, notes);
     if (!settle(row, &cells, run, error))

@@ -17,7 +17,7 @@ static void list(Operators *ops)
 const LayerKind dense_mlp_kind = {
     'D',
     false,
-    "dense MLP",
+    "a dense MLP",
     "mlp_column",
     "recompute_mlp",
     .required = {"ffn_hidden"},

@@ -169,7 +169,7 @@ const LayerKind experts_kind = {
 const LayerKind shared_experts_kind = {
     'S',
     false,
-    "experts with a shared MLP",
+    "experts and a shared MLP",
     "moe_dispatch",
     "recompute_moe",
     .keys = shared_keys,

@@ -1,0 +1,8 @@
+/* Splits the layers so that the stages take about the same time. */
+#pragma once
+
+#include "model/blocks.h"
+
+/* Replaces `training->split`, and is true, where that shortens the slowest stage. The embedding,
+ * the head and the like count too. */
+bool balance_split(Training *training, const Blocks *blocks);
