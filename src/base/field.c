@@ -207,7 +207,7 @@ static void unset(const Field *field, void *value)
         *(uint32_t *)value = 0;
         break;
     case FIELD_REAL:
-        *(double *)value = field->units ? -1 : 0;
+        *(double *)value = field->units || field->starts_unset ? -1 : 0;
         break;
     case FIELD_BYTES:
         *(uint64_t *)value = BYTES_UNSET;

@@ -47,6 +47,7 @@ typedef struct {
     const char *alias;      /* another name for it */
     char letter;            /* a short flag */
     const Unit *units;
+    bool starts_unset; /* a real number without units that is -1, not 0, until it is given */
     /* Where real ones lie, well inside `min` and `max`; zeroed for a number that is not physical.
      */
     struct {

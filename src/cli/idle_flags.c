@@ -17,6 +17,7 @@ static const char *const reasons[LACK_COUNT] = {
     [LACK_ALGORITHMS] = "unless --comm is fitted or nccl",
     [LACK_LINKS] = "under --busbw or --comm torch, which have bandwidths of their own",
     [LACK_SLOWDOWN] = "under --busbw, where traffic never slows compute",
+    [LACK_FOOTPRINTS] = "beside overlap_slowdown, which sets one slowdown for all traffic",
     [LACK_TUNER_PLUGIN] = "under NCCL's own tuner; see --tuner",
     [LACK_LEAF_SIZE] = "without nodes_per_leaf, since all nodes are then on one leaf",
     [LACK_OVERSUBSCRIPTION] = "without an oversubscription above 1",
@@ -79,8 +80,10 @@ typedef struct {
     "nic_efficiency nic_ramp_mib net_* domain_* nvlink_ramp_mib launch_us thread_launch_us ll_* "  \
     "ll128_* simple_hop_us setup_us local_copy_share tree_efficiency nvls_* p2p_* gpu_family "     \
     "fabric_family nodes_per_leaf oversubscription"
+#define GPU_SIZE_KEYS "hbm_GBps sms"
+#define CHANNEL_KEYS "channel_* most_channels"
 #define COMPUTE_KEYS                                                                               \
-    "*_tflops memory_gib reserve_gib hbm_* sms kernel_us gemm_* fp?_share wave_share "             \
+    "*_tflops memory_gib reserve_gib hbm_efficiency kernel_us gemm_* fp?_share wave_share "        \
     "misaligned_share expert_us attention_* softmax_share delta_net_share kimi_share "             \
     "mamba_share scan_chunk_us *_watts sustained_clock architecture speed_spread *.*"
 
@@ -92,17 +95,19 @@ static const Rule rules[] = {
     {LACK_STEP, .table = step_fields},
     {LACK_STEP, .table = condition_fields},
     {LACK_STEP, .table = file_fields},
-    {LACK_STEP, "workload", COMPUTE_KEYS " kernel_family overlap_slowdown gpu_hour_price"},
+    {LACK_STEP, "workload",
+     COMPUTE_KEYS " kernel_family overlap_slowdown gpu_hour_price " GPU_SIZE_KEYS " " CHANNEL_KEYS},
     {LACK_MODEL, .keys = COMPUTE_KEYS},
 
     {LACK_OTHER_RANKS, "comm busbw algo proto tuner product overlap free",
-     FITTED_KEYS " nvlink_* overlap_slowdown"},
+     FITTED_KEYS " nvlink_* overlap_slowdown " CHANNEL_KEYS},
     {LACK_NCCL_MODEL, "tuner product", "collnet cpu product", .unless = "nccl"},
     {LACK_TORCH_MODEL, .keys = "intra_node_bw inter_node_bw"},
     {LACK_ALGORITHMS, "algo proto", "nic_latency_us nccl_proto"},
     {LACK_FITTED_MODEL, .keys = FITTED_KEYS},
     {LACK_LINKS, .keys = "nic_gbps nics_per_node nvlink_GBps nvlink_efficiency scale_up"},
-    {LACK_SLOWDOWN, .keys = "overlap_slowdown"},
+    {LACK_SLOWDOWN, .keys = "overlap_slowdown " CHANNEL_KEYS},
+    {LACK_FOOTPRINTS, .keys = CHANNEL_KEYS},
     {LACK_TUNER_PLUGIN, "product resolve", "product"},
     {LACK_CLUSTER_PROTOCOLS, .keys = "nccl_proto"},
     {LACK_LEAF_SIZE, .keys = "oversubscription", .unless = "1"},

@@ -45,7 +45,10 @@ typedef struct {
     double nvls_tree_efficiency;
     double p2p_channel_GBps;
     double p2p_serial_mib;
-    double overlap_slowdown;
+    double channel_GBps;
+    uint32_t most_channels;
+    double channel_hbm_passes;
+    double overlap_slowdown;         /* negative where it is not given */
     char kernel_family[LABEL_BYTES]; /* likewise, for the constants of compute */
     char architecture[LABEL_BYTES];  /* and for those that GPUs of one design share */
     double reserve_gib;

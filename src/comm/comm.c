@@ -138,8 +138,3 @@ CommCost comm_cost(const Comm *comm, const CommCall *call, Notes *notes)
                   collective_names[call->collective.kind], call->shape.ranks);
     return cost;
 }
-
-double comm_overlap_slowdown(const Comm *comm)
-{
-    return comm->model == COMM_BUSBW ? 0 : comm->cluster->gpu.overlap_slowdown;
-}

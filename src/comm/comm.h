@@ -37,6 +37,3 @@ CommCost comm_cost(const Comm *comm, const CommCall *call, Notes *notes);
 
 /* Sets the error of a call that the filter leaves no pair, and is false. */
 bool comm_fail_as_unserved(const Comm *comm, const CommCall *call, GError **error);
-
-/* The share of its speed that compute loses beside a collective. */
-double comm_overlap_slowdown(const Comm *comm);

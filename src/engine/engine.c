@@ -267,7 +267,7 @@ bool engine_run(const EngineJob *job, Progress *progress, EngineOutcome *outcome
         .ranks_met = g_new0(uint32_t, (size_t)job->cohort_count * ENGINE_STREAMS),
         .scratch = {.tallies = outcome->tallies,
                     .weight = 1,
-                    .slowed_speed = 1 - job->overlap_slowdown,
+                    .most_loss = job->most_loss,
                     .on_sent = deliver,
                     .on_meet = meet,
                     .context = &engine},

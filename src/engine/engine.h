@@ -25,7 +25,7 @@ typedef struct {
     NextRoutineFunc *next_routine;
     void *script;
     uint64_t expected_routine_runs; /* for the progress display */
-    double overlap_slowdown;        /* below 1 */
+    double most_loss;               /* of compute's speed, to the transfers beside it; below 1 */
     bool without_shortcuts;         /* slower, for the same result */
     const Observer *observer;       /* may be NULL */
 } EngineJob;

@@ -20,6 +20,22 @@ typedef enum {
     OP_BARRIER,  /* until every rank is at a barrier */
 } OpKind;
 
+enum { FOOTPRINT_PARTS = 50000 };
+
+/* What a transfer takes of its GPU while it holds its link, in FOOTPRINT_PARTS. */
+typedef struct {
+    uint16_t sms;
+    uint16_t hbm; /* of the bandwidth; 1/k of this where k transfers share the link */
+} Footprint;
+
+/* The share of its speed that compute loses where so many parts are taken. */
+static inline double footprint_loss(double sms, double hbm)
+{
+    if (sms >= FOOTPRINT_PARTS || hbm >= FOOTPRINT_PARTS)
+        return 1;
+    return 1 - (1 - sms * (1.0 / FOOTPRINT_PARTS)) * (1 - hbm * (1.0 / FOOTPRINT_PARTS));
+}
+
 typedef struct {
     int64_t work_ns;    /* of a transfer: with its link to itself */
     int64_t latency_ns; /* comes first, and holds no link */
@@ -29,10 +45,10 @@ typedef struct {
         uint32_t count;
         uint32_t streams; /* a bit each */
     };
-    OpKind kind;
+    Footprint footprint;
+    OpKind kind : 8;
     uint8_t stream;
     uint8_t link;
-    bool slows_compute;
     bool opens_call : 1; /* false for the later pieces of a collective that is cut up */
     bool meets : 1;      /* starts only once the rank's whole cohort has come to it */
 } Op;
@@ -59,5 +75,6 @@ typedef struct {
     int64_t compute_ns;
     int64_t comm_ns;    /* from the head of its stream to its end */
     int64_t exposed_ns; /* the idle time of the compute stream that its end ended */
+    int64_t slowed_ns;  /* what it added to the compute beside it, of any account */
     int64_t calls;
 } Tally;

@@ -43,11 +43,6 @@ static void push(Stream *stream, Transfer transfer)
     stream->ring[(stream->finished + stream->pending++) & (stream->capacity - 1)] = transfer;
 }
 
-static int64_t stretch(int64_t time_ns, double factor)
-{
-    return (int64_t)ceil((double)time_ns * factor);
-}
-
 /* k transfers on a link each advance at 1/k, so a change of k moves their ends. */
 static inline void set_link_users(Rank *rank, uint8_t link, uint32_t users)
 {
@@ -63,14 +58,80 @@ static inline void set_link_users(Rank *rank, uint8_t link, uint32_t users)
     }
 }
 
-static void set_slowing_transfers(Rank *rank, uint32_t count)
+static inline double hbm_parts(const Rank *rank, const Op *op)
 {
-    bool was_slowed = rank->slowing_transfers > 0;
-    rank->slowing_transfers = count;
-    if (rank->state == RANK_COMPUTING && was_slowed != (count > 0))
-        rank->due_ns =
-            rank->now_ns + stretch(rank->due_ns - rank->now_ns,
-                                   was_slowed ? rank->slowed_speed : 1 / rank->slowed_speed);
+    return (double)op->footprint.hbm / rank->link_users[op->link];
+}
+
+/* Sets the end of the compute under way, by the transfers that now run beside it. */
+static inline void pace_compute(Rank *rank)
+{
+    rank->paced_ns = rank->now_ns;
+    rank->due_ns = rank->now_ns + rank->left_ns;
+    if (!rank->slowing_streams)
+        return;
+    double sms = 0;
+    double hbm = 0;
+    for (uint32_t left = rank->slowing_streams; left; left &= left - 1) {
+        const Op *op = head_of(&rank->streams[lowest_stream(left)])->op;
+        sms += op->footprint.sms;
+        hbm += hbm_parts(rank, op);
+    }
+    rank->loss = MIN(footprint_loss(sms, hbm), rank->most_loss);
+    rank->due_ns = rank->now_ns + (int64_t)ceil((double)rank->left_ns / (1 - rank->loss));
+}
+
+static inline double parts_held(const Rank *rank, const Op *op)
+{
+    return op->footprint.sms + hbm_parts(rank, op);
+}
+
+/* Divides compute's loss among the transfers beside it, by what each holds, to the nanosecond. */
+static void charge_loss(Rank *rank, int64_t lost_ns)
+{
+    double parts = 0;
+    for (uint32_t left = rank->slowing_streams; left; left &= left - 1)
+        parts += parts_held(rank, head_of(&rank->streams[lowest_stream(left)])->op);
+    for (uint32_t left = rank->slowing_streams; left; left &= left - 1) {
+        const Op *op = head_of(&rank->streams[lowest_stream(left)])->op;
+        int64_t own_ns = lost_ns;
+        if (left & (left - 1)) {
+            own_ns = (int64_t)((double)lost_ns * parts_held(rank, op) / parts);
+            parts -= parts_held(rank, op);
+        }
+        rank->tallies[op->account].slowed_ns += rank->weight * own_ns;
+        lost_ns -= own_ns;
+    }
+}
+
+/* Divides the time since pace_compute() into work done and time lost. */
+static inline void settle_compute(Rank *rank)
+{
+    int64_t passed_ns = rank->now_ns - rank->paced_ns;
+    int64_t done_ns = passed_ns;
+    if (rank->slowing_streams && passed_ns > 0) {
+        done_ns = rank->now_ns == rank->due_ns
+                      ? rank->left_ns
+                      : MIN((int64_t)((double)passed_ns * (1 - rank->loss)), rank->left_ns);
+        charge_loss(rank, passed_ns - done_ns);
+    }
+    rank->left_ns -= done_ns;
+}
+
+/* A transfer takes its link or lets go of it, which changes the speed of all that runs. */
+static void set_holds_link(Rank *rank, Stream *stream, bool holds)
+{
+    const Op *op = head_of(stream)->op;
+    bool is_computing = rank->state == RANK_COMPUTING;
+    if (is_computing)
+        settle_compute(rank);
+    stream->holds_link = false;
+    set_link_users(rank, op->link, rank->link_users[op->link] + (holds ? 1U : -1U));
+    stream->holds_link = holds;
+    if (op->footprint.sms + op->footprint.hbm > 0 && rank->most_loss > 0)
+        rank->slowing_streams ^= 1U << op->stream;
+    if (is_computing)
+        pace_compute(rank);
 }
 
 static bool wait_is_over(const Rank *rank, const Op *op)
@@ -84,10 +145,7 @@ static bool wait_is_over(const Rank *rank, const Op *op)
 static void take_link(Rank *rank, Stream *stream)
 {
     const Op *op = head_of(stream)->op;
-    set_link_users(rank, op->link, rank->link_users[op->link] + 1);
-    if (op->slows_compute)
-        set_slowing_transfers(rank, rank->slowing_transfers + 1);
-    stream->holds_link = true;
+    set_holds_link(rank, stream, true);
     stream->due_ns = rank->now_ns + op->work_ns * rank->link_users[op->link];
 }
 
@@ -111,12 +169,8 @@ static void finish_head(Rank *rank, Stream *stream)
 {
     Transfer transfer = *head_of(stream);
     const Op *op = transfer.op;
-    if (stream->holds_link) {
-        stream->holds_link = false;
-        set_link_users(rank, op->link, rank->link_users[op->link] - 1);
-        if (op->slows_compute)
-            set_slowing_transfers(rank, rank->slowing_transfers - 1);
-    }
+    if (stream->holds_link)
+        set_holds_link(rank, stream, false);
     Tally *tally = &rank->tallies[op->account];
     tally->comm_ns += rank->weight * (rank->now_ns - stream->began_ns);
     tally->calls += rank->weight * op->opens_call;
@@ -167,9 +221,8 @@ void rank_execute(Rank *rank, const Op *op)
     switch (op->kind) {
     case OP_COMPUTE:
         rank->state = RANK_COMPUTING;
-        rank->due_ns =
-            rank->now_ns +
-            (rank->slowing_transfers ? stretch(op->work_ns, 1 / rank->slowed_speed) : op->work_ns);
+        rank->left_ns = op->work_ns;
+        pace_compute(rank);
         break;
     case OP_TRANSFER:
         queue_transfer(rank, op);
@@ -206,6 +259,7 @@ void rank_advance(Rank *rank, int64_t time_ns)
     if (rank->due_ns != time_ns)
         return;
     if (rank->state == RANK_COMPUTING) {
+        settle_compute(rank);
         rank->tallies[rank->op->account].compute_ns += rank->weight * (time_ns - rank->since_ns);
         tell(rank, EVENT_COMPUTE, rank->op, rank->since_ns);
     }

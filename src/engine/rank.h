@@ -35,7 +35,7 @@ typedef struct {
     uint32_t index;
     Tally *tallies;
     int64_t weight;        /* how many times each event counts in the tallies */
-    double slowed_speed;   /* of compute beside a collective */
+    double most_loss;      /* see EngineJob */
     RankSentFunc *on_sent; /* for transfers that have a channel */
     RankMeetFunc *on_meet; /* for those that meet, at the head of their stream */
     void *context;
@@ -46,9 +46,14 @@ typedef struct {
     const Op *op; /* that the compute stream is at */
     int64_t since_ns;
     int64_t due_ns;
+    /* Of the compute under way: `left_ns` of work remained at `paced_ns`, and `loss` holds since.
+     */
+    int64_t paced_ns;
+    int64_t left_ns;
+    double loss;
     uint32_t busy_streams; /* a bit each */
     uint32_t link_users[ENGINE_LINKS];
-    uint32_t slowing_transfers;
+    uint32_t slowing_streams;  /* whose heads hold a link and have a footprint, a bit each */
     uint32_t shared_transfers; /* pending ones that concern other ranks */
     Stream streams[ENGINE_STREAMS];
 } Rank;

@@ -15,7 +15,7 @@ static void reset(Rank *rank)
     rank->state = RANK_READY;
     rank->now_ns = 0;
     rank->busy_streams = 0;
-    rank->slowing_transfers = 0;
+    rank->slowing_streams = 0;
     for (size_t i = 0; i < ENGINE_LINKS; i++)
         rank->link_users[i] = 0;
     for (size_t i = 0; i < ENGINE_STREAMS; i++) {

@@ -15,6 +15,7 @@ static void set_comm(Lacks *lacks, const Comm *comm, bool may_stand_in)
     lacks_set(lacks, LACK_ALGORITHMS, !is_fitted && !is_nccl);
     lacks_set(lacks, LACK_LINKS, !is_fitted && !is_nccl);
     lacks_set(lacks, LACK_SLOWDOWN, comm->model == COMM_BUSBW);
+    lacks_set(lacks, LACK_FOOTPRINTS, comm->cluster->gpu.overlap_slowdown >= 0);
     lacks_set(lacks, LACK_TUNER_PLUGIN, !is_nccl || comm->tuner.kind == TUNER_NCCL);
     lacks_set(lacks, LACK_LEAF_SIZE, comm->cluster->nodes_per_leaf == 0);
     lacks_set(lacks, LACK_OVERSUBSCRIPTION, comm->cluster->oversubscription <= 1);

@@ -12,6 +12,8 @@ static void write_heading(FILE *out)
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
         for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
             fprintf(out, ",%s_%s", phase_names[phase], columns[i]);
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+        fprintf(out, ",%s_slowed_us", phase_names[phase]);
     fputc('\n', out);
 }
 
@@ -44,6 +46,8 @@ void run_report_write_csv(FILE *out, const Result *result)
             fprintf(out, "%u,%u,%s,%" PRIu64, stage, i, name->str, line->count);
             for (Phase phase = 0; phase < PHASE_COUNT; phase++)
                 write_cell(out, &line->cells[phase], &result->layout);
+            for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+                fprintf(out, ",%s", units_format_us(line->cells[phase].tally.slowed_ns).text);
             fputc('\n', out);
         }
     }

@@ -14,6 +14,9 @@ static void add_breakdown(json_object *parent, const Breakdown *breakdown)
     json_object *shares = json_add_object(parent, "breakdown_us");
     for (size_t i = 0; i < SHARE_COUNT; i++)
         json_add_us(shares, share_names[i], breakdown->share_ns[i]);
+    json_object *slowed = json_add_object(parent, "slowed_us");
+    for (size_t i = 0; i < SLOWING_TRAFFIC_COUNT; i++)
+        json_add_us(slowed, traffic_names[i], breakdown->slowed_ns[i]);
 }
 
 static void add_exposures(json_object *document, const Result *result)

@@ -36,6 +36,19 @@ void share_table_add_time(TextTable *table, double time_ns, int64_t step_ns)
     text_table_add(table, "%.1f%%", 100 * share_of_step(time_ns, step_ns));
 }
 
+/* Indented, as they are part of the line above. */
+static void add_slowed(TextTable *table, const Breakdown *breakdown, int64_t step_ns)
+{
+    for (size_t i = 0; i < SLOWING_TRAFFIC_COUNT; i++) {
+        if (breakdown->slowed_ns[i] == 0)
+            continue;
+        g_autofree char *name = g_ascii_strup(traffic_names[i], -1);
+        text_table_add(table, "  of it, slowed by %s", name);
+        share_table_add_time(table, (double)breakdown->slowed_ns[i], step_ns);
+        text_table_add(table, "%s", "");
+    }
+}
+
 void share_table_write(FILE *out, const Breakdown *breakdown, int64_t step_ns,
                        const char *traffic_prefix, Style style)
 {
@@ -51,6 +64,8 @@ void share_table_write(FILE *out, const Breakdown *breakdown, int64_t step_ns,
         text_table_add(table, "%s%s", is_traffic ? traffic_prefix : "", name);
         share_table_add_time(table, time_ns, step_ns);
         text_table_add(table, "%s", drawn);
+        if (i == SHARE_COMPUTE)
+            add_slowed(table, breakdown, step_ns);
     }
     text_table_write(table, out, "  ");
 }

@@ -5,8 +5,8 @@
 #include "report/text_table.h"
 #include "step/result.h"
 
-/* A line with a bar for compute, and for each other share that has time. Traffic is labelled
- * "TP" and so on, after `traffic_prefix`. */
+/* A line with a bar for compute, with its slowdowns, and for each other share that has time.
+ * Traffic is labelled "TP" and so on, after `traffic_prefix`. */
 void share_table_write(FILE *out, const Breakdown *breakdown, int64_t step_ns,
                        const char *traffic_prefix, Style style);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/bounds.h"
+#include "step/footprint.h"
 
 G_STATIC_ASSERT((int)STREAM_PP_BACKWARD < (int)ENGINE_STREAMS);
 G_STATIC_ASSERT((int)LINK_COUNT == (int)ENGINE_LINKS);
@@ -92,14 +93,16 @@ static double group_nic_factor(const Emitter *emitter, Group group)
     return lanes_meet_in(group) ? emitter->stage_nic_factor : emitter->pace.nic;
 }
 
-static Op transfer_op(CommCost cost, uint32_t account)
+static Op transfer_op(Emitter *emitter, CommCall call, double nic_factor, uint32_t account)
 {
+    CommCost cost = cost_with_slow_nic(emitter, call, nic_factor);
     return (Op){
         .kind = OP_TRANSFER,
         .work_ns = whole_ns(cost.transfer_ns),
         .latency_ns = whole_ns(cost.latency_ns),
         .account = account,
         .channel = NO_CHANNEL,
+        .footprint = footprint_of_call(emitter->comm, &call, cost),
         .link = (uint8_t)cost.link,
         .opens_call = true,
     };
@@ -118,13 +121,11 @@ bool emitter_price(Emitter *emitter, Collective collective, int64_t delay_ns, ui
     if (shape->ranks == 1)
         return false;
     double nic_factor = emitter->lanes ? group_nic_factor(emitter, collective.group) : 1;
-    *op = transfer_op(cost_with_slow_nic(emitter, (CommCall){collective, *shape}, nic_factor),
-                      account);
+    *op = transfer_op(emitter, (CommCall){collective, *shape}, nic_factor, account);
     op->meets =
         emitter->lanes && lanes_count(emitter->lanes) > 1 && lanes_meet_in(collective.group);
     op->latency_ns += delay_ns;
     op->stream = (uint8_t)collective.group;
-    op->slows_compute = true;
     return true;
 }
 
@@ -135,6 +136,5 @@ Op emitter_price_send(Emitter *emitter, uint32_t to_stage, uint32_t account)
         {COLLECTIVE_SENDRECV, GROUP_PP, workload->pp_bytes},
         layout_pair_shape(&workload->layout, emitter->comm->cluster, emitter->stage, to_stage),
     };
-    return transfer_op(cost_with_slow_nic(emitter, call, pair_nic_factor(emitter, to_stage)),
-                       account);
+    return transfer_op(emitter, call, pair_nic_factor(emitter, to_stage), account);
 }

@@ -1,6 +1,7 @@
 library_sources += files(
   'critical_path.c',
   'emitter.c',
+  'footprint.c',
   'lanes.c',
   'nic_traffic.c',
   'options.c',

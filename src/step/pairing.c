@@ -1,5 +1,7 @@
 #include "step/pairing.h"
 
+#include "step/footprint.h"
+
 /* A layer has two exchanges in each direction. */
 enum { EXCHANGES_TO_PUT_OFF = 2 };
 
@@ -22,7 +24,7 @@ typedef struct {
 
 typedef struct {
     Emitter *emitter;
-    double slowed_speed;
+    double slowed_speed; /* of compute beside the latest exchange */
     uint32_t started[ENGINE_STREAMS];
     double now_ns;
     double exchanged_ns;
@@ -34,11 +36,10 @@ static Op op_at(const Pairing *pairing, uint32_t index)
     return g_array_index(pairing->emitter->ops, Op, index);
 }
 
-/* Of one of the ops that a side has left. */
-static double planned_ns(const Pairing *pairing, const Side *side, uint32_t offset)
+/* One of the ops that a side has left. */
+static Op planned_op(const Pairing *pairing, const Side *side, uint32_t offset)
 {
-    return op_time_ns(side->even_ops ? side->even_ops[offset]
-                                     : op_at(pairing, side->left.first + offset));
+    return side->even_ops ? side->even_ops[offset] : op_at(pairing, side->left.first + offset);
 }
 
 /* A side must not wait for the transfers that the other has started since its own. */
@@ -76,8 +77,9 @@ static bool needs_weight_grads(const Pairing *pairing, Op transfer)
             g_array_index(put_off, PutOff, put_off->len - 1).op.account == transfer.account);
 }
 
-static void take_transfer(Pairing *pairing, Side *side, Op op, double time_ns)
+static void take_transfer(Pairing *pairing, Side *side, Op op, Op planned)
 {
+    double time_ns = op_time_ns(planned);
     while (needs_weight_grads(pairing, op))
         take_oldest_put_off(pairing);
     emit(pairing->emitter, op);
@@ -87,6 +89,7 @@ static void take_transfer(Pairing *pairing, Side *side, Op op, double time_ns)
     if (traffic == TRAFFIC_EP) {
         pairing->exchanged_ns = MAX(pairing->exchanged_ns, pairing->now_ns) + time_ns;
         side->exchanged_ns = pairing->exchanged_ns;
+        pairing->slowed_speed = 1 - footprint_lone_loss(pairing->emitter->comm, planned.footprint);
     } else if (traffic == TRAFFIC_TP || traffic == TRAFFIC_CP) {
         side->blocking |= 1U << op.stream;
         pairing->now_ns += time_ns;
@@ -106,7 +109,8 @@ static void take_drain(Pairing *pairing, Side *side, Op op)
 static void take_op(Pairing *pairing, Side *side)
 {
     Op op = op_at(pairing, side->left.first);
-    double time_ns = planned_ns(pairing, side, 0);
+    Op planned = planned_op(pairing, side, 0);
+    double time_ns = op_time_ns(planned);
     side->left = (Span){side->left.first + 1, side->left.count - 1};
     side->left_ns -= time_ns;
     if (side->even_ops)
@@ -118,7 +122,7 @@ static void take_op(Pairing *pairing, Side *side)
     else if (op.kind == OP_COMPUTE)
         take_compute(pairing, op, time_ns);
     else if (op.kind == OP_TRANSFER)
-        take_transfer(pairing, side, op, time_ns);
+        take_transfer(pairing, side, op, planned);
     else if (op.kind == OP_DRAIN)
         take_drain(pairing, side, op);
     else if (op.kind == OP_WAIT)
@@ -174,13 +178,13 @@ static void interleave(Pairing *pairing, Side *sides)
 void pairing_emit(Emitter *emitter, PassToPair forward, PassToPair backward)
 {
     g_autoptr(GArray) put_off = g_array_new(FALSE, FALSE, sizeof(PutOff));
-    Pairing pairing = {emitter, 1 - comm_overlap_slowdown(emitter->comm), .put_off = put_off};
+    Pairing pairing = {emitter, 1, .put_off = put_off};
     Side sides[] = {{forward.ops, forward.even_ops}, {backward.ops, backward.even_ops}};
     for (Side *side = sides; side < sides + G_N_ELEMENTS(sides); side++) {
         for (size_t stream = 0; stream < ENGINE_STREAMS; stream++)
             side->started[stream] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
         for (uint32_t i = 0; i < side->left.count; i++)
-            side->left_ns += planned_ns(&pairing, side, i);
+            side->left_ns += op_time_ns(planned_op(&pairing, side, i));
     }
     interleave(&pairing, sides);
     for (Side *side = sides; side < sides + G_N_ELEMENTS(sides); side++)

@@ -1,6 +1,7 @@
 #include "step/program.h"
 
 #include "base/bounds.h"
+#include "step/footprint.h"
 #include "step/pairing.h"
 #include "step/pass_ops.h"
 
@@ -28,7 +29,7 @@ struct Program {
     const Workload *workload;
     const StepOptions *options;
     const Schedule *schedule;
-    double overlap_slowdown;
+    double most_loss;
     Lanes *lanes;
     uint32_t rank_count;
     GArray *ops;
@@ -203,7 +204,7 @@ static Program *write_program(const Workload *workload, const Comm *comm,
         .options = options,
         .schedule =
             workload->is_forward_only ? &forward_only_schedule : schedules[options->schedule],
-        .overlap_slowdown = comm_overlap_slowdown(comm),
+        .most_loss = footprint_most_loss(comm),
         .lanes = lanes,
         .rank_count = rank_count,
         .ops = g_array_new(FALSE, FALSE, sizeof(Op)),
@@ -307,7 +308,7 @@ const EngineOutcome *program_run(Program *program, const Observer *observer, boo
         .next_routine = next_routine,
         .script = program,
         .expected_routine_runs = (uint64_t)channel_count * workload->micro_batches,
-        .overlap_slowdown = program->overlap_slowdown,
+        .most_loss = program->most_loss,
         .without_shortcuts = tells_every_op || program->options->without_shortcuts,
         .observer = observer,
     };

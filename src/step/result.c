@@ -72,6 +72,9 @@ void result_fill_stage(Result *result, uint32_t stage, const Tally *tallies, int
             cell->tally = *tallies++;
             share_ns[SHARE_COMPUTE] += cell->tally.compute_ns;
             share_ns[SHARE_EXPOSED + group_traffic(cell->comm.group)] += cell->tally.exposed_ns;
+            if ((int)group_traffic(cell->comm.group) < SLOWING_TRAFFIC_COUNT)
+                filled->breakdown.slowed_ns[group_traffic(cell->comm.group)] +=
+                    cell->tally.slowed_ns;
             /* Only the run has counted a stage's messages, and how often sharded weights move. */
             if (cell->comm.group == GROUP_PP || group_traffic(cell->comm.group) == TRAFFIC_DP)
                 line->count = MAX(line->count, (uint64_t)cell->tally.calls);
@@ -97,6 +100,12 @@ void result_finish(Result *result, int64_t step_ns)
         }
         result->breakdown.share_ns[share] = mean_ns + remainder / stages;
         remainder %= stages;
+    }
+    for (size_t traffic = 0; traffic < SLOWING_TRAFFIC_COUNT; traffic++) {
+        double sum_ns = 0;
+        for (int64_t i = 0; i < stages; i++)
+            sum_ns += (double)result->stages[i].breakdown.slowed_ns[traffic];
+        result->breakdown.slowed_ns[traffic] = (int64_t)(sum_ns / (double)stages);
     }
 }
 

@@ -12,10 +12,14 @@ enum {
     SHARE_COUNT,
 };
 
+/* The kinds of Traffic that take SMs and HBM bandwidth from compute. */
+enum { SLOWING_TRAFFIC_COUNT = TRAFFIC_PP + 1 };
+
 extern const char *const share_names[SHARE_COUNT];
 
 typedef struct {
     int64_t share_ns[SHARE_COUNT];
+    int64_t slowed_ns[SLOWING_TRAFFIC_COUNT]; /* the part of compute that each adds beside it */
 } Breakdown;
 
 typedef struct {

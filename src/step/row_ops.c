@@ -1,8 +1,12 @@
 #include "step/row_ops.h"
 
+#include "step/footprint.h"
+
 /* How many pieces `tp` overlap cuts a collective and its matrix product into, as Transformer
  * Engine does by default. The last piece has nothing to hide behind. */
 enum { TP_PIECES = 4 };
+/* It gathers in a ring of copy engines, which one SM drives. */
+enum { TP_GATHER_SMS = 1, TP_REDUCE_SMS = 16 };
 
 static void emit_in_pieces(Emitter *emitter, int64_t compute_ns, Op transfer)
 {
@@ -31,6 +35,9 @@ static bool price(const RowOps *ops, const Row *row, Phase phase, Op *transfer)
                        emitter_account(ops->emitter, row->line, phase), transfer))
         return false;
     transfer->work_ns -= (int64_t)((double)transfer->work_ns * (double)work->saved_share);
+    if (work->held_sms > 0)
+        transfer->footprint =
+            footprint_on_sms(ops->emitter->comm, transfer->footprint, work->held_sms);
     return true;
 }
 
@@ -58,6 +65,9 @@ static uint32_t emit_work(const RowOps *ops, const Row *row, Phase phase, uint32
     bool has_transfer = work->start == START_AFTER && price(ops, row, phase, &transfer);
     if (has_transfer && !early && step_overlaps(ops->options, OVERLAP_TP) &&
         work->comm.group != GROUP_ETP && group_traffic(work->comm.group) == TRAFFIC_TP) {
+        transfer.footprint = footprint_on_sms(
+            ops->emitter->comm, transfer.footprint,
+            work->comm.kind == COLLECTIVE_ALL_GATHER ? TP_GATHER_SMS : TP_REDUCE_SMS);
         emit_in_pieces(ops->emitter, work->compute_ns, transfer);
         return 1U << transfer.stream;
     }

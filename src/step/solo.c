@@ -1,6 +1,7 @@
 #include "step/solo.h"
 
 #include "engine/shortcut.h"
+#include "step/footprint.h"
 #include "step/row_ops.h"
 
 /* The engine rounds to whole nanoseconds wherever a speed changes. */
@@ -59,7 +60,7 @@ SoloTimes solo_run(Solo *solo, Emitter *emitter, const StepOptions *options, con
         }
     }
     emitter->ops = solo->ops;
-    solo->rank.slowed_speed = 1 - comm_overlap_slowdown(emitter->comm);
+    solo->rank.most_loss = footprint_most_loss(emitter->comm);
     const RowOps ops = {emitter, options, &solo->stage};
     const Span all = {0, row_count};
     row_ops_forward(&ops, all, false);

@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 
 #include "model/to_workload.h"
+#include "step/footprint.h"
 #include "step/solo.h"
 
 /* A bucket's bytes come from a share in single precision, so they are known only this well. */
@@ -17,7 +18,8 @@
 /* Of a collective, or of several in a row. */
 typedef struct {
     double all_ns;
-    double work_ns; /* without the latency, which slows no compute */
+    double lost_ns;   /* by compute, if that runs beside all of it */
+    double most_loss; /* of compute's speed, at any time */
 } Transfer;
 
 typedef struct {
@@ -110,11 +112,13 @@ static void add_buckets(Emitter *emitter, Collective collective, double bytes, d
         collective.bytes = operators_whole_bytes(bytes * (1 + side * BUCKET_DOUBT));
         Op op = {0};
         emitter_price(emitter, collective, 0, 0, &op);
-        least =
-            (Transfer){MIN(least.all_ns, op_time_ns(op)), MIN(least.work_ns, (double)op.work_ns)};
+        double loss = footprint_lone_loss(emitter->comm, op.footprint);
+        least.all_ns = MIN(least.all_ns, op_time_ns(op));
+        least.lost_ns = MIN(least.lost_ns, loss * (double)op.work_ns);
+        sum->most_loss = MAX(sum->most_loss, loss);
     }
     sum->all_ns += count * least.all_ns;
-    sum->work_ns += count * least.work_ns;
+    sum->lost_ns += count * least.lost_ns;
 }
 
 /* The parameter traffic of `chunk` that goes with a kind of pass, on the busier of its two streams.
@@ -164,7 +168,8 @@ static void add_sync_of_every_pass(Bounder *bounder, const JobPlan *plan, const 
     /* With experts, the busier stream may differ between flows and between chunks. */
     if (plan->training.shape.experts == 0)
         position->every_pass_sync =
-            (Transfer){2 * gather.all_ns + reduce.all_ns, 2 * gather.work_ns + reduce.work_ns};
+            (Transfer){2 * gather.all_ns + reduce.all_ns, 2 * gather.lost_ns + reduce.lost_ns,
+                       MAX(gather.most_loss, reduce.most_loss)};
     else if (plan->training.chunks == 1)
         position->every_pass_sync = reduce;
 }
@@ -235,14 +240,17 @@ static double sync_excess_ns(const Position *first, PassKind pass)
 static double stage_with_traffic_ns(const JobPlan *plan, const Position *positions, uint32_t stage)
 {
     const Training *training = &plan->training;
-    double slowdown = comm_overlap_slowdown(job_plan_comm(plan));
     double traffic_ns = 0;
     double own_ns = 0;
+    double blocked_ns = 0;
+    double most_loss = 0;
     for (uint32_t i = stage; i < training_positions(training); i += training->layout.pp) {
         traffic_ns += positions[i].every_pass_sync.all_ns;
-        own_ns += positions[i].compute_ns + (1 - slowdown) * positions[i].blocked_ns +
-                  slowdown * positions[i].every_pass_sync.work_ns;
+        own_ns += positions[i].compute_ns + positions[i].every_pass_sync.lost_ns;
+        blocked_ns += positions[i].blocked_ns;
+        most_loss = MAX(most_loss, positions[i].every_pass_sync.most_loss);
     }
+    own_ns += (1 - most_loss) * blocked_ns;
     return training->micro_batches * MAX(traffic_ns, own_ns - ROUNDED_SHARE * traffic_ns);
 }
 

@@ -19,7 +19,8 @@ typedef enum {
 typedef struct {
     int64_t compute_ns;
     Collective comm;
-    Start start;
+    Start start : 8;
+    uint8_t held_sms; /* by a kernel of its own that moves the collective; 0 for NCCL's */
     /* The share of the collective's transfer that is saved, by sending once what several ranks of
      * a node want. */
     float saved_share;

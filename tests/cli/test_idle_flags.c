@@ -85,7 +85,8 @@ Test(idle_flags, of_a_cluster)
         {DENSE "--cluster gb200-nvl72", "--set nic_gbps=100", "where NVLink joins all the GPUs"},
         {DENSE, "--set fp8_tflops=100", "fp8_tflops has no effect without fp8"},
         {DENSE, "--set torch-eager.launch_us=900", "has no effect under --stack megatron-core"},
-        {FILE_JOB, "--set hbm_GBps=1000", "hbm_GBps has no effect on a workload file"},
+        {FILE_JOB, "--set bf16_tflops=100", "bf16_tflops has no effect on a workload file"},
+        {DENSE "--set overlap_slowdown=0.3", "--set most_channels=8", "beside overlap_slowdown"},
     };
     expect_notes(cases, G_N_ELEMENTS(cases));
 }

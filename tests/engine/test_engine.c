@@ -19,7 +19,7 @@ typedef struct {
 } Times;
 
 /* Rank 0 runs the first `split` ops, and rank 1 the rest. Channel 0 leads to rank 1. */
-static Times run(const Op *ops, uint32_t count, uint32_t split, double slowdown)
+static Times run(const Op *ops, uint32_t count, uint32_t split, double most_loss)
 {
     Times times = {0};
     EngineJob job = {
@@ -31,7 +31,7 @@ static Times run(const Op *ops, uint32_t count, uint32_t split, double slowdown)
         .channel_count = 1,
         .next_routine = run_once,
         .script = (bool[2]){false},
-        .overlap_slowdown = slowdown,
+        .most_loss = most_loss,
     };
     EngineOutcome outcome = {times.tallies, times.idle_ns};
     expect(engine_run(&job, NULL, &outcome, NULL));
@@ -49,7 +49,7 @@ static Op transfer(uint8_t stream, uint8_t link, int64_t latency_ns, int64_t wor
                 .kind = OP_TRANSFER,
                 .stream = stream,
                 .link = link,
-                .slows_compute = true};
+                .footprint = {FOOTPRINT_PARTS}};
 }
 
 static Op compute(int64_t work_ns)
@@ -105,6 +105,37 @@ Test(engine, compute_beside_a_transfer_loses_its_share)
 {
     Times times = run((Op[]){transfer(0, 0, 0, 1000), compute(2000)}, 2, 2, 0.25);
     expect_near(times.tallies[2].compute_ns, 2000 + 0.25 * 1000, 1);
+}
+
+/* With a fifth of the SMs and half of the HBM bandwidth. */
+static Op heavy_transfer(uint8_t stream, uint8_t link, int64_t latency_ns, int64_t work_ns)
+{
+    Op op = transfer(stream, link, latency_ns, work_ns);
+    op.footprint = (Footprint){FOOTPRINT_PARTS / 5, FOOTPRINT_PARTS / 2};
+    return op;
+}
+
+Test(engine, compute_keeps_the_sms_and_the_hbm_that_a_transfer_leaves)
+{
+    Times times = run((Op[]){heavy_transfer(0, 0, 300, 1000), compute(2000)}, 2, 2, 0.9);
+    expect_near(times.tallies[0].slowed_ns, (1 - 0.8 * 0.5) * 1000, 1);
+    expect_equal(times.tallies[2].compute_ns, 2000 + times.tallies[0].slowed_ns);
+}
+
+Test(engine, transfers_that_share_a_link_keep_their_sms_but_halve_their_hbm_traffic)
+{
+    const Op ops[] = {heavy_transfer(0, 0, 0, 1000), heavy_transfer(1, 0, 0, 1000), compute(2000)};
+    Times times = run(ops, 3, 3, 0.9);
+    expect_near(times.tallies[0].slowed_ns, (1 - 0.6 * 0.5) * 2000 / 2, 1);
+    expect_equal(times.tallies[2].compute_ns,
+                 2000 + times.tallies[0].slowed_ns + times.tallies[1].slowed_ns);
+}
+
+Test(engine, a_transfer_slows_nothing_once_compute_has_ended)
+{
+    Times times = run((Op[]){heavy_transfer(0, 0, 0, 9000), compute(400), drain}, 3, 3, 0.9);
+    expect_near(times.tallies[0].slowed_ns, 400 / (0.8 * 0.5) - 400, 1);
+    expect_equal(times.end_ns, 9000);
 }
 
 Test(engine, a_receiver_idles_until_the_data_is_ready_and_is_then_exposed)

@@ -118,7 +118,8 @@ static void expect_sums_of_csv(const Trace *trace)
     for (char **line = lines + 1; *line; line++) {
         g_auto(GStrv) cells = g_strsplit(*line, ",", -1);
         for (size_t i = 0; columns[i]; i++) {
-            if (!g_str_has_suffix(columns[i], "_us"))
+            /* A slowdown is part of other cells' compute, and has no slice of its own. */
+            if (!g_str_has_suffix(columns[i], "_us") || g_str_has_suffix(columns[i], "_slowed_us"))
                 continue;
             g_autofree char *key = g_strjoin(",", cells[0], cells[1], columns[i], NULL);
             expect_text_at(key, units_format_us(sum_ns_of(trace, key)).text, cells[i]);

@@ -47,7 +47,7 @@ static void add_csv_line(const char *line, double (*sums_us)[SHARE_COUNT])
     enum { FIRST_CELL = 4, CELL_COLUMNS = 8, EXPOSED = 2, GROUP = 4 };
     g_auto(GStrv) columns = g_strsplit(line, ",", -1);
     double *stage_us = sums_us[g_ascii_strtoull(columns[0], NULL, 10)];
-    for (size_t at = FIRST_CELL; columns[at]; at += CELL_COLUMNS) {
+    for (size_t at = FIRST_CELL; at < FIRST_CELL + PHASE_COUNT * CELL_COLUMNS; at += CELL_COLUMNS) {
         stage_us[SHARE_COMPUTE] += g_ascii_strtod(columns[at], NULL);
         for (Traffic traffic = 0; traffic < TRAFFIC_COUNT; traffic++)
             if (g_str_has_prefix(columns[at + GROUP], traffic_names[traffic]))

@@ -28,7 +28,6 @@ static const FitConstant all_constants[] = {
     {"nic_efficiency", 0.1, 0.99, 1, "fabric_family"},
     {"net_p2p_efficiency", 0.1, 0.99, 1, "fabric_family"},
     {"sustained_clock", 0.3, 1.3, 2, "architecture"},
-    {"overlap_slowdown", 0.02, 0.5, 1},
     STACK("megatron-core"),
     STACK("megatron-legacy"),
     STACK("torch-eager"),

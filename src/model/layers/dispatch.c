@@ -4,6 +4,8 @@
 
 /* A byte a value and an fp32 scale for every 128, beside two bytes a value. */
 #define FP8_WITH_SCALES ((1 + 4.0 / 128) / 2)
+/* Megatron's default. */
+#define DEEPEP_SMS 20
 
 static GroupShape experts_shape(const Operators *ops)
 {
@@ -61,7 +63,9 @@ void dispatch_exchange(Operators *ops, double values, Phase to_experts, GroupLim
         bool is_cast = phase == to_experts && recipe_is_fp8(&ops->training->recipe) && is_fused;
         Work *work = operators_collective(ops, phase, COLLECTIVE_ALLTOALL, GROUP_EP,
                                           values * (is_cast ? FP8_WITH_SCALES : 1), START_AFTER);
-        if (work && is_fused)
+        if (work && is_fused) {
             work->saved_share = (float)saved_share(ops, limit);
+            work->held_sms = DEEPEP_SMS;
+        }
     }
 }

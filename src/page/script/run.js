@@ -9,7 +9,7 @@ import {
     whatIfSection,
 } from "./run_causes.js";
 import { exposedSection } from "./run_exposed.js";
-import { ofStep, partsOf } from "./run_shares.js";
+import { ofStep, partsOf, slowedParts } from "./run_shares.js";
 import { breakdownSection, stageMemorySection } from "./run_stages.js";
 import {
     answer, figures, notesSection, report, section, settingsList, showPage, warning,
@@ -30,7 +30,8 @@ function jobLine() {
 }
 
 function verdict() {
-    const losses = partsOf(report.breakdown_us).filter(({ kind }) => kind.key !== "compute")
+    const losses = [...partsOf(report.breakdown_us), ...slowedParts()]
+        .filter(({ kind }) => kind.key !== "compute")
         .sort((a, b) => b.value - a.value)
         .map(({ kind, value }) => [html("b", {}, kind.name), ` (${ofStep(value)})`]);
     return html("p", { class: "verdict" },

@@ -24,6 +24,14 @@ export function partsOf(breakdownUs) {
         .filter((part) => part.value > 0);
 }
 
+// {kind, value} for each kind of traffic that slows compute, in the colour of its exposed time.
+export function slowedParts() {
+    return Object.entries(report.slowed_us).filter(([, value]) => value > 0).map(([key, value]) => ({
+        kind: { ...shareNamed(`exposed_${key}`), name: `slowed by ${key.toUpperCase()}` },
+        value,
+    }));
+}
+
 export function ofStep(timeUs) {
     return formatShare(shareOf(timeUs, report.step_us));
 }

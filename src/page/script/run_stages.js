@@ -1,7 +1,7 @@
 // Time and memory, as a whole and stage by stage.
 import { bar, columnChart, swatched } from "./bars.js";
 import { BYTES_PER_GIB, countOf, formatGib, formatShare, formatTime, shareOf } from "./format.js";
-import { SHARES, partsOf, timeAndShare } from "./run_shares.js";
+import { SHARES, partsOf, slowedParts, timeAndShare } from "./run_shares.js";
 import { beside, report, section, titled } from "./shell.js";
 import { table } from "./table.js";
 
@@ -41,8 +41,11 @@ export function partsTable(label, parts, whole, amount, shareTitle) {
 
 export function breakdownSection() {
     const { stages } = report;
-    const whole = partsTable("Where the step goes", partsOf(report.breakdown_us), report.step_us,
-        { title: "Time", format: formatTime }, "Of step");
+    const timeTable = (label, parts) =>
+        partsTable(label, parts, report.step_us, { title: "Time", format: formatTime }, "Of step");
+    const whole = timeTable("Where the step goes", partsOf(report.breakdown_us));
+    const slowed = slowedParts();
+    const slowedTitle = "The part of compute that traffic adds by running beside it";
     const byStage = () => columnChart({
         label: "Where the step goes on each stage",
         xTitle: "Stage",
@@ -61,7 +64,8 @@ export function breakdownSection() {
             "Bubble is waiting for another stage's work.",
         stages.length === 1 ? whole : beside(
             titled(`Mean of ${countOf(stages.length, "stage")}`, whole),
-            titled("Each stage", byStage())));
+            titled("Each stage", byStage())),
+        slowed.length > 0 && titled(slowedTitle, timeTable(slowedTitle, slowed)));
 }
 
 function memoryParts(stage) {
