@@ -7,6 +7,7 @@ library_sources += files(
   'compare/logged_job.c',
   'compare/run_cells.c',
   'compare/run_row.c',
+  'compare/run_shape.c',
   'compare/run_summary.c',
   'compare/runs.c',
   'compare/series_cost.c',

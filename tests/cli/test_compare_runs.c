@@ -90,3 +90,42 @@ Test(compare_runs, what_a_row_sets_holds_for_it_alone_and_is_not_fitted)
     g_autoptr(json_object) fit = shell_json("stepsim calibrate r.csv -o ours.ini --format json");
     expect_near(json_number(fit, "/errors/after"), 0, 1e-3);
 }
+
+static void expect_row_as_run(json_object *table, int row, const char *flags)
+{
+    g_autoptr(json_object) run =
+        shell_json("stepsim run --gpus 16 --seq 1024 --global-batch 32 --format json %s", flags);
+    expect_near(json_number(table, "/runs/%d/predicted_s", row), json_number(run, "/step_us") / 1e6,
+                1e-9);
+}
+
+Test(compare_runs, a_config_counts_from_the_tables_folder)
+{
+    g_free(shell_output("mkdir kept"));
+    scratch_write("kept/small.json", "{\"model_type\": \"olmo3\", \"num_hidden_layers\": 4}");
+    scratch_write("kept/r.csv",
+                  "model,hf_config,gpus,seq_len,global_batch\n"
+                  "llama3-70b,small.json,16,1024,32\n,Qwen3-8B-Base.json,16,1024,32\n");
+    g_autoptr(json_object) table = shell_json("stepsim compare kept/r.csv --format json");
+    expect_row_as_run(table, 0, "--model kept/small.json");
+    expect_row_as_run(table, 1, "--model qwen3-8b");
+    expect_contains(json_notes(table), "the preset qwen3-8b stands in");
+    expect_refusal(1, "r.csv:2: hf_config: there is no file",
+                   "cp kept/r.csv . && stepsim compare r.csv");
+}
+
+Test(compare_runs, a_pattern_and_every_flag_of_a_recipe_are_columns)
+{
+    scratch_write("m.ini", "base = llama3-8b\nlayer_pattern = (WA)*/D*\nwindow = 64\n");
+    scratch_write("r.csv", "model,layer_pattern,window,gpus,seq_len,global_batch,pp,ep,mtp_layers,"
+                           "layer_split,image_tokens,freeze_vision,overlap,overlap_ep,notes\n"
+                           "llama3-8b,(WA)*/D*,64,16,1024,32,2,,1,20; 12,,,dp; wg,,first try\n"
+                           "qwen3-vl-30b-a3b,,,16,1024,32,,8,,,512,1,dp,1,\n");
+    g_autoptr(json_object) table = shell_json("stepsim compare r.csv --format json");
+    expect_lacks(json_notes(table), "is ignored");
+    expect_row_as_run(table, 0,
+                      "--model m.ini --pp 2 --mtp-layers 1 --layer-split 20,12 --overlap dp,wg");
+    expect_row_as_run(table, 1,
+                      "--model qwen3-vl-30b-a3b --ep 8 --image-tokens 512 --freeze-vision "
+                      "--overlap dp,ep --ep-comm alltoall");
+}

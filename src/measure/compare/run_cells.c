@@ -20,9 +20,6 @@ char *row_value(const TableRow *row, const char *column)
 {
     if (*row_text(row, column) == '\0')
         return NULL;
-    /* A list's commas are not those of a number. */
-    if (g_str_equal(column, "layer_split"))
-        return g_strdup(row_text(row, column));
     int index = table_column(row->table, column);
     g_autofree char *unit = NULL;
     g_autofree char *number = table_quantity(row->table, row->index, index, &unit);
@@ -34,6 +31,36 @@ char *row_value(const TableRow *row, const char *column)
     }
     return *unit == '\0' && number_is_numeric(number) ? g_steal_pointer(&number)
                                                       : table_number(row->table, row->index, index);
+}
+
+char *row_value_for(const TableRow *row, const char *column, const Field *field)
+{
+    bool is_list = field->type == FIELD_CHOICES || g_strcmp0(field->value_name, "LIST") == 0;
+    if ((!is_list && field->type != FIELD_LABEL) || *row_text(row, column) == '\0')
+        return row_value(row, column);
+    /* A list's commas are not those of a number. */
+    g_auto(GStrv) items = g_strsplit_set(row_text(row, column), ",;", -1);
+    for (char **item = items; *item; item++)
+        g_strstrip(*item);
+    return g_strjoinv(",", items);
+}
+
+char *row_column_of(const Field *field)
+{
+    return g_strdelimit(g_strdup(field->name), "-", '_');
+}
+
+bool row_read_fields(const TableRow *row, const Field *fields, void *target, GError **error)
+{
+    for (const Field *field = fields; field->name; field++) {
+        /* In a table these are the run's, and not its model's. */
+        if (g_str_equal(field->name, "name") || g_str_equal(field->name, "description"))
+            continue;
+        g_autofree char *value = row_value_for(row, field->name, field);
+        if (value && !field_parse(field, target, value, field->name, row->place, error))
+            return false;
+    }
+    return true;
 }
 
 static bool has_number(const TableRow *row, const char *column)

@@ -7,10 +7,11 @@
 #include "base/names.h"
 #include "base/units.h"
 #include "measure/compare/run_cells.h"
-#include "model/shape_file.h"
+#include "measure/compare/run_shape.h"
+#include "model/shape_keys.h"
 #include "model/split.h"
 
-/* Columns that are an option of `run`, under its own name or the table's. */
+/* Columns that are an option of `run`, under its own name or the table's. So is all of a recipe. */
 static const char *const option_columns[][2] = {
     {"gpus"},
     {"nodes"},
@@ -21,22 +22,11 @@ static const char *const option_columns[][2] = {
     {"cp"},
     {"ep"},
     {"etp"},
-    {"micro_batch"},
-    {"global_batch"},
-    {"seq"},
     {"seq_len", "seq"},
-    {"precision"},
-    {"gradients"},
-    {"zero"},
     {"zero_stage", "zero"},
-    {"recompute"},
-    {"attention"},
-    {"cp_comm"},
-    {"ep_comm"},
-    {"stack"},
-    {"layer_split"},
     {"schedule"},
     {"overlap"},
+    {"expert_imbalance"},
 };
 
 static const char *const cluster_columns[] = {"gpu",           "gpus_per_node", "fabric",
@@ -48,6 +38,8 @@ typedef struct {
     bool flash_attention;
     bool overlap_dp;
     bool overlap_tp;
+    bool overlap_ep;
+    bool balanced_routing;
     uint32_t dp;
     double step_time_s;
     double peak_mem_gib;
@@ -60,6 +52,8 @@ static const Field cell_fields[] = {
     {"flash_attention", FIELD_SWITCH, AT(flash_attention), .fallback = "yes"},
     {"overlap_dp", FIELD_SWITCH, AT(overlap_dp)},
     {"overlap_tp", FIELD_SWITCH, AT(overlap_tp)},
+    {"overlap_ep", FIELD_SWITCH, AT(overlap_ep)},
+    {"balanced_routing", FIELD_SWITCH, AT(balanced_routing), .fallback = "yes"},
     {"dp", FIELD_COUNT, AT(dp), 1, LIMIT_GPUS},
     {0},
 };
@@ -71,8 +65,8 @@ static const Field measured_fields[] = {
 };
 
 static const char *const other_columns[] = {
-    "cluster",     "set",          "model",   "id",     "suite", "trust", "framework",
-    "memory_kind", "derived_from", "assumed", "source", "",      NULL};
+    "cluster",   "set",         "hf_config",    "id",      "notes",  "suite", "trust",
+    "framework", "memory_kind", "derived_from", "assumed", "source", "",      NULL};
 
 bool run_row_check_columns(const Table *table, Notes *notes, GError **error)
 {
@@ -80,6 +74,8 @@ bool run_row_check_columns(const Table *table, Notes *notes, GError **error)
     fields_add_names(shape_fields(), known);
     fields_add_names(cell_fields, known);
     fields_add_names(measured_fields, known);
+    for (const Field *field = recipe_fields; field->name; field++)
+        g_ptr_array_add(known, row_column_of(field));
     for (size_t i = 0; i < G_N_ELEMENTS(option_columns); i++)
         g_ptr_array_add(known, g_strdup(option_columns[i][0]));
     for (size_t i = 0; cluster_columns[i]; i++)
@@ -100,16 +96,6 @@ bool run_row_check_columns(const Table *table, Notes *notes, GError **error)
             notes_add(notes, "the column '%s' is ignored; did you mean '%s'?", *column, nearest);
         else
             notes_add(notes, "the column '%s' is ignored", *column);
-    }
-    return true;
-}
-
-static bool read_fields(const TableRow *row, const Field *fields, void *target, GError **error)
-{
-    for (const Field *field = fields; field->name; field++) {
-        g_autofree char *value = field->type == FIELD_LABEL ? NULL : row_value(row, field->name);
-        if (value && !field_parse(field, target, value, field->name, row->place, error))
-            return false;
     }
     return true;
 }
@@ -141,23 +127,6 @@ static void check_label(const TableRow *row, const char *column, const char *con
         return;
     g_autofree char *hint = names_hint(known, text);
     notes_add(notes, "%s '%.40s' is ignored; %s", column, text, hint);
-}
-
-/* `model` is only a label where the row gives the shape itself. */
-static bool read_shape(const TableRow *row, Notes *notes, ModelShape *shape, GError **error)
-{
-    bool has_own_shape = *row_text(row, "hidden") && *row_text(row, "layers");
-    if (!has_own_shape && *row_text(row, "model") == '\0')
-        return fail_at(
-            error, row->place,
-            "the row has no model; expected a name under model, or layers, hidden and the rest");
-    if (has_own_shape && *row_text(row, "gated_mlp") == '\0')
-        return fail_at(error, row->place,
-                       "the model has no gated_mlp; expected 1 (as in Llama) or 0");
-    shape_init(shape, "the model");
-    if (!has_own_shape && !shape_load(row_text(row, "model"), notes, shape, error))
-        return false;
-    return read_fields(row, shape_fields(), shape, error) && shape_settle(shape, error);
 }
 
 static bool read_site_keys(const TableRow *row, Run *run, GError **error)
@@ -198,15 +167,28 @@ static bool read_cluster(const TableRow *row, const RunContext *context, Notes *
            platform_init(&run->spec, &cluster, &run->platform, error);
 }
 
+static bool read_option(const TableRow *row, const char *column, const char *flag, JobSpec *spec,
+                        GError **error)
+{
+    g_autofree char *value = row_value_for(row, column, job_spec_find(flag));
+    return !value || job_spec_set(spec, flag, value, column, row->place, error);
+}
+
 static bool read_options(const TableRow *row, const Cells *cells, JobSpec *spec, GError **error)
 {
     spec->recipe.no_sequence_parallel = !cells->sequence_parallel;
     spec->recipe.attention = cells->flash_attention ? ATTENTION_FLASH : ATTENTION_UNFUSED;
+    for (const Field *field = recipe_fields; field->name; field++) {
+        g_autofree char *column = row_column_of(field);
+        if (!g_str_equal(column, "model") && !read_option(row, column, field->name, spec, error))
+            return false;
+    }
+    if (!cells->balanced_routing &&
+        !job_spec_set(spec, "expert-imbalance", "typical", "balanced_routing", row->place, error))
+        return false;
     for (size_t i = 0; i < G_N_ELEMENTS(option_columns); i++) {
-        const char *column = option_columns[i][0];
-        g_autofree char *value = row_value(row, column);
-        if (value && !job_spec_set(spec, option_columns[i][1] ? option_columns[i][1] : column,
-                                   value, column, row->place, error))
+        const char *const *names = option_columns[i];
+        if (!read_option(row, names[0], names[1] ? names[1] : names[0], spec, error))
             return false;
     }
     const ParallelOptions *sizes = &spec->parallel;
@@ -228,7 +210,7 @@ static void switch_overlap(const TableRow *row, const char *column, bool is_on, 
         step->overlap = (step->overlap & ~(1 << mechanism)) | is_on << mechanism;
 }
 
-/* These cells change one item of the overlap, whose default only a first plan can tell. */
+/* Only a first plan can tell the usual overlap, and where the experts sit. */
 static bool settle(const TableRow *row, const Cells *cells, Run *run, GError **error)
 {
     g_auto(JobPlan) usual = {0};
@@ -237,6 +219,11 @@ static bool settle(const TableRow *row, const Cells *cells, Run *run, GError **e
     run->spec.step.overlap = usual.settings.step.overlap;
     switch_overlap(row, "overlap_dp", cells->overlap_dp, OVERLAP_DP, &run->spec.step);
     switch_overlap(row, "overlap_tp", cells->overlap_tp, OVERLAP_TP, &run->spec.step);
+    switch_overlap(row, "overlap_ep", cells->overlap_ep, OVERLAP_EP, &run->spec.step);
+    /* A run that does not name its dispatcher has seldom had a fused one inside a node. */
+    if (run->spec.recipe.ep_comm == CHOICE_UNSET &&
+        layout_group_shape(&usual.layout, job_plan_cluster(&usual), GROUP_EP, 0).nodes == 1)
+        run->spec.recipe.ep_comm = EP_ALLTOALL;
     return job_plan_settle(run_inputs(run), NULL, &run->plan, error);
 }
 
@@ -246,10 +233,11 @@ static bool plan(const TableRow *row, const RunContext *context, Notes *notes, R
     Cells cells = {0};
     fields_init(cell_fields, &cells);
     ModelShape shape;
-    if (!read_fields(row, cell_fields, &cells, error) ||
+    if (!row_read_fields(row, cell_fields, &cells, error) ||
         !read_measured(row, notes, &cells, run, error) ||
-        !read_options(row, &cells, &run->spec, error) || !read_shape(row, notes, &shape, error) ||
-        !read_site_keys(row, run, error) || !read_cluster(row, context, notes, run, error))
+        !read_options(row, &cells, &run->spec, error) ||
+        !run_shape_read(row, notes, &shape, error) || !read_site_keys(row, run, error) ||
+        !read_cluster(row, context, notes, run, error))
         return false;
     /* Published runs seldom state their expert TP, and none splits experts that are narrow. */
     if (run->spec.parallel.etp == 0 && shape.experts > 0 && shape.expert_ffn_hidden < shape.hidden)

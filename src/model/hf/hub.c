@@ -1,7 +1,10 @@
 #include "model/hf/hub.h"
 
+#include <string.h>
+
 #include "base/embedded.h"
 #include "base/ini.h"
+#include "base/names.h"
 
 bool hub_is_named(const char *name_or_path)
 {
@@ -44,14 +47,31 @@ char *hub_cached_config(const char *name)
     return path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&path) : NULL;
 }
 
-char *hub_preset(const char *name)
+static char *find_preset(const char *name, bool has_owner)
 {
     g_autoptr(TextReader) reader = embedded_open(embedded_file("configs/hub_names.ini"));
     g_autoptr(Ini) names = ini_read(reader, NULL);
     /* These are trained further from the same shape. */
-    g_autoptr(GRegex) variant = g_regex_new("-(base|instruct|chat|it|pt|hf|bf16|thinking|2507)\\b",
-                                            G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GRegex) variant = g_regex_new(
+        "-(base|instruct|chat|it|pt|hf|bf16|fp8|thinking|2507)\\b", G_REGEX_CASELESS, 0, NULL);
     g_autofree char *stem = g_regex_replace_literal(variant, name, -1, 0, "", 0, NULL);
-    const IniEntry *entry = stem ? ini_find(names, stem) : NULL;
-    return entry ? g_strdup(entry->value) : NULL;
+    for (guint i = 0; stem && i < names->entries->len; i++) {
+        const IniEntry *entry = &g_array_index(names->entries, IniEntry, i);
+        if (names_match(has_owner ? entry->key : strchr(entry->key, '/') + 1, stem))
+            return g_strdup(entry->value);
+    }
+    return NULL;
+}
+
+char *hub_preset(const char *name)
+{
+    return find_preset(name, true);
+}
+
+char *hub_preset_of_file(const char *file_name)
+{
+    if (!g_str_has_suffix(file_name, ".json"))
+        return NULL;
+    g_autofree char *stem = g_strndup(file_name, strlen(file_name) - strlen(".json"));
+    return find_preset(stem, false);
 }
