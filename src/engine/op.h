@@ -43,7 +43,8 @@ typedef struct {
     union {
         uint32_t channel; /* a transfer's end puts a message there, unless it is NO_CHANNEL */
         uint32_t count;
-        uint32_t streams; /* a bit each */
+        uint32_t streams;   /* a bit each */
+        uint32_t paired_ns; /* for whoever joins two routines: what compute then gains */
     };
     Footprint footprint;
     OpKind kind : 8;

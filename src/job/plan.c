@@ -79,6 +79,7 @@ static bool settle_model(JobPlan *plan, BlockCache *blocks, Notes *notes, GError
     /* PyTorch's tensor parallelism waits for each collective where it stands. */
     if (!has_own_overlap && !training_has(training, TRAIT_OVERLAPS_WEIGHT_GRADIENT))
         settings->step.overlap &= ~(1 << OVERLAP_WG);
+    training->overlap = settings->step.overlap;
     if (split_goes_by_time(training))
         balance_stages(plan, blocks, notes);
     settings->recipe = training->recipe;

@@ -15,7 +15,7 @@ typedef struct {
     double held_bytes;     /* activations, from its forward to its backward pass */
     double working_bytes;  /* more, while its backward pass runs */
     double logit_bytes;
-    double time_ns; /* of both passes, with their collectives one after another */
+    double time_ns; /* of both passes, with what their own collectives expose */
     uint32_t row_count;
     Row rows[BLOCK_ROWS];
 } Block;

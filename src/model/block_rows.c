@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "model/operator_time.h"
 #include "model/piece.h"
+#include "step/solo.h"
 
 /* The host runs ahead of the GPU, so it shows only where it is about as slow, or slower. */
 #define HOST_OVERLAP 4.0
@@ -99,18 +100,21 @@ static void add_replay(RowMaker *maker)
     }
 }
 
-static double gpu_time_ns(const RowMaker *maker, const Row *row, Phase phase)
+/* Only what stays exposed of a collective gives the host time to catch up. */
+static SoloTimes gpu_times(const RowMaker *maker, bool pairs_passes)
 {
-    const Work *work = &row->work[phase];
-    double time_ns = (double)work->compute_ns;
-    if (work->comm.kind == COLLECTIVE_NONE || work->start == START_EARLY ||
-        comm_is_free(maker->comm, work->comm.group))
-        return time_ns;
-    CommCall call = {work->comm, layout_group_shape(&maker->training->layout, maker->comm->cluster,
-                                                    work->comm.group, 0)};
-    CommCost cost = comm_cost(maker->comm, &call, NULL);
-    return time_ns + cost.latency_ns + cost.transfer_ns * (1 - (double)work->saved_share) +
-           (double)row->delay_ns;
+    const Workload frame = {maker->training->layout,
+                            .tp_hidden_share = maker->kernels.stack->tp_hidden_share};
+    /* Under this schedule the backward pass is timed both whole and split. */
+    const StepOptions options = {SCHEDULE_ZERO_BUBBLE, maker->training->overlap,
+                                 .pipeline.pairs_passes = pairs_passes};
+    Emitter emitter = {&frame, maker->comm};
+    emitter_begin_stage(&emitter, 0, 0);
+    Solo *solo = solo_new();
+    SoloTimes times =
+        solo_run(solo, &emitter, &options, maker->block->rows, maker->block->row_count);
+    solo_free(solo);
+    return times;
 }
 
 static int64_t wait_for_host_ns(double gpu_ns, double host_ns)
@@ -125,22 +129,27 @@ static int64_t wait_for_host_ns(double gpu_ns, double host_ns)
 static void add_launch_wait(RowMaker *maker)
 {
     Block *block = maker->block;
-    double forward_ns = 0;
-    double backward_ns = 0;
-    for (const Row *row = block->rows; row < block->rows + block->row_count; row++) {
-        forward_ns += gpu_time_ns(maker, row, PHASE_FORWARD);
-        backward_ns +=
-            gpu_time_ns(maker, row, PHASE_INPUT_GRAD) + gpu_time_ns(maker, row, PHASE_WEIGHT_GRAD);
-    }
-    block->time_ns = forward_ns + backward_ns;
+    SoloTimes gpu = gpu_times(maker, false);
+    block->time_ns = gpu.forward_ns + gpu.whole_backward_ns;
     /* The host is far ahead by the time that the model's ends come. */
     if (!piece_is_layer(block->piece))
         return;
     double launch_ns = maker->kernels.stack->launch_us * NS_PER_US;
-    Work *work = add_row(maker, "launch_wait")->work;
-    work[PHASE_FORWARD].compute_ns = wait_for_host_ns(forward_ns, maker->forward_calls * launch_ns);
-    work[PHASE_INPUT_GRAD].compute_ns =
-        wait_for_host_ns(backward_ns, maker->backward_calls * launch_ns);
+    double forward_ns = maker->forward_calls * launch_ns;
+    double backward_ns = maker->backward_calls * launch_ns;
+    const Training *training = maker->training;
+    bool may_pair = training->overlap & 1 << OVERLAP_EP && training->layout.ep > 1;
+    SoloTimes paired = may_pair ? gpu_times(maker, true) : gpu;
+    Row *row = add_row(maker, "launch_wait");
+    Work *work = row->work;
+    work[PHASE_FORWARD].compute_ns = wait_for_host_ns(gpu.forward_ns, forward_ns);
+    work[PHASE_INPUT_GRAD].compute_ns = wait_for_host_ns(gpu.whole_backward_ns, backward_ns);
+    row->when_split_ns =
+        wait_for_host_ns(gpu.split_backward_ns, backward_ns) - work[PHASE_INPUT_GRAD].compute_ns;
+    row->when_paired_ns[PHASE_FORWARD] =
+        wait_for_host_ns(paired.forward_ns, forward_ns) - work[PHASE_FORWARD].compute_ns;
+    row->when_paired_ns[PHASE_INPUT_GRAD] =
+        wait_for_host_ns(paired.whole_backward_ns, backward_ns) - work[PHASE_INPUT_GRAD].compute_ns;
     block->time_ns += (double)(work[PHASE_FORWARD].compute_ns + work[PHASE_INPUT_GRAD].compute_ns);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     ModelShape shape;
     Recipe recipe; /* settled; its texts are borrowed */
     int traits;    /* of its stack, a bit for each StackTrait */
+    int overlap;   /* a bit for each Overlap */
     Layout layout;
     uint32_t chunks;
     bool is_folded;     /* see Placement */

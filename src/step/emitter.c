@@ -33,12 +33,24 @@ static int64_t whole_ns(double time_ns)
     return time_ns <= (double)LIMIT_TIME_NS ? llround(time_ns) : LIMIT_TIME_NS + 1;
 }
 
+static int64_t at_pace(const Emitter *emitter, int64_t time_ns)
+{
+    return emitter->pace.gpu > 1 ? whole_ns((double)time_ns * emitter->pace.gpu) : time_ns;
+}
+
+void emit_pairable_compute(Emitter *emitter, uint32_t account, int64_t time_ns, int64_t paired_ns)
+{
+    if (time_ns > 0)
+        emit(emitter,
+             (Op){.kind = OP_COMPUTE,
+                  .work_ns = at_pace(emitter, time_ns),
+                  .account = account,
+                  .paired_ns = (uint32_t)MIN(at_pace(emitter, MAX(paired_ns, 0)), UINT32_MAX)});
+}
+
 void emit_compute(Emitter *emitter, uint32_t account, int64_t time_ns)
 {
-    if (emitter->pace.gpu > 1)
-        time_ns = whole_ns((double)time_ns * emitter->pace.gpu);
-    if (time_ns > 0)
-        emit(emitter, (Op){.kind = OP_COMPUTE, .work_ns = time_ns, .account = account});
+    emit_pairable_compute(emitter, account, time_ns, 0);
 }
 
 void emit_drain(Emitter *emitter, uint32_t streams)

@@ -46,6 +46,9 @@ static inline uint32_t emitter_account(const Emitter *emitter, uint32_t line, Ph
 void emit(Emitter *emitter, Op op);
 void emit_compute(Emitter *emitter, uint32_t account, int64_t time_ns);
 
+/* Compute that takes `paired_ns` longer once its pass is paired with another. */
+void emit_pairable_compute(Emitter *emitter, uint32_t account, int64_t time_ns, int64_t paired_ns);
+
 /* Waits until the streams, a bit each, are empty. */
 void emit_drain(Emitter *emitter, uint32_t streams);
 

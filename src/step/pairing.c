@@ -36,10 +36,17 @@ static Op op_at(const Pairing *pairing, uint32_t index)
     return g_array_index(pairing->emitter->ops, Op, index);
 }
 
+static Op as_paired(Op op)
+{
+    op.work_ns += op.kind == OP_COMPUTE ? op.paired_ns : 0;
+    return op;
+}
+
 /* One of the ops that a side has left. */
 static Op planned_op(const Pairing *pairing, const Side *side, uint32_t offset)
 {
-    return side->even_ops ? side->even_ops[offset] : op_at(pairing, side->left.first + offset);
+    return as_paired(side->even_ops ? side->even_ops[offset]
+                                    : op_at(pairing, side->left.first + offset));
 }
 
 /* A side must not wait for the transfers that the other has started since its own. */
@@ -108,7 +115,7 @@ static void take_drain(Pairing *pairing, Side *side, Op op)
 
 static void take_op(Pairing *pairing, Side *side)
 {
-    Op op = op_at(pairing, side->left.first);
+    Op op = as_paired(op_at(pairing, side->left.first));
     Op planned = planned_op(pairing, side, 0);
     double time_ns = op_time_ns(planned);
     side->left = (Span){side->left.first + 1, side->left.count - 1};

@@ -42,6 +42,16 @@ bool pass_ops_differ(const RowOps *ops, PassRole role)
                                      : role.is_last && weight_sync_reduces_in_buckets(ops->sync);
 }
 
+/* The stage before waits for the message, and nothing for the chunk's last bucket. So that leaves
+ * second, rather than take the link from the send. */
+static void emit_last_backward(const RowOps *ops, Span rows, uint32_t target)
+{
+    row_ops_backward(ops, (Span){rows.first + 1, rows.count - 1}, PASS_BACKWARD, true);
+    row_ops_backward(ops, (Span){rows.first, 1}, PASS_BACKWARD, false);
+    emit_send(ops, target, PASS_BACKWARD);
+    weight_sync_after_backward(ops->sync, rows.first);
+}
+
 void pass_ops_emit(const RowOps *ops, PassRole role)
 {
     Emitter *emitter = ops->emitter;
@@ -64,6 +74,11 @@ void pass_ops_emit(const RowOps *ops, PassRole role)
         row_ops_forward(ops, loss, false);
     } else {
         row_ops_backward(ops, loss, role.kind, false);
+        if (role.kind == PASS_BACKWARD && role.is_last && rows.count > 0 &&
+            is_remote(ops, target) && weight_sync_reduces_in_buckets(ops->sync)) {
+            emit_last_backward(ops, rows, target);
+            return;
+        }
         row_ops_backward(ops, rows, role.kind, role.is_last || workload->reduces_every_pass);
     }
     if (has_messages && is_remote(ops, target))

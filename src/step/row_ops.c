@@ -71,7 +71,9 @@ static uint32_t emit_work(const RowOps *ops, const Row *row, Phase phase, uint32
         emit_in_pieces(ops->emitter, work->compute_ns, transfer);
         return 1U << transfer.stream;
     }
-    emit_compute(ops->emitter, emitter_account(ops->emitter, row->line, phase), work->compute_ns);
+    emit_pairable_compute(ops->emitter, emitter_account(ops->emitter, row->line, phase),
+                          work->compute_ns,
+                          phase < PHASE_WEIGHT_GRAD ? row->when_paired_ns[phase] : 0);
     emit_drain(ops->emitter, early);
     if (has_transfer)
         emit(ops->emitter, transfer);
@@ -118,8 +120,11 @@ static uint32_t emit_backward(const RowOps *ops, const Row *row, PassKind kind)
     }
     row_ops_forward(ops, row->replay, false);
     uint32_t early = emit_early(ops, row, PHASE_INPUT_GRAD);
-    if (kind == PASS_INPUT_GRAD)
-        return emit_work(ops, row, PHASE_INPUT_GRAD, early);
+    if (kind == PASS_INPUT_GRAD) {
+        Row split = *row;
+        split.work[PHASE_INPUT_GRAD].compute_ns += row->when_split_ns;
+        return emit_work(ops, &split, PHASE_INPUT_GRAD, early);
+    }
     early |= emit_early(ops, row, PHASE_WEIGHT_GRAD);
     uint32_t awaited = emit_work(ops, row, PHASE_INPUT_GRAD, early);
     if (!runs_beside_weight_grad(ops, row)) {

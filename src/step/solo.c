@@ -66,12 +66,12 @@ SoloTimes solo_run(Solo *solo, Emitter *emitter, const StepOptions *options, con
     row_ops_forward(&ops, all, false);
     times.forward_ns = run_ops(solo, &times.blocked_ns);
     row_ops_backward(&ops, all, PASS_BACKWARD, false);
-    times.backward_ns = run_ops(solo, &times.blocked_ns);
+    times.backward_ns = times.whole_backward_ns = run_ops(solo, &times.blocked_ns);
     if (schedules[options->schedule]->splits_backward) {
         row_ops_backward(&ops, all, PASS_INPUT_GRAD, false);
         row_ops_backward(&ops, all, PASS_WEIGHT_GRAD, false);
-        double split_ns = run_ops(solo, NULL);
-        times.backward_ns = MIN(times.backward_ns, split_ns);
+        times.split_backward_ns = run_ops(solo, NULL);
+        times.backward_ns = MIN(times.backward_ns, times.split_backward_ns);
     }
     return times;
 }

@@ -7,9 +7,11 @@
 /* The least that they take in any step. */
 typedef struct {
     double forward_ns;
-    double backward_ns;
-    double compute_ns; /* of both, unslowed */
-    double blocked_ns; /* of both, spent on collectives with no compute beside them */
+    double backward_ns; /* the shorter of the next two */
+    double whole_backward_ns;
+    double split_backward_ns; /* as two passes; 0 where the schedule has none such */
+    double compute_ns;        /* of both, unslowed */
+    double blocked_ns;        /* of both, spent on collectives with no compute beside them */
 } SoloTimes;
 
 /* Scratch space, which may serve many calls. */

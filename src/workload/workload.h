@@ -41,6 +41,10 @@ typedef struct {
     uint32_t line;
     /* A once-a-step row whose DP collectives are the step's parameter or gradient traffic. */
     bool syncs_weights;
+    /* A wait for the host depends on how much communication is hidden. So compute changes by this
+     * where the input gradient is a pass of its own, and where two passes run as a pair. */
+    int64_t when_split_ns;
+    int64_t when_paired_ns[PHASE_WEIGHT_GRAD];
 } Row;
 
 typedef struct {

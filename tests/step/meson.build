@@ -1,6 +1,7 @@
 test_sources += files(
   'random_job.c',
   'test_critical_path.c',
+  'test_helps.c',
   'test_overlap.c',
   'test_properties.c',
   'test_schedules.c',

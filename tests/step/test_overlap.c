@@ -119,3 +119,44 @@ Test(overlap, dualpipe_v_hides_most_of_deepseeks_expert_traffic)
            plain->result->breakdown.share_ns[SHARE_EXPOSED + TRAFFIC_EP]);
     expect(paired->result->step_ns < plain->result->step_ns);
 }
+
+static int64_t lost_to_dp_ns(const Result *result)
+{
+    return result->breakdown.slowed_ns[TRAFFIC_DP] +
+           result->breakdown.share_ns[SHARE_EXPOSED + TRAFFIC_DP];
+}
+
+#define SHARDED "model=llama3-8b gpus=64 zero=3 stack=torch-compile global-batch=64 seq=8192 "
+
+Test(overlap, exposed_and_slowed_time_are_what_free_traffic_saves)
+{
+    g_autoptr(Simulation) slow = simulate(NULL, SHARDED "set=nic_gbps=100");
+    expect(slow->result->breakdown.slowed_ns[TRAFFIC_DP] > 0);
+    expect_equal(slow->result->step_ns - lost_to_dp_ns(slow->result),
+                 step_ns_of(NULL, SHARDED "free=dp"));
+}
+
+/* The share of its speed that a second of compute loses beside an all-reduce that outlasts it. */
+static double loss_beside_all_reduce(const char *flags, double *bus_GBps)
+{
+    g_autofree char *text =
+        workload_text("model_parallel_NPU_group: 8 all_gpus: 8", "",
+                      "a -1 0 NONE 0 0 ALLREDUCE 1000000000000 1000000000 NONE 0 0\n", 1, "");
+    g_autoptr(Simulation) simulation = simulate(text, flags);
+    expect_no_error(simulation->error);
+    const Tally *tally = &find_line(simulation->result, 0, "a")->cells[PHASE_INPUT_GRAD].tally;
+    *bus_GBps = 1e12 * 2 * 7 / 8 / (double)tally->comm_ns;
+    return (double)tally->slowed_ns / (1e9 + (double)tally->slowed_ns);
+}
+
+Test(overlap, the_slowdown_follows_the_bus_bandwidth_unless_it_is_given)
+{
+    double bus_GBps = 0;
+    double loss = loss_beside_all_reduce("cluster=dgx-h100", &bus_GBps);
+    expect_near(loss, 1 - (1 - 24.0 / 132) * (1 - 2.5 * bus_GBps / 3350), 0.002);
+    loss = loss_beside_all_reduce("cluster=dgx-h100 set=nvlink_GBps=10", &bus_GBps);
+    expect_near(loss, 1 - (1 - 2.0 / 132) * (1 - 2.5 * bus_GBps / 3350), 0.002);
+    expect_near(loss_beside_all_reduce("set=overlap_slowdown=0.3", &bus_GBps), 0.3, 0.002);
+    expect_near(loss_beside_all_reduce("set=overlap_slowdown=0", &bus_GBps), 0, 0);
+    expect_near(loss_beside_all_reduce("busbw=100", &bus_GBps), 0, 0);
+}

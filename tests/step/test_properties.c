@@ -73,6 +73,29 @@ Test(properties, a_stages_csv_cells_add_up_to_its_breakdown)
     }
 }
 
+Test(properties, compute_less_its_slowdown_is_the_compute_of_a_job_with_none)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(8);
+    int64_t all_slowed_ns = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        g_auto(RandomJob) job = random_job(random);
+        g_autofree char *flags = g_strconcat(job.flags, " set=overlap_slowdown=0", NULL);
+        g_autoptr(Simulation) slowed = simulate(job.text, job.flags);
+        g_autoptr(Simulation) unslowed = simulate(job.text, flags);
+        for (uint32_t i = 0; i < slowed->result->layout.pp && slowed->result->lane_count == 1;
+             i++) {
+            const Breakdown *breakdown = &slowed->result->stages[i].breakdown;
+            int64_t slowed_ns = 0;
+            for (size_t traffic = 0; traffic < SLOWING_TRAFFIC_COUNT; traffic++)
+                slowed_ns += breakdown->slowed_ns[traffic];
+            expect_equal_at(job.flags, breakdown->share_ns[SHARE_COMPUTE] - slowed_ns,
+                            unslowed->result->stages[i].breakdown.share_ns[SHARE_COMPUTE]);
+            all_slowed_ns += slowed_ns;
+        }
+    }
+    expect(all_slowed_ns > 0);
+}
+
 Test(properties, shortcuts_change_no_byte)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
