@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/layer_pattern.h"
 #include "page/page.h"
 #include "page/timeline.h"
 #include "report/exposure.h"
@@ -24,6 +25,8 @@ static void add_job(json_object *summary, const JobOutcome *outcome)
         json_add_text(facts, "policy", policy_names[outcome->plan->source->file->header.policy]);
     if (!job_plan_is_model(outcome->plan))
         return;
+    g_autofree char *layers = layer_pattern_describe(&outcome->plan->training.shape);
+    json_add_text(facts, "layers", layers);
     json_add_amount(facts, "reserve_bytes", outcome->memory.reserve_bytes);
     json_add_amount(facts, "capacity_bytes", outcome->memory.capacity_bytes);
     json_add_count(facts, "fullest_stage", outcome->memory.fullest);

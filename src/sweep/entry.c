@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "model/split.h"
 #include "sweep/megatron.h"
+#include "sweep/megatron_model.h"
 
 #define AT(member) offsetof(Entry, member)
 #define MOST_WHOLE 0x1p62
@@ -82,7 +83,9 @@ static void describe_model(Entry *entry, const JobOutcome *outcome)
     entry->layer_split =
         split_is_even(&outcome->plan->training) ? NULL : split_format(&outcome->plan->training);
     unsigned axes = 0;
-    entry->megatron_objection = g_strdup(megatron_objection(outcome->plan, &axes));
+    const char *objection = megatron_model_objection(&outcome->plan->training);
+    entry->megatron_objection =
+        g_strdup(objection ? objection : megatron_objection(outcome->plan, &axes));
     if (entry->megatron_objection)
         return;
     entry->megatron_arguments = megatron_arguments(outcome->plan);

@@ -1,6 +1,8 @@
 #include "sweep/megatron.h"
 
-#include "model/split.h"
+#include "model/shape_keys.h"
+#include "sweep/arguments.h"
+#include "sweep/megatron_model.h"
 
 enum { FIRST_BLACKWELL_CAPABILITY = 10 };
 
@@ -23,6 +25,9 @@ const char *megatron_objection(const JobPlan *plan, unsigned *axes)
         {step_overlaps(step, OVERLAP_TP) && training->layout.tp > 1 &&
              !training->recipe.sequence_parallel,
          1U << AXIS_SEQUENCE_PARALLEL, "Megatron's tp overlap needs sequence parallelism"},
+        {training->shape.experts > 0 && training->layout.etp > 1 &&
+             (training->shape.biases || shape_count(&training->shape, "expert_bias")),
+         1U << AXIS_ETP, "Megatron does not split experts that have biases"},
         {step->pipeline.pairs_passes && training->recipe.recompute == RECOMPUTE_FULL,
          1U << AXIS_RECOMPUTE, "Megatron's ep overlap excludes full recompute"},
         {(stages > 1 || schedules[step->schedule]->splits_backward) &&
@@ -39,48 +44,9 @@ const char *megatron_objection(const JobPlan *plan, unsigned *axes)
     return NULL;
 }
 
-static void add_if(GString *out, bool is_wanted, const char *arguments)
-{
-    if (is_wanted)
-        g_string_append_printf(out, "%s--%s", out->len > 0 ? " " : "", arguments);
-}
-
-static void add_count(GString *out, const char *flag, uint32_t value, uint32_t usual)
-{
-    add_if(out, value != usual, flag);
-    if (value != usual)
-        g_string_append_printf(out, " %u", value);
-}
-
-static void add_attention(GString *out, const ModelShape *shape)
-{
-    add_count(out, "num-attention-heads", shape->heads, 0);
-    add_if(out, shape->qk_norm || shape->kv_lora_rank > 0, "qk-layernorm");
-    if (shape->kv_lora_rank == 0) {
-        add_count(out, "kv-channels", shape->head_dim, shape->hidden / shape->heads);
-        add_if(out, shape->kv_heads != shape->heads, "group-query-attention");
-        add_count(out, "num-query-groups", shape->kv_heads, shape->heads);
-        return;
-    }
-    add_if(out, true, "multi-latent-attention");
-    add_count(out, "q-lora-rank", shape->q_lora_rank, 0);
-    add_count(out, "kv-lora-rank", shape->kv_lora_rank, 0);
-    add_count(out, "qk-head-dim", shape->head_dim, 0);
-    add_count(out, "qk-pos-emb-head-dim", shape->rope_head_dim, UINT32_MAX);
-    add_count(out, "v-head-dim", shape->v_head_dim, 0);
-}
-
-static void add_experts(GString *out, const JobPlan *plan)
+static void add_dispatch(GString *out, const JobPlan *plan)
 {
     const Training *training = &plan->training;
-    const ModelShape *shape = &training->shape;
-    add_count(out, "num-experts", shape->experts, 0);
-    add_count(out, "moe-router-topk", shape->top_k, 0);
-    add_count(out, "moe-ffn-hidden-size", shape->expert_ffn_hidden, shape->ffn_hidden);
-    add_count(out, "moe-shared-expert-intermediate-size", shape->shared_ffn_hidden, 0);
-    if (shape->dense_layers > 0)
-        g_string_append_printf(out, " --moe-layer-freq '[0]*%u+[1]*%u'", shape->dense_layers,
-                               shape->layers - shape->dense_layers);
     bool uses_deepep =
         training->recipe.ep_comm == EP_DEEPEP &&
         layout_group_shape(&training->layout, job_plan_cluster(plan), GROUP_EP, 0).nodes > 1;
@@ -90,43 +56,6 @@ static void add_experts(GString *out, const JobPlan *plan)
     add_if(out, true, "moe-grouped-gemm");
     add_count(out, "expert-model-parallel-size", training->layout.ep, 1);
     add_count(out, "expert-tensor-parallel-size", training->layout.etp, training->layout.tp);
-}
-
-static void add_shape(GString *out, const Training *training)
-{
-    const ModelShape *shape = &training->shape;
-    add_count(out, "num-layers", shape->layers, 0);
-    add_count(out, "hidden-size", shape->hidden, 0);
-    add_count(out, "ffn-hidden-size", shape->ffn_hidden, 0);
-    add_attention(out, shape);
-    add_count(out, "vocab-size", shape->vocab, 0);
-    add_if(out, shape->gated_mlp, "swiglu --attention-dropout 0 --hidden-dropout 0");
-    add_if(out, !shape->tied_embeddings, "untie-embeddings-and-output-weights");
-    add_if(out, !shape->biases || (shape->experts > 0 && training->layout.etp > 1),
-           "disable-bias-linear");
-    add_if(out, !shape->biases, "normalization RMSNorm");
-    add_if(out, shape->positions == 0, "position-embedding-type rope");
-    add_count(out, "seq-length", training->recipe.seq, 0);
-    add_count(out, "max-position-embeddings", MAX(shape->positions, training->recipe.seq), 0);
-}
-
-static void add_pipeline(GString *out, const Training *training)
-{
-    uint32_t positions = training_positions(training);
-    add_count(out, "pipeline-model-parallel-size", training->layout.pp, 1);
-    if (split_is_even(training)) {
-        add_count(out, "num-virtual-stages-per-pipeline-rank", training->chunks, 1);
-        return;
-    }
-    g_string_append(out, " --pipeline-model-parallel-layout 'E");
-    for (uint32_t i = 0; i < positions; i++) {
-        g_string_append(out, i > 0 ? "|" : "");
-        if (training->split[i] == 1)
-            g_string_append_c(out, 't');
-        else if (training->split[i] > 1)
-            g_string_append_printf(out, "t*%u", training->split[i]);
-    }
-    g_string_append(out, "L'");
 }
 
 static void add_recipe(GString *out, const Training *training)
@@ -161,15 +90,15 @@ char *megatron_arguments(const JobPlan *plan)
     const Training *training = &plan->training;
     const StepOptions *step = &plan->settings.step;
     GString *out = g_string_new(NULL);
-    add_shape(out, training);
+    megatron_add_model(out, training);
     if (training->shape.experts > 0)
-        add_experts(out, plan);
+        add_dispatch(out, plan);
     add_count(out, "tensor-model-parallel-size", training->layout.tp, 1);
     add_if(out, training->recipe.sequence_parallel, "sequence-parallel");
     add_count(out, "context-parallel-size", training->layout.cp, 1);
-    add_if(out, training->layout.cp > 1 && training->recipe.cp_comm == CP_ALLTOALL,
-           "cp-comm-type a2a");
-    add_pipeline(out, training);
+    megatron_add_cp_types(out, training, job_plan_cluster(plan));
+    add_count(out, "pipeline-model-parallel-size", training->layout.pp, 1);
+    megatron_add_split(out, training);
     add_recipe(out, training);
     add_if(out, step_overlaps(step, OVERLAP_DP), "overlap-grad-reduce");
     add_if(out, step_overlaps(step, OVERLAP_DP) && training->recipe.zero >= 1,

@@ -3,6 +3,7 @@ library_sources += files(
   'entry.c',
   'layouts.c',
   'megatron.c',
+  'megatron_model.c',
   'merge.c',
   'outcome.c',
   'ranking.c',

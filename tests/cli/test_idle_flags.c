@@ -51,6 +51,8 @@ Test(idle_flags, of_a_job)
         {DENSE, "--sequence-parallel", "has no effect without tensor parallelism"},
         {DENSE, "--overlap dp,wg,pp", "--overlap pp has no effect on a single stage"},
         {MOE "--ep 8 --pp 2", "--overlap dp,wg,ep", "--overlap ep has no effect without several"},
+        {DENSE, "--freeze-vision", "--freeze-vision has no effect without --image-tokens"},
+        {MOE "--model qwen3-vl-30b-a3b --image-tokens 256", "--freeze-vision"},
         {DENSE, "--free cp", "--free cp has no effect"},
         {DENSE, "--vpp 2", "--vpp has no effect on a single stage"},
         {DENSE "--gpus 8", "--slow-nic 1=2", "--slow-nic has no effect on a single node"},

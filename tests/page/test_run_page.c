@@ -137,6 +137,15 @@ static void check_model(Browser *browser)
     expect_text(browser_text(browser, "#tooltip dt:has(.swatch)"), "forward|backward");
 }
 
+static void check_layers(Browser *browser)
+{
+    expect_text(browser_text(browser, "#model .lead"),
+                "4 layers: 2 with attention, 2 with window attention, 4 with experts.");
+    expect_text(browser_text(browser, "#model .pattern"), "Mixers  WAWA\nMLPs    EEEE");
+    expect_text(browser_text(browser, "#model dt"), "Parameters|Active");
+    expect_contains(browser_text(browser, "#answer .warning"), "may change the cost: odd_key.");
+}
+
 static void check_causes(Browser *browser)
 {
     g_autoptr(json_object) summary = shell_json("cat causes/summary.json");
@@ -165,8 +174,12 @@ Test(run_page, shows_models_and_extreme_jobs)
         "--what-if --slow-gpu 5=1.5 --free cp --tokens 100B --gpu-hour-price 2 --gpu-mtbf 800h "
         "--checkpoint 1m --restart 5m --out causes --trace-size 4K &&"
         "printf 'DATA\\n1\\nidle -1 0 NONE 0 0 NONE 0 0 NONE 0 0\\n' | stepsim run - --out idle"));
+    scratch_write("m.ini", "base = gpt-oss-20b\nlayers = 4\nnot_modelled = odd_key\n");
+    g_free(shell_output("stepsim run --model m.ini --seq 1024 --global-batch 8 --out layers"));
     g_autoptr(Browser) browser = browser_open("model/report.html");
     check_model(browser);
+    browser_visit(browser, "layers/report.html");
+    check_layers(browser);
     browser_visit(browser, "causes/report.html");
     check_causes(browser);
 

@@ -9,6 +9,7 @@ import {
     whatIfSection,
 } from "./run_causes.js";
 import { exposedSection } from "./run_exposed.js";
+import { modelSection, notModelledWarning } from "./run_model.js";
 import { ofStep, partsOf, slowedParts } from "./run_shares.js";
 import { breakdownSection, stageMemorySection } from "./run_stages.js";
 import {
@@ -88,6 +89,7 @@ function runAnswer() {
     return answer(`${formatTime(report.step_us)} a step`, jobLine(),
         report.fits === false && warning("This job does not fit in memory: the fullest GPU is " +
             `${formatGib(report.excess_memory_bytes)} over.`),
+        notModelledWarning(),
         verdict(),
         html("div", {},
             bar(parts, report.step_us, { isTall: true }),
@@ -115,6 +117,7 @@ showPage(
     criticalPathSection(),
     stageMemorySection(),
     stragglerSection(),
+    modelSection(),
     notesSection(),
     settingsSection(),
 );
