@@ -70,6 +70,11 @@ static bool parse_real(const Assignment *given, double *real, GError **error)
 {
     if (given->field->units)
         return parse_with_unit(given, real, error);
+    int word = given->field->choices ? names_find(given->field->choices, given->text) : -1;
+    if (word >= 0 && g_ascii_isalpha(given->text[0])) {
+        *real = -1 - word;
+        return true;
+    }
     double value = 0;
     const char *rest = "";
     NumberStatus status = number_parse_real(given->text, &value, &rest);
@@ -312,7 +317,7 @@ static bool is_unset(const Field *field, const void *value)
     case FIELD_COUNT:
         return *(const uint32_t *)value < field->min;
     case FIELD_REAL:
-        return *(const double *)value < field->min;
+        return *(const double *)value < field->min && !field_holds_word(field, value);
     case FIELD_BYTES:
         return *(const uint64_t *)value == BYTES_UNSET;
     case FIELD_CHOICE:
@@ -340,6 +345,8 @@ char *field_format(const Field *field, const void *target)
     case FIELD_COUNT:
         return g_strdup_printf("%" PRIu32, *(const uint32_t *)value);
     case FIELD_REAL:
+        if (field_holds_word(field, value))
+            return g_strdup(field->choices[(size_t)(-1 - *(const double *)value)]);
         return g_strconcat(g_ascii_formatd(digits, sizeof digits, "%.12g", *(const double *)value),
                            field->units ? field->units->suffix : NULL, NULL);
     case FIELD_BYTES:

@@ -42,10 +42,10 @@ typedef struct {
     double max;
     const char *fallback; /* the default, written as a user would; may be NULL */
     const char *help;
-    const char *const *choices;
-    const char *value_name; /* for help: FILE */
-    const char *alias;      /* another name for it */
-    char letter;            /* a short flag */
+    const char *const *choices; /* a real may have some too: word i is held as -1 - i */
+    const char *value_name;     /* for help: FILE */
+    const char *alias;          /* another name for it */
+    char letter;                /* a short flag */
     const Unit *units;
     bool starts_unset; /* a real number without units that is -1, not 0, until it is given */
     /* Where real ones lie, well inside `min` and `max`; zeroed for a number that is not physical.
@@ -93,4 +93,10 @@ static inline void *field_in(const Field *field, void *target)
 static inline const void *field_value(const Field *field, const void *target)
 {
     return (const char *)target + field->offset;
+}
+
+/* Whether the value of a real is one of its words. */
+static inline bool field_holds_word(const Field *field, const void *value)
+{
+    return field->choices && *(const double *)value < 0;
 }

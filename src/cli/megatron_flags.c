@@ -2,7 +2,8 @@
 
 #define AT(member) offsetof(MegatronFlags, member)
 
-static const char *const cp_comm_types[] = {"p2p", "a2a", NULL};
+/* In the order of CpComm. */
+static const char *const cp_comm_types[] = {"p2p", "a2a", "all_gather", "a2a+p2p", NULL};
 
 const Field megatron_fields[] = {
     {"bf16", FIELD_SWITCH, AT(bf16), .help = "--precision bf16"},
@@ -27,14 +28,14 @@ bool megatron_flags_apply(const MegatronFlags *flags, const Invocation *invocati
         const char *name;
         const char *value;
     } meanings[] = {
-        {flags->bf16 && !recipe_is_fp8(recipe), "precision", "bf16"},
+        {flags->bf16 && !recipe_is_narrow(recipe), "precision", "bf16"},
         {flags->fp16, "precision", "fp16"},
         {flags->use_distributed_optimizer && recipe->zero < 2, "zero", "1"},
         {flags->recompute_activations, "recompute", "selective"},
         {flags->grad_reduce_in_bf16, "gradients", "16-bit"},
         {flags->use_flash_attn, "attention", "flash"},
         {flags->cp_comm_type != CHOICE_UNSET, "cp-comm",
-         flags->cp_comm_type == CP_RING ? "ring" : "alltoall"},
+         cp_comm_names[MAX(flags->cp_comm_type, 0)]},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++) {
         if (!meanings[i].is_given)

@@ -25,6 +25,9 @@ static const Field node_fields[] = {
      "nodes that reach each other without the spine; 0 for all"},
     {"oversubscription", FIELD_REAL, AT(oversubscription), 1, 1000, "1",
      "a leaf's bandwidth down over its bandwidth up", .plausible = {1, 32}},
+    {"host_adam_Gweights", FIELD_REAL, AT(host_adam_Gweights), 1e-3, 1e6, "1.8",
+     "billions of weights that a host's CPUs update in a second, under --offload",
+     .plausible = {0.1, 100}},
     {"gpu_hour_price", FIELD_REAL, AT(gpu_hour_price), 0, 1e9, "0",
      "the default of --gpu-hour-price; 0 for none"},
     {"cpu", FIELD_CHOICE, AT(cpu), .fallback = "intel", .help = "maker of the host's CPUs",
@@ -157,6 +160,12 @@ static const Field gpu_fields[] = {
      "the same for Mamba-2"},
     {"scan_chunk_us", FIELD_REAL, AT(gpu.scan_chunk_us), 0, 1e4, "1",
      "time for a scan's state to pass a chunk of 64 tokens"},
+    {"deepep_GBps", FIELD_REAL, AT(gpu.deepep_GBps), 0.1, 1e6, "440",
+     "the most that DeepEP's 20 SMs move over NVLink", .plausible = {20, 5000}},
+    {"hybridep_GBps", FIELD_REAL, AT(gpu.hybridep_GBps), 0.1, 1e6, "500", "the same for HybridEP",
+     .plausible = {20, 5000}},
+    {"router_spread", FIELD_REAL, AT(gpu.router_spread), 0, 10, "0.3",
+     "--expert-imbalance typical: standard deviation of an expert's load, over the mean"},
     {"speed_spread", FIELD_REAL, AT(gpu.speed_spread), 0, 1, "0.02",
      "standard deviation of speed between ranks; the slowest sets the pace"},
 
@@ -164,6 +173,8 @@ static const Field gpu_fields[] = {
 };
 
 static const Field fabric_fields[] = {
+    {"gpu_driven_rdma", FIELD_SWITCH, AT(fabric.has_gpu_driven_rdma),
+     .help = "GPUs can drive its NICs, as DeepEP and HybridEP need"},
     {"nvlink_domain", FIELD_COUNT, AT(fabric.nvlink_domain), 0, 1024, "0",
      "GPUs that NVLink joins across nodes; 0 where it ends at the node", .plausible = {2, 576}},
     {"fabric_family", FIELD_LABEL, AT(fabric.family),
@@ -211,6 +222,8 @@ static const Field fabric_fields[] = {
     KEY(name, id, tp_hidden_share, 1, "most of a collective that `tp` overlap hides"), \
     KEY(name, id, collective_wait_us, 1e6, "wait for the last rank at a collective inside a layer"), \
     KEY(name, id, logit_peak_bytes, 100, "memory for each logit while the loss runs"), \
+    KEY(name, id, split_logit_bytes, 100, "and more, where TP splits the vocabulary"), \
+    KEY(name, id, workspace_gib, 100, "memory for the libraries' workspaces"), \
     KEY(name, id, update_bytes, 100, "memory more for each weight while an unsharded optimizer runs"), \
     KEY(name, id, fragmented_share, 1, "memory held beyond what is allocated, below ZeRO-2"),
 /* clang-format on */

@@ -72,11 +72,15 @@ typedef struct {
     double softmax_share;
     double scan_share[SCAN_COUNT];
     double scan_chunk_us;
+    double deepep_GBps;
+    double hybridep_GBps;
+    double router_spread;
     double speed_spread;
 } Gpu;
 
 typedef struct {
     char name[LABEL_BYTES];
+    bool has_gpu_driven_rdma;
     uint32_t nvlink_domain; /* GPUs; 0 where NVLink ends at the node */
     char family[LABEL_BYTES];
     double nic_efficiency;
@@ -101,6 +105,7 @@ typedef struct {
     double nic_gbps;
     uint32_t nodes_per_leaf; /* 0 for a full fat tree */
     double oversubscription;
+    double host_adam_Gweights;
     double gpu_hour_price; /* 0 where it is not known */
     int cpu;               /* Cpu */
     char product[LABEL_BYTES];

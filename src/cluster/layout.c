@@ -2,18 +2,30 @@
 
 #include <inttypes.h>
 
-const char *const traffic_names[TRAFFIC_COUNT + 1] = {"tp", "cp", "ep", "dp", "pp", NULL};
+const char *const traffic_names[TRAFFIC_COUNT + 1] = {"tp", "cp", "ep", "dp", "pp", "host", NULL};
 
 static const struct {
     const char *name;
     Traffic traffic;
 } groups[GROUP_COUNT] = {
-    [GROUP_TP] = {"tp", TRAFFIC_TP},           [GROUP_CP] = {"cp", TRAFFIC_CP},
-    [GROUP_EP] = {"ep", TRAFFIC_EP},           [GROUP_ETP] = {"etp", TRAFFIC_TP},
-    [GROUP_DP] = {"dp", TRAFFIC_DP},           [GROUP_DP_EP] = {"dp_ep", TRAFFIC_DP},
-    [GROUP_PP] = {"pp", TRAFFIC_PP},           [GROUP_TP_ALL] = {"tp_all", TRAFFIC_TP},
-    [GROUP_TP_NODE] = {"tp_node", TRAFFIC_TP}, [GROUP_TP_ACROSS] = {"tp_across", TRAFFIC_TP},
-    [GROUP_DP_NODE] = {"dp_node", TRAFFIC_DP}, [GROUP_DP_ACROSS] = {"dp_across", TRAFFIC_DP},
+    [GROUP_TP] = {"tp", TRAFFIC_TP},
+    [GROUP_CP] = {"cp", TRAFFIC_CP},
+    [GROUP_EP] = {"ep", TRAFFIC_EP},
+    [GROUP_ETP] = {"etp", TRAFFIC_TP},
+    [GROUP_DP] = {"dp", TRAFFIC_DP},
+    [GROUP_DP_EP] = {"dp_ep", TRAFFIC_DP},
+    [GROUP_PP] = {"pp", TRAFFIC_PP},
+    [GROUP_TP_ALL] = {"tp_all", TRAFFIC_TP},
+    [GROUP_TP_NODE] = {"tp_node", TRAFFIC_TP},
+    [GROUP_TP_ACROSS] = {"tp_across", TRAFFIC_TP},
+    [GROUP_DP_NODE] = {"dp_node", TRAFFIC_DP},
+    [GROUP_DP_ACROSS] = {"dp_across", TRAFFIC_DP},
+    [GROUP_REPLICAS] = {"replicas", TRAFFIC_DP},
+    [GROUP_REPLICAS_EP] = {"replicas_ep", TRAFFIC_DP},
+    [GROUP_CP_HEADS] = {"cp_heads", TRAFFIC_CP},
+    [GROUP_CP_RING] = {"cp_ring", TRAFFIC_CP},
+    [GROUP_TO_HOST] = {"to_host", TRAFFIC_HOST},
+    [GROUP_FROM_HOST] = {"from_host", TRAFFIC_HOST},
 };
 
 /* A group is `ranks` ranks, `stride` apart. */
@@ -42,6 +54,24 @@ uint32_t layout_dp(const Layout *layout)
     return layout_stage_gpus(layout) / (layout->tp * layout->cp);
 }
 
+/* The GPUs that hold one copy of the dense weights hold one of the experts too, where they can. */
+static Grid shard_grid(const Layout *layout, uint32_t stride)
+{
+    uint32_t ranks = layout_stage_gpus(layout) / stride;
+    if (layout->shard_group == 0)
+        return (Grid){ranks, stride};
+    uint32_t wanted = MAX(layout->shard_group * layout->tp / stride, 1);
+    while (ranks % wanted != 0)
+        wanted--;
+    return (Grid){wanted, stride};
+}
+
+static Grid replica_grid(const Layout *layout, uint32_t shard_stride)
+{
+    uint32_t stride = shard_grid(layout, shard_stride).ranks * shard_stride;
+    return (Grid){layout_stage_gpus(layout) / stride, stride};
+}
+
 static Grid grid_of(const Layout *layout, Group group)
 {
     uint32_t stage_gpus = layout_stage_gpus(layout);
@@ -56,9 +86,20 @@ static Grid grid_of(const Layout *layout, Group group)
     case GROUP_ETP:
         return (Grid){layout->etp, 1};
     case GROUP_DP:
-        return (Grid){stage_gpus / layout->tp, layout->tp};
+        return shard_grid(layout, layout->tp);
     case GROUP_DP_EP:
-        return (Grid){stage_gpus / (layout->etp * layout->ep), layout->etp * layout->ep};
+        return shard_grid(layout, layout->etp * layout->ep);
+    case GROUP_REPLICAS:
+        return replica_grid(layout, layout->tp);
+    case GROUP_REPLICAS_EP:
+        return replica_grid(layout, layout->etp * layout->ep);
+    case GROUP_CP_HEADS:
+        return (Grid){MAX(layout->cp_heads, 1), layout->tp};
+    case GROUP_CP_RING:
+        return (Grid){layout->cp / MAX(layout->cp_heads, 1), layout->tp * MAX(layout->cp_heads, 1)};
+    case GROUP_TO_HOST:
+    case GROUP_FROM_HOST:
+        return (Grid){2, 1};
     case GROUP_PP:
         return (Grid){MIN(layout->pp, 2), stage_gpus};
     case GROUP_TP_ALL:
@@ -175,6 +216,8 @@ GroupShape layout_group_shape(const Layout *layout, const Cluster *cluster, Grou
     /* The one collective between stages joins the first and the last. */
     if (group == GROUP_PP && layout->pp > 1)
         return layout_pair_shape(layout, cluster, 0, layout->pp - 1);
+    if (group_traffic(group) == TRAFFIC_HOST)
+        return (GroupShape){2, 1, 1, 1};
     Grid grid = grid_of(layout, group);
     uint32_t leaf = ranks_per_leaf(layout, cluster);
     return (GroupShape){

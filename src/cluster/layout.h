@@ -14,17 +14,20 @@ typedef struct {
     uint32_t pp;
     uint32_t ep;
     uint32_t etp;
+    uint32_t shard_group; /* ranks of DP x CP that share one copy under ZeRO; 0 for all */
+    uint32_t cp_heads;    /* neighbours in CP that trade heads, where the rest is a ring; 0 for 1 */
 } Layout;
 
 #define LAYOUT_OF_ONE_RANK ((Layout){1, 1, 1, 1, 1, 1, 1})
 
-/* A communicator. The last five serve ASTRA-sim's policies, which divide by topology. */
+/* A communicator. The five from GROUP_TP_ALL on serve ASTRA-sim's policies, which divide by
+ * topology. */
 typedef enum {
     GROUP_TP,
     GROUP_CP,
     GROUP_EP,
     GROUP_ETP,
-    GROUP_DP, /* spans DP x CP */
+    GROUP_DP, /* spans DP x CP, or one shard group of that */
     GROUP_DP_EP,
     GROUP_PP,
     GROUP_TP_ALL,
@@ -32,11 +35,25 @@ typedef enum {
     GROUP_TP_ACROSS,
     GROUP_DP_NODE,
     GROUP_DP_ACROSS,
+    GROUP_REPLICAS, /* one rank of each shard group */
+    GROUP_REPLICAS_EP,
+    GROUP_CP_HEADS,
+    GROUP_CP_RING,
+    GROUP_TO_HOST, /* a GPU and its host's memory */
+    GROUP_FROM_HOST,
     GROUP_COUNT,
 } Group;
 
 /* What a group's exposed time counts as. */
-typedef enum { TRAFFIC_TP, TRAFFIC_CP, TRAFFIC_EP, TRAFFIC_DP, TRAFFIC_PP, TRAFFIC_COUNT } Traffic;
+typedef enum {
+    TRAFFIC_TP,
+    TRAFFIC_CP,
+    TRAFFIC_EP,
+    TRAFFIC_DP,
+    TRAFFIC_PP,
+    TRAFFIC_HOST,
+    TRAFFIC_COUNT
+} Traffic;
 extern const char *const traffic_names[TRAFFIC_COUNT + 1];
 
 typedef struct {

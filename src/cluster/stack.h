@@ -23,6 +23,15 @@ extern const char *const stack_names[STACK_COUNT + 1];
     ROW(TRAIT_SCATTERED_SENDS, "scattered-sends")                                                  \
     ROW(TRAIT_16_BIT_GRADIENTS, "16-bit-gradients")                                                \
     ROW(TRAIT_16_BIT_SHARDED_GRADIENTS, "16-bit-sharded-gradients")                                \
+    ROW(TRAIT_16_BIT_SHARDED_REDUCE, "16-bit-sharded-reduce")                                      \
+    ROW(TRAIT_LAZY_GRADIENTS, "lazy-gradients")                                                    \
+    ROW(TRAIT_ZERO_2_GATHERS, "zero-2-gathers")                                                    \
+    ROW(TRAIT_REPLICAS_EVERY_PASS, "replicas-every-pass")                                          \
+    ROW(TRAIT_ROOT_UNIT, "root-unit")                                                              \
+    ROW(TRAIT_AUTOCAST, "autocast")                                                                \
+    ROW(TRAIT_FP32_NORMS, "fp32-norms")                                                            \
+    ROW(TRAIT_FUSED_PROJECTIONS, "fused-projections")                                              \
+    ROW(TRAIT_REPLAYS_LOSS_CHUNKS, "replays-loss-chunks")                                          \
     ROW(TRAIT_FUSED_DISPATCH, "fused-dispatch")                                                    \
     ROW(TRAIT_MEGATRON_FLAGS, "megatron-flags")
 
@@ -43,6 +52,8 @@ typedef struct {
     double tp_hidden_share;
     double collective_wait_us;
     double logit_peak_bytes;
+    double split_logit_bytes;
+    double workspace_gib;
     double update_bytes;
     double fragmented_share;
 } Stack;

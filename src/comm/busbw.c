@@ -8,7 +8,8 @@ static BusbwSection section_of(Group group)
         [TRAFFIC_DP] = BUSBW_DP, [TRAFFIC_PP] = BUSBW_PP,
     };
     /* SimAI's files keep the bandwidths of expert gradients under EP. */
-    return group == GROUP_DP_EP ? BUSBW_EP : by_traffic[group_traffic(group)];
+    return group == GROUP_DP_EP || group == GROUP_REPLICAS_EP ? BUSBW_EP
+                                                              : by_traffic[group_traffic(group)];
 }
 
 bool busbw_cost(const Comm *comm, const CommCall *call, CommCost *cost)

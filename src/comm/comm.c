@@ -91,6 +91,16 @@ static bool cost_without_filter(const Comm *comm, CommModel model, const CommCal
 }
 
 /* Sets `cost` in any case; false where it had to ignore the filter. */
+/* The copy engines move it, whatever model prices the collectives. */
+static bool host_copy_cost(const Comm *comm, const Collective *copy, CommCost *cost)
+{
+    if (group_traffic(copy->group) != TRAFFIC_HOST)
+        return false;
+    *cost = (CommCost){.transfer_ns = (double)copy->bytes / comm->cluster->gpu.host_link_GBps,
+                       .link = copy->group == GROUP_TO_HOST ? LINK_TO_HOST : LINK_FROM_HOST};
+    return true;
+}
+
 static bool price(const Comm *comm, const CommCall *call, Notes *notes, CommCost *cost)
 {
     if (notes && comm->model == COMM_FITTED && comm->cluster->caveat[0])
@@ -99,7 +109,8 @@ static bool price(const Comm *comm, const CommCall *call, Notes *notes, CommCost
     *cost = (CommCost){0};
     tuner_add_notes(&comm->tuner, notes);
     if (collective->kind == COLLECTIVE_NONE || collective->bytes == 0 || call->shape.ranks < 2 ||
-        comm_is_free(comm, collective->group) || models[comm->model](comm, call, cost))
+        comm_is_free(comm, collective->group) || host_copy_cost(comm, collective, cost) ||
+        models[comm->model](comm, call, cost))
         return true;
     if (cost_without_filter(comm, comm->model, call, cost))
         return false;

@@ -5,7 +5,7 @@
 #include "comm/busbw_table.h"
 #include "comm/tuner.h"
 
-typedef enum { LINK_NVLINK, LINK_NIC, LINK_COUNT } Link;
+typedef enum { LINK_NVLINK, LINK_NIC, LINK_TO_HOST, LINK_FROM_HOST, LINK_COUNT } Link;
 
 typedef struct {
     double latency_ns;   /* holds no link */

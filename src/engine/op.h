@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { ENGINE_STREAMS = 16, ENGINE_LINKS = 2 };
+enum { ENGINE_STREAMS = 19, ENGINE_LINKS = 4 };
 
 #define NO_CHANNEL UINT32_MAX
 #define NEVER_NS INT64_MAX

@@ -7,6 +7,8 @@
 
 #define AT(member) offsetof(Conditions, member)
 
+static const char *const imbalance_words[] = {"typical", NULL};
+
 const Field condition_fields[] = {
     {"free", FIELD_CHOICES, AT(free), .fallback = "none",
      .help = "communication that takes no time", .choices = traffic_names},
@@ -16,7 +18,8 @@ const Field condition_fields[] = {
     {"slow-nic", FIELD_TEXTS, AT(slow_nics),
      .help = "that rank's NIC takes FACTOR times as long; repeatable", .value_name = "RANK=FACTOR"},
     {"expert-imbalance", FIELD_REAL, AT(expert_imbalance), 1, LIMIT_SLOW_FACTOR, "1",
-     "the load of the busiest expert rank over the mean", .value_name = "FACTOR"},
+     "the load of the busiest expert rank over the mean, or a learned router's",
+     .choices = imbalance_words, .value_name = "FACTOR"},
     {0},
 };
 

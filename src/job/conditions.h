@@ -17,5 +17,11 @@ extern const Field condition_fields[];
 bool conditions_read_slow_ranks(const Conditions *conditions, uint32_t gpus, GArray **slow_ranks,
                                 GError **error);
 
+/* Whether --expert-imbalance is that of a learned router, and so follows from the model. */
+static inline bool conditions_are_typical(const Conditions *conditions)
+{
+    return conditions->expert_imbalance < 0;
+}
+
 /* The load of the busiest expert rank over the mean, as far as the layout allows that. */
 double conditions_expert_load(const Conditions *conditions, const Layout *layout, Notes *notes);

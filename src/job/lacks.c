@@ -71,7 +71,7 @@ static Lacks lacks_of_any_layout(JobInputs job, uint32_t gpus, bool has_only_rin
     lacks.only_stack = stack_names[recipe->stack];
     lacks_set(&lacks, LACK_EXPERTS, job.source->shape.experts == 0);
     lacks_set(&lacks, LACK_IMAGES, recipe->image_tokens == 0);
-    lacks_set(&lacks, LACK_FP8, !recipe_is_fp8(recipe));
+    lacks_set(&lacks, LACK_FP8, !recipe_is_narrow(recipe));
     lacks_set(&lacks, LACK_FLASH_ATTENTION, recipe->attention != ATTENTION_FLASH);
     lacks_set(&lacks, LACK_UNFUSED_ATTENTION, recipe->attention != ATTENTION_UNFUSED);
     return lacks;

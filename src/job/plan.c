@@ -44,6 +44,15 @@ static void balance_stages(JobPlan *plan, BlockCache *shared, Notes *notes)
               split);
 }
 
+/* A rank's load is the sum of its experts', and the busiest of n lies about this many deviations
+ * out. */
+static double typical_expert_load(const Training *training, const Cluster *cluster)
+{
+    double ranks = training->layout.ep;
+    double own_experts = MAX(training->shape.experts / ranks, 1);
+    return MIN(1 + cluster->gpu.router_spread * sqrt(2 * log(ranks) / own_experts), ranks);
+}
+
 static bool settle_model(JobPlan *plan, BlockCache *blocks, Notes *notes, GError **error)
 {
     JobSpec *settings = &plan->settings;
@@ -51,13 +60,9 @@ static bool settle_model(JobPlan *plan, BlockCache *blocks, Notes *notes, GError
     Training *training = &plan->training;
     Layout *layout = &training->layout;
     /* A stated bus bandwidth is that of the whole all-to-all, whatever it saves. */
-    if (settings->recipe.ep_comm == CHOICE_UNSET)
-        settings->recipe.ep_comm =
-            stack_has(&job_plan_cluster(plan)->stacks[settings->recipe.stack],
-                      TRAIT_FUSED_DISPATCH) &&
-                    job_plan_comm(plan)->model != COMM_BUSBW
-                ? EP_DEEPEP
-                : EP_ALLTOALL;
+    if (settings->recipe.ep_comm == CHOICE_UNSET && job_plan_comm(plan)->model == COMM_BUSBW)
+        settings->recipe.ep_comm = EP_ALLTOALL;
+    settings->recipe.documents = plan->source->documents;
     training->shape = plan->source->shape;
     training->recipe = settings->recipe;
     training->chunks = sizes->vpp;
@@ -75,7 +80,9 @@ static bool settle_model(JobPlan *plan, BlockCache *blocks, Notes *notes, GError
         !step_options_settle(&settings->step, layout, training->chunks, training->micro_batches,
                              error))
         return false;
-    training->expert_load = conditions_expert_load(&settings->conditions, layout, notes);
+    training->expert_load = conditions_are_typical(&settings->conditions)
+                                ? typical_expert_load(training, job_plan_cluster(plan))
+                                : conditions_expert_load(&settings->conditions, layout, notes);
     /* PyTorch's tensor parallelism waits for each collective where it stands. */
     if (!has_own_overlap && !training_has(training, TRAIT_OVERLAPS_WEIGHT_GRADIENT))
         settings->step.overlap &= ~(1 << OVERLAP_WG);
@@ -91,6 +98,10 @@ static bool settle_model(JobPlan *plan, BlockCache *blocks, Notes *notes, GError
 
 static bool settle_file(JobPlan *plan, Notes *notes, GError **error)
 {
+    if (conditions_are_typical(&plan->settings.conditions))
+        return fail(error, ERROR_USAGE,
+                    "a workload file has no count of experts for --expert-imbalance typical; "
+                    "expected a factor");
     if (!file_plan_settle(plan->source->file, plan->source->folding, &plan->platform->allocation,
                           &plan->settings, notes, &plan->file_plan, error))
         return false;

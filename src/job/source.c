@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "job/file_plan.h"
+#include "model/documents.h"
 #include "model/shape_file.h"
 
 static JobSource *source_new(void)
@@ -19,9 +20,14 @@ void job_source_free(JobSource *source)
     g_free(source);
 }
 
-JobSource *job_source_of_model(const ModelShape *shape, Place place)
+JobSource *job_source_of_model(const ModelShape *shape, const Recipe *recipe, Place place,
+                               Notes *notes, GError **error)
 {
+    Documents documents;
+    if (!documents_load(recipe, notes, &documents, error))
+        return NULL;
     JobSource *source = source_new();
+    source->documents = documents;
     source->shape = *shape;
     source->place = place;
     g_auto(GStrv) names = g_strsplit(shape->not_modelled, ",", -1);
@@ -50,7 +56,8 @@ JobSource *job_source_load(const JobSpec *spec, const char *path, Progress *prog
     }
     ModelShape shape;
     return shape_load(spec->recipe.model, notes, &shape, error)
-               ? job_source_of_model(&shape, (Place){spec->recipe.model, 0})
+               ? job_source_of_model(&shape, &spec->recipe, (Place){spec->recipe.model, 0}, notes,
+                                     error)
                : NULL;
 }
 

@@ -9,7 +9,8 @@ typedef struct {
     WorkloadFile *file; /* NULL for a model */
     Folding *folding;
     ModelShape shape; /* it has no layers for a file */
-    Place place;      /* where the errors of its plans point; without a source, they have none */
+    Documents documents;
+    Place place; /* where the errors of its plans point; without a source, they have none */
     /* The names of the settings met in it that change the cost, and are not simulated. */
     Notes *not_modelled;
 } JobSource;
@@ -20,8 +21,9 @@ JobSource *job_source_load(const JobSpec *spec, const char *path, Progress *prog
 
 JobSource *job_source_read_file(TextReader *reader, Notes *notes, GError **error);
 
-/* For a shape that is settled. */
-JobSource *job_source_of_model(const ModelShape *shape, Place place);
+/* For a shape that is settled. It reads the documents that the recipe names. */
+JobSource *job_source_of_model(const ModelShape *shape, const Recipe *recipe, Place place,
+                               Notes *notes, GError **error);
 
 void job_source_free(JobSource *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobSource, job_source_free)

@@ -43,7 +43,8 @@ static GArray *list_changes(const JobOutcome *outcome, Notes *notes)
     const Conditions *conditions = &outcome->plan->settings.conditions;
     const StepOptions *step = &outcome->plan->settings.step;
     GArray *list = g_array_new(FALSE, TRUE, sizeof(WhatIf));
-    for (int traffic = 0; traffic < TRAFFIC_COUNT; traffic++)
+    bool offloads = job_plan_is_model(outcome->plan) && outcome->plan->settings.recipe.offload != 0;
+    for (int traffic = 0; traffic < (offloads ? TRAFFIC_COUNT : TRAFFIC_HOST); traffic++)
         add_item(list, "free", traffic_names, conditions->free, traffic, "traffic free");
     bool is_torch = job_plan_comm(outcome->plan)->model == COMM_TORCH;
     if (job_plan_comm(outcome->plan)->model == COMM_BUSBW) {

@@ -4,4 +4,5 @@
 #include "model/block.h"
 #include "model/recompute.h"
 
-void block_add_memory(Block *block, const Operators *ops, Replay replay);
+/* `offload` has a bit for each Offload. */
+void block_add_memory(Block *block, const Operators *ops, Replay replay, int offload);

@@ -16,6 +16,7 @@ typedef struct {
     Work work;
     double spared_ns;
     unsigned host_calls;
+    bool is_any;
 } Replayed;
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
     double pace; /* of the slowest rank, beside a typical one */
     unsigned forward_calls;
     unsigned backward_calls;
+    bool last_matrix_trains;
     Replayed replayed[BLOCK_ROWS];
 } RowMaker;
 
@@ -44,21 +46,33 @@ static void add_time(Work *work, double time_ns)
     work->compute_ns = operators_whole_ns((double)work->compute_ns + time_ns);
 }
 
+/* The host launches nothing that a CUDA graph has captured. */
+static unsigned host_calls_of(const RowMaker *maker, const Operator *op, unsigned calls)
+{
+    CudaGraphs graphs = (CudaGraphs)maker->training->recipe.cuda_graphs;
+    return graphs == GRAPHS_FULL || (graphs == GRAPHS_PARTIAL && !op->scope.is_routed) ? 0 : calls;
+}
+
 static void add_collective(RowMaker *maker, const Operator *op, uint32_t row)
 {
     Phase phase = op->collective.phase;
-    if (phase != PHASE_FORWARD && op->scope.is_forward_only)
+    /* Only a weight gradient needs its input gathered again. */
+    bool is_needless = phase == PHASE_WEIGHT_GRAD && op->collective.work.comm.group == GROUP_TP &&
+                       !maker->last_matrix_trains;
+    if (is_needless || (phase != PHASE_FORWARD && op->scope.is_forward_only))
         return;
+    unsigned calls = host_calls_of(maker, op, 1);
     Work *work = &maker->block->rows[row].work[phase];
     int64_t compute_ns = work->compute_ns;
     *work = op->collective.work;
     work->compute_ns = compute_ns;
-    ++*(phase == PHASE_FORWARD ? &maker->forward_calls : &maker->backward_calls);
+    *(phase == PHASE_FORWARD ? &maker->forward_calls : &maker->backward_calls) += calls;
     if (phase != PHASE_FORWARD)
         return;
     Replayed *replayed = &maker->replayed[row];
     if (replay_share(maker->replay, op) > 0) {
-        replayed->host_calls++;
+        replayed->is_any = true;
+        replayed->host_calls += calls;
         compute_ns = replayed->work.compute_ns;
         replayed->work = op->collective.work;
         replayed->work.compute_ns = compute_ns;
@@ -67,6 +81,8 @@ static void add_collective(RowMaker *maker, const Operator *op, uint32_t row)
 
 static void add_kernels(RowMaker *maker, const Operator *op, uint32_t row)
 {
+    if (op->kind == OPERATOR_MATRIX)
+        maker->last_matrix_trains = operator_trainable_weights(op) > 0;
     Launches launches;
     operator_launches(op, maker->training, &maker->kernels, &launches);
     double share = replay_share(maker->replay, op);
@@ -78,11 +94,13 @@ static void add_kernels(RowMaker *maker, const Operator *op, uint32_t row)
         double time_ns = launch->time_ns * maker->pace;
         bool is_forward = launch->phase == PHASE_FORWARD;
         add_time(&maker->block->rows[row].work[launch->phase], time_ns);
-        *(is_forward ? &maker->forward_calls : &maker->backward_calls) += launch->host_calls;
+        *(is_forward ? &maker->forward_calls : &maker->backward_calls) +=
+            host_calls_of(maker, op, launch->host_calls);
         if (is_forward && is_replayed) {
+            replayed->is_any = true;
             add_time(&replayed->work, time_ns);
             replayed->spared_ns += launch->is_product ? time_ns * (1 - share) : 0;
-            replayed->host_calls += launch->host_calls;
+            replayed->host_calls += host_calls_of(maker, op, launch->host_calls);
         }
     }
 }
@@ -92,7 +110,7 @@ static void add_replay(RowMaker *maker)
 {
     for (uint32_t i = maker->block->row_count - maker->replay.stops_early; i-- > 0;) {
         Replayed *replayed = &maker->replayed[i];
-        if (replayed->host_calls == 0)
+        if (!replayed->is_any)
             continue;
         add_time(&replayed->work, -replayed->spared_ns);
         add_row(maker, replayed->name)->work[PHASE_INPUT_GRAD] = replayed->work;
@@ -153,6 +171,19 @@ static void add_launch_wait(RowMaker *maker)
     block->time_ns += (double)(work[PHASE_FORWARD].compute_ns + work[PHASE_INPUT_GRAD].compute_ns);
 }
 
+/* A layer's activations leave behind its forward pass, and return a layer ahead of its backward
+ * one. */
+static void add_offload(RowMaker *maker)
+{
+    uint64_t bytes = operators_whole_bytes(maker->block->offloaded_bytes);
+    Row *row = add_row(maker, "offload");
+    row->delay_ns = 0;
+    row->work[PHASE_FORWARD] =
+        (Work){.comm = {COLLECTIVE_SENDRECV, GROUP_TO_HOST, bytes}, .start = START_BEHIND};
+    row->work[PHASE_INPUT_GRAD] =
+        (Work){.comm = {COLLECTIVE_SENDRECV, GROUP_FROM_HOST, bytes}, .start = START_BEHIND};
+}
+
 void block_add_rows(Block *block, const Operators *ops, Replay replay, const Comm *comm)
 {
     const Training *training = ops->training;
@@ -178,5 +209,12 @@ void block_add_rows(Block *block, const Operators *ops, Replay replay, const Com
         }
     }
     add_replay(&maker);
+    /* A graph of one layer is itself a call. */
+    if (training->recipe.cuda_graphs == GRAPHS_PARTIAL) {
+        maker.forward_calls++;
+        maker.backward_calls++;
+    }
     add_launch_wait(&maker);
+    if (block->offloaded_bytes > 0)
+        add_offload(&maker);
 }

@@ -4,34 +4,72 @@
 
 #include "model/block_memory.h"
 #include "model/block_rows.h"
+#include "model/muon.h"
+
+/* A layer's variant has a bit for each thing that is not done to it. */
+enum { VARIANT_KEPT = 1, VARIANT_RESIDENT = 2 };
+
+static unsigned variant_of(const Recipe *recipe, uint32_t index)
+{
+    bool is_kept = recipe->recompute == RECOMPUTE_FULL && recipe->recompute_layers > 0 &&
+                   index >= recipe->recompute_layers;
+    bool is_resident = recipe->offload_layers > 0 && index >= recipe->offload_layers;
+    return (is_kept ? VARIANT_KEPT : 0) | (is_resident ? VARIANT_RESIDENT : 0);
+}
+
+static void build(Block *block, const Training *training, const Comm *comm, unsigned variant)
+{
+    Operators ops;
+    operators_start(&ops, training, comm->cluster);
+    piece_list(&ops, block->piece);
+    bool is_layer = piece_is_layer(block->piece);
+    Replay replay = is_layer && !(variant & VARIANT_KEPT) ? replay_of(training) : (Replay){0};
+    block_add_memory(block, &ops, replay,
+                     is_layer && !(variant & VARIANT_RESIDENT) ? training->recipe.offload : 0);
+    block_add_rows(block, &ops, replay, comm);
+    if (training->recipe.optimizer == OPTIMIZER_MUON && !piece_is_vision(block->piece))
+        block->orthogonalise_ns = muon_piece_ns(training, comm->cluster, block->piece);
+}
 
 Blocks *blocks_new(const Training *training, const Comm *comm)
 {
-    uint32_t count = piece_count(&training->shape);
+    uint32_t distinct = training->shape.list.distinct_count;
+    unsigned last_variant = variant_of(&training->recipe, UINT32_MAX);
+    uint32_t count = PIECE_LAYER + distinct * (last_variant + 1);
     Blocks *blocks = g_malloc(sizeof *blocks + count * sizeof(Block));
     blocks->count = count;
+    blocks->distinct_layers = distinct;
     pieces_count_copies(training, blocks->copies);
-    for (uint32_t piece = 0; piece < count; piece++) {
-        Block *block = memset(&blocks->of[piece], 0, offsetof(Block, rows));
-        block->piece = piece;
-        if (blocks->copies[piece] == 0)
-            continue;
-        Operators ops;
-        operators_start(&ops, training, comm->cluster);
-        piece_list(&ops, piece);
-        Replay replay = piece_is_layer(piece) ? replay_of(training) : (Replay){0};
-        block_add_memory(block, &ops, replay);
-        block_add_rows(block, &ops, replay, comm);
+    for (uint32_t i = 0; i < count; i++) {
+        Block *block = memset(&blocks->of[i], 0, offsetof(Block, rows));
+        unsigned variant = i < PIECE_LAYER ? 0 : (i - PIECE_LAYER) / distinct;
+        block->piece = i - variant * distinct;
+        if (blocks->copies[block->piece] > 0 && (variant & last_variant) == variant)
+            build(block, training, comm, variant);
     }
     return blocks;
 }
 
+const Block *blocks_of_layer(const Blocks *blocks, const Recipe *recipe, uint32_t piece,
+                             uint32_t index)
+{
+    return &blocks->of[piece + variant_of(recipe, index) * blocks->distinct_layers];
+}
+
+/* All that blocks take from the ZeRO stage. */
+static unsigned key_of(const Training *training)
+{
+    bool waits_for_documents =
+        training->recipe.documents.spread > 0 && training_shards_weights(training);
+    return (unsigned)training->recipe.gradients << 2 | (unsigned)training_autocasts(training) << 1 |
+           waits_for_documents;
+}
+
 const Blocks *block_cache_get(BlockCache *cache, const Training *training, const Comm *comm)
 {
-    if (!cache->blocks || cache->gradients != training->recipe.gradients) {
+    if (!cache->blocks || cache->key != key_of(training)) {
         g_free(cache->blocks);
-        *cache =
-            (BlockCache){blocks_new(training, comm), training->recipe.gradients, cache->builds + 1};
+        *cache = (BlockCache){blocks_new(training, comm), key_of(training), cache->builds + 1};
     }
     return cache->blocks;
 }

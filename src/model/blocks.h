@@ -1,4 +1,5 @@
-/* A block for each piece of a model. */
+/* A block for each piece of a model, and more for layers that --recompute-layers or
+ * --offload-layers leave out. */
 #pragma once
 
 #include "comm/comm.h"
@@ -7,6 +8,7 @@
 
 typedef struct {
     uint32_t count;
+    uint32_t distinct_layers;
     uint32_t copies[MOST_PIECES]; /* in the model; where it is 0, the block has no rows */
     Block of[];
 } Blocks;
@@ -14,11 +16,15 @@ typedef struct {
 /* They depend on neither the stages' chunks nor the schedule. The caller frees them. */
 Blocks *blocks_new(const Training *training, const Comm *comm);
 
+/* The block of a piece that is the `index`th layer of its chunk. */
+const Block *blocks_of_layer(const Blocks *blocks, const Recipe *recipe, uint32_t piece,
+                             uint32_t index);
+
 /* Blocks that several jobs share. It starts zeroed, and must be cleared whenever anything changes
- * that they depend on, but for the defaults that follow from the ZeRO stage. */
+ * that they depend on, but for the ZeRO stage and the shard group. */
 typedef struct {
     Blocks *blocks;
-    int gradients;
+    unsigned key;
     uint64_t builds; /* so far */
 } BlockCache;
 

@@ -31,8 +31,12 @@ static Census census_of_piece(const Training *training, uint32_t piece)
         census.parameters += weights;
         census.active_parameters += is_routed ? weights / shape->experts * shape->top_k : weights;
         census.routed_parameters += is_routed ? weights : 0;
-        census.trainable_parameters += op->scope.is_frozen ? 0 : weights;
+        double trainable = weights > 0 ? operator_trainable_weights(op) : 0;
+        census.trainable_parameters += trainable;
         census.flops_per_token += passes_of(op) * operator_flops(op) / training->recipe.seq;
+        if (op->kind == OPERATOR_MATRIX)
+            census.flops_per_token +=
+                6 * op->matrix.tokens * matrix_adapter_weights(&op->matrix) / training->recipe.seq;
     }
     return census;
 }
@@ -44,6 +48,8 @@ Census census_of(const ModelShape *shape, const Recipe *recipe)
                         .expert_load = 1};
     bool has_images = alone->recipe.image_tokens > 0;
     alone->recipe.micro_batch = 1;
+    alone->recipe.traits &= ~(1 << TRAIT_PADS_VOCAB);
+    alone->recipe.documents.spread = 0;
     alone->recipe.image_tokens = MAX(alone->recipe.image_tokens, shape->tower.layers > 0);
     uint32_t copies[MOST_PIECES];
     pieces_count_copies(alone, copies);

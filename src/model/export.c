@@ -43,7 +43,8 @@ static void fold_into_compute(const Exporter *exporter, Row *row, Phase phase)
     const Layout *layout = &exporter->training->layout;
     Work *work = &row->work[phase];
     Group group = work->comm.group;
-    if (work->comm.kind == COLLECTIVE_NONE || (group != GROUP_CP && group != GROUP_ETP))
+    if (work->comm.kind == COLLECTIVE_NONE ||
+        (group_traffic(group) != TRAFFIC_CP && group != GROUP_ETP))
         return;
     if (group == GROUP_ETP && layout->etp == layout->tp) {
         work->comm.group = GROUP_TP;
@@ -66,13 +67,34 @@ static void fold_into_compute(const Exporter *exporter, Row *row, Phase phase)
     *work = (Work){work->compute_ns + time_ns};
 }
 
+/* False, with a note, for a row that copies to or from the host, or joins replicas. */
+static bool fits_format(const Exporter *exporter, const Row *row)
+{
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
+        Group group = row->work[phase].comm.group;
+        if (group_traffic(group) == TRAFFIC_HOST) {
+            notes_add(exporter->notes,
+                      "the format has no link to the host, so the time of --offload is left out");
+            return false;
+        }
+        if (group == GROUP_REPLICAS || group == GROUP_REPLICAS_EP) {
+            notes_add(exporter->notes,
+                      "the format has no shard groups, so the file shards over all of DP");
+            return false;
+        }
+    }
+    return true;
+}
+
 static void append_block_row(const Exporter *exporter, Rows *rows, Row row)
 {
+    if (!fits_format(exporter, &row))
+        return;
     for (Phase phase = PHASE_COUNT; phase-- > 0;)
         fold_into_compute(exporter, &row, phase);
-    if (row.work[PHASE_FORWARD].saved_share > 0)
-        notes_add(exporter->notes, "the format cannot say that DeepEP sends a token to each node "
-                                   "once, so the file's all-to-alls are slower");
+    if (row.work[PHASE_FORWARD].held_sms > 0)
+        notes_add(exporter->notes, "the format cannot say that DeepEP or HybridEP sends a token to "
+                                   "each rank or node once, so the file's all-to-alls differ");
     /* The weight-gradient column is DP's, so the second gather of a layer's input gets a row. */
     Row gather = {"input_gather", .work[PHASE_INPUT_GRAD].comm = row.work[PHASE_WEIGHT_GRAD].comm,
                   .delay_ns = row.delay_ns};
@@ -93,15 +115,14 @@ static void append_sharded_traffic(const Exporter *exporter, Rows *rows, const S
                                    const char *name)
 {
     const Training *training = exporter->training;
+    int gathers = training_shards_weights(training) + (training->recipe.zero == 3);
     for (WeightSet set = 0; training->recipe.zero >= 2 && set < WEIGHTS_COUNT; set++) {
-        double weights = stretch->weights[set];
-        Group group = set == WEIGHTS_DENSE ? GROUP_DP : GROUP_DP_EP;
-        Collective gather = {COLLECTIVE_ALL_GATHER, group,
-                             operators_whole_bytes(weights * VALUE_BYTES)};
-        Collective reduce = {COLLECTIVE_REDUCE_SCATTER, group,
-                             operators_whole_bytes(weights * training_gradient_bytes(training))};
-        for (int i = training->recipe.zero == 3 ? 0 : 2; weights > 0 && i < 3; i++)
-            append_row(rows, &(Row){name, .work[PHASE_WEIGHT_GRAD].comm = i < 2 ? gather : reduce});
+        for (int i = 0; i < gathers + training_reduces_every_pass(training); i++) {
+            Collective traffic = weights_collective(training, &stretch->weights[set], set,
+                                                    i < gathers ? FLOW_GATHER : FLOW_REDUCE);
+            if (traffic.bytes > 0)
+                append_row(rows, &(Row){name, .work[PHASE_WEIGHT_GRAD].comm = traffic});
+        }
         notes_add(exporter->notes, "the format has sharded weights' traffic only going backward, "
                                    "so it overlaps differently");
     }
@@ -146,12 +167,13 @@ static void append_micro_batch(const Exporter *exporter, const Chunk *chunks, ui
 
 static void append_once_rows(const Exporter *exporter, const Stage *stage, Span span, Rows *rows)
 {
-    uint32_t zero = exporter->training->recipe.zero;
+    const Training *training = exporter->training;
     for (uint32_t i = span.first; i < span_end(span); i++) {
         const Row *row = stage_row(stage, i);
         bool is_gather = row->work[PHASE_WEIGHT_GRAD].comm.kind == COLLECTIVE_ALL_GATHER;
-        if (row->work[PHASE_FORWARD].comm.group != GROUP_PP &&
-            !(row->syncs_weights && zero >= (is_gather ? 3 : 2)))
+        if (row->work[PHASE_FORWARD].comm.group != GROUP_PP && fits_format(exporter, row) &&
+            !(row->syncs_weights && (is_gather ? training_shards_weights(training)
+                                               : training_reduces_every_pass(training))))
             append_row(rows, row);
     }
 }

@@ -1,25 +1,7 @@
 /* What a rank of each stage has allocated at its peak. */
 #pragma once
 
-#include "model/stage_load.h"
-#include "step/options.h"
-
-typedef enum {
-    MEMORY_WEIGHTS,
-    MEMORY_GRADIENTS,
-    MEMORY_OPTIMIZER,
-    MEMORY_ACTIVATIONS,
-    MEMORY_LOGITS,
-    MEMORY_BUFFERS,
-    MEMORY_KIND_COUNT,
-} MemoryKind;
-
-extern const char *const memory_kind_names[MEMORY_KIND_COUNT];
-
-typedef struct {
-    double bytes[MEMORY_KIND_COUNT];
-    double total_bytes;
-} StageMemory;
+#include "model/stage_peak.h"
 
 typedef struct {
     StageMemory *stages;

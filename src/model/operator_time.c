@@ -7,6 +7,7 @@ typedef struct {
     const Training *training;
     const Kernels *kernels;
     Launches *launches;
+    double pieces; /* in which a matrix takes its tokens */
 } Timer;
 
 static void add(const Timer *timer, Launch launch)
@@ -31,8 +32,10 @@ static double in_whole_loads(double width)
 /* One pass of a matrix, or of each expert's: m x k times k x n. */
 static void add_product(const Timer *timer, Phase phase, Product product)
 {
-    product.is_kernel_each = timer->op->scope.set == WEIGHTS_EXPERT;
-    add(timer, (Launch){phase, kernels_product_ns(timer->kernels, product), 1, true});
+    product.is_kernel_each =
+        timer->op->scope.set == WEIGHTS_EXPERT && !timer->training->recipe.fused_experts;
+    add(timer, (Launch){phase, timer->pieces * kernels_product_ns(timer->kernels, product),
+                        (unsigned)timer->pieces, true});
 }
 
 /* Transformer Engine adds to the fp32 gradient inside the product. The others write the product,
@@ -45,8 +48,8 @@ static void add_weight_gradient(const Timer *timer, const Matrix *matrix, Operan
                        matrix->count,   operands,       is_fused ? sum_bytes : VALUE_BYTES};
     add_product(timer, PHASE_WEIGHT_GRAD, product);
     if (!is_fused)
-        add_traffic(timer, PHASE_WEIGHT_GRAD, matrix_weights(matrix) * (VALUE_BYTES + sum_bytes),
-                    1);
+        add_traffic(timer, PHASE_WEIGHT_GRAD,
+                    timer->pieces * matrix_weights(matrix) * (VALUE_BYTES + sum_bytes), 1);
 }
 
 static void add_casts(const Timer *timer, const Matrix *matrix)
@@ -59,22 +62,79 @@ static void add_casts(const Timer *timer, const Matrix *matrix)
     add_traffic(timer, PHASE_INPUT_GRAD, bytes * matrix->tokens * matrix->outputs, 0);
 }
 
+/* Two thin products going forward and four going backward, and the sums with the matrix's own. */
+static void add_adapters(const Timer *timer, const Matrix *matrix)
+{
+    enum { FORWARD_CALLS = 3, BACKWARD_CALLS = 5 };
+    const Kernels *kernels = timer->kernels;
+    double count = matrix->count * matrix->adapters;
+    double rank = in_whole_loads(matrix->rank);
+    double tokens = matrix->tokens;
+    const double widths[] = {matrix->inputs, matrix->outputs / matrix->adapters};
+    double narrowing_ns[2];
+    double widening_ns[2];
+    double gradient_ns = 0;
+    for (size_t i = 0; i < 2; i++) {
+        narrowing_ns[i] = kernels_product_ns(
+            kernels, (Product){tokens, rank, widths[i], count, .output_bytes = VALUE_BYTES});
+        widening_ns[i] = kernels_product_ns(
+            kernels, (Product){tokens, widths[i], rank, count, .output_bytes = VALUE_BYTES});
+        gradient_ns +=
+            kernels_product_ns(kernels, (Product){widths[i], rank, in_whole_loads(tokens), count,
+                                                  .output_bytes = FP32_BYTES});
+    }
+    double sum_bytes = 3 * VALUE_BYTES * kernels->stack->memory_passes * count * tokens;
+    add(timer, (Launch){PHASE_FORWARD,
+                        narrowing_ns[0] + widening_ns[1] +
+                            kernels_memory_ns(kernels, sum_bytes * widths[1]),
+                        FORWARD_CALLS * (unsigned)matrix->adapters});
+    add(timer, (Launch){PHASE_INPUT_GRAD,
+                        narrowing_ns[1] + widening_ns[0] + gradient_ns +
+                            kernels_memory_ns(kernels, sum_bytes * widths[0]),
+                        BACKWARD_CALLS * (unsigned)matrix->adapters});
+}
+
 static void add_matrix(const Timer *timer, Matrix matrix)
 {
-    bool is_fp8 = recipe_is_fp8(&timer->training->recipe) && matrix.role != MATRIX_ROUTER &&
-                  matrix.role != MATRIX_HEAD;
+    /* Each pass reads half a byte a weight, and writes two. */
+    static const double unpacking_bytes = 2.5;
+    const Recipe *recipe = &timer->training->recipe;
+    bool is_narrow = recipe_is_narrow(recipe) && matrix_is_of_layer(&matrix);
+    Operands operands = !is_narrow                             ? OPERANDS_16_BIT
+                        : recipe->precision == PRECISION_NVFP4 ? OPERANDS_FP4
+                                                               : OPERANDS_FP8;
     if (matrix.role == MATRIX_ROUTER)
         matrix.outputs = in_whole_loads(matrix.outputs);
-    Operands operands = is_fp8 ? OPERANDS_FP8 : OPERANDS_16_BIT;
-    add_product(timer, PHASE_FORWARD,
-                (Product){matrix.tokens, matrix.outputs, matrix.inputs, matrix.count, operands,
-                          VALUE_BYTES});
+    matrix.tokens = MAX(matrix.tokens / timer->pieces, MIN(matrix.tokens, 1));
+    Product forward = {matrix.tokens, matrix.outputs, matrix.inputs,
+                       matrix.count,  operands,       VALUE_BYTES};
+    add_product(timer, PHASE_FORWARD, forward);
+    if (timer->pieces > 1 && recipe_has(recipe, TRAIT_REPLAYS_LOSS_CHUNKS))
+        add_product(timer, PHASE_INPUT_GRAD, forward);
     add_product(timer, PHASE_INPUT_GRAD,
                 (Product){matrix.tokens, matrix.inputs, matrix.outputs, matrix.count, operands,
                           VALUE_BYTES});
     add_weight_gradient(timer, &matrix, operands);
-    if (is_fp8)
+    if (is_narrow)
         add_casts(timer, &matrix);
+    for (Phase phase = 0; recipe->base_weights == BASE_NF4 && matrix_is_of_layer(&matrix) &&
+                          phase < PHASE_WEIGHT_GRAD;
+         phase++)
+        add_traffic(timer, phase, unpacking_bytes * matrix_weights(&matrix),
+                    (unsigned)matrix.parts);
+    if (matrix.adapters > 0)
+        add_adapters(timer, &matrix);
+}
+
+static void add_loss(const Timer *timer, double logits)
+{
+    const Recipe *recipe = &timer->training->recipe;
+    /* In place, it neither writes an fp32 copy nor reads one. */
+    double spared_bytes = recipe->in_place_loss ? FP32_BYTES : 0;
+    double pass_bytes = logits * MAX(timer->kernels->stack->logit_bytes - spared_bytes, 0) / 2;
+    bool is_replayed = recipe->loss_chunks > 1 && recipe_has(recipe, TRAIT_REPLAYS_LOSS_CHUNKS);
+    add_traffic(timer, PHASE_FORWARD, pass_bytes, 1);
+    add_traffic(timer, PHASE_INPUT_GRAD, pass_bytes * (is_replayed ? 2 : 1), 1);
 }
 
 static void add_attention(const Timer *timer, AttentionShape shape)
@@ -93,7 +153,10 @@ static void add_attention(const Timer *timer, AttentionShape shape)
 void operator_launches(const Operator *op, const Training *training, const Kernels *kernels,
                        Launches *launches)
 {
-    const Timer timer = {op, training, kernels, launches};
+    const Timer timer = {op, training, kernels, launches,
+                         op->kind == OPERATOR_MATRIX && op->matrix.role == MATRIX_HEAD
+                             ? training->recipe.loss_chunks
+                             : 1};
     double value_bytes = VALUE_BYTES * kernels->stack->memory_passes;
     launches->count = 0;
     switch (op->kind) {
@@ -110,8 +173,7 @@ void operator_launches(const Operator *op, const Training *training, const Kerne
         add_traffic(&timer, PHASE_INPUT_GRAD, value_bytes * op->pointwise.backward_values, 1);
         break;
     case OPERATOR_LOSS:
-        add_traffic(&timer, PHASE_FORWARD, op->logits * kernels->stack->logit_bytes / 2, 1);
-        add_traffic(&timer, PHASE_INPUT_GRAD, op->logits * kernels->stack->logit_bytes / 2, 1);
+        add_loss(&timer, op->logits);
         break;
     case OPERATOR_ATTENTION:
         add_attention(&timer, op->attention);

@@ -78,6 +78,13 @@ double operator_weights(const Operator *op)
     return op->kind == OPERATOR_WEIGHTS || op->kind == OPERATOR_TABLE ? op->weights : 0;
 }
 
+double operator_trainable_weights(const Operator *op)
+{
+    if (!op->scope.is_frozen)
+        return operator_weights(op);
+    return op->kind == OPERATOR_MATRIX ? matrix_adapter_weights(&op->matrix) : 0;
+}
+
 double operator_flops(const Operator *op)
 {
     const AttentionShape *attention = &op->attention;

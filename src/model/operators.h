@@ -31,10 +31,15 @@ typedef struct {
     double parts; /* projections that it holds side by side; likewise */
     bool has_bias;
     double replayed_share; /* of its product, under a recompute of every other product */
+    double first_part;     /* the outputs of the first, where the parts are not all alike */
+    double adapters;       /* LoRA's, on each of the `count`; see tuning.h */
+    double rank;
 } Matrix;
 
 typedef enum {
     KEPT_ALWAYS,
+    KEPT_CHECKPOINT,    /* a layer's input, which is all that a full recompute keeps */
+    KEPT_IF_TRAINED,    /* for the gradient of a norm's weights */
     KEPT_PRODUCT_INPUT, /* for the weight gradient of the next matrix, in that product's type */
     KEPT_CAST_INPUT,    /* the same, but a 16-bit copy is kept anyway */
     KEPT_BY_POLICY, /* only under a recompute of every other product, which keeps nothing else */
@@ -59,6 +64,7 @@ typedef struct {
     WeightSet set;
     bool is_frozen;       /* its weights get no gradient */
     bool is_forward_only; /* no gradient passes through it */
+    bool is_routed;       /* its shapes depend on the router, so only a full graph captures it */
 } Scope;
 
 typedef struct {
@@ -129,8 +135,24 @@ static inline double matrix_weights(const Matrix *matrix)
     return matrix->count * matrix->inputs * matrix->outputs;
 }
 
-/* The parameters that an operator holds. */
+static inline double matrix_adapter_weights(const Matrix *matrix)
+{
+    return matrix->adapters > 0 ? matrix->count * matrix->rank *
+                                      (matrix->adapters * matrix->inputs + matrix->outputs)
+                                : 0;
+}
+
+/* The router and the head stay in 16 bits, and get no adapter. */
+static inline bool matrix_is_of_layer(const Matrix *matrix)
+{
+    return matrix->role != MATRIX_ROUTER && matrix->role != MATRIX_HEAD;
+}
+
+/* The parameters that an operator holds, adapters aside. */
 double operator_weights(const Operator *op);
+
+/* Those that it trains, adapters included. */
+double operator_trainable_weights(const Operator *op);
 
 /* Of its forward pass. Only products, attention and scans count. */
 double operator_flops(const Operator *op);

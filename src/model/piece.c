@@ -5,6 +5,7 @@
 #include "model/layers/ends.h"
 #include "model/layers/layer.h"
 #include "model/layers/tower.h"
+#include "model/tuning.h"
 
 void pieces_count_copies(const Training *training, uint32_t copies[MOST_PIECES])
 {
@@ -37,4 +38,5 @@ void piece_list(Operators *ops, uint32_t piece)
         lists[piece](ops);
     else
         layer_list(ops, ops->training->shape.list.distinct[piece - PIECE_LAYER]);
+    tuning_apply(ops, piece >= PIECE_LAYER, piece <= PIECE_EMBEDDING || piece == PIECE_MTP_TABLE);
 }

@@ -16,5 +16,5 @@ Replay replay_of(const Training *training);
 /* The share of an operator's forward work that runs again. */
 double replay_share(Replay replay, const Operator *op);
 
-/* Whether a kept tensor stays from the forward pass on. Under a full replay none does. */
+/* Whether a kept tensor stays from the forward pass on.  */
 bool replay_holds(Replay replay, const Operator *kept);

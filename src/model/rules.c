@@ -36,7 +36,7 @@ void rules_add(Rules *rules, Rule rule)
 
 static bool fail_to_divide(const Rules *rules, const Rule *broken, uint32_t value, GError **error)
 {
-    static const char *const flags[SIZE_COUNT] = {"tp", "ep", "etp", "cp"};
+    static const char *const flags[SIZE_COUNT] = {"tp", "ep", "etp", "cp", "shard-group"};
     if (!error)
         return false;
     uint32_t allowed = broken->whole;

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/notes.h"
 
-typedef enum { SIZE_TP, SIZE_EP, SIZE_ETP, SIZE_CP, SIZE_COUNT } ParallelSize;
+typedef enum { SIZE_TP, SIZE_EP, SIZE_ETP, SIZE_CP, SIZE_SHARD_GROUP, SIZE_COUNT } ParallelSize;
 
 typedef struct {
     ParallelSize size;

@@ -2,9 +2,8 @@
 
 #include "base/bounds.h"
 #include "model/layers/kind.h"
+#include "model/recipe_defaults.h"
 #include "model/split.h"
-
-enum { FIRST_MXFP8_CAPABILITY = 10 };
 
 static void gather_rules(const Training *training, Notes *notes, Rules *rules)
 {
@@ -48,35 +47,6 @@ static bool check_sequence(const Training *training, const Rules *rules, GError 
                                  (uint64_t)layout->tp * layout->cp, error));
 }
 
-static bool check_precision(const Recipe *recipe, const Gpu *gpu, GError **error)
-{
-    if (recipe_is_fp8(recipe) && gpu->fp8_tflops <= 0)
-        return fail(error, ERROR_INPUT, "%s has no fp8; expected --precision bf16 or fp16",
-                    gpu->name);
-    if (recipe->precision == PRECISION_MXFP8 && gpu->compute_capability < FIRST_MXFP8_CAPABILITY)
-        return fail(error, ERROR_INPUT, "%s has no mxfp8; expected --precision fp8", gpu->name);
-    return true;
-}
-
-static bool settle_recipe(Training *training, GError **error)
-{
-    Recipe *recipe = &training->recipe;
-    if (recipe->global_batch == 0 || recipe->seq == 0)
-        return fail(error, ERROR_USAGE, "a model needs its batch; expected --%s",
-                    recipe->global_batch == 0 ? "global-batch SEQUENCES" : "seq TOKENS");
-    if (recipe->sequence_parallel && recipe->no_sequence_parallel)
-        return fail(error, ERROR_USAGE,
-                    "--sequence-parallel and --no-sequence-parallel exclude each other");
-    recipe->sequence_parallel = training->layout.tp > 1 && !recipe->no_sequence_parallel;
-    recipe->no_sequence_parallel = !recipe->sequence_parallel;
-    bool is_16_bit = recipe->precision == PRECISION_FP16 ||
-                     training_has(training, TRAIT_16_BIT_GRADIENTS) ||
-                     (training_has(training, TRAIT_16_BIT_SHARDED_GRADIENTS) && recipe->zero >= 2);
-    if (recipe->gradients == CHOICE_UNSET)
-        recipe->gradients = is_16_bit ? GRADIENTS_16_BIT : GRADIENTS_FP32;
-    return true;
-}
-
 static bool count_micro_batches(Training *training, GError **error)
 {
     const Recipe *recipe = &training->recipe;
@@ -116,10 +86,7 @@ static bool settle_extras(const Training *training, Notes *notes, GError **error
 
 bool training_settle(Training *training, const Cluster *cluster, Notes *notes, GError **error)
 {
-    training->traits = cluster->stacks[training->recipe.stack].traits;
-    if (!settle_recipe(training, error) ||
-        !check_precision(&training->recipe, &cluster->gpu, error) ||
-        !settle_extras(training, notes, error))
+    if (!recipe_settle(training, cluster, notes, error) || !settle_extras(training, notes, error))
         return false;
     Rules rules;
     gather_rules(training, notes, &rules);
@@ -128,5 +95,6 @@ bool training_settle(Training *training, const Cluster *cluster, Notes *notes, G
            layout_settle(&training->layout, notes, error) &&
            rules_check(&rules, SIZE_ETP, training->layout.etp, error) &&
            layout_check_network(&training->layout, cluster, error) &&
+           recipe_settle_groups(training, cluster, notes, error) &&
            count_micro_batches(training, error) && split_settle(training, error);
 }

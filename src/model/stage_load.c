@@ -23,31 +23,39 @@ static bool borrows_table(const Training *training, uint32_t piece)
 
 static void add_load(Load *sum, const Load *load, double copies)
 {
-    for (WeightSet set = 0; set < WEIGHTS_COUNT; set++) {
-        sum->weights[set] += copies * load->weights[set];
-        sum->trainable[set] += copies * load->trainable[set];
-    }
+    for (WeightSet set = 0; set < WEIGHTS_COUNT; set++)
+        weights_add(&sum->weights[set], &load->weights[set], copies);
     sum->held_bytes += copies * load->held_bytes;
+    sum->offloaded_bytes += copies * load->offloaded_bytes;
     sum->logit_bytes += copies * load->logit_bytes;
+    sum->orthogonalise_ns += copies * load->orthogonalise_ns;
+}
+
+static void pack_block(Packer *packer, const Block *block, uint32_t copies)
+{
+    Load one = {{block->weights[WEIGHTS_DENSE], block->weights[WEIGHTS_EXPERT]},
+                block->held_bytes,
+                block->offloaded_bytes,
+                block->logit_bytes,
+                block->orthogonalise_ns};
+    if (borrows_table(packer->training, block->piece))
+        weights_add(&one.weights[WEIGHTS_DENSE], &block->table, -1);
+    add_load(&packer->chunk->load, &one, copies);
+    *packer->next++ =
+        (Stretch){block, copies, {one.weights[WEIGHTS_DENSE], one.weights[WEIGHTS_EXPERT]}};
 }
 
 static void pack(Packer *packer, uint32_t piece, uint32_t copies)
 {
-    if (copies == 0)
-        return;
-    const Block *block = &packer->blocks->of[piece];
-    double lent = borrows_table(packer->training, piece) ? block->table_weights : 0;
-    Stretch stretch = {
-        block,
-        copies,
-        {block->weights[WEIGHTS_DENSE] - lent, block->weights[WEIGHTS_EXPERT]},
-        {MAX(block->trainable[WEIGHTS_DENSE] - lent, 0), block->trainable[WEIGHTS_EXPERT]}};
-    Load one = {{stretch.weights[WEIGHTS_DENSE], stretch.weights[WEIGHTS_EXPERT]},
-                {stretch.trainable[WEIGHTS_DENSE], stretch.trainable[WEIGHTS_EXPERT]},
-                block->held_bytes,
-                block->logit_bytes};
-    add_load(&packer->chunk->load, &one, copies);
-    *packer->next++ = stretch;
+    if (copies > 0)
+        pack_block(packer, &packer->blocks->of[piece], copies);
+}
+
+/* How many layers from a chunk's `index`th on are treated alike. */
+static uint32_t treated_alike(const Recipe *recipe, uint32_t index)
+{
+    return MIN(recipe->recompute_layers > index ? recipe->recompute_layers - index : UINT32_MAX,
+               recipe->offload_layers > index ? recipe->offload_layers - index : UINT32_MAX);
 }
 
 static void pack_end(Packer *packer)
@@ -66,7 +74,8 @@ Chunk *chunks_new(const Training *training, const Blocks *blocks)
 {
     const LayerList *list = &training->shape.list;
     uint32_t count = training_positions(training);
-    size_t most_stretches = count + list->run_count + PIECE_LAYER + 2 * training->recipe.mtp_layers;
+    size_t most_stretches =
+        3 * (size_t)count + list->run_count + PIECE_LAYER + 2 * training->recipe.mtp_layers;
     Chunk *chunks = g_malloc(count * sizeof(Chunk) + most_stretches * sizeof(Stretch));
     Packer packer = {training, blocks, .next = (void *)(chunks + count)};
     const LayerRun *run = list->runs;
@@ -78,8 +87,12 @@ Chunk *chunks_new(const Training *training, const Blocks *blocks)
             pack(&packer, piece, blocks->copies[piece]);
         chunks[i].layers = packer.next;
         for (uint32_t left = training->split[i]; left > 0;) {
-            uint32_t copies = MIN(left, run->count - taken);
-            pack(&packer, PIECE_LAYER + run->layer, copies);
+            uint32_t index = training->split[i] - left;
+            uint32_t copies =
+                MIN(MIN(left, run->count - taken), treated_alike(&training->recipe, index));
+            pack_block(&packer,
+                       blocks_of_layer(blocks, &training->recipe, PIECE_LAYER + run->layer, index),
+                       copies);
             left -= copies;
             taken = (taken + copies) % run->count;
             run += taken == 0;
@@ -113,22 +126,5 @@ double load_mirrored_weights(const Training *training, const Blocks *blocks)
 {
     const Block *embedding = &blocks->of[PIECE_EMBEDDING];
     bool is_mirrored = training->shape.tied_embeddings || training->recipe.mtp_layers > 0;
-    return is_mirrored && !ends_share_a_rank(training)
-               ? MIN(embedding->table_weights, embedding->trainable[WEIGHTS_DENSE])
-               : 0;
-}
-
-/* The ranks that hold the same weights of that set. */
-static double replicas_of(const Training *training, WeightSet set)
-{
-    return layout_group_ranks(&training->layout, set == WEIGHTS_DENSE ? GROUP_DP : GROUP_DP_EP);
-}
-
-double load_optimized_weights(const Training *training, const Load *stage)
-{
-    double weights = 0;
-    for (WeightSet set = 0; set < WEIGHTS_COUNT; set++)
-        weights +=
-            stage->trainable[set] / (training->recipe.zero > 0 ? replicas_of(training, set) : 1);
-    return weights;
+    return is_mirrored && !ends_share_a_rank(training) ? embedding->table.trainable : 0;
 }

@@ -7,16 +7,15 @@
 typedef struct {
     const Block *block;
     uint32_t copies;
-    /* Of one copy, less a table that another block on its rank lends it. */
-    double weights[WEIGHTS_COUNT];
-    double trainable[WEIGHTS_COUNT];
+    Weights weights[WEIGHTS_COUNT]; /* of one copy, less a table that another block lends it */
 } Stretch;
 
 typedef struct {
-    double weights[WEIGHTS_COUNT];
-    double trainable[WEIGHTS_COUNT];
-    double held_bytes;  /* for one micro-batch */
-    double logit_bytes; /* likewise */
+    Weights weights[WEIGHTS_COUNT];
+    double held_bytes;      /* for one micro-batch */
+    double offloaded_bytes; /* likewise */
+    double logit_bytes;     /* likewise */
+    double orthogonalise_ns;
 } Load;
 
 typedef struct {
@@ -37,10 +36,9 @@ Load load_of_stage(const Training *training, const Chunk *chunks, uint32_t stage
 /* The table that the first and the last stage both hold, and must keep equal; 0 for none. */
 double load_mirrored_weights(const Training *training, const Blocks *blocks);
 
-/* The parameters that one rank's optimizer updates. */
-double load_optimized_weights(const Training *training, const Load *stage);
-
-static inline double weights_in_all(const double weights[WEIGHTS_COUNT])
+static inline Weights weights_of_both(const Weights weights[WEIGHTS_COUNT])
 {
-    return weights[WEIGHTS_DENSE] + weights[WEIGHTS_EXPERT];
+    Weights sum = weights[WEIGHTS_DENSE];
+    weights_add(&sum, &weights[WEIGHTS_EXPERT], 1);
+    return sum;
 }

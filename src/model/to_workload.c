@@ -1,6 +1,6 @@
 #include "model/to_workload.h"
 
-#include "model/kernels.h"
+#include "model/update.h"
 
 typedef struct {
     const Training *training;
@@ -23,34 +23,49 @@ static Span rows_since(const StageBuilder *builder, uint32_t first)
     return (Span){first, builder->stage->rows->len - first};
 }
 
-static void add_traffic(const StageBuilder *builder, const char *name, Collective collective)
+static void add_traffic(const StageBuilder *builder, const char *name, WeightSet set,
+                        Collective collective)
 {
     if (collective.bytes > 0)
-        add_row(builder,
-                (Row){name, .work[PHASE_WEIGHT_GRAD].comm = collective, .syncs_weights = true});
+        add_row(builder, (Row){name, .work[PHASE_WEIGHT_GRAD].comm = collective,
+                               .syncs_weights = true, .set = set});
 }
 
 static void add_frame(const StageBuilder *builder)
 {
     static const struct {
-        Group group;
+        const char *fetch;
         const char *gather;
         const char *reduce;
-    } sets[WEIGHTS_COUNT] = {{GROUP_DP, "grad_gather", "grad_param_comm"},
-                             {GROUP_DP_EP, "moe_grad_gather", "moe_grad_comm"}};
+        const char *replicas;
+        const char *store;
+    } names[WEIGHTS_COUNT] = {
+        {"grad_fetch", "grad_gather", "grad_param_comm", "grad_replicas", "grad_store"},
+        {"moe_grad_fetch", "moe_grad_gather", "moe_grad_comm", "moe_grad_replicas",
+         "moe_grad_store"}};
     const Training *training = builder->training;
-    bool is_sharded = training->recipe.zero > 0;
+    bool is_offloaded = recipe_offloads(&training->recipe, OFFLOAD_WEIGHTS);
     for (WeightSet set = 0; set < WEIGHTS_COUNT; set++) {
-        double weights = builder->load.weights[set];
-        if (is_sharded)
-            add_traffic(builder, sets[set].gather,
-                        (Collective){COLLECTIVE_ALL_GATHER, sets[set].group,
-                                     operators_whole_bytes(weights * VALUE_BYTES)});
-        add_traffic(
-            builder, sets[set].reduce,
-            (Collective){is_sharded ? COLLECTIVE_REDUCE_SCATTER : COLLECTIVE_ALL_REDUCE,
-                         sets[set].group,
-                         operators_whole_bytes(weights * training_gradient_bytes(training))});
+        const Weights *weights = &builder->load.weights[set];
+        WeightStates shard = weights_states(training, weights, set);
+        Collective reduce = weights_collective(training, weights, set, FLOW_REDUCE);
+        Group replicas = set == WEIGHTS_DENSE ? GROUP_REPLICAS : GROUP_REPLICAS_EP;
+        if (is_offloaded)
+            add_traffic(builder, names[set].fetch, set,
+                        (Collective){COLLECTIVE_SENDRECV, GROUP_FROM_HOST,
+                                     operators_whole_bytes(shard.weight_bytes)});
+        add_traffic(builder, names[set].gather, set,
+                    weights_collective(training, weights, set, FLOW_GATHER));
+        add_traffic(builder, names[set].reduce, set, reduce);
+        if (layout_group_ranks(&training->layout, replicas) > 1)
+            add_traffic(builder, names[set].replicas, set,
+                        (Collective){COLLECTIVE_ALL_REDUCE, replicas,
+                                     operators_whole_bytes((double)reduce.bytes /
+                                                           weights_shards(training, set))});
+        if (is_offloaded)
+            add_traffic(builder, names[set].store, set,
+                        (Collective){COLLECTIVE_SENDRECV, GROUP_TO_HOST,
+                                     operators_whole_bytes(shard.gradient_bytes)});
     }
     builder->stage->frame = rows_since(builder, 0);
 }
@@ -74,24 +89,13 @@ static void add_chunk(const StageBuilder *builder, const Chunk *chunk, uint32_t 
             for (uint32_t i = 0; i < block->row_count; i++)
                 add_row(builder, block->rows[i]);
             for (WeightSet set = 0; set < WEIGHTS_COUNT; set++)
-                g_array_index(rows, Row, start).bucket[set] += (float)stretch->weights[set];
+                for (Flow flow = 0; flow < FLOW_COUNT; flow++)
+                    g_array_index(rows, Row, start).bucket[flow][set] +=
+                        (float)weights_flow_bytes(training, &stretch->weights[set], flow);
         }
     }
     Span span = rows_since(builder, first);
     g_array_append_val(builder->stage->chunks, span);
-}
-
-int64_t model_optimizer_ns(const Training *training, const Cluster *cluster, const Load *stage)
-{
-    const Stack *stack = &cluster->stacks[training->recipe.stack];
-    /* The whole gradient buffer is also cleared and scaled, wherever its optimizer state is. */
-    double unsharded = training->recipe.zero < 2
-                           ? stage->weights[WEIGHTS_DENSE] + stage->weights[WEIGHTS_EXPERT]
-                           : 0;
-    double bytes = load_optimized_weights(training, stage) * stack->optimizer_bytes +
-                   3 * unsharded * training_gradient_bytes(training);
-    return operators_whole_ns(kernels_memory_ns(&(Kernels){&cluster->gpu, stack}, bytes) +
-                              stack->step_overhead_ms * 1e6);
 }
 
 static void add_optimizer(const StageBuilder *builder, bool is_an_end)
@@ -106,8 +110,10 @@ static void add_optimizer(const StageBuilder *builder, bool is_an_end)
                                .work[PHASE_FORWARD].comm = {COLLECTIVE_ALL_REDUCE, GROUP_PP,
                                                             operators_whole_bytes(bytes)}});
     }
-    add_row(builder, (Row){"optimizer", .work[PHASE_FORWARD].compute_ns = model_optimizer_ns(
-                                            training, builder->cluster, &builder->load)});
+    Row update[MOST_UPDATE_ROWS];
+    uint32_t count = update_rows(training, builder->cluster, &builder->load, update);
+    for (uint32_t i = 0; i < count; i++)
+        add_row(builder, update[i]);
     builder->stage->optimizer = rows_since(builder, first);
 }
 
@@ -127,8 +133,10 @@ Workload *workload_from_model(const Training *training, const Blocks *blocks,
     Workload *workload = workload_new(&training->layout, training->chunks, training->micro_batches);
     workload->is_folded = training->is_folded;
     workload->pp_bytes = model_pp_bytes(training);
-    workload->reduces_every_pass = training->recipe.zero >= 2;
-    workload->gathers_every_pass = training->recipe.zero == 3;
+    workload->reduces_every_pass = training_reduces_every_pass(training);
+    workload->gathers_every_pass = training_shards_weights(training);
+    workload->gathers_backward = training->recipe.zero == 3;
+    workload->reduces_replicas_once = !training_has(training, TRAIT_REPLICAS_EVERY_PASS);
     workload->tp_hidden_share = stack->tp_hidden_share;
     g_autofree Chunk *chunks = chunks_new(training, blocks);
     for (uint32_t i = 0; i < training->layout.pp; i++) {

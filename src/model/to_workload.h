@@ -9,4 +9,3 @@ Workload *workload_from_model(const Training *training, const Blocks *blocks,
 /* Figures of that workload, for a caller that does not need its rows. */
 uint64_t model_pp_bytes(const Training *training);
 bool model_chunk_is_one_bucket(const Training *training, uint32_t position);
-int64_t model_optimizer_ns(const Training *training, const Cluster *cluster, const Load *stage);

@@ -9,12 +9,13 @@
 typedef struct {
     ModelShape shape;
     Recipe recipe; /* settled; its texts are borrowed */
-    int traits;    /* of its stack, a bit for each StackTrait */
-    int overlap;   /* a bit for each Overlap */
+
+    int overlap; /* a bit for each Overlap */
     Layout layout;
     uint32_t chunks;
-    bool is_folded;     /* see Placement */
-    double expert_load; /* of the busiest rank, over the mean */
+    bool is_folded;        /* see Placement */
+    double expert_load;    /* of the busiest rank, over the mean */
+    bool has_one_fp8_copy; /* its GPU reads an fp8 matrix either way round */
     uint32_t micro_batches;
     uint32_t *split; /* the layers at each position */
 } Training;
@@ -26,7 +27,7 @@ static inline void training_clear(Training *training)
 
 static inline bool training_has(const Training *training, StackTrait trait)
 {
-    return training->traits & 1 << trait;
+    return recipe_has(&training->recipe, trait);
 }
 
 /* Multi-token layers and a vision tower weigh on the end stages as layers of another kind would. */
@@ -66,4 +67,29 @@ static inline double training_own_tokens(const Training *training)
 static inline double training_gradient_bytes(const Training *training)
 {
     return training->recipe.gradients == GRADIENTS_FP32 ? 4 : 2;
+}
+
+/* FSDP: a rank keeps only its shard of the weights, and gathers them for each micro-batch. */
+static inline bool training_shards_weights(const Training *training)
+{
+    return training->recipe.zero == 3 ||
+           (training->recipe.zero == 2 && training_has(training, TRAIT_ZERO_2_GATHERS));
+}
+
+static inline bool training_reduces_every_pass(const Training *training)
+{
+    return training->recipe.zero >= 2 && training->recipe.accumulate == ACCUMULATE_SHARDED;
+}
+
+static inline bool training_has_master_weights(const Training *training)
+{
+    return training->recipe.optimizer != OPTIMIZER_PURE_BF16 &&
+           training->recipe.optimizer != OPTIMIZER_ADAM_8_BIT;
+}
+
+/* Whether trainable weights are fp32, and are cast in each product that reads them. */
+static inline bool training_autocasts(const Training *training)
+{
+    return training_has(training, TRAIT_AUTOCAST) && training->recipe.zero == 0 &&
+           training_has_master_weights(training);
 }

@@ -96,7 +96,7 @@ void json_add_fields(json_object *parent, const Field *fields, const void *value
             json_add_count(parent, key, *(const uint32_t *)value);
         else if (text && field->type == FIELD_BYTES)
             json_add_count(parent, key, *(const uint64_t *)value);
-        else if (text && field->type == FIELD_REAL)
+        else if (text && field->type == FIELD_REAL && !field_holds_word(field, value))
             json_add_real(parent, key, *(const double *)value);
         else if (field->type == FIELD_SWITCH)
             json_add_bool(parent, key, *(const bool *)value);

@@ -38,6 +38,7 @@ static void add_exposures(json_object *document, const Result *result)
 static void add_memory(json_object *parent, const StageMemory *memory)
 {
     json_add_amount(parent, "peak_memory_bytes", memory->total_bytes);
+    json_add_amount(parent, "host_memory_bytes", memory->host_bytes);
     json_object *kinds = json_add_object(parent, "memory_bytes");
     for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
         json_add_amount(kinds, memory_kind_names[kind], memory->bytes[kind]);
@@ -49,6 +50,7 @@ static void add_model(json_object *document, const JobOutcome *outcome)
     Census census = census_of(&training->shape, &training->recipe);
     json_add_amount(document, "parameters", census.parameters);
     json_add_amount(document, "active_parameters", census.active_parameters);
+    json_add_amount(document, "trainable_parameters", census.trainable_parameters);
     json_add_amount(document, "vision_parameters", census.vision_parameters);
     g_autofree char *pattern = layer_pattern_spell_out(&training->shape);
     json_add_text(document, "layer_pattern", pattern);

@@ -20,6 +20,9 @@ static uint16_t parts_of(double share)
 Footprint footprint_of_call(const Comm *comm, const CommCall *call, CommCost cost)
 {
     const Collective *collective = &call->collective;
+    /* The copy engines move it, at a small part of HBM's rate. */
+    if (group_traffic(collective->group) == TRAFFIC_HOST)
+        return (Footprint){0};
     /* Every collective asks for the whole GPU, and so gets the most that compute can lose. */
     if (is_flat(comm))
         return (Footprint){collective->kind == COLLECTIVE_SENDRECV ? 0 : FOOTPRINT_PARTS};

@@ -49,7 +49,7 @@ static void emit_last_backward(const RowOps *ops, Span rows, uint32_t target)
     row_ops_backward(ops, (Span){rows.first + 1, rows.count - 1}, PASS_BACKWARD, true);
     row_ops_backward(ops, (Span){rows.first, 1}, PASS_BACKWARD, false);
     emit_send(ops, target, PASS_BACKWARD);
-    weight_sync_after_backward(ops->sync, rows.first);
+    weight_sync_after_backward(ops->sync, rows, rows.first, true);
 }
 
 void pass_ops_emit(const RowOps *ops, PassRole role)
@@ -73,13 +73,17 @@ void pass_ops_emit(const RowOps *ops, PassRole role)
         row_ops_forward(ops, rows, role.is_first || workload->gathers_every_pass);
         row_ops_forward(ops, loss, false);
     } else {
+        RowOps pass = *ops;
+        pass.is_last_pass = role.is_last;
         row_ops_backward(ops, loss, role.kind, false);
         if (role.kind == PASS_BACKWARD && role.is_last && rows.count > 0 &&
-            is_remote(ops, target) && weight_sync_reduces_in_buckets(ops->sync)) {
-            emit_last_backward(ops, rows, target);
+            !workload->gathers_backward && is_remote(ops, target) &&
+            weight_sync_reduces_in_buckets(ops->sync)) {
+            emit_last_backward(&pass, rows, target);
             return;
         }
-        row_ops_backward(ops, rows, role.kind, role.is_last || workload->reduces_every_pass);
+
+        row_ops_backward(&pass, rows, role.kind, role.is_last || workload->reduces_every_pass);
     }
     if (has_messages && is_remote(ops, target))
         emit_send(ops, target, pass_direction(role.kind));

@@ -2,8 +2,9 @@
 
 #include "step/emitter.h"
 
-const char *const share_names[SHARE_COUNT] = {
-    "compute", "exposed_tp", "exposed_cp", "exposed_ep", "exposed_dp", "exposed_pp", "bubble"};
+const char *const share_names[SHARE_COUNT] = {"compute",      "exposed_tp", "exposed_cp",
+                                              "exposed_ep",   "exposed_dp", "exposed_pp",
+                                              "exposed_host", "bubble"};
 
 static void count_rows(const Stage *stage, Span rows, uint64_t runs, Line *lines)
 {

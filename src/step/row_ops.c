@@ -49,8 +49,9 @@ static uint32_t emit_early(const RowOps *ops, const Row *row, Phase phase)
     if (row->work[phase].start != START_EARLY || !price(ops, row, phase, &transfer))
         return 0;
     emit(ops->emitter, transfer);
-    if (row->work[phase].comm.group == GROUP_CP ? ops->options->overlap != 0
-                                                : step_overlaps(ops->options, OVERLAP_WG))
+    if (group_traffic(row->work[phase].comm.group) == TRAFFIC_CP
+            ? ops->options->overlap != 0
+            : step_overlaps(ops->options, OVERLAP_WG))
         return 1U << transfer.stream;
     emit_drain(ops->emitter, 1U << transfer.stream);
     return 0;
@@ -77,6 +78,11 @@ static uint32_t emit_work(const RowOps *ops, const Row *row, Phase phase, uint32
     emit_drain(ops->emitter, early);
     if (has_transfer)
         emit(ops->emitter, transfer);
+    if (work->start == START_BEHIND && price(ops, row, phase, &transfer)) {
+        emit(ops->emitter, transfer);
+        emit(ops->emitter,
+             (Op){.kind = OP_WAIT, .stream = transfer.stream, .count = ops->options->overlap != 0});
+    }
     return has_transfer ? 1U << transfer.stream : 0;
 }
 
@@ -141,7 +147,7 @@ void row_ops_backward(const RowOps *ops, Span rows, PassKind kind, bool syncs_we
             weight_sync_before_backward(ops->sync, rows, i);
         uint32_t awaited = emit_backward(ops, stage_row(ops->stage, i), kind);
         if (syncs_weights && kind != PASS_INPUT_GRAD)
-            weight_sync_after_backward(ops->sync, i);
+            weight_sync_after_backward(ops->sync, rows, i, ops->is_last_pass);
         emit_drain(ops->emitter, awaited);
     }
 }

@@ -9,6 +9,7 @@ typedef struct {
     const StepOptions *options;
     const Stage *stage;
     WeightSync *sync;
+    bool is_last_pass;
 } RowOps;
 
 /* With `syncs_weights`, the rows are a chunk, and its buckets of parameters are awaited. */

@@ -4,15 +4,14 @@
 
 #define NO_ROW UINT32_MAX
 
-typedef enum { FLOW_GATHER, FLOW_REDUCE, FLOW_COUNT } Flow;
-
 /* One whole collective of a grad_* row. */
 typedef struct {
     Collective collective;
     int64_t delay_ns;
     uint32_t account;
     WeightSet set;
-
+    bool follows; /* the reduction among the shards */
+    bool is_once; /* a step, in the last pass */
 } Sync;
 
 struct WeightSync {
@@ -30,11 +29,17 @@ struct WeightSync {
 
 static const Group group_of_set[WEIGHTS_COUNT] = {GROUP_DP, GROUP_DP_EP};
 
+static bool joins_replicas(Group group)
+{
+    return group == GROUP_REPLICAS || group == GROUP_REPLICAS_EP;
+}
+
 bool weight_sync_owns(const Row *row, Phase phase)
 {
     const Collective *comm = &row->work[phase].comm;
     return row->syncs_weights && comm->kind != COLLECTIVE_NONE &&
-           (comm->group == GROUP_DP || comm->group == GROUP_DP_EP);
+           (comm->group == GROUP_DP || comm->group == GROUP_DP_EP || joins_replicas(comm->group) ||
+            group_traffic(comm->group) == TRAFFIC_HOST);
 }
 
 /* The rows of the first micro-batch for gathers, and of the last for reductions. */
@@ -55,13 +60,15 @@ static void add_traffic(WeightSync *sync, const Row *row, Phase phase)
         .collective = collective,
         .delay_ns = row->delay_ns,
         .account = emitter_account(sync->emitter, row->line, phase),
-        .set = collective.group == GROUP_DP ? WEIGHTS_DENSE : WEIGHTS_EXPERT,
+        .set = collective.group == GROUP_DP_EP ? WEIGHTS_EXPERT : row->set,
+        .follows = joins_replicas(collective.group) || collective.group == GROUP_TO_HOST,
+        .is_once =
+            joins_replicas(collective.group) && sync->emitter->workload->reduces_replicas_once,
     };
+    bool fetches = collective.kind == COLLECTIVE_ALL_GATHER || collective.group == GROUP_FROM_HOST;
     Op op;
     if (emitter_price(sync->emitter, collective, 0, 0, &op))
-        g_array_append_val(
-            sync->traffic[collective.kind == COLLECTIVE_ALL_GATHER ? FLOW_GATHER : FLOW_REDUCE],
-            entry);
+        g_array_append_val(sync->traffic[fetches ? FLOW_GATHER : FLOW_REDUCE], entry);
 }
 
 static bool is_in_every_pass(const WeightSync *sync, Flow flow)
@@ -75,7 +82,7 @@ static void measure_buckets(WeightSync *sync, Flow flow)
     Span rows = rows_of_flow(sync, flow);
     for (uint32_t i = span_end(rows); i-- > rows.first;) {
         for (WeightSet set = 0; set < WEIGHTS_COUNT; set++) {
-            float size = stage_row(sync->stage, i)->bucket[set];
+            float size = stage_row(sync->stage, i)->bucket[flow][set];
             sync->bucket_total[flow][set] += (double)size;
             if (size > 0)
                 sync->opening_row[flow][set] = i;
@@ -122,10 +129,16 @@ bool weight_sync_gathers_in_buckets(const WeightSync *sync)
 
 bool weight_sync_reduces_in_buckets(const WeightSync *sync)
 {
-    return has_buckets(sync, FLOW_REDUCE) && !is_in_every_pass(sync, FLOW_REDUCE);
+    bool has_part_once = !is_in_every_pass(sync, FLOW_REDUCE);
+    for (guint i = 0; i < sync->traffic[FLOW_REDUCE]->len; i++)
+        has_part_once |= g_array_index(sync->traffic[FLOW_REDUCE], Sync, i).is_once;
+    return has_buckets(sync, FLOW_REDUCE) && has_part_once;
 }
 
-static void emit_share(WeightSync *sync, const Sync *entry, double share, bool opens_call)
+/* What must come in order shares the stream of its set. What follows a reduction has a stream of
+ * its own, as the next bucket's reduction runs beside it; only a chunk's last has none to come. */
+static void emit_share(WeightSync *sync, const Sync *entry, double share, bool opens_call,
+                       bool is_tail)
 {
     Collective part = entry->collective;
     if (share < 1)
@@ -134,22 +147,31 @@ static void emit_share(WeightSync *sync, const Sync *entry, double share, bool o
     if (!emitter_price(sync->emitter, part, entry->delay_ns, entry->account, &op))
         return;
     op.opens_call = opens_call;
+    if (!entry->follows || is_tail) {
+        op.stream = (uint8_t)group_of_set[entry->set];
+        sync->started[entry->set]++;
+    }
     emit(sync->emitter, op);
-    sync->started[entry->set]++;
     if (!sync->overlaps)
         emit_drain(sync->emitter, 1U << op.stream);
 }
 
-static void emit_buckets_of(WeightSync *sync, Flow flow, uint32_t row_index)
+typedef struct {
+    bool is_tail;
+    bool is_before_last_pass;
+} BucketTurn;
+
+static void emit_buckets_of(WeightSync *sync, Flow flow, uint32_t row_index, BucketTurn turn)
 {
     const Row *row = stage_row(sync->stage, row_index);
     for (guint i = 0; i < sync->traffic[flow]->len && !sync->emitter->is_full; i++) {
         const Sync *entry = &g_array_index(sync->traffic[flow], Sync, i);
         double total = sync->bucket_total[flow][entry->set];
-        if (total <= 0 || row->bucket[entry->set] <= 0)
+        if (total <= 0 || row->bucket[flow][entry->set] <= 0 ||
+            (entry->is_once && turn.is_before_last_pass))
             continue;
-        emit_share(sync, entry, (double)row->bucket[entry->set] / total,
-                   row_index == sync->opening_row[flow][entry->set]);
+        emit_share(sync, entry, (double)row->bucket[flow][entry->set] / total,
+                   row_index == sync->opening_row[flow][entry->set], turn.is_tail);
         if (flow == FLOW_GATHER)
             sync->gathered[row_index][entry->set] = sync->started[entry->set];
     }
@@ -161,7 +183,7 @@ static void emit_whole(WeightSync *sync, Flow flow)
         const Sync *entry = &g_array_index(sync->traffic[flow], Sync, i);
         if (sync->bucket_total[flow][entry->set] > 0)
             continue;
-        emit_share(sync, entry, 1, true);
+        emit_share(sync, entry, 1, true, true);
         emit_drain(sync->emitter, 1U << group_of_set[entry->set]);
     }
 }
@@ -171,7 +193,7 @@ void weight_sync_emit_gathers(WeightSync *sync)
     emit_whole(sync, FLOW_GATHER);
     Span rows = rows_of_flow(sync, FLOW_GATHER);
     for (uint32_t i = rows.first; weight_sync_gathers_in_buckets(sync) && i < span_end(rows); i++)
-        emit_buckets_of(sync, FLOW_GATHER, i);
+        emit_buckets_of(sync, FLOW_GATHER, i, (BucketTurn){0});
 }
 
 /* Gathers made at the step's start are the first transfers of their stream. Those of a pass are
@@ -191,7 +213,7 @@ static void emit_wait(WeightSync *sync, uint32_t row_index)
 static bool starts_bucket(const WeightSync *sync, uint32_t row_index)
 {
     const Row *row = stage_row(sync->stage, row_index);
-    return row->bucket[WEIGHTS_DENSE] + row->bucket[WEIGHTS_EXPERT] > 0;
+    return row->bucket[FLOW_GATHER][WEIGHTS_DENSE] + row->bucket[FLOW_GATHER][WEIGHTS_EXPERT] > 0;
 }
 
 /* The first row of `chunk`, from `from` on in that direction, that starts a bucket; or NO_ROW. */
@@ -208,11 +230,11 @@ static uint32_t find_bucket(const WeightSync *sync, Span chunk, uint32_t from, b
 static void fetch(WeightSync *sync, Span chunk, uint32_t bucket, bool is_first, bool goes_forward)
 {
     if (is_first)
-        emit_buckets_of(sync, FLOW_GATHER, bucket);
+        emit_buckets_of(sync, FLOW_GATHER, bucket, (BucketTurn){0});
     emit_wait(sync, bucket);
     uint32_t next = find_bucket(sync, chunk, goes_forward ? bucket + 1 : bucket - 1, goes_forward);
     if (next != NO_ROW)
-        emit_buckets_of(sync, FLOW_GATHER, next);
+        emit_buckets_of(sync, FLOW_GATHER, next, (BucketTurn){0});
 }
 
 void weight_sync_before_forward(WeightSync *sync, Span chunk, uint32_t row_index)
@@ -227,7 +249,7 @@ void weight_sync_before_forward(WeightSync *sync, Span chunk, uint32_t row_index
 void weight_sync_before_backward(WeightSync *sync, Span chunk, uint32_t row_index)
 {
     bool is_last_row = row_index + 1 == span_end(chunk);
-    if (!is_in_every_pass(sync, FLOW_GATHER) ||
+    if (!sync->emitter->workload->gathers_backward ||
         !(is_last_row || starts_bucket(sync, row_index + 1)))
         return;
     uint32_t bucket = find_bucket(sync, chunk, row_index, false);
@@ -235,9 +257,21 @@ void weight_sync_before_backward(WeightSync *sync, Span chunk, uint32_t row_inde
         fetch(sync, chunk, bucket, is_last_row, false);
 }
 
-void weight_sync_after_backward(WeightSync *sync, uint32_t row_index)
+static bool starts_reduced_bucket(const WeightSync *sync, uint32_t row_index)
 {
-    emit_buckets_of(sync, FLOW_REDUCE, row_index);
+    const float *sizes = stage_row(sync->stage, row_index)->bucket[FLOW_REDUCE];
+    return sizes[WEIGHTS_DENSE] + sizes[WEIGHTS_EXPERT] > 0;
+}
+
+void weight_sync_after_backward(WeightSync *sync, Span chunk, uint32_t row_index, bool is_last_pass)
+{
+    if (!starts_reduced_bucket(sync, row_index))
+        return;
+    uint32_t later = row_index;
+    while (later > chunk.first && !starts_reduced_bucket(sync, later - 1))
+        later--;
+    emit_buckets_of(sync, FLOW_REDUCE, row_index,
+                    (BucketTurn){later == chunk.first, !is_last_pass});
 }
 
 void weight_sync_emit_reductions(WeightSync *sync)

@@ -2,7 +2,8 @@
  * A stage's parameter all-gathers and gradient reductions. With `dp` overlap they go in buckets,
  * during the first forward and the last backward pass; without it, whole, before and after.
  * Where a workload shards them, they go in buckets in every pass, and then `dp` overlap decides
- * only whether compute waits.
+ * only whether compute waits. An offloaded bucket comes from the host before it is gathered; after
+ * its reduction may follow one over the replicas, and a copy to the host.
  */
 #pragma once
 
@@ -28,7 +29,8 @@ void weight_sync_emit_gathers(WeightSync *sync);
 /* Round the work of a row of `chunk`, in the passes that move weights, in the order of running. */
 void weight_sync_before_forward(WeightSync *sync, Span chunk, uint32_t row_index);
 void weight_sync_before_backward(WeightSync *sync, Span chunk, uint32_t row_index);
-void weight_sync_after_backward(WeightSync *sync, uint32_t row_index);
+void weight_sync_after_backward(WeightSync *sync, Span chunk, uint32_t row_index,
+                                bool is_last_pass);
 
 /* After the last pass: the reductions that did not go in buckets. */
 void weight_sync_emit_reductions(WeightSync *sync);

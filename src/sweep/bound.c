@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 
 #include "model/to_workload.h"
+#include "model/update.h"
 #include "step/footprint.h"
 #include "step/solo.h"
 
@@ -104,9 +105,11 @@ void bounder_take_blocks(Bounder *bounder, const JobPlan *plan, const Blocks *bl
 }
 
 /* A cost may jump either way at some size, so the size and both its sides are priced. */
-static void add_buckets(Emitter *emitter, Collective collective, double bytes, double count,
-                        Transfer *sum)
+static void add_buckets(Emitter *emitter, Collective collective, double count, Transfer *sum)
 {
+    double bytes = (double)collective.bytes;
+    if (collective.bytes == 0)
+        return;
     Transfer least = {G_MAXDOUBLE, G_MAXDOUBLE};
     for (int side = -1; side <= 1; side++) {
         collective.bytes = operators_whole_bytes(bytes * (1 + side * BUCKET_DOUBT));
@@ -128,21 +131,16 @@ static Transfer flow_of(Bounder *bounder, const JobPlan *plan, const Chunk *chun
 {
     const Training *training = &plan->training;
     Emitter *emitter = &bounder->emitter;
-    bool is_sharded = training->recipe.zero > 0;
+    Flow flow = pass == PASS_FORWARD ? FLOW_GATHER : FLOW_REDUCE;
     Transfer most = {0};
-    if (pass == PASS_FORWARD && !is_sharded)
-        return most;
-    Collective collective = {is_sharded ? COLLECTIVE_REDUCE_SCATTER : COLLECTIVE_ALL_REDUCE};
-    collective.kind = pass == PASS_FORWARD ? COLLECTIVE_ALL_GATHER : collective.kind;
-    double weight_bytes = pass == PASS_FORWARD ? VALUE_BYTES : training_gradient_bytes(training);
     for (WeightSet set = 0; set < WEIGHTS_COUNT; set++) {
-        collective.group = set == WEIGHTS_DENSE ? GROUP_DP : GROUP_DP_EP;
         Transfer sum = {0};
         if (is_whole)
-            add_buckets(emitter, collective, weight_bytes * chunk->load.weights[set], 1, &sum);
+            add_buckets(emitter, weights_collective(training, &chunk->load.weights[set], set, flow),
+                        1, &sum);
         for (const Stretch *stretch = chunk->first; !is_whole && stretch < chunk->end; stretch++)
-            add_buckets(emitter, collective, weight_bytes * stretch->weights[set], stretch->copies,
-                        &sum);
+            add_buckets(emitter, weights_collective(training, &stretch->weights[set], set, flow),
+                        stretch->copies, &sum);
         most = sum.all_ns > most.all_ns ? sum : most;
     }
     return most;
@@ -153,23 +151,25 @@ static void add_sync_of_every_pass(Bounder *bounder, const JobPlan *plan, const 
                                    Position *position)
 {
     Transfer first_gather = flow_of(bounder, plan, chunk, PASS_FORWARD, false);
-    Transfer gather = plan->training.recipe.zero == 3 ? first_gather : (Transfer){0};
-    Transfer reduce = flow_of(bounder, plan, chunk, PASS_BACKWARD, false);
+    Transfer last_reduce = flow_of(bounder, plan, chunk, PASS_BACKWARD, false);
+    Transfer gather = training_shards_weights(&plan->training) ? first_gather : (Transfer){0};
+    Transfer regather = plan->training.recipe.zero == 3 ? gather : (Transfer){0};
+    Transfer reduce = training_reduces_every_pass(&plan->training) ? last_reduce : (Transfer){0};
     double *pass_ns = position->pass_ns;
     if (!step_overlaps(&plan->settings.step, OVERLAP_DP)) {
         pass_ns[PASS_FORWARD] += gather.all_ns;
-        pass_ns[PASS_BACKWARD] += gather.all_ns + reduce.all_ns;
+        pass_ns[PASS_BACKWARD] += regather.all_ns + reduce.all_ns;
         return;
     }
     pass_ns[PASS_FORWARD] = MAX(pass_ns[PASS_FORWARD], gather.all_ns);
-    pass_ns[PASS_BACKWARD] = MAX(pass_ns[PASS_BACKWARD], gather.all_ns);
+    pass_ns[PASS_BACKWARD] = MAX(pass_ns[PASS_BACKWARD], regather.all_ns);
     position->sync_ns[PASS_FORWARD] = first_gather.all_ns;
-    position->sync_ns[PASS_BACKWARD] = reduce.all_ns;
+    position->sync_ns[PASS_BACKWARD] = last_reduce.all_ns;
     /* With experts, the busier stream may differ between flows and between chunks. */
     if (plan->training.shape.experts == 0)
-        position->every_pass_sync =
-            (Transfer){2 * gather.all_ns + reduce.all_ns, 2 * gather.lost_ns + reduce.lost_ns,
-                       MAX(gather.most_loss, reduce.most_loss)};
+        position->every_pass_sync = (Transfer){gather.all_ns + regather.all_ns + reduce.all_ns,
+                                               gather.lost_ns + regather.lost_ns + reduce.lost_ns,
+                                               MAX(gather.most_loss, reduce.most_loss)};
     else if (plan->training.chunks == 1)
         position->every_pass_sync = reduce;
 }
@@ -225,8 +225,12 @@ static int64_t with_optimizer(const JobPlan *plan, const Chunk *chunks, double b
 {
     const Training *training = &plan->training;
     Load first = load_of_stage(training, chunks, 0);
-    double time_ns = barrier_ns * SAFE_SHARE +
-                     (double)model_optimizer_ns(training, job_plan_cluster(plan), &first);
+    Row rows[MOST_UPDATE_ROWS];
+    uint32_t count = update_rows(training, job_plan_cluster(plan), &first, rows);
+    double time_ns = barrier_ns * SAFE_SHARE;
+    for (const Row *row = rows; row < rows + count; row++)
+        time_ns += (double)row->work[PHASE_FORWARD].compute_ns +
+                   (comm_is_free(job_plan_comm(plan), GROUP_FROM_HOST) ? 0 : (double)row->delay_ns);
     return (int64_t)MIN(time_ns, (double)LIMIT_TIME_NS);
 }
 

@@ -64,7 +64,7 @@ static void add_recipe(GString *out, const Training *training)
     add_count(out, "micro-batch-size", recipe->micro_batch, 0);
     add_count(out, "global-batch-size", recipe->global_batch, 0);
     add_if(out, true, recipe->precision == PRECISION_FP16 ? "fp16" : "bf16");
-    add_if(out, recipe_is_fp8(recipe), "fp8-format hybrid");
+    add_if(out, recipe_is_narrow(recipe), "fp8-format hybrid");
     add_if(out, recipe->precision == PRECISION_MXFP8, "fp8-recipe mxfp8");
     add_if(out, recipe->precision != PRECISION_FP16 && recipe->gradients == GRADIENTS_16_BIT,
            "grad-reduce-in-bf16");

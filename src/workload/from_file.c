@@ -79,7 +79,8 @@ static void add_variant(Builder *builder, Span rows, GHashTable *lines)
         item->part = places[i].part;
         item->offset = i;
         for (WeightSet set = 0; set < WEIGHTS_COUNT; set++)
-            item->row.bucket[set] = places[i].bucket;
+            item->row.bucket[FLOW_GATHER][set] = item->row.bucket[FLOW_REDUCE][set] =
+                places[i].bucket;
         const Item *same = g_hash_table_lookup(lines, item);
         if (same)
             item->line = same->line;

@@ -13,6 +13,7 @@ typedef enum {
     /* Before the row's compute in that direction, so that it can run beside it. For the weight
      * gradient, that is beside the input gradient's compute. */
     START_EARLY,
+    START_BEHIND, /* after the compute, which then waits only for the one before it on its stream */
 } Start;
 
 /* Compute, and a collective. */
@@ -29,6 +30,9 @@ typedef struct {
 /* Parameters are synchronised in two sets: over DP, and over expert DP. */
 typedef enum { WEIGHTS_DENSE, WEIGHTS_EXPERT, WEIGHTS_COUNT } WeightSet;
 
+/* Weights are gathered, and their gradients reduced. */
+typedef enum { FLOW_GATHER, FLOW_REDUCE, FLOW_COUNT } Flow;
+
 typedef struct {
     const char *name; /* borrowed from whatever made the workload */
     Work work[PHASE_COUNT];
@@ -36,11 +40,12 @@ typedef struct {
     /* Rows of its stage whose forward work runs again before this row's backward work. */
     Span replay;
     /* Above 0 where a bucket of parameters starts: its size beside the stage's other buckets. */
-    float bucket[WEIGHTS_COUNT];
+    float bucket[FLOW_COUNT][WEIGHTS_COUNT];
     /* Its line in the stage's results, which the same row of other micro-batches shares. */
     uint32_t line;
     /* A once-a-step row whose DP collectives are the step's parameter or gradient traffic. */
     bool syncs_weights;
+    WeightSet set : 8; /* whose traffic that is, where the group does not tell */
     /* A wait for the host depends on how much communication is hidden. So compute changes by this
      * where the input gradient is a pass of its own, and where two passes run as a pair. */
     int64_t when_split_ns;
@@ -74,9 +79,12 @@ typedef struct {
     uint64_t pp_bytes;          /* of one message between stages */
     bool is_forward_only;
     bool reduces_every_pass; /* ZeRO-2 and 3: gradients leave in every micro-batch */
-    bool gathers_every_pass; /* ZeRO-3: parameters are fetched for every pass, a bucket ahead */
-    double tp_hidden_share;  /* the most of a collective that `tp` overlap hides */
-    GArray *slow_ranks;      /* of SlowRank; may be NULL */
+    bool gathers_every_pass; /* FSDP: parameters are fetched for every forward pass, a bucket ahead
+                              */
+    bool gathers_backward;   /* and for every backward pass */
+    bool reduces_replicas_once; /* a step, even if shards are reduced in every pass */
+    double tp_hidden_share;     /* the most of a collective that `tp` overlap hides */
+    GArray *slow_ranks;         /* of SlowRank; may be NULL */
     Stage *stages;
 } Workload;
 

@@ -24,8 +24,9 @@ Test(run, json_has_the_promised_keys)
     double sum_us = 0;
     json_object_object_foreach(json_at(result, "/breakdown_us"), key, value)
     {
-        expect_contains("compute exposed_tp exposed_cp exposed_ep exposed_dp exposed_pp bubble",
-                        key);
+        expect_contains(
+            "compute exposed_tp exposed_cp exposed_ep exposed_dp exposed_pp exposed_host bubble",
+            key);
         sum_us += json_object_get_double(value);
     }
     expect_near(sum_us, json_number(result, "/step_us"), 1e-6);

@@ -48,8 +48,8 @@ Test(memory, zero_shards_one_more_state_at_each_stage)
     const double weights = 8030261248;
     static const double bytes_a_weight[] = {18, 6 + 12.0 / 16, 2 + 16.0 / 16, 16.0 / 16};
     for (unsigned zero = 0; zero < G_N_ELEMENTS(bytes_a_weight); zero++) {
-        g_autofree char *flags =
-            g_strdup_printf("model=llama3-8b seq=1024 global-batch=16 gpus=16 zero=%u", zero);
+        g_autofree char *flags = g_strdup_printf(
+            "model=llama3-8b seq=1024 global-batch=16 gpus=16 gradients=fp32 zero=%u", zero);
         double bytes = bytes_of(flags, 0, MEMORY_WEIGHTS) + bytes_of(flags, 0, MEMORY_GRADIENTS) +
                        bytes_of(flags, 0, MEMORY_OPTIMIZER);
         expect_near(bytes / weights, bytes_a_weight[zero], 1e-4);

@@ -16,7 +16,7 @@ Test(rules, an_error_has_the_rule_and_the_nearest_values)
         "llama3-70b: --tp 3 does not divide the heads, 64; expected a divisor, such as 2 or 4");
     expect_rule("tp=4 global-batch=100", "such as 96 or 112");
     expect_rule("cp=4 seq=8190", "such as 8184 or 8192");
-    expect_rule("tp=4 cp=4 cp-comm=alltoall", "the key heads on a TP rank");
+    expect_rule("tp=8 cp=16 gpus=128 cp-comm=alltoall", "the heads on a TP rank");
     expect_rule("ep=2", "has no experts");
     expect_rule("model=mixtral-8x7b ep=3", "such as 2 or 4");
     expect_rule("cluster=dgx-a100 precision=fp8", "has no fp8");

@@ -53,6 +53,10 @@ Test(traffic, dp_moves_each_weight_once_a_step_or_once_a_pass)
                 2, 1e-4);
     expect_near(traffic_bytes(LLAMA, "", GROUP_DP, COLLECTIVE_ALL_GATHER) / weights, 2, 1e-4);
     expect_near(traffic_bytes(LLAMA " zero=3", "", GROUP_DP, COLLECTIVE_REDUCE_SCATTER) / weights,
+                2 * passes, 1e-4);
+    expect_near(traffic_bytes(LLAMA " zero=3 stack=torch-compile", "", GROUP_DP,
+                              COLLECTIVE_REDUCE_SCATTER) /
+                    weights,
                 4 * passes, 1e-4);
     expect_near(traffic_bytes(LLAMA " zero=3", "", GROUP_DP, COLLECTIVE_ALL_GATHER) / weights,
                 2 * 2 * passes, 1e-4);

@@ -117,7 +117,7 @@ bool logged_job_plan(const StepLog *log, uint32_t vocab, Notes *notes, Run *run,
     if (shape_settle(&shape, error)) {
         split_assume_usual(&run->spec.recipe, &shape,
                            (uint64_t)run->spec.parallel.pp * MAX(run->spec.parallel.vpp, 1));
-        run->source = job_source_of_model(&shape, (Place){0});
+        run->source = job_source_of_model(&shape, &run->spec.recipe, (Place){0}, notes, error);
     }
     if (!run->source || !job_plan_settle(run_inputs(run), notes, &run->plan, error)) {
         error_locate(error, (Place){log->job->source, 1});

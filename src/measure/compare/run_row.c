@@ -244,7 +244,15 @@ static bool plan(const TableRow *row, const RunContext *context, Notes *notes, R
         run->spec.parallel.etp = 1;
     split_assume_usual(&run->spec.recipe, &shape,
                        (uint64_t)run->spec.parallel.pp * MAX(run->spec.parallel.vpp, 1));
-    run->source = job_source_of_model(&shape, (Place){0});
+    /* Nor do they state this, which NVIDIA's recipes for fp8 and nvfp4 all switch on. */
+    if (!*row_text(row, "fp8_param_gather"))
+        run->spec.recipe.fp8_param_gather =
+            recipe_is_narrow(&run->spec.recipe) && run->spec.recipe.zero > 0 &&
+            stack_has(&run->platform.allocation.cluster.stacks[run->spec.recipe.stack],
+                      TRAIT_KEEPS_CAST_WEIGHTS);
+    run->source = job_source_of_model(&shape, &run->spec.recipe, (Place){0}, notes, error);
+    if (!run->source)
+        return false;
     not_modelled_note(run->source->not_modelled, notes);
     if (!settle(row, &cells, run, error))
         return false;

@@ -139,7 +139,7 @@ static void normalise_heads(Operators *ops, const AttentionCore *core)
     const AttentionKeys *keys = kind_keys(&ops->training->shape, KIND_ATTENTION);
     double tokens = training_tokens(ops->training);
     double width = (core->heads + core->kv_heads) * core->qk_dim;
-    operators_keep(ops, KEPT_ALWAYS, tokens * width);
+    part_keep_for_norm(ops, tokens * width, 1);
 
     if (keys->qk_norm_kind != NORM_WEIGHTLESS)
         operators_weights(ops, keys->qk_norm_kind == NORM_OF_HEAD ? 2 * core->qk_dim : width);
@@ -171,10 +171,12 @@ static void list(Operators *ops, KindId kind)
     double output = core.heads * core.v_dim;
     double projected =
         turned + (form.has_value_matrix ? values : 0) + (keys->has_gate ? output : 0);
-    operators_matrix(ops, (Matrix){MATRIX_QKV, tokens, shape->hidden, projected,
-                                   .parts = 2 + form.has_value_matrix,
-                                   .has_bias = shape->biases || shape->qkv_bias,
-                                   .replayed_share = core.kv_heads * core.qk_dim / projected});
+    operators_matrix(
+        ops,
+        (Matrix){MATRIX_QKV, tokens, shape->hidden, projected, .parts = 2 + form.has_value_matrix,
+                 .has_bias = shape->biases || shape->qkv_bias,
+                 .replayed_share = core.kv_heads * core.qk_dim / projected,
+                 .first_part = core.heads * core.qk_dim + (keys->has_gate ? output : 0)});
     part_column_parallel(ops, shape->hidden);
     /* Rotary positions, or the copies that split the heads, touch queries and keys once. */
     double touched = tokens * turned * (shape->qk_norm ? 2 : 1);

@@ -2,22 +2,8 @@
 
 #include <math.h>
 
-/* A byte a value and an fp32 scale for every 128, beside two bytes a value. */
-#define FP8_WITH_SCALES ((1 + 4.0 / 128) / 2)
-/* Megatron's default. */
-#define DEEPEP_SMS 20
-
-static GroupShape experts_shape(const Operators *ops)
-{
-    return layout_group_shape(&ops->training->layout, ops->cluster, GROUP_EP, 0);
-}
-
-/* Inside one node, a plain all-to-all does as well. */
-bool dispatch_is_fused(const Operators *ops)
-{
-    return ops->training->recipe.ep_comm == EP_DEEPEP && ops->training->layout.ep > 1 &&
-           experts_shape(ops).nodes > 1;
-}
+/* The SMs that Megatron gives each library. */
+enum { DEEPEP_SMS = 20, HYBRIDEP_SMS = 24, HYBRIDEP_NETWORK_SMS = 8 };
 
 /* How many of `places` get any of `draws` that each fall on one at random. */
 static double places_hit(double places, double draws)
@@ -25,8 +11,8 @@ static double places_hit(double places, double draws)
     return places * (1 - pow(1 - 1 / places, draws));
 }
 
-/* How many of the NVLink domains hold one of a token's experts, on average. */
-static double domains_reached(double domains, double top_k, GroupLimit limit)
+/* How many of so many ranks, or NVLink domains, hold one of a token's experts, on average. */
+static double places_reached(double domains, double top_k, GroupLimit limit)
 {
     if (limit.chosen == 0 || limit.chosen >= limit.groups)
         return places_hit(domains, top_k);
@@ -40,32 +26,47 @@ static double domains_reached(double domains, double top_k, GroupLimit limit)
     return domains * (1 - missed);
 }
 
-/* DeepEP sends a token to each NVLink domain once, however many of its experts are there. */
-static double saved_share(const Operators *ops, GroupLimit limit)
+/* DeepEP and HybridEP send a token to each NVLink domain once, and on to each rank once, however
+ * many of its experts are there. This is their time over that of an all-to-all of every copy. */
+static double fused_share(const Operators *ops, GroupShape shape, GroupLimit limit)
 {
-    const Cluster *cluster = ops->cluster;
-    GroupShape shape = experts_shape(ops);
-    if (shape.domains == 1 || shape.domains == shape.ranks)
-        return 0;
-    double domains = shape.domains;
+    const Gpu *gpu = &ops->cluster->gpu;
     double top_k = ops->training->shape.top_k;
-    double sent_share = domains_reached(domains, top_k, limit) / top_k;
-    /* Every copy still crosses NVLink. */
-    double nvlink_share = cluster_nic_share_GBps(cluster) / (1 - 1 / domains) /
-                          (cluster->gpu.nvlink_GBps * cluster->gpu.nvlink_efficiency);
-    return MAX(1 - sent_share - nvlink_share, 0);
+    double link_GBps = gpu->nvlink_GBps * gpu->nvlink_efficiency;
+    double own_GBps =
+        MIN(link_GBps,
+            ops->training->recipe.ep_comm == EP_DEEPEP ? gpu->deepep_GBps : gpu->hybridep_GBps);
+    double to_ranks = places_reached(shape.ranks, top_k, limit) / top_k;
+    if (shape.domains == 1)
+        return to_ranks * link_GBps / own_GBps;
+    if (shape.domains == shape.ranks)
+        return to_ranks;
+    double domains = shape.domains;
+    double nvlink_share =
+        to_ranks * cluster_nic_share_GBps(ops->cluster) / (1 - 1 / domains) / own_GBps;
+    return MIN(places_reached(domains, top_k, limit) / top_k + nvlink_share, 1);
 }
 
 void dispatch_exchange(Operators *ops, double values, Phase to_experts, GroupLimit limit)
 {
-    bool is_fused = dispatch_is_fused(ops);
+    const Training *training = ops->training;
+    EpComm library = (EpComm)training->recipe.ep_comm;
     for (Phase phase = PHASE_FORWARD; phase <= PHASE_INPUT_GRAD; phase++) {
-        bool is_cast = phase == to_experts && recipe_is_fp8(&ops->training->recipe) && is_fused;
-        Work *work = operators_collective(ops, phase, COLLECTIVE_ALLTOALL, GROUP_EP,
-                                          values * (is_cast ? FP8_WITH_SCALES : 1), START_AFTER);
-        if (work && is_fused) {
-            work->saved_share = (float)saved_share(ops, limit);
-            work->held_sms = DEEPEP_SMS;
+        if (library == EP_ALLGATHER) {
+            operators_collective(
+                ops, phase, phase == to_experts ? COLLECTIVE_ALL_GATHER : COLLECTIVE_REDUCE_SCATTER,
+                GROUP_EP, values * training->layout.ep, START_AFTER);
+            continue;
         }
+        Work *work = operators_collective(ops, phase, COLLECTIVE_ALLTOALL, GROUP_EP,
+                                          values * training->shape.top_k * training->expert_load,
+                                          START_AFTER);
+        if (!work || library == EP_ALLTOALL)
+            continue;
+        GroupShape shape = layout_group_shape(&training->layout, ops->cluster, GROUP_EP, 0);
+        work->saved_share = (float)(1 - fused_share(ops, shape, limit));
+        work->held_sms = library == EP_DEEPEP ? DEEPEP_SMS
+                         : shape.domains == 1 ? HYBRIDEP_SMS
+                                              : HYBRIDEP_NETWORK_SMS;
     }
 }

@@ -9,9 +9,6 @@ typedef struct {
     uint32_t chosen;
 } GroupLimit;
 
-/* Whether the library sorts tokens by expert on the way. */
-bool dispatch_is_fused(const Operators *ops);
-
-/* Adds the exchange of `values` to the last row. It goes towards the experts in `to_experts`, and
- * the other way in the other direction. */
+/* Adds the exchange to the last row, for tokens that have `values` in all before they are routed.
+ * It goes towards the experts in `to_experts`, and back in the other direction. */
 void dispatch_exchange(Operators *ops, double values, Phase to_experts, GroupLimit limit);

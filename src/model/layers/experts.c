@@ -84,7 +84,7 @@ static void run_experts(Operators *ops, const ExpertKeys *keys, double routed_to
     bool has_bias = shape->biases || keys->has_biases;
     operators_row(ops, "moe_expert_up");
     /* Tokens arrive by sender, and are sorted by expert. */
-    if (experts > 1 && layout->ep > 1 && !dispatch_is_fused(ops))
+    if (experts > 1 && layout->ep > 1 && ops->training->recipe.ep_comm == EP_ALLTOALL)
         operators_pointwise(ops, 4 * values, 4 * values);
     operators_keep(ops, KEPT_PRODUCT_INPUT, values);
     ops->scope.set = WEIGHTS_EXPERT;
@@ -112,18 +112,20 @@ static void list_routed(Operators *ops)
     double outer = keys->latent ? keys->latent : shape->hidden;
     double routed_values = tokens * shape->top_k * outer;
     double permuted_values = tokens * outer + routed_values;
-    /* All ranks wait for the busiest, in its products and in the exchanges that feed it. */
+    /* All ranks wait for the busiest. */
     double load = ops->training->expert_load;
     operators_enter(ops, MODULE_MOE);
     route(ops, keys);
     if (keys->latent > 0)
         operators_matrix(ops, (Matrix){MATRIX_MLP, tokens, shape->hidden, outer});
+    ops->scope.is_routed = true;
     operators_pointwise(ops, permuted_values, permuted_values);
-    dispatch_exchange(ops, routed_values * load, PHASE_FORWARD, keys->limit);
+    dispatch_exchange(ops, tokens * outer, PHASE_FORWARD, keys->limit);
     run_experts(ops, keys, tokens * shape->top_k * load, outer);
     operators_row(ops, "moe_combine");
     operators_pointwise(ops, permuted_values, permuted_values);
-    dispatch_exchange(ops, routed_values * load, PHASE_INPUT_GRAD, keys->limit);
+    dispatch_exchange(ops, tokens * outer, PHASE_INPUT_GRAD, keys->limit);
+    ops->scope.is_routed = false;
     if (keys->latent > 0) {
         operators_row(ops, "moe_latent_up");
         operators_keep(ops, KEPT_PRODUCT_INPUT, tokens * outer);

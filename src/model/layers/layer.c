@@ -7,6 +7,8 @@ static void list_half(Operators *ops, const LayerKind *kind, bool has_norm)
 {
     ops->replay_row = kind->replay_row;
     operators_row(ops, kind->first_row);
+    if (ops->count == 1)
+        operators_keep(ops, KEPT_CHECKPOINT, part_stream_values(ops) * part_stream_widening(ops));
     if (has_norm)
         part_norm_before_matrix(ops);
     kind->list(ops);

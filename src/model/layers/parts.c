@@ -1,8 +1,26 @@
 #include "model/layers/parts.h"
 
+#include "model/weights.h"
+
 double part_stream_values(const Operators *ops)
 {
     return training_own_tokens(ops->training) * ops->training->shape.hidden;
+}
+
+double part_stream_widening(const Operators *ops)
+{
+    const Recipe *recipe = &ops->training->recipe;
+    /* peft makes a QLoRA model's embedding and norms fp32. */
+    bool has_wide_embedding = recipe->lora_rank == 0 || recipe->base_weights == BASE_NF4;
+    return training_autocasts(ops->training) && has_wide_embedding ? 2 : 1;
+}
+
+void part_keep_for_norm(Operators *ops, double values, double widening)
+{
+    bool is_fp32 = training_has(ops->training, TRAIT_FP32_NORMS);
+    operators_keep(ops, KEPT_ALWAYS, values * (is_fp32 ? 2 : widening));
+    if (is_fp32)
+        operators_keep(ops, KEPT_IF_TRAINED, values * widening);
 }
 
 void part_norm(Operators *ops)
@@ -10,7 +28,7 @@ void part_norm(Operators *ops)
     const ModelShape *shape = &ops->training->shape;
     double values = part_stream_values(ops);
     operators_weights(ops, shape->hidden * (shape->biases ? 2.0 : 1));
-    operators_keep(ops, KEPT_ALWAYS, values);
+    part_keep_for_norm(ops, values, part_stream_widening(ops));
     operators_enter(ops, MODULE_LAYERNORM);
     operators_pointwise(ops, 2 * values, 5 * values);
     operators_leave(ops, MODULE_LAYERNORM);
@@ -45,8 +63,8 @@ void part_residual(Operators *ops)
 
 static double gathered_values(const Training *training, double values)
 {
-    return recipe_is_fp8(&training->recipe) && training_has(training, TRAIT_FP8_GATHERS)
-               ? values / 2
+    return recipe_is_narrow(&training->recipe) && training_has(training, TRAIT_FP8_GATHERS)
+               ? values * narrow_value_bytes(&training->recipe) / VALUE_BYTES
                : values;
 }
 
@@ -101,7 +119,9 @@ void part_activation(Operators *ops, double values, unsigned output_modules)
     operators_keep(ops, KEPT_BY_POLICY, values);
     Scope outer = ops->scope;
     ops->scope.modules |= output_modules;
-    operators_pointwise(ops, (inputs + 1) * values, (2 * inputs + 1) * values);
+    /* A fused kernel works it out on the products' results, before they leave the chip. */
+    if (!(ops->scope.is_routed && training->recipe.fused_experts))
+        operators_pointwise(ops, (inputs + 1) * values, (2 * inputs + 1) * values);
     if (training->shape.gated_mlp && training_has(training, TRAIT_UNFUSED_GATE))
         operators_keep(ops, KEPT_ALWAYS, values);
     operators_keep(ops, KEPT_PRODUCT_INPUT, values);

@@ -6,6 +6,12 @@
 /* The values of the residual stream that a rank holds. */
 double part_stream_values(const Operators *ops);
 
+/* Under autocast of all the weights, that stream is in fp32: twice as many 16-bit values. */
+double part_stream_widening(const Operators *ops);
+
+/* What a norm keeps of that many values. `widening` is as above. */
+void part_keep_for_norm(Operators *ops, double values, double widening);
+
 /* A norm of the residual stream. */
 void part_norm(Operators *ops);
 

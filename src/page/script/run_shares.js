@@ -9,6 +9,7 @@ export const SHARES = [
     { key: "exposed_ep", name: "exposed EP", colour: "--series-2" },
     { key: "exposed_dp", name: "exposed DP", colour: "--series-4" },
     { key: "exposed_pp", name: "exposed PP", colour: "--series-6" },
+    { key: "exposed_host", name: "exposed host", colour: "--series-3" },
     { key: "bubble", name: "bubble", colour: "--neutral" },
 ];
 

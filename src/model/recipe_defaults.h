@@ -1,0 +1,10 @@
+/* What a recipe leaves to its stack and to the hardware, and what those cannot do. */
+#pragma once
+
+#include "model/training.h"
+
+/* All that does not depend on the count of GPUs. Its errors, like the next one's, have no place. */
+bool recipe_settle(Training *training, const Cluster *cluster, Notes *notes, GError **error);
+
+/* The rest, once the layout is settled. */
+bool recipe_settle_groups(Training *training, const Cluster *cluster, Notes *notes, GError **error);

@@ -1,0 +1,13 @@
+/* The optimizer's step on one rank. */
+#pragma once
+
+#include "model/stage_load.h"
+
+enum { MOST_UPDATE_ROWS = 5 };
+
+/* Writes its rows, which all run forward, and returns how many. */
+uint32_t update_rows(const Training *training, const Cluster *cluster, const Load *stage,
+                     Row rows[MOST_UPDATE_ROWS]);
+
+/* The parameters that one rank updates. */
+double update_own_weights(const Training *training, const Load *stage);
