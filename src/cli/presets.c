@@ -5,6 +5,7 @@
 #include "base/preset.h"
 #include "cli/command.h"
 #include "cluster/allocation.h"
+#include "model/hf/hub.h"
 #include "model/shape_file.h"
 #include "report/text_table.h"
 
@@ -177,14 +178,25 @@ static bool fail_as_unknown_preset(const char *name, GError **error)
                 "unknown preset '%s'; expected a name from `stepsim list`, or a file", name);
 }
 
-/* A file is a cluster's, unless it is Hugging Face's or reads as a model. */
-static Kind kind_of_file(const char *path)
+/* Also one with a fault, which should then be told as a model's. */
+static bool holds_model(const char *path)
 {
     ModelShape shape;
+    g_autoptr(TextReader) reader = text_reader_open(path, NULL, NULL);
+    g_autoptr(Ini) ini = reader ? ini_read(reader, NULL) : NULL;
+    if (!ini)
+        return shape_load(path, NULL, &shape, NULL);
+    const IniEntry *base = ini_find(ini, "base");
+    return ini_find(ini, "hidden") || (base && embedded_find_preset("models", base->value));
+}
+
+/* A file is a cluster's, unless it is Hugging Face's or has a model's keys. */
+static Kind kind_of_file(const char *path)
+{
     /* A pipe cannot be read twice. */
-    bool is_model =
-        g_str_has_suffix(path, ".json") || g_file_test(path, G_FILE_TEST_IS_DIR) ||
-        (g_file_test(path, G_FILE_TEST_IS_REGULAR) && shape_load(path, NULL, &shape, NULL));
+    bool is_model = g_str_has_suffix(path, ".json") || g_file_test(path, G_FILE_TEST_IS_DIR) ||
+                    hub_is_named(path) ||
+                    (g_file_test(path, G_FILE_TEST_IS_REGULAR) && holds_model(path));
     return is_model ? KIND_MODEL : KIND_CLUSTER;
 }
 

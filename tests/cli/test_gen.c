@@ -37,6 +37,22 @@ Test(gen, a_file_stays_close_to_its_model_under_any_schedule_and_overlap)
     }
 }
 
+Test(gen, a_file_holds_every_kind_of_layer)
+{
+    static const char *const models[] = {
+        "nemotron3-super-120b-a12b --ep 8 --ep-comm alltoall --mtp-layers 1",
+        "qwen3.5-27b --tp 2 --image-tokens 512", "gpt-oss-20b --cp 2",
+        "deepseek-v3.2 --tp 2 --ep 8 --ep-comm alltoall", "kimi-linear-48b-a3b --recompute full"};
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
+        g_autofree char *job = g_strdup_printf(JOB " --model %s --overlap none", models[i]);
+        g_autoptr(json_object) model = shell_json("stepsim run %s --format json", job);
+        g_autoptr(json_object) file =
+            shell_json("stepsim gen %s | stepsim run - --overlap none --format json", job);
+        expect_near_at(job, json_number(file, "/step_us") / json_number(model, "/step_us"), 1,
+                       0.02);
+    }
+}
+
 Test(run_model, flags_of_a_file_and_of_a_model_do_not_mix)
 {
     expect_refusal(2, "--zero describes a model", "stepsim run $ROOT/workloads/dense.txt --zero 3");

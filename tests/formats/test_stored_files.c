@@ -17,6 +17,20 @@ Test(stored_files, a_cluster_a_model_and_a_workload_of_version_1_open)
     expect_text(json_text(workload, "/settings/schedule"), "1f1b");
 }
 
+Test(stored_files, a_model_of_version_2_opens)
+{
+    g_autoptr(json_object) run = shell_json("stepsim run --model $ROOT/tests/formats/2/model.ini "
+                                            "--global-batch 8 --seq 1024 --format json");
+    expect_text(json_text(run, "/layer_pattern"), "WCGKMPA-/DDES-SSE");
+    expect_equal(json_number(run, "/model/mamba_state"), 64);
+    expect_equal(json_number(run, "/model/vision_layers"), 2);
+    expect_text(json_text(run, "/not_modelled/0"), "odd_key");
+    g_autoptr(json_object) sparse =
+        shell_json("stepsim run --model $ROOT/tests/formats/2/sparse.ini --global-batch 8 --seq "
+                   "1024 --format json");
+    expect_near(json_number(sparse, "/parameters"), 671.9e9, 0.1e9);
+}
+
 Test(stored_files, a_sweep_and_its_shards_of_version_1_open)
 {
     g_autoptr(json_object) sweep = shell_json(VERSION_1 "sweep sweep.ini --format json");

@@ -1,6 +1,10 @@
 test_sources += files(
   'test_compute.c',
+  'test_configs.c',
+  'test_extras.c',
   'test_kernels.c',
+  'test_layer_pattern.c',
+  'test_layers.c',
   'test_memory.c',
   'test_rules.c',
   'test_shape.c',

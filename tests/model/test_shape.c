@@ -1,7 +1,5 @@
-#include <string.h>
-
 #include "model/census.h"
-#include "model/shape_file.h"
+#include "model/shapes.h"
 #include "support/expect.h"
 #include "support/program.h"
 
@@ -19,23 +17,14 @@ static const struct {
     {"deepseek-v3", "DeepSeek-V3", 671026404352},
 };
 
-static ModelShape load(const char *name)
-{
-    ModelShape shape;
-    g_autoptr(GError) error = NULL;
-    shape_load(name, NULL, &shape, &error);
-    expect_no_error(error);
-    return shape;
-}
-
 Test(shape, presets_have_the_published_parameters_and_read_back)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(published); i++) {
-        ModelShape shape = load(published[i].preset);
+        ModelShape shape = shape_named(published[i].preset);
         expect_equal(census_of(&shape, NULL).parameters, published[i].parameters);
         g_autofree char *text = shape_format(&shape);
         scratch_write("shown.ini", text);
-        shape = load("shown.ini");
+        shape = shape_named("shown.ini");
         expect_equal(census_of(&shape, NULL).parameters, published[i].parameters);
     }
 }
@@ -45,7 +34,7 @@ Test(shape, configs_have_the_published_parameters)
     for (size_t i = 0; i < G_N_ELEMENTS(published); i++) {
         g_autofree char *name = g_strdup_printf("corpus/hf-configs/%s.json", published[i].config);
         g_autofree char *path = shared_path(name);
-        ModelShape shape = load(path);
+        ModelShape shape = shape_named(path);
         expect_equal(census_of(&shape, NULL).parameters, published[i].parameters);
     }
 }
@@ -53,7 +42,7 @@ Test(shape, configs_have_the_published_parameters)
 Test(shape, dense_flops_are_six_a_weight_and_half_the_attention)
 {
     const double h = 12288;
-    ModelShape shape = load("gpt3-175b");
+    ModelShape shape = shape_named("gpt3-175b");
     expect_equal(census_of(&shape, &(Recipe){.seq = 2048}).flops_per_token,
                  96 * (72 * h * h + 6 * 2048 * h) + 6 * h * 51200);
 }
@@ -62,7 +51,7 @@ Test(shape, only_the_chosen_experts_cost_flops)
 {
     const double h = 4096;
     double layer_weights = 2 * h * h + 2 * h * 1024 + 2 * 3 * h * 14336 + 8 * h;
-    ModelShape shape = load("mixtral-8x7b");
+    ModelShape shape = shape_named("mixtral-8x7b");
     expect_equal(census_of(&shape, &(Recipe){.seq = 4096}).flops_per_token,
                  32 * (6 * layer_weights + 6 * 4096 * h) + 6 * h * 32000);
 }
@@ -71,24 +60,14 @@ Test(shape, only_the_chosen_experts_cost_flops)
     "\"hidden_size\": 64, \"intermediate_size\": 128, \"num_attention_heads\": 4, "                \
     "\"num_hidden_layers\": 2"
 
-static void expect_bad_config(const char *text, const char *message)
-{
-    g_autoptr(TextReader) reader = text_reader_new("config.json", text, strlen(text));
-    g_autoptr(GError) error = NULL;
-    ModelShape shape;
-    expect(!shape_read(reader, NULL, &shape, &error));
-    expect(g_str_has_prefix(error->message, "config.json:"));
-    expect_contains(error->message, message);
-}
-
 Test(shape, a_config_is_never_guessed_at)
 {
-    expect_bad_config("{\"model_type\": \"mamba\", \"vocab_size\": 100, " LLAMA_KEYS "}", "mamba");
-    expect_bad_config("{\"model_type\": \"llama\", \"vocab_size\": null, " LLAMA_KEYS "}",
-                      "no vocab");
-    expect_bad_config("{\"model_type\": \"llama\", \"vocab_size\": -1, " LLAMA_KEYS "}",
-                      "vocab_size");
-    expect_bad_config("{\"model_type\": \"llama\",\n\"vocab_size\" 1}", "config.json:2:");
+    expect_bad_model("{\"model_type\": \"mamba\", \"vocab_size\": 100, " LLAMA_KEYS "}", "mamba");
+    expect_bad_model("{\"model_type\": \"llama\", \"vocab_size\": null, " LLAMA_KEYS "}",
+                     "no vocab");
+    expect_bad_model("{\"model_type\": \"llama\", \"vocab_size\": -1, " LLAMA_KEYS "}",
+                     "vocab_size");
+    expect_bad_model("{\"model_type\": \"llama\",\n\"vocab_size\" 1}", "config.json:2:");
 }
 
 Test(shape, a_folder_with_gpt2s_config_has_its_published_parameters)
@@ -97,14 +76,14 @@ Test(shape, a_folder_with_gpt2s_config_has_its_published_parameters)
     scratch_write("small/config.json",
                   "{\"model_type\": \"gpt2\", \"n_layer\": 12, \"n_embd\": 768, \"n_head\": 12, "
                   "\"n_inner\": null, \"n_positions\": 1024, \"vocab_size\": 50257}");
-    ModelShape shape = load("small");
+    ModelShape shape = shape_named("small");
     expect_text(shape.name, "small");
     expect_equal(census_of(&shape, NULL).parameters, 124439808);
 }
 
 Test(shape, layers_that_a_shape_cannot_hold_are_refused)
 {
-    expect_bad_config(
+    expect_bad_model(
         "{\"model_type\": \"llama\", \"vocab_size\": 9, \"num_experts\": 8, " LLAMA_KEYS "}",
         "num_experts is 8, which stepsim cannot model");
 }
@@ -121,5 +100,5 @@ Test(shape, keys_that_contradict_each_other_are_refused)
         {"layers = 1\nhidden = 64\nheads = 4\nffn_hidden = 8\nvocab = 8", "has no gated_mlp"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        expect_bad_config(cases[i][0], cases[i][1]);
+        expect_bad_model(cases[i][0], cases[i][1]);
 }

@@ -19,17 +19,19 @@ static const char *const choices[][4] = {
     {"free=none", "free=ep,dp", "expert-imbalance=1.5", "slow-gpu=1=1.1,14=1.2 slow-nic=9=2"},
 };
 
-Test(bound, never_exceeds_the_simulated_step)
+/* `models` stand in for the first row of the choices. */
+static void expect_true_bounds(const char *const models[4], uint64_t usual_rounds)
 {
     const char *rounds_text = g_getenv("STEPSIM_ROUNDS");
-    uint64_t rounds = rounds_text ? g_ascii_strtoull(rounds_text, NULL, 10) : 900;
+    uint64_t rounds = rounds_text ? g_ascii_strtoull(rounds_text, NULL, 10) : usual_rounds;
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     unsigned ran = 0;
     double ratios = 0;
     for (uint64_t round = 0; round < rounds; round++) {
         g_autoptr(GString) flags = g_string_new("seq=2048");
         for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
-            g_string_append_printf(flags, " %s", choices[i][g_rand_int_range(random, 0, 4)]);
+            g_string_append_printf(flags, " %s",
+                                   (i == 0 ? models : choices[i])[g_rand_int_range(random, 0, 4)]);
         g_autoptr(Simulation) simulation = simulate(NULL, flags->str);
         if (simulation->error)
             continue;
@@ -49,4 +51,27 @@ Test(bound, never_exceeds_the_simulated_step)
     expect(ran > rounds / 3);
     /* A bound of 0 would be true too. */
     expect(ratios / ran > 0.8);
+}
+
+Test(bound, never_exceeds_the_simulated_step)
+{
+    expect_true_bounds(choices[0], 900);
+}
+
+Test(bound, holds_for_unlike_layers)
+{
+    expect_true_bounds((const char *const[]){"model=nemotron3-nano-30b-a3b ep=2",
+                                             "model=gemma3-27b", "model=qwen3.5-27b",
+                                             "model=kimi-linear-48b-a3b ep=4"},
+                       300);
+}
+
+Test(bound, holds_with_multi_token_layers_and_towers)
+{
+    expect_true_bounds(
+        (const char *const[]){"model=llama3-8b mtp-layers=2",
+                              "model=deepseek-v3.2 ep=4 mtp-layers=1",
+                              "model=gemma3-27b image-tokens=512",
+                              "model=qwen3.5-27b image-tokens=256 freeze-vision=yes mtp-layers=1"},
+        300);
 }

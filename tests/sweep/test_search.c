@@ -37,6 +37,24 @@ Test(search, pruning_changes_no_result)
     }
 }
 
+Test(search, pruning_changes_no_result_of_a_hybrid)
+{
+    static const char *const jobs[] = {"--model nemotron3-nano-30b-a3b --ep 4,8 --mtp-layers 1",
+                                       "--model qwen3.5-27b --image-tokens 512 --overlap all",
+                                       "--model gpt-oss-20b --ep 2,8 --cp 1,2"};
+    for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
+        g_autofree char *sweep =
+            g_strconcat("stepsim sweep --gpus 16 --global-batch 16 --seq 1024 --micro-batch 1 "
+                        "--tp 1,2 --zero 1 --format json ",
+                        jobs[i], NULL);
+        g_autoptr(json_object) pruned = shell_json("%s", sweep);
+        g_autoptr(json_object) all = shell_json("%s --exhaustive", sweep);
+        expect_same_lists(pruned, all);
+        expect_equal(json_length(all, "/results"), 10);
+        expect(json_number(pruned, "/simulated") < json_number(all, "/simulated"));
+    }
+}
+
 static void expect_flags_reproduce(const char *job, const char *lists)
 {
     g_autoptr(json_object) sweep = shell_json("stepsim sweep %s %s --format json", job, lists);
@@ -57,6 +75,8 @@ static void expect_flags_reproduce(const char *job, const char *lists)
 Test(search, flags_make_run_give_the_same_step)
 {
     expect_flags_reproduce(JOB, "--pp 4 --vpp 1 --top 8");
+    expect_flags_reproduce(JOB " --model nemotron3-nano-30b-a3b --mtp-layers 1",
+                           "--pp 4 --tp 1 --cp 1 --top 5");
     expect_flags_reproduce("--model mixtral-8x7b --global-batch 32 --seq 1024",
                            "--gpus 32,64 --set nic_gbps=100,400 --tp 2 --top 5");
     expect_flags_reproduce("", "$ROOT/workloads/example.txt $ROOT/workloads/moe.txt --overlap none "

@@ -144,7 +144,8 @@ static bool is_as_expected(Level *level, const char *expression, json_object *va
     const char *text = json_object_is_type(value, json_type_array)
                            ? json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN)
                            : json_object_get_string(value);
-    return !value || g_strcmp0(text, json_object_get_string(expected)) == 0;
+    g_auto(GStrv) spellings = g_strsplit(expected ? json_object_get_string(expected) : "", "|", -1);
+    return !value || g_strv_contains((const char *const *)spellings, text);
 }
 
 static void add_not_modelled(ModelShape *shape, const char *key)
@@ -193,6 +194,9 @@ static bool set_layers(Level *level, ModelShape *shape, GError **error)
                                                 member(type, "mixer_names"), shape->layers, 'A');
     g_autofree char *mlps = layer_rules_apply(&level->source, member(type, "mlps"),
                                               member(type, "mlp_names"), shape->layers, 'D');
+    /* The classes round a head's width down. */
+    if (shape->head_dim == 0 && shape->heads > 0 && shape->hidden % shape->heads != 0)
+        shape->head_dim = shape->hidden / shape->heads;
     if (shape->shared_ffn_hidden > 0)
         g_strdelimit(mlps, "E", 'S');
     return level->source.error ||

@@ -96,7 +96,12 @@ static void judge_members(Judge *judge, const char *expression)
     int64_t first = json_object_get_int(json_object_object_get(judge->rule, "counted_from"));
     g_autofree bool *is_listed = g_new0(bool, judge->layers);
     for (size_t i = 0; i < json_object_array_length(list); i++) {
-        int64_t layer = json_object_get_int(json_object_array_get_idx(list, i)) - first;
+        json_object *item = json_object_array_get_idx(list, i);
+        if (!json_object_is_type(item, json_type_int) &&
+            !json_object_is_type(item, json_type_double))
+            source_fail(judge->source, expression, "'%.40s' is no number; expected those of layers",
+                        item ? json_object_get_string(item) : "null");
+        int64_t layer = json_object_get_int(item) - first;
         if (layer >= 0 && layer < judge->layers)
             is_listed[layer] = true;
     }

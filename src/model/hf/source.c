@@ -33,12 +33,34 @@ bool json_value_is_set(json_object *value)
     return *text && g_ascii_strcasecmp(text, "false") != 0 && !g_str_equal(text, "0");
 }
 
+/* NULL unless all members of an object are equal. */
+static json_object *common_member(json_object *object)
+{
+    json_object *common = NULL;
+    if (!json_object_is_type(object, json_type_object))
+        return NULL;
+    json_object_iter member;
+    json_object_object_foreachC(object, member)
+    {
+        if (common && !json_object_equal(common, member.val))
+            return NULL;
+        common = member.val;
+    }
+    return common;
+}
+
 /* True also where the file has it as null. */
 static bool find_in_file(const Source *source, const char *path, json_object **value)
 {
-    g_autofree char *pointer = g_strdelimit(g_strconcat("/", path, NULL), ".", '/');
-    *value = NULL;
-    return json_pointer_get(source->object, pointer, value) == 0;
+    g_auto(GStrv) steps = g_strsplit(path, ".", -1);
+    *value = source->object;
+    for (char **step = steps; *step; step++) {
+        if (g_str_equal(*step, "@"))
+            *value = common_member(*value);
+        else if (!json_object_object_get_ex(*value, *step, value))
+            return false;
+    }
+    return true;
 }
 
 static void mark_as_read(Source *source, const char *path)

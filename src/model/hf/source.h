@@ -3,7 +3,7 @@
  * expressions over them that configs/model_types.json is written in:
  *
  *   a|b       one key under several names; the file's own wins over a default
- *   a.b       a key of a nested object
+ *   a.b       a key of a nested object; a.@.b, of each of its members, where they are all equal
  *   #a        the length of a list or a text
  *   2*a, 1+a  a product, and a sum of products
  *   c?a       a, but only where c is set; c=word?a, where it has that value
