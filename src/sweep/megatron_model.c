@@ -99,8 +99,9 @@ static const char *object_to_mixers(const ModelShape *shape, Letters letters)
     const char *mixers = letters.mixers;
     bool is_sparse = has_any(mixers, "IR");
     return first_of((const Objection[]){
-        {!has_only(mixers, KNOWN_MIXERS),
+        {has_any(mixers, "CKP"),
          "Megatron has no chunked attention, Kimi's linear attention, or Mamba beside attention"},
+        {!has_only(mixers, KNOWN_MIXERS), "Megatron has no such mixer"},
         {(has_any(mixers, "L") && !has_only(mixers, "L")) || (is_sparse && !has_only(mixers, "IR")),
          "Megatron does not mix latent or sparse attention with other mixers"},
         {is_sparse && index_rule_of(mixers).period == 0,
