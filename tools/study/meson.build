@@ -7,6 +7,8 @@ executable(
   'study.c',
   'training.c',
   'training_plot.c',
+  'training_report.c',
+  'training_runs.c',
   c_args: strict_warnings,
   dependencies: stepsim_dependency,
 )

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MARGIN = 56, SIDE = 520, FIRST_DECADE = -1, DECADES = 4 };
+enum { MARGIN = 56, SIDE = 520, FIRST_DECADE = -2, DECADES = 5 };
 
 static double along(double time_s)
 {

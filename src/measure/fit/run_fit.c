@@ -32,6 +32,8 @@ static const FitConstant all_constants[] = {
     STACK("megatron-legacy"),
     STACK("torch-eager"),
     STACK("torch-compile"),
+    STACK("torch-te"),
+    STACK("transformers"),
     {0},
 };
 
