@@ -38,7 +38,19 @@ static const char *const reasons[LACK_COUNT] = {
     [LACK_PAIRED_PASSES] = ("without several micro-batches under dualpipe-v, under interleaved "
                             "with --vpp 2 or more, or under 1f1b on one stage"),
     [LACK_EXPERTS] = "on a job without experts",
-    [LACK_EXPERTS_ON_OTHER_NODES] = "where each group of expert ranks is inside one node",
+    [LACK_LORA] = "without --lora-rank",
+    [LACK_SELECTIVE_RECOMPUTE] = "unless --recompute is selective",
+    [LACK_FULL_RECOMPUTE] = "unless --recompute is full",
+    [LACK_OFFLOAD] = "without --offload",
+    [LACK_OFFLOADED_OPTIMIZER] = "unless the optimizer is offloaded",
+    [LACK_OFFLOADED_ACTIVATIONS] = "unless activations are offloaded",
+    [LACK_ZERO] = "under --zero 0",
+    [LACK_SHARDED_GRADIENTS] = "below --zero 2",
+    [LACK_KEPT_CASTS] = "where no cast weights are kept or gathered",
+    [LACK_SOFTMAX] = "on a model without attention",
+    [LACK_LATENT_ATTENTION] = "on a model without latent attention",
+    [LACK_DENSE_MLP] = "on a model without dense MLPs",
+    [LACK_SHARED_EXPERTS] = "on a model without shared experts",
     [LACK_IMAGES] = "without --image-tokens",
     [LACK_FP8] = "without fp8; see --precision",
     [LACK_FLASH_ATTENTION] = "under --attention unfused",
@@ -124,15 +136,30 @@ static const Rule rules[] = {
     {LACK_EXPERTS, "etp ep-comm expert-imbalance free=ep overlap=ep", "expert_us"},
     {LACK_TP, "*sequence-parallel free=tp overlap=tp", "*.tp_hidden_share"},
     {LACK_CP, "cp-comm cp-comm-type free=cp"},
-    {LACK_EP, "ep-comm expert-imbalance free=ep overlap=ep"},
-    {LACK_DP, "free=dp overlap=dp"},
+    {LACK_EP, "ep-comm expert-imbalance free=ep overlap=ep",
+     "*ep_GBps router_spread gpu_driven_rdma"},
+    {LACK_DP, "free=dp overlap=dp grad-reduce"},
     {LACK_STAGES, "pp-bytes free=pp overlap=pp"},
     {LACK_CHUNKS, "vpp layer-split num-layers-per-virtual-pipeline-stage", .unless = "1"},
     {LACK_PAIRED_PASSES, "overlap=ep"},
-    {LACK_EXPERTS_ON_OTHER_NODES, "ep-comm=deepep"},
+    {LACK_SELECTIVE_RECOMPUTE, "recompute-modules"},
+    {LACK_EXPERTS,
+     "fused-experts offload=expert-activations recompute-modules=moe recompute-modules=moe_act"},
+    {LACK_SOFTMAX, "attention fp8-attention doc-length recompute-modules=core_attn"},
+    {LACK_LATENT_ATTENTION, "recompute-modules=mla_up_proj"},
+    {LACK_DENSE_MLP, "recompute-modules=mlp"},
+    {LACK_SHARED_EXPERTS, "recompute-modules=shared_experts"},
+    {LACK_FULL_RECOMPUTE, "recompute-layers"},
+    {LACK_LORA, "lora-targets"},
+    {LACK_OFFLOAD, "free=host", "host_*"},
+    {LACK_OFFLOADED_OPTIMIZER, .keys = "host_adam_*"},
+    {LACK_OFFLOADED_ACTIVATIONS, "offload-layers"},
+    {LACK_ZERO, "shard-group", .unless = "1"},
+    {LACK_SHARDED_GRADIENTS, "accumulate=unsharded"},
     {LACK_IMAGES, "freeze-vision"},
-    {LACK_FP8, .keys = "fp8_* *.fp8_cast_bytes"},
-    {LACK_FLASH_ATTENTION, .keys = "attention_* *.attention_share"},
+    {LACK_FP8, "fp8-param-gather", "fp4_* fp8_* *.fp8_cast_bytes"},
+    {LACK_KEPT_CASTS, "fp8-param-gather"},
+    {LACK_FLASH_ATTENTION, "fp8-attention doc-length", "attention_* *.attention_share"},
     {LACK_UNFUSED_ATTENTION, .keys = "*.score_bytes"},
     {LACK_ALL_GATHERS, "all-gather-size"},
     {LACK_FAULTS, "repair"},
@@ -281,7 +308,8 @@ static void note_cluster_file(const char *path, Lacks lacks, Notes *notes)
         if (entry && usual && !names_match(entry->value, usual) && !is_shipped(file, entry))
             add_key(settings, field, entry->value);
     }
-    Lacks of_every_job = {lacks.bits & ((UINT64_C(1) << LACK_OTHER_RANKS) - 1)};
+    Lacks of_every_job = {0};
+    memcpy(of_every_job.of, lacks.of, LACK_OTHER_RANKS * sizeof *lacks.of);
     idle_flags_note_settings(settings, of_every_job, notes);
 }
 

@@ -101,7 +101,7 @@ GPtrArray *measured_describe_run(const Measured *measured, const StepLog *log,
 Lacks measured_lacks(const Measured *measured, const JobPlan *plan, const GPtrArray *runs)
 {
     const Measurements *measurements = measured->measurements;
-    Lacks lacks = plan ? lacks_of_plan(plan) : LACKS_OF_NO_WORK;
+    Lacks lacks = plan ? lacks_of_plan(plan) : lacks_of_no_work();
     for (guint i = 0; runs && i < runs->len; i++)
         lacks = lacks_of_both(lacks, lacks_of_plan(&((const Run *)runs->pdata[i])->plan));
     if (measurements->series->len > 0 || lacks_has(lacks, LACK_STEP))

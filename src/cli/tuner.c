@@ -123,7 +123,7 @@ static bool survey_all(Invocation *invocation, const Survey *survey, Allocation 
 {
     TunerOptions *options = invocation->options;
     g_autoptr(GArray) shapes = shape_list_expand(&options->shapes, error);
-    Lacks lacks = LACKS_OF_NO_WORK;
+    Lacks lacks = lacks_of_no_work();
     for (guint i = 0; shapes && i < shapes->len; i++) {
         GroupShape shape;
         Comm comm;

@@ -89,7 +89,7 @@ static void note_idle_flags(const Invocation *invocation, const PlannedJob *job,
                             const Monitor *monitor)
 {
     const WatchOptions *options = invocation->options;
-    Lacks lacks = job->source ? lacks_of_plan(&job->plan) : LACKS_OF_NO_WORK;
+    Lacks lacks = job->source ? lacks_of_plan(&job->plan) : lacks_of_no_work();
     if (options->collective || options->logs)
         lacks =
             lacks_of_both(lacks, lacks_of_collectives(&job->platform.comm, COLLECTIVE_NONE, NULL));

@@ -1,8 +1,16 @@
 #include "job/lacks.h"
 
 #include "job/file_plan.h"
+#include "model/layers/kind.h"
+#include "model/weights.h"
 
-G_STATIC_ASSERT(LACK_COUNT <= 64);
+Lacks lacks_of_no_work(void)
+{
+    Lacks lacks = {0};
+    for (Lack lack = 0; lack < LACK_SUMMARY; lack++)
+        lacks_set(&lacks, lack, true);
+    return lacks;
+}
 
 /* `may_stand_in` where there may be a call that only the fitted model can price. */
 static void set_comm(Lacks *lacks, const Comm *comm, bool may_stand_in)
@@ -44,11 +52,46 @@ static bool may_stand_in(const Comm *comm, bool has_only_rings)
 
 Lacks lacks_of_collectives(const Comm *comm, CollectiveKind kind, const GroupShape *ranks)
 {
-    Lacks lacks = LACKS_OF_NO_WORK;
+    Lacks lacks = lacks_of_no_work();
     bool is_ring = kind == COLLECTIVE_ALL_REDUCE || nccl_is_gather_or_scatter(kind);
     set_comm(&lacks, comm, may_stand_in(comm, is_ring));
     set_ranks(&lacks, ranks);
     return lacks;
+}
+
+static void set_model_and_controls(Lacks *lacks, const ModelShape *shape, const Recipe *recipe)
+{
+    uint32_t kinds = shape->list.used_kinds;
+    bool attends = recipe->image_tokens > 0;
+    for (KindId id = 0; id < KIND_COUNT; id++)
+        attends |= kinds & 1U << id && layer_kinds[id]->full_form;
+    lacks_set(lacks, LACK_SOFTMAX, !attends);
+    lacks_set(lacks, LACK_LATENT_ATTENTION, shape->kv_lora_rank == 0);
+    lacks_set(lacks, LACK_DENSE_MLP, !(kinds & 1U << KIND_DENSE_MLP) && recipe->image_tokens == 0);
+    lacks_set(lacks, LACK_SHARED_EXPERTS, !(kinds & 1U << KIND_SHARED_EXPERTS));
+    lacks_set(lacks, LACK_LORA, recipe->lora_rank == 0);
+    lacks_set(lacks, LACK_OFFLOAD, recipe->offload == 0);
+    lacks_set(lacks, LACK_OFFLOADED_OPTIMIZER,
+              !recipe_offloads(recipe, OFFLOAD_OPTIMIZER) &&
+                  !recipe_offloads(recipe, OFFLOAD_WEIGHTS));
+    lacks_set(lacks, LACK_OFFLOADED_ACTIVATIONS,
+              !recipe_offloads(recipe, OFFLOAD_ACTIVATIONS) &&
+                  !recipe_offloads(recipe, OFFLOAD_EXPERT_ACTIVATIONS));
+}
+
+/* Those that a sweep searches. */
+static void set_layout_controls(Lacks *lacks, const Training *training)
+{
+    const Recipe *recipe = &training->recipe;
+    lacks_set(lacks, LACK_SELECTIVE_RECOMPUTE, recipe->recompute != RECOMPUTE_SELECTIVE);
+    lacks_set(lacks, LACK_FULL_RECOMPUTE, recipe->recompute != RECOMPUTE_FULL);
+    lacks_set(lacks, LACK_ZERO, recipe->zero == 0);
+    lacks_set(lacks, LACK_SHARDED_GRADIENTS, recipe->zero < 2);
+    lacks_set(lacks, LACK_KEPT_CASTS,
+              recipe->precision == PRECISION_MXFP8
+                  ? !weights_keep_casts(training)
+                  : recipe->base_weights == BASE_NF4 ||
+                        (recipe->zero == 0 && !weights_keep_casts(training)));
 }
 
 static Lacks lacks_of_any_layout(JobInputs job, uint32_t gpus, bool has_only_rings)
@@ -71,9 +114,10 @@ static Lacks lacks_of_any_layout(JobInputs job, uint32_t gpus, bool has_only_rin
     lacks.only_stack = stack_names[recipe->stack];
     lacks_set(&lacks, LACK_EXPERTS, job.source->shape.experts == 0);
     lacks_set(&lacks, LACK_IMAGES, recipe->image_tokens == 0);
+    set_model_and_controls(&lacks, &job.source->shape, recipe);
     lacks_set(&lacks, LACK_FP8, !recipe_is_narrow(recipe));
-    lacks_set(&lacks, LACK_FLASH_ATTENTION, recipe->attention != ATTENTION_FLASH);
-    lacks_set(&lacks, LACK_UNFUSED_ATTENTION, recipe->attention != ATTENTION_UNFUSED);
+    lacks_set(&lacks, LACK_FLASH_ATTENTION, recipe->attention == ATTENTION_UNFUSED);
+    lacks_set(&lacks, LACK_UNFUSED_ATTENTION, recipe->attention == ATTENTION_FLASH);
     return lacks;
 }
 
@@ -107,8 +151,7 @@ Lacks lacks_of_plan(const JobPlan *plan)
     if (file)
         lacks_set(&lacks, LACK_EXPERTS, layout->ep == 1 && !file_has_experts(file));
     bool has_etp = layout->etp > 1 && !lacks_has(lacks, LACK_EXPERTS);
-    uint32_t replicas =
-        MAX(layout_group_ranks(layout, GROUP_DP), layout_group_ranks(layout, GROUP_DP_EP));
+    uint32_t replicas = layout_stage_gpus(layout) / MIN(layout->tp, layout->etp * layout->ep);
     lacks_set(&lacks, LACK_TP, layout->tp == 1 && !has_etp && !has_own_groups);
     lacks_set(&lacks, LACK_CP, layout->cp == 1);
     lacks_set(&lacks, LACK_EP, layout->ep == 1);
@@ -116,8 +159,8 @@ Lacks lacks_of_plan(const JobPlan *plan)
     lacks_set(&lacks, LACK_STAGES, layout->pp == 1);
     lacks_set(&lacks, LACK_CHUNKS, layout->pp == 1 && pipeline->chunks == 1);
     lacks_set(&lacks, LACK_PAIRED_PASSES, !pipeline->pairs_passes);
-    lacks_set(&lacks, LACK_EXPERTS_ON_OTHER_NODES,
-              layout_group_shape(layout, job_plan_cluster(plan), GROUP_EP, 0).nodes == 1);
+    if (job_plan_is_model(plan))
+        set_layout_controls(&lacks, &plan->training);
     lacks_set(&lacks, LACK_LINKS, lacks_has(lacks, LACK_LINKS) && (layout->ep == 1 || file));
     lacks_set(&lacks, LACK_FAULTS, file && !plan->file_plan.faults.traffic);
     return lacks;
@@ -128,5 +171,8 @@ Lacks lacks_of_both(Lacks a, Lacks b)
     const char *stack = lacks_has(a, LACK_MODEL)                                   ? b.only_stack
                         : lacks_has(b, LACK_MODEL) || a.only_stack == b.only_stack ? a.only_stack
                                                                                    : NULL;
-    return (Lacks){a.bits & b.bits, stack};
+    Lacks both = {.only_stack = stack};
+    for (Lack lack = 0; lack < LACK_COUNT; lack++)
+        both.of[lack] = a.of[lack] && b.of[lack];
+    return both;
 }

@@ -33,7 +33,20 @@ typedef enum {
     LACK_CHUNKS,
     LACK_PAIRED_PASSES,
     LACK_EXPERTS,
-    LACK_EXPERTS_ON_OTHER_NODES,
+    LACK_LORA,
+
+    LACK_SELECTIVE_RECOMPUTE,
+    LACK_FULL_RECOMPUTE,
+    LACK_OFFLOAD,
+    LACK_OFFLOADED_OPTIMIZER,
+    LACK_OFFLOADED_ACTIVATIONS,
+    LACK_ZERO,
+    LACK_SHARDED_GRADIENTS,
+    LACK_KEPT_CASTS,
+    LACK_SOFTMAX,
+    LACK_LATENT_ATTENTION,
+    LACK_DENSE_MLP,
+    LACK_SHARED_EXPERTS,
     LACK_IMAGES,
     LACK_FP8,
     LACK_FLASH_ATTENTION,
@@ -65,21 +78,21 @@ typedef enum {
 
 /* Zeroed, nothing is lacking. In doubt a thing is not, since a wrong note is worse than none. */
 typedef struct {
-    uint64_t bits;
+    bool of[LACK_COUNT];
     const char *only_stack; /* static; NULL where there may be several, or none */
 } Lacks;
 
 /* Where lacks_of_both() starts from. */
-#define LACKS_OF_NO_WORK ((Lacks){(UINT64_C(1) << LACK_SUMMARY) - 1})
+Lacks lacks_of_no_work(void);
 
 static inline bool lacks_has(Lacks lacks, Lack lack)
 {
-    return lacks.bits >> lack & 1;
+    return lacks.of[lack];
 }
 
 static inline void lacks_set(Lacks *lacks, Lack lack, bool is_lacking)
 {
-    lacks->bits = (lacks->bits & ~(UINT64_C(1) << lack)) | (uint64_t)is_lacking << lack;
+    lacks->of[lack] = is_lacking;
 }
 
 /* Of single collectives of that kind among those ranks. COLLECTIVE_NONE stands for any kind, and

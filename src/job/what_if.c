@@ -63,7 +63,7 @@ static GArray *list_changes(const JobOutcome *outcome, Notes *notes)
         outcome->plan->settings.recipe.cp_comm == CP_RING)
         notes_add(notes, "only --overlap none makes CP's ring block, so the gain of each "
                          "overlap includes that of hiding the ring");
-    if (conditions->expert_imbalance > 1)
+    if (conditions->expert_imbalance > 1 || conditions_are_typical(conditions))
         add(list, "even_experts", "expert-imbalance", "1", "experts evenly loaded");
     if (outcome->workload->slow_ranks)
         add(list, "no_slow_ranks", "", "", "no slow ranks");

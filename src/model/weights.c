@@ -13,6 +13,13 @@ double narrow_value_bytes(const Recipe *recipe)
     return recipe->precision == PRECISION_NVFP4 ? NVFP4_BYTES : 1;
 }
 
+bool weights_keep_casts(const Training *training)
+{
+    const Recipe *recipe = &training->recipe;
+    return recipe_is_narrow(recipe) && recipe_has(recipe, TRAIT_KEEPS_CAST_WEIGHTS) &&
+           !training_shards_weights(training) && recipe->base_weights != BASE_NF4;
+}
+
 double weights_shards(const Training *training, WeightSet set)
 {
     Group group = set == WEIGHTS_DENSE ? GROUP_DP : GROUP_DP_EP;
@@ -64,8 +71,7 @@ WeightStates weights_states(const Training *training, const Weights *weights, We
     bool widens_rest = recipe->base_weights == BASE_NF4 && training_autocasts(training);
     double weight_bytes = (is_master ? FP32_BYTES : VALUE_BYTES) * weights->trainable +
                           frozen_bytes(training, weights, widens_rest ? FP32_BYTES : VALUE_BYTES);
-    if (recipe_is_narrow(recipe) && recipe_has(recipe, TRAIT_KEEPS_CAST_WEIGHTS) && !is_sharded &&
-        recipe->base_weights != BASE_NF4)
+    if (weights_keep_casts(training))
         weight_bytes += (cast_copy_bytes(training) - (recipe->fp8_param_gather ? VALUE_BYTES : 0)) *
                         weights->in_layers;
     /* Beside 16-bit moments, the master stores only the 16 bits that the weight lacks. */

@@ -23,6 +23,9 @@ static inline void weights_add(Weights *sum, const Weights *weights, double copi
 /* Of a value that has been cast for a product in fp8 or nvfp4. */
 double narrow_value_bytes(const Recipe *recipe);
 
+/* Whether a rank keeps fp8 or nvfp4 copies of its matrices for the whole step. */
+bool weights_keep_casts(const Training *training);
+
 /* The ranks over which ZeRO shards that set; 1 without it. */
 double weights_shards(const Training *training, WeightSet set);
 

@@ -31,9 +31,12 @@ void run_causes_write_conditions(FILE *out, const JobOutcome *outcome)
     g_autofree char *free_traffic = field_format_choices(traffic_names, conditions->free);
     if (conditions->free)
         g_string_append_printf(line, "; free %s", free_traffic);
-    double load = conditions_expert_load(conditions, &outcome->result->layout, NULL);
+    double load = job_plan_is_model(outcome->plan)
+                      ? outcome->plan->training.expert_load
+                      : conditions_expert_load(conditions, &outcome->result->layout, NULL);
     if (load > 1)
-        g_string_append_printf(line, "; the busiest expert rank has %g times the mean load", load);
+        g_string_append_printf(line, "; the busiest expert rank has %.4g times the mean load",
+                               load);
     if (outcome->workload->slow_ranks)
         append_slow_ranks(line, outcome);
     if (line->len > 0)

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <string.h>
 
 #include "base/units.h"
 #include "model/census.h"
@@ -65,6 +66,8 @@ static void write_model(FILE *out, const JobOutcome *outcome)
     g_string_printf(size, "%.4g billion parameters", census.parameters / 1e9);
     if (training->shape.experts > 0)
         g_string_append_printf(size, ", %.3g active", census.active_parameters / 1e9);
+    if (recipe->lora_rank > 0)
+        g_string_append_printf(size, ", %.4g million trained", census.trainable_parameters / 1e6);
     text_write_line(out, "%s (%s), batch %s x %s tokens; %s, %s, ZeRO %u, recompute %s",
                     training->shape.name, size->str, units_format_count(recipe->global_batch).text,
                     units_format_count(recipe->seq).text, stack_names[recipe->stack],
@@ -83,11 +86,38 @@ static void write_model(FILE *out, const JobOutcome *outcome)
     text_write_line(out, "%u layers: %s", training->shape.layers, layers->str);
 }
 
+/* The settings that are not as usual, in the words of their flags. */
+static void write_controls(FILE *out, const Training *training)
+{
+    static const char *const names[] = {
+        "lora-rank",      "base-weights",      "optimizer",        "shard-group",
+        "accumulate",     "recompute-modules", "recompute-layers", "offload",
+        "offload-layers", "loss-chunks",       "in-place-loss",    "doc-length",
+        "fp8-attention",  "fp8-param-gather",  "fused-experts",    "cuda-graphs"};
+    const Recipe *recipe = &training->recipe;
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const Field *field = fields_find(recipe_fields, names[i]);
+        g_autofree char *value = field_format(field, recipe);
+        if (!value || g_strcmp0(value, field->type == FIELD_SWITCH ? "no" : field->fallback) == 0)
+            continue;
+        g_string_append_printf(line, "; %s", names[i]);
+        if (field->type != FIELD_SWITCH)
+            g_string_append_printf(line, " %s", value);
+    }
+    if (training->layout.ep > 1)
+        g_string_append_printf(line, "; ep-comm %s", ep_comm_names[recipe->ep_comm]);
+    if (line->len > 0)
+        text_write_line(out, "%s", line->str + strlen("; "));
+}
+
 void run_report_write_job(FILE *out, const JobOutcome *outcome)
 {
     if (job_plan_is_model(outcome->plan))
         write_model(out, outcome);
     write_layout(out, outcome);
+    if (job_plan_is_model(outcome->plan))
+        write_controls(out, &outcome->plan->training);
     run_causes_write_conditions(out, outcome);
 }
 
@@ -105,6 +135,12 @@ static void write_memory(FILE *out, const JobOutcome *outcome, Style style)
         fprintf(out, " %s %.1f%s", memory_kind_names[kind],
                 memory->stages[memory->fullest].bytes[kind] / BYTES_PER_GIB,
                 kind + 1 < MEMORY_KIND_COUNT ? "," : "\n");
+    const Layout *layout = &outcome->plan->layout;
+    double host_bytes =
+        memory->stages[memory->fullest].host_bytes * MIN(layout->ranks_per_node, layout->gpus);
+    if (host_bytes > 0)
+        fprintf(out, "  and %.1f GiB of its node's memory, which is not checked\n",
+                host_bytes / BYTES_PER_GIB);
 }
 
 static void add_exposure(TextTable *table, const Result *result, const Exposure *exposure)

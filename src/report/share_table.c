@@ -58,8 +58,9 @@ void share_table_write(FILE *out, const Breakdown *breakdown, int64_t step_ns,
         if (time_ns <= 0 && i != SHARE_COMPUTE)
             continue;
         bool is_traffic = i >= SHARE_EXPOSED && i < SHARE_BUBBLE;
-        g_autofree char *name = is_traffic ? g_ascii_strup(traffic_names[i - SHARE_EXPOSED], -1)
-                                           : g_strdup(share_names[i]);
+        const char *word = is_traffic ? traffic_names[i - SHARE_EXPOSED] : share_names[i];
+        bool is_short = is_traffic && i != SHARE_EXPOSED + TRAFFIC_HOST;
+        g_autofree char *name = is_short ? g_ascii_strup(word, -1) : g_strdup(word);
         g_autofree char *drawn = bar(share_of_step(time_ns, step_ns), style);
         text_table_add(table, "%s%s", is_traffic ? traffic_prefix : "", name);
         share_table_add_time(table, time_ns, step_ns);

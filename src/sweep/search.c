@@ -240,7 +240,7 @@ static Lacks lacks_of_sweep(const Scenarios *scenarios, const LayoutLists *lists
                                   .cp = most_listed(lists, AXIS_CP),
                                   .ep = most_listed(lists, AXIS_EP),
                                   .etp = most_listed(lists, AXIS_ETP)};
-    Lacks lacks = LACKS_OF_NO_WORK;
+    Lacks lacks = lacks_of_no_work();
     for (guint i = 0; i < scenarios->list->len; i++)
         lacks = lacks_of_both(
             lacks, lacks_of_layouts(((const Scenario *)scenarios->list->pdata[i])->job, most));

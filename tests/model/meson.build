@@ -6,8 +6,9 @@ test_sources += files(
   'test_layer_pattern.c',
   'test_layers.c',
   'test_memory.c',
+  'test_recipes.c',
   'test_rules.c',
   'test_shape.c',
   'test_traffic.c',
 )
-fuzz_targets += ['model']
+fuzz_targets += ['documents', 'model']

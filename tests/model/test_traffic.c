@@ -1,23 +1,5 @@
 #include "gpt.h"
 
-/* Over the whole step, on one rank of a stage. `prefix` picks rows by name. */
-static double traffic_bytes(const char *flags, const char *prefix, Group group, CollectiveKind kind)
-{
-    g_autoptr(Simulation) simulation = simulate(NULL, flags);
-    expect_no_error(simulation->error);
-    const StageResult *stage = &simulation->result->stages[0];
-    double bytes = 0;
-    for (uint32_t i = 0; i < stage->line_count; i++) {
-        for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
-            const Cell *cell = &stage->lines[i].cells[phase];
-            if (g_str_has_prefix(stage->lines[i].name, prefix) && cell->comm.group == group &&
-                cell->comm.kind == kind)
-                bytes += (double)cell->comm.bytes * (double)cell->tally.calls;
-        }
-    }
-    return bytes;
-}
-
 #define TP GPT "global-batch=2 tp=8 gpus=8"
 
 Test(traffic, tp_reduces_four_times_a_layer_and_six_with_recompute)

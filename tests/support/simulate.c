@@ -10,7 +10,8 @@ static Simulation *run(const char *text, const char *flags, bool without_shortcu
     Simulation *simulation = g_new0(Simulation, 1);
     JobSpec *spec = &simulation->spec;
     job_spec_init(spec);
-    g_auto(GStrv) words = g_strsplit(flags, " ", -1);
+    g_autofree char *trimmed = g_strstrip(g_strdup(flags));
+    g_auto(GStrv) words = g_strsplit(trimmed, " ", -1);
     for (size_t i = 0; words[i]; i++) {
         g_auto(GStrv) halves = g_strsplit(words[i], "=", 2);
         expect(job_spec_set(spec, halves[0], halves[1], words[i], PLACE_CALL, NULL));
@@ -79,4 +80,21 @@ const Line *find_line(const Result *result, uint32_t stage, const char *name)
         if (strcmp(result->stages[stage].lines[i].name, name) == 0)
             return &result->stages[stage].lines[i];
     return NULL;
+}
+
+double traffic_bytes(const char *flags, const char *prefix, Group group, CollectiveKind kind)
+{
+    g_autoptr(Simulation) simulation = simulate(NULL, flags);
+    expect_no_error(simulation->error);
+    const StageResult *stage = &simulation->result->stages[0];
+    double bytes = 0;
+    for (uint32_t i = 0; i < stage->line_count; i++) {
+        for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
+            const Cell *cell = &stage->lines[i].cells[phase];
+            if (g_str_has_prefix(stage->lines[i].name, prefix) && cell->comm.group == group &&
+                cell->comm.kind == kind)
+                bytes += (double)cell->comm.bytes * (double)cell->tally.calls;
+        }
+    }
+    return bytes;
 }

@@ -32,3 +32,6 @@ char *workload_text(const char *keys, const char *before, const char *block, uns
 
 /* The first line of that name on a stage, or NULL. */
 const Line *find_line(const Result *result, uint32_t stage, const char *name);
+
+/* What one rank of a model's first stage sends over the whole step. `prefix` picks rows by name. */
+double traffic_bytes(const char *flags, const char *prefix, Group group, CollectiveKind kind);

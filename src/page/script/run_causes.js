@@ -29,6 +29,8 @@ export function conditionsLine() {
     const { settings, stragglers } = report;
     const conditions = [
         settings.free && settings.free !== "none" && `free ${settings.free} traffic`,
+        settings.expert_imbalance === "typical" && settings.ep > 1 &&
+            "the uneven load of a learned router",
         settings.expert_imbalance > 1 && settings.ep > 1 &&
             `${settings.expert_imbalance} times the mean load on the busiest expert rank`,
         stragglers && countOf(stragglers.length + report.stragglers_left_out, "slow rank"),
