@@ -18,7 +18,8 @@ Solo *solo_new(void)
 {
     Solo *solo = g_new0(Solo, 1);
     solo->stage.rows = g_array_new(FALSE, FALSE, sizeof(Row));
-    solo->ops = g_array_new(FALSE, FALSE, sizeof(Op));
+    /* With room, so that a block without ops still has an array to point into. */
+    solo->ops = g_array_sized_new(FALSE, FALSE, sizeof(Op), 1);
     solo->rank.tallies = solo->tallies;
     return solo;
 }

@@ -163,7 +163,7 @@ static void add_flags(GString *out, const char *flag, const char *letters, const
         *bit = strchr(kinds, *bit) ? '1' : '0';
     size_t layers = strlen(bits);
     size_t period = 1;
-    while (layers % period != 0 || !g_str_has_prefix(bits, bits + period))
+    while (period < layers && (layers % period != 0 || !g_str_has_prefix(bits, bits + period)))
         period++;
     bits[period] = '\0';
     g_string_append_printf(out, " --%s '%s", flag, period < layers ? "(" : "");
@@ -199,7 +199,7 @@ static void add_attention(GString *out, const ModelShape *shape, const char *mix
 {
     add_if(out, has_qk_norm(shape, "head"), "qk-layernorm");
     add_if(out, has_qk_norm(shape, "weightless"), "qk-l2-norm");
-    add_count(out, "kv-channels", shape->head_dim, shape->hidden / shape->heads);
+    add_count(out, "kv-channels", shape->head_dim, shape->hidden / MAX(shape->heads, 1));
     add_if(out, shape->kv_heads != shape->heads, "group-query-attention");
     add_count(out, "num-query-groups", shape->kv_heads, shape->heads);
     add_if(out, KEY("attention_gate"), "attention-output-gate");

@@ -3,7 +3,21 @@
 
 #include "model/census.h"
 #include "model/shape_file.h"
+#include "sweep/megatron_model.h"
 #include "target.h"
+
+static void check_shape(const ModelShape *shape)
+{
+    g_autofree Training *training = g_new0(Training, 1);
+    training->shape = *shape;
+    training->recipe = (Recipe){.seq = 64, .mtp_layers = 1};
+    Census census = census_of(shape, &training->recipe);
+    g_assert(isfinite(census.flops_per_token) && isfinite(census.parameters) &&
+             census.parameters > 0);
+    g_autoptr(GString) arguments = g_string_new(NULL);
+    if (!megatron_model_objection(training))
+        megatron_add_model(arguments, training);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -12,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     ModelShape shape;
     bool is_read = shape_read(reader, NULL, &shape, &error);
     check_outcome(is_read, error);
-    g_assert(!is_read || (isfinite(census_of(&shape, NULL).parameters) &&
-                          census_of(&shape, NULL).parameters > 0));
+    if (is_read)
+        check_shape(&shape);
     return 0;
 }

@@ -27,7 +27,8 @@ export function partsOf(breakdownUs) {
 
 // {kind, value} for each kind of traffic that slows compute, in the colour of its exposed time.
 export function slowedParts() {
-    return Object.entries(report.slowed_us).filter(([, value]) => value > 0).map(([key, value]) => ({
+    const slowed = Object.entries(report.slowed_us).filter(([, value]) => value > 0);
+    return slowed.map(([key, value]) => ({
         kind: { ...shareNamed(`exposed_${key}`), name: `slowed by ${key.toUpperCase()}` },
         value,
     }));
