@@ -83,7 +83,9 @@ void pass_ops_emit(const RowOps *ops, PassRole role)
             return;
         }
 
-        row_ops_backward(&pass, rows, role.kind, role.is_last || workload->reduces_every_pass);
+        row_ops_backward(&pass, rows, role.kind,
+                         role.is_last || workload->reduces_every_pass ||
+                             workload->gathers_backward);
     }
     if (has_messages && is_remote(ops, target))
         emit_send(ops, target, pass_direction(role.kind));

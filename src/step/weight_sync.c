@@ -265,7 +265,8 @@ static bool starts_reduced_bucket(const WeightSync *sync, uint32_t row_index)
 
 void weight_sync_after_backward(WeightSync *sync, Span chunk, uint32_t row_index, bool is_last_pass)
 {
-    if (!starts_reduced_bucket(sync, row_index))
+    if (!starts_reduced_bucket(sync, row_index) ||
+        !(is_last_pass || is_in_every_pass(sync, FLOW_REDUCE)))
         return;
     uint32_t later = row_index;
     while (later > chunk.first && !starts_reduced_bucket(sync, later - 1))

@@ -223,6 +223,10 @@ Test(recipes, gradients_go_at_their_width_and_as_often_as_they_are_sharded)
     const char *const once = TWO_NODES "stack=transformers zero=2 accumulate=unsharded";
     expect_near(traffic_bytes(once, "", GROUP_DP, COLLECTIVE_REDUCE_SCATTER), 4 * weights, 1);
     expect_near(traffic_bytes(once, "", GROUP_DP, COLLECTIVE_ALL_GATHER), 3 * 2 * weights, 1);
+    /* Under ZeRO-3 each of the three micro-batches still gathers for both its passes. */
+    const char *const both = TWO_NODES "zero=3 accumulate=unsharded";
+    expect_near(traffic_bytes(both, "", GROUP_DP, COLLECTIVE_REDUCE_SCATTER), 2 * weights, 1);
+    expect_near(traffic_bytes(both, "", GROUP_DP, COLLECTIVE_ALL_GATHER), 6 * 2 * weights, 1);
     expect_near(memory_of_job(TWO_NODES "zero=2 gradients=16-bit").bytes[MEMORY_GRADIENTS],
                 2 * weights / 16, 1);
 }
