@@ -33,6 +33,10 @@ extern const char *const stack_names[STACK_COUNT + 1];
     ROW(TRAIT_FUSED_PROJECTIONS, "fused-projections")                                              \
     ROW(TRAIT_REPLAYS_LOSS_CHUNKS, "replays-loss-chunks")                                          \
     ROW(TRAIT_FUSED_DISPATCH, "fused-dispatch")                                                    \
+    ROW(TRAIT_OVERLAPS_TP, "overlaps-tp")                                                          \
+    ROW(TRAIT_MODULAR_LAYERS, "modular-layers")                                                    \
+    ROW(TRAIT_CHUNKED_LOSS, "chunked-loss")                                                        \
+    ROW(TRAIT_DATA_PARALLEL_ONLY, "data-parallel-only")                                            \
     ROW(TRAIT_MEGATRON_FLAGS, "megatron-flags")
 
 #define TRAIT_ID(id, name) id,

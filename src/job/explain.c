@@ -18,8 +18,8 @@ JobOutcome *job_explain(const JobPlan *plan, Questions questions, Progress *prog
     g_autoptr(JobOutcome) outcome = job_simulate(plan, progress, notes, error);
     if (!outcome)
         return NULL;
-    if (job_plan_is_model(plan))
-        memory_advice_add(outcome, notes);
+    if (job_plan_is_model(plan) && !memory_advice_add(outcome, progress, notes, error))
+        return NULL;
     const Playback playback = job_outcome_playback(outcome);
     bool finds_path = questions.finds_critical_path;
     if (!finds_path && questions.tries_changes) {

@@ -1,6 +1,7 @@
-/* For a model that does not fit: by how much, and which single changes would help. */
+/* For a model that does not fit: by how much, and the changes that help at the least cost. */
 #pragma once
 
 #include "job/outcome.h"
 
-void memory_advice_add(const JobOutcome *outcome, Notes *notes);
+/* It fails only where it is stopped. */
+bool memory_advice_add(const JobOutcome *outcome, Progress *progress, Notes *notes, GError **error);

@@ -36,6 +36,7 @@ library_sources += files(
   'recipe.c',
   'recipe_defaults.c',
   'recompute.c',
+  'savings.c',
   'rules.c',
   'settle.c',
   'shape_file.c',

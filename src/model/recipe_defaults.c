@@ -4,14 +4,14 @@
 
 enum { AMPERE = 8, HOPPER = 9, BLACKWELL = 10 };
 
-static bool is_nvidia_before(const Gpu *gpu, double capability)
+bool gpu_is_before_ampere(const Gpu *gpu)
 {
-    return gpu->vendor == VENDOR_NVIDIA && gpu->compute_capability < capability;
+    return gpu->vendor == VENDOR_NVIDIA && gpu->compute_capability < AMPERE;
 }
 
 static bool settle_precision(Recipe *recipe, const Gpu *gpu, Notes *notes, GError **error)
 {
-    bool is_old = is_nvidia_before(gpu, AMPERE);
+    bool is_old = gpu_is_before_ampere(gpu);
     if (is_old && recipe->precision == PRECISION_BF16)
         notes_add(notes, "%s has no bf16, so it is timed as --precision fp16", gpu->name);
     if (is_old && recipe->attention == ATTENTION_FLASH)
