@@ -345,8 +345,8 @@ static const FlagGroup groups[] = {
     {"Cluster (each flag takes a list, as 256,512 or --set nic_gbps=400,800)", allocation_fields,
      AT(job.allocation), true},
     {NULL, comm_fields, AT(job.comm), true},
-    {"Model (lists too; --micro-batch, --zero, --recompute and sequence parallelism are searched "
-     "unless given)",
+    {"Model (lists too, but repeat --offload or --recompute-modules; --micro-batch, --zero, "
+     "--shard-group, --loss-chunks, recompute and sequence parallelism are searched unless given)",
      recipe_fields, AT(job.recipe), true},
     {NULL, megatron_fields, AT(megatron)},
     {"Layout (searched unless given; one value fixes it, and a list limits it; repeat --overlap to "

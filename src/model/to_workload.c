@@ -49,7 +49,6 @@ static void add_frame(const StageBuilder *builder)
         const Weights *weights = &builder->load.weights[set];
         WeightStates shard = weights_states(training, weights, set);
         Collective reduce = weights_collective(training, weights, set, FLOW_REDUCE);
-        Group replicas = set == WEIGHTS_DENSE ? GROUP_REPLICAS : GROUP_REPLICAS_EP;
         if (is_offloaded)
             add_traffic(builder, names[set].fetch, set,
                         (Collective){COLLECTIVE_SENDRECV, GROUP_FROM_HOST,
@@ -57,11 +56,8 @@ static void add_frame(const StageBuilder *builder)
         add_traffic(builder, names[set].gather, set,
                     weights_collective(training, weights, set, FLOW_GATHER));
         add_traffic(builder, names[set].reduce, set, reduce);
-        if (layout_group_ranks(&training->layout, replicas) > 1)
-            add_traffic(builder, names[set].replicas, set,
-                        (Collective){COLLECTIVE_ALL_REDUCE, replicas,
-                                     operators_whole_bytes((double)reduce.bytes /
-                                                           weights_shards(training, set))});
+        add_traffic(builder, names[set].replicas, set,
+                    weights_among_replicas(training, reduce, set));
         if (is_offloaded)
             add_traffic(builder, names[set].store, set,
                         (Collective){COLLECTIVE_SENDRECV, GROUP_TO_HOST,

@@ -117,3 +117,13 @@ Collective weights_collective(const Training *training, const Weights *weights, 
                         set == WEIGHTS_DENSE ? GROUP_DP : GROUP_DP_EP,
                         operators_whole_bytes(weights_flow_bytes(training, weights, flow))};
 }
+
+Collective weights_among_replicas(const Training *training, Collective reduce, WeightSet set)
+{
+    Group replicas = set == WEIGHTS_DENSE ? GROUP_REPLICAS : GROUP_REPLICAS_EP;
+    if (layout_group_ranks(&training->layout, replicas) == 1)
+        return (Collective){0};
+    return (Collective){
+        COLLECTIVE_ALL_REDUCE, replicas,
+        operators_whole_bytes((double)reduce.bytes / weights_shards(training, set))};
+}

@@ -44,3 +44,6 @@ double weights_flow_bytes(const Training *training, const Weights *weights, Flow
 /* The collective of that flow among the shards, or without ZeRO among all of DP. */
 Collective weights_collective(const Training *training, const Weights *weights, WeightSet set,
                               Flow flow);
+
+/* What follows that reduction where several shard groups each hold a copy; else it has no bytes. */
+Collective weights_among_replicas(const Training *training, Collective reduce, WeightSet set);

@@ -8,46 +8,80 @@ static bool is_for_model(const Field *field)
     return g_str_equal(field->name, "zero") || g_str_equal(field->name, "sequence_parallel");
 }
 
-static bool is_csv_column(const Field *field)
-{
-    return !g_str_has_prefix(field->name, "megatron") &&
-           !g_strv_contains(
-               (const char *const[]){"step_ns", "score", "order", "scenario", "variation", NULL},
-               field->name);
-}
+/* Scripts count the columns, so a new one goes at the end. */
+static const char *const csv_columns[] = {"rank",
+                                          "step_us",
+                                          "step_tokens",
+                                          "tokens_per_s",
+                                          "mfu",
+                                          "peak_memory_bytes",
+                                          "spare_memory_bytes",
+                                          "days",
+                                          "gpu_hours",
+                                          "cost",
+                                          "goodput",
+                                          "checkpoint_interval_s",
+                                          "most_exposed",
+                                          "most_exposed_us",
+                                          "gpus",
+                                          "tp",
+                                          "cp",
+                                          "pp",
+                                          "vpp",
+                                          "ep",
+                                          "etp",
+                                          "dp",
+                                          "micro_batch",
+                                          "sequence_parallel",
+                                          "recompute",
+                                          "zero",
+                                          "schedule",
+                                          "layer_split",
+                                          "workload",
+                                          "fits",
+                                          "partial",
+                                          "flags",
+                                          "shard_group",
+                                          "recompute_modules",
+                                          "recompute_layers",
+                                          "loss_chunks",
+                                          "overlap",
+                                          NULL};
 
-static void add_csv_row(TextTable *table, const SweepOutcome *outcome, const Entry *entry,
-                        guint rank)
+/* NULL for an empty one. The caller frees it. */
+static char *csv_cell(const SweepOutcome *outcome, guint index, const char *column)
 {
-    text_table_add(table, "%u", rank);
-    text_table_add(table, "%s", units_format_us((int64_t)entry->step_ns).text);
-    for (const Field *field = entry_fields; field->name; field++) {
-        g_autofree char *value =
-            entry_is_model(entry) || !is_for_model(field) ? field_format(field, entry) : NULL;
-        if (is_csv_column(field))
-            text_table_add(table, "%s", value ? value : "");
-    }
-    g_autofree char *flags = arguments_join(entry->flags);
-    text_table_add(table, "%s", entry_is_model(entry) ? "true" : "");
-    text_table_add(table, "%s", outcome->is_partial ? "true" : "false");
-    text_table_add(table, "%s", flags);
+    const Entry *entry = outcome->ranking->top->pdata[index];
+    const Field *field = fields_find(entry_fields, column);
+    if (field)
+        return entry_is_model(entry) || !is_for_model(field) ? field_format(field, entry) : NULL;
+    if (g_str_equal(column, "rank"))
+        return g_strdup_printf("%u", index + 1);
+    if (g_str_equal(column, "step_us"))
+        return g_strdup(units_format_us((int64_t)entry->step_ns).text);
+    if (g_str_equal(column, "fits"))
+        return g_strdup(entry_is_model(entry) ? "true" : NULL);
+    if (g_str_equal(column, "partial"))
+        return g_strdup(outcome->is_partial ? "true" : "false");
+    return arguments_join(entry->flags);
 }
 
 void sweep_report_write_csv(FILE *out, const SweepOutcome *outcome)
 {
-    g_autoptr(GString) alignments = g_string_new("rr");
-    for (const Field *field = entry_fields; field->name; field++)
-        if (is_csv_column(field))
-            g_string_append_c(alignments, field->type == FIELD_TEXT ? 'l' : 'r');
-    g_string_append(alignments, "lll");
+    g_autoptr(GString) alignments = g_string_new(NULL);
+    for (size_t i = 0; csv_columns[i]; i++) {
+        const Field *field = fields_find(entry_fields, csv_columns[i]);
+        bool is_text = field ? field->type == FIELD_TEXT : g_str_equal(csv_columns[i], "flags");
+        g_string_append_c(alignments, is_text ? 'l' : 'r');
+    }
     g_autoptr(TextTable) table = text_table_new(alignments->str);
-    text_table_add_all(table, (const char *const[]){"rank", "step_us", NULL});
-    for (const Field *field = entry_fields; field->name; field++)
-        if (is_csv_column(field))
-            text_table_add(table, "%s", field->name);
-    text_table_add_all(table, (const char *const[]){"fits", "partial", "flags", NULL});
-    for (guint i = 0; i < outcome->ranking->top->len; i++)
-        add_csv_row(table, outcome, outcome->ranking->top->pdata[i], i + 1);
+    text_table_add_all(table, csv_columns);
+    for (guint row = 0; row < outcome->ranking->top->len; row++) {
+        for (size_t i = 0; csv_columns[i]; i++) {
+            g_autofree char *cell = csv_cell(outcome, row, csv_columns[i]);
+            text_table_add(table, "%s", cell ? cell : "");
+        }
+    }
     text_table_write_csv(table, out);
 }
 

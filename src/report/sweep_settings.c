@@ -20,7 +20,7 @@ static void add_flag(json_object *settings, const SweepSpec *spec, const JobTabl
                      const Field *field)
 {
     const Axis *axis = sweep_spec_find(spec, field->name);
-    bool is_searched = !axis && spec->workloads->len == 0 && layouts_has_axis(field->name);
+    bool is_searched = !axis && spec->workloads->len == 0 && layouts_searches(field->name);
     guint count = axis ? axis->values->len : 1;
     json_object *list = NULL;
     for (guint i = 0; i < count; i++) {

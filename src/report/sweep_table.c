@@ -96,12 +96,35 @@ static const char *last_share(const char *split)
     return comma ? comma + 1 : split;
 }
 
+static bool has_flag(const Entry *entry, const char *flag)
+{
+    return g_ptr_array_find_with_equal_func(entry->flags, flag, g_str_equal, NULL) &&
+           !(entry->variation && strstr(entry->variation, flag));
+}
+
+/* Only those that the sweep chose. */
+static void append_controls(GString *text, const Entry *entry)
+{
+    if (has_flag(entry, "--recompute-modules") && entry->recompute_modules)
+        g_string_append_printf(text, " recomputes %s;", entry->recompute_modules);
+    if (has_flag(entry, "--recompute-layers"))
+        g_string_append_printf(text, " recomputes %u layer%s a chunk;", entry->recompute_layers,
+                               plural(entry->recompute_layers));
+    if (has_flag(entry, "--loss-chunks"))
+        g_string_append_printf(text, " %u loss chunks;", entry->loss_chunks);
+    if (has_flag(entry, "--shard-group"))
+        g_string_append_printf(text, " shard group %u;", entry->shard_group);
+    if (has_flag(entry, "--overlap") && entry->overlap)
+        g_string_append_printf(text, " overlap %s;", entry->overlap);
+}
+
 /* What the columns do not show. */
 static void add_remarks(TextTable *table, const Entry *entry)
 {
     g_autoptr(GString) text = g_string_new(entry->variation);
     const ParallelOptions *sizes = &entry->sizes;
     bool is_model = entry_is_model(entry);
+    append_controls(text, entry);
     if (is_model && entry->schedule != (sizes->vpp > 1 ? SCHEDULE_INTERLEAVED : SCHEDULE_1F1B))
         g_string_append_printf(text, " %s", schedule_names[entry->schedule]);
     if (is_model && sizes->ep > 1 && sizes->etp > 1)
@@ -110,6 +133,8 @@ static void add_remarks(TextTable *table, const Entry *entry)
         g_string_append_printf(text, " layers %s", entry->layer_split);
     else if (entry->layer_split)
         g_string_append_printf(text, " uneven layers, the last %s", last_share(entry->layer_split));
+    if (g_str_has_suffix(text->str, ";"))
+        g_string_truncate(text, text->len - 1);
     text_table_add(table, "%s", g_strchug(text->str));
 }
 

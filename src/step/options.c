@@ -25,8 +25,8 @@ bool step_options_settle(StepOptions *options, const Layout *layout, uint32_t ch
         options->schedule = chunks > 1 ? SCHEDULE_INTERLEAVED : SCHEDULE_1F1B;
     const Schedule *schedule = schedules[options->schedule];
     if (options->overlap == CHOICE_UNSET)
-        options->overlap =
-            1 << OVERLAP_DP | 1 << OVERLAP_WG | schedule->overlaps_sends << OVERLAP_PP;
+        options->overlap = 1 << OVERLAP_DP | 1 << OVERLAP_WG |
+                           schedule->overlaps_sends << OVERLAP_PP | options->added_overlap;
     g_autofree char *objection = schedule->objection(pipeline);
     if (objection)
         return fail(error, ERROR_INPUT, "the %s schedule cannot run this job: %s",

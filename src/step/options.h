@@ -11,6 +11,7 @@ typedef struct {
     int schedule;           /* ScheduleId */
     int overlap;            /* a bit for each Overlap */
     bool without_shortcuts; /* see EngineJob */
+    int added_overlap;      /* to the default, where `overlap` is unset */
     Pipeline pipeline;      /* once they are settled */
 } StepOptions;
 

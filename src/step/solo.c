@@ -46,6 +46,19 @@ static double run_ops(Solo *solo, double *blocked_ns)
     return MAX(time_ns - ROUNDING_NS * count, 0);
 }
 
+static void add_exchanges(const Solo *solo, const Comm *comm, SoloTimes *times)
+{
+    for (guint i = 0; i < solo->ops->len; i++) {
+        const Op *op = &g_array_index(solo->ops, Op, i);
+        if (op->kind != OP_TRANSFER || op->stream != GROUP_EP)
+            continue;
+        double loss = footprint_lone_loss(comm, op->footprint);
+        times->exchange_ns += op_time_ns(*op);
+        times->exchange_lost_ns += loss * (double)op->work_ns;
+        times->exchange_loss = MAX(times->exchange_loss, loss);
+    }
+}
+
 SoloTimes solo_run(Solo *solo, Emitter *emitter, const StepOptions *options, const Row *rows,
                    uint32_t row_count)
 {
@@ -65,8 +78,10 @@ SoloTimes solo_run(Solo *solo, Emitter *emitter, const StepOptions *options, con
     const RowOps ops = {emitter, options, &solo->stage};
     const Span all = {0, row_count};
     row_ops_forward(&ops, all, false);
+    add_exchanges(solo, emitter->comm, &times);
     times.forward_ns = run_ops(solo, &times.blocked_ns);
     row_ops_backward(&ops, all, PASS_BACKWARD, false);
+    add_exchanges(solo, emitter->comm, &times);
     times.backward_ns = times.whole_backward_ns = run_ops(solo, &times.blocked_ns);
     if (schedules[options->schedule]->splits_backward) {
         row_ops_backward(&ops, all, PASS_INPUT_GRAD, false);

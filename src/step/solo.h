@@ -12,6 +12,11 @@ typedef struct {
     double split_backward_ns; /* as two passes; 0 where the schedule has none such */
     double compute_ns;        /* of both, unslowed */
     double blocked_ns;        /* of both, spent on collectives with no compute beside them */
+    /* Of both, for the collectives over the experts: their time, what compute loses if it runs
+     * beside all of it, and the most of its speed that it loses. */
+    double exchange_ns;
+    double exchange_lost_ns;
+    double exchange_loss;
 } SoloTimes;
 
 /* Scratch space, which may serve many calls. */

@@ -24,7 +24,12 @@ typedef struct {
 } Transfer;
 
 typedef struct {
-    const SoloTimes *blocks;
+    SoloTimes alone;
+    SoloTimes paired; /* without its exchanges; only where passes may run either way */
+} BlockTimes;
+
+typedef struct {
+    const BlockTimes *blocks;
     double send_ns[PASS_DIRECTIONS]; /* to the next stage, and to the one before, round the ring */
 } StageTimes;
 
@@ -34,7 +39,7 @@ struct Bounder {
     const Blocks *blocks; /* borrowed */
     Solo *solo;
     StageTimes *stages;
-    SoloTimes *block_times; /* by stage and block; like stages share theirs */
+    BlockTimes *block_times; /* by stage and block; like stages share theirs */
 };
 
 /* One chunk, for one micro-batch. */
@@ -49,6 +54,10 @@ typedef struct {
     Transfer every_pass_sync; /* beside the passes, under ZeRO-2 and 3 */
     double last_block_ns; /* a bucket may leave while the last collective of its block still runs */
     bool is_one_bucket;   /* and so its traffic overlaps none of its own pass */
+    /* Of both its passes, where they run in pairs. */
+    double paired_ns;
+    double paired_blocked_ns;
+    Transfer exchanges;
 } Position;
 
 Bounder *bounder_new(void)
@@ -66,6 +75,26 @@ void bounder_free(Bounder *bounder)
     g_free(bounder);
 }
 
+/* The closer bounds need whole passes, on chunks that go round the ring. */
+static bool has_whole_passes(const JobPlan *plan)
+{
+    const Schedule *schedule = schedules[plan->settings.step.schedule];
+    return !schedule->splits_backward && !schedule->is_folded;
+}
+
+static BlockTimes time_block(Bounder *bounder, const JobPlan *plan, const Block *block)
+{
+    StepOptions step = plan->settings.step;
+    BlockTimes times = {
+        solo_run(bounder->solo, &bounder->emitter, &step, block->rows, block->row_count)};
+    if (!step.pipeline.pairs_passes || !has_whole_passes(plan))
+        return times;
+    times.paired = times.alone;
+    step.pipeline.pairs_passes = false;
+    times.alone = solo_run(bounder->solo, &bounder->emitter, &step, block->rows, block->row_count);
+    return times;
+}
+
 void bounder_take_blocks(Bounder *bounder, const JobPlan *plan, const Blocks *blocks)
 {
     static const Group groups[] = {GROUP_TP, GROUP_CP, GROUP_EP, GROUP_ETP};
@@ -81,7 +110,7 @@ void bounder_take_blocks(Bounder *bounder, const JobPlan *plan, const Blocks *bl
     emitter->comm = job_plan_comm(plan);
     bounder->stages = g_renew(StageTimes, bounder->stages, count);
 
-    bounder->block_times = g_renew(SoloTimes, bounder->block_times, (size_t)count * blocks->count);
+    bounder->block_times = g_renew(BlockTimes, bounder->block_times, (size_t)count * blocks->count);
     GroupShape before[G_N_ELEMENTS(groups)] = {0};
     for (uint32_t i = 0; i < count; i++) {
         StageTimes *stage = &bounder->stages[i];
@@ -91,12 +120,11 @@ void bounder_take_blocks(Bounder *bounder, const JobPlan *plan, const Blocks *bl
         bool is_as_before = i > 0 && memcmp(shapes, before, sizeof shapes) == 0;
         memcpy(before, shapes, sizeof shapes);
         emitter_begin_stage(emitter, i, 0);
-        SoloTimes *times = &bounder->block_times[(size_t)i * blocks->count];
+        BlockTimes *times = &bounder->block_times[(size_t)i * blocks->count];
         stage->blocks = is_as_before ? stage[-1].blocks : times;
         for (uint32_t b = 0; !is_as_before && b < blocks->count; b++)
             if (blocks->of[b].row_count > 0)
-                times[b] = solo_run(bounder->solo, emitter, &plan->settings.step,
-                                    blocks->of[b].rows, blocks->of[b].row_count);
+                times[b] = time_block(bounder, plan, &blocks->of[b]);
         stage->send_ns[PASS_FORWARD] =
             count > 1 ? op_time_ns(emitter_price_send(emitter, (i + 1) % count, 0)) : 0;
         stage->send_ns[PASS_BACKWARD] =
@@ -135,9 +163,11 @@ static Transfer flow_of(Bounder *bounder, const JobPlan *plan, const Chunk *chun
     Transfer most = {0};
     for (WeightSet set = 0; set < WEIGHTS_COUNT; set++) {
         Transfer sum = {0};
+        Collective whole = weights_collective(training, &chunk->load.weights[set], set, flow);
         if (is_whole)
-            add_buckets(emitter, weights_collective(training, &chunk->load.weights[set], set, flow),
-                        1, &sum);
+            add_buckets(emitter, whole, 1, &sum);
+        if (is_whole && flow == FLOW_REDUCE)
+            add_buckets(emitter, weights_among_replicas(training, whole, set), 1, &sum);
         for (const Stretch *stretch = chunk->first; !is_whole && stretch < chunk->end; stretch++)
             add_buckets(emitter, weights_collective(training, &stretch->weights[set], set, flow),
                         stretch->copies, &sum);
@@ -196,17 +226,31 @@ static void add_sync(Bounder *bounder, const JobPlan *plan, const Chunk *chunks,
             flow_of(bounder, plan, &chunk, pass, position->is_one_bucket).all_ns;
 }
 
+static void add_paired(Position *position, const BlockTimes *times, double copies)
+{
+    position->paired_ns += copies * (times->paired.forward_ns + times->paired.backward_ns);
+    position->paired_blocked_ns += copies * times->paired.blocked_ns;
+    position->exchanges.all_ns += copies * times->alone.exchange_ns;
+    position->exchanges.lost_ns += copies * times->alone.exchange_lost_ns;
+    position->exchanges.most_loss = MAX(position->exchanges.most_loss, times->alone.exchange_loss);
+}
+
 /* Only the first `synced` get their parameter traffic. The caller frees them. */
 static Position *positions_of(Bounder *bounder, const JobPlan *plan, const Chunk *chunks,
                               uint32_t synced)
 {
     uint32_t count = training_positions(&plan->training);
     Position *positions = g_new0(Position, count);
+    /* The shard group may have changed since the blocks were taken. */
+    bounder->frame.layout = plan->training.layout;
     for (uint32_t i = 0; i < count; i++) {
         const StageTimes *stage = &bounder->stages[training_stage_at(&plan->training, i)];
         Position *position = &positions[i];
         for (const Stretch *stretch = chunks[i].first; stretch < chunks[i].end; stretch++) {
-            const SoloTimes *times = &stage->blocks[stretch->block - bounder->blocks->of];
+            const BlockTimes *both = &stage->blocks[stretch->block - bounder->blocks->of];
+            const SoloTimes *times = &both->alone;
+            if (plan->settings.step.pipeline.pairs_passes)
+                add_paired(position, both, stretch->copies);
             position->pass_ns[PASS_FORWARD] += stretch->copies * times->forward_ns;
             position->pass_ns[PASS_BACKWARD] += stretch->copies * times->backward_ns;
             position->compute_ns += stretch->copies * times->compute_ns;
@@ -258,12 +302,36 @@ static double stage_with_traffic_ns(const JobPlan *plan, const Position *positio
     return training->micro_batches * MAX(traffic_ns, own_ns - ROUNDED_SHARE * traffic_ns);
 }
 
-/* The closer bounds need whole passes that run by themselves, on chunks that go round the ring. */
-static bool has_plain_passes(const JobPlan *plan)
+/* The forward passes before the first pair run alone, and so do as many backward passes of the same
+ * chunks after the last. In between, exchanges either slow compute, or pass while it waits. */
+static double stage_in_pairs_ns(const JobPlan *plan, const Position *positions, uint32_t stage)
 {
+    const Training *training = &plan->training;
     const StepOptions *step = &plan->settings.step;
-    const Schedule *schedule = schedules[step->schedule];
-    return !schedule->splits_backward && !schedule->is_folded && !step->pipeline.pairs_passes;
+    uint32_t alone[LIMIT_CHUNKS];
+    memset(alone, 0, training->chunks * sizeof *alone);
+    PassCounts taken = {0};
+    for (Pass pass; schedules[step->schedule]->next_pass(&step->pipeline, stage, &taken, &pass) &&
+                    pass.kind == PASS_FORWARD && !pass.joins_next;
+         taken.all = ++taken.forward)
+        alone[pass.chunk]++;
+    double alone_ns = 0;
+    double paired_ns = 0;
+    double slowed_ns = 0;
+    double blocked_ns = 0;
+    Transfer exchanges = {0};
+    for (uint32_t chunk = 0; chunk < training->chunks; chunk++) {
+        const Position *own = &positions[training_position(training, stage, chunk)];
+        double pairs = training->micro_batches - alone[chunk];
+        alone_ns += alone[chunk] * (own->pass_ns[PASS_FORWARD] + own->pass_ns[PASS_BACKWARD]);
+        paired_ns += pairs * own->paired_ns;
+        slowed_ns += pairs * (own->compute_ns + own->exchanges.lost_ns);
+        blocked_ns += pairs * own->paired_blocked_ns;
+        exchanges.all_ns += pairs * own->exchanges.all_ns;
+        exchanges.most_loss = MAX(exchanges.most_loss, own->exchanges.most_loss);
+    }
+    slowed_ns += (1 - exchanges.most_loss) * blocked_ns - ROUNDED_SHARE * exchanges.all_ns;
+    return alone_ns + MAX(MAX(paired_ns, slowed_ns), exchanges.all_ns);
 }
 
 /* For any schedule: the way to a stage, and then all its work. */
@@ -289,22 +357,24 @@ static int64_t bound_by_work(Bounder *bounder, const JobPlan *plan)
 int64_t bound_by_stages(Bounder *bounder, const JobPlan *plan)
 {
     const Training *training = &plan->training;
-    if (!has_plain_passes(plan))
+    if (!has_whole_passes(plan))
         return bound_by_work(bounder, plan);
+    bool pairs = plan->settings.step.pipeline.pairs_passes;
     g_autofree Chunk *chunks = chunks_new(training, bounder->blocks);
     g_autofree Position *positions = positions_of(bounder, plan, chunks, 1);
     bool sends_block = !step_overlaps(&plan->settings.step, OVERLAP_PP);
     /* From the start to a stage, and from there to the end. */
     double way_ns =
         sync_excess_ns(positions, PASS_FORWARD) + sync_excess_ns(positions, PASS_BACKWARD);
-    double most_ns = stage_with_traffic_ns(plan, positions, 0);
+    double most_ns = pairs ? 0 : stage_with_traffic_ns(plan, positions, 0);
     for (uint32_t stage = 0; stage < training->layout.pp; stage++) {
         double work_ns = 0;
         for (uint32_t i = stage; i < training_positions(training); i += training->layout.pp)
             for (PassKind pass = 0; pass <= PASS_BACKWARD; pass++)
                 work_ns +=
                     positions[i].pass_ns[pass] + (sends_block ? positions[i].send_ns[pass] : 0);
-        most_ns = MAX(most_ns, way_ns + training->micro_batches * work_ns);
+        most_ns = MAX(most_ns, way_ns + (pairs ? stage_in_pairs_ns(plan, positions, stage)
+                                               : training->micro_batches * work_ns));
         for (PassKind pass = 0; pass <= PASS_BACKWARD; pass++)
             way_ns += positions[stage].pass_ns[pass] + positions[stage].send_ns[pass];
     }
@@ -371,7 +441,8 @@ int64_t bound_by_passes(Bounder *bounder, const JobPlan *plan)
     enum { MOST_PASSES = 1 << 22 };
     const Training *training = &plan->training;
     size_t slots = (size_t)training_positions(training) * PASS_DIRECTIONS;
-    if (slots * training->micro_batches > MOST_PASSES || !has_plain_passes(plan))
+    if (slots * training->micro_batches > MOST_PASSES || !has_whole_passes(plan) ||
+        plan->settings.step.pipeline.pairs_passes)
         return bound_by_stages(bounder, plan);
     g_autofree Chunk *chunks = chunks_new(training, bounder->blocks);
     g_autofree Position *positions = positions_of(bounder, plan, chunks, UINT32_MAX);

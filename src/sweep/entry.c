@@ -6,7 +6,6 @@
 #include "base/units.h"
 #include "model/split.h"
 #include "sweep/megatron.h"
-#include "sweep/megatron_model.h"
 
 #define AT(member) offsetof(Entry, member)
 #define MOST_WHOLE 0x1p62
@@ -42,6 +41,11 @@ const Field entry_fields[] = {
     {"layer_split", FIELD_TEXT, AT(layer_split), .value_name = "a list"},
     {"workload", FIELD_TEXT, AT(workload), .value_name = "a path"},
     {"variation", FIELD_TEXT, AT(variation), .value_name = "flags"},
+    {"shard_group", FIELD_COUNT, AT(shard_group), 1, LIMIT_GPUS},
+    {"recompute_modules", FIELD_TEXT, AT(recompute_modules), .value_name = "a list"},
+    {"recompute_layers", FIELD_COUNT, AT(recompute_layers), 1, 1e9},
+    {"loss_chunks", FIELD_COUNT, AT(loss_chunks), 1, 1e9},
+    {"overlap", FIELD_TEXT, AT(overlap), .value_name = "a list"},
     {"scenario", FIELD_COUNT, AT(scenario), 0, 1e6},
     {"score", FIELD_TEXT, AT(score_text), .value_name = "a number"},
     {"order", FIELD_BYTES, AT(order), 0, MOST_WHOLE},
@@ -80,12 +84,14 @@ static void describe_model(Entry *entry, const JobOutcome *outcome)
     entry->zero = recipe->zero;
     entry->sequence_parallel = recipe->sequence_parallel;
     entry->recompute = recipe->recompute;
+    entry->shard_group = outcome->plan->layout.shard_group;
+    entry->recompute_layers = recipe->recompute == RECOMPUTE_FULL ? recipe->recompute_layers : 0;
+    entry->loss_chunks = recipe->loss_chunks;
+    if (recipe->recompute == RECOMPUTE_SELECTIVE)
+        entry->recompute_modules = job_spec_format(&outcome->plan->settings, "recompute-modules");
     entry->layer_split =
         split_is_even(&outcome->plan->training) ? NULL : split_format(&outcome->plan->training);
-    unsigned axes = 0;
-    const char *objection = megatron_model_objection(&outcome->plan->training);
-    entry->megatron_objection =
-        g_strdup(objection ? objection : megatron_objection(outcome->plan, &axes));
+    entry->megatron_objection = g_strdup(megatron_objection(outcome->plan));
     if (entry->megatron_objection)
         return;
     entry->megatron_arguments = megatron_arguments(outcome->plan);
@@ -103,6 +109,7 @@ void entry_describe(Entry *entry, const JobOutcome *outcome, RankBy rank_by)
     entry->dp = layout_dp(&result->layout);
     entry->sizes = outcome->plan->settings.parallel;
     entry->schedule = outcome->plan->settings.step.schedule;
+    entry->overlap = job_spec_format(&outcome->plan->settings, "overlap");
     for (int traffic = 0; traffic < TRAFFIC_COUNT; traffic++) {
         double exposed_us = (double)result->breakdown.share_ns[SHARE_EXPOSED + traffic] / NS_PER_US;
         if (exposed_us > entry->most_exposed_us) {

@@ -22,6 +22,11 @@ typedef struct {
     uint32_t micro_batch;
     uint32_t zero;
     bool sequence_parallel;
+    uint32_t shard_group; /* this and the next three are unset where they are not used */
+    uint32_t recompute_layers;
+    uint32_t loss_chunks;
+    char *recompute_modules;
+    char *overlap;
     int recompute;    /* Recompute */
     int schedule;     /* ScheduleId */
     int most_exposed; /* Traffic; unset where nothing is exposed */

@@ -1,6 +1,7 @@
 #include "sweep/layouts.h"
 
 #include "base/bounds.h"
+#include "model/recipe_defaults.h"
 #include "model/split.h"
 
 /* The ends of the open axes. A list may go beyond them. */
@@ -8,17 +9,50 @@ enum { MOST_TP_NODES = 2, LEAST_CP_TOKENS = 512, MOST_ODD_MICRO_BATCH = 8, MOST_
 
 #define SCHEDULE_BY_CHUNKS ((uint32_t)SCHEDULE_COUNT)
 
-static const char *const axis_names[] = {
-    "tp",        "cp",   "pp",  "ep",       "etp", "micro-batch", "sequence-parallel",
-    "recompute", "zero", "vpp", "schedule", NULL};
+/* In the order in which a layout's flags are written. */
+static const struct {
+    const char *name;
+    LayoutAxis axis;
+    bool makes_jobs; /* where it is given */
+} axes[] = {
+    {"tp", AXIS_TP},
+    {"cp", AXIS_CP},
+    {"pp", AXIS_PP},
+    {"ep", AXIS_EP},
+    {"etp", AXIS_ETP},
+    {"micro-batch", AXIS_MICRO_BATCH},
+    {"sequence-parallel", AXIS_SEQUENCE_PARALLEL},
+    {"recompute", AXIS_RECOMPUTE},
+    {"recompute-modules", AXIS_MODULES, true},
+    {"recompute-layers", AXIS_RECOMPUTE_LAYERS, true},
+    {"loss-chunks", AXIS_LOSS_CHUNKS, true},
+    {"zero", AXIS_ZERO},
+    {"shard-group", AXIS_SHARD_GROUP, true},
+    {"vpp", AXIS_VPP},
+    {"schedule", AXIS_SCHEDULE},
+    {"overlap", AXIS_OVERLAP, true},
+};
 
 /* For specs to borrow. */
 static char even_split[] = SPLIT_EVEN;
 static char split_by_time[] = SPLIT_BY_TIME;
 
+static bool is_axis(const char *name, bool may_make_jobs)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(axes); i++)
+        if (g_str_equal(axes[i].name, name))
+            return may_make_jobs || !axes[i].makes_jobs;
+    return false;
+}
+
+bool layouts_searches(const char *name)
+{
+    return is_axis(name, true);
+}
+
 bool layouts_has_axis(const char *name)
 {
-    return g_strv_contains(axis_names, name);
+    return is_axis(name, false);
 }
 
 static void add(GArray *values, uint32_t value)
@@ -31,20 +65,23 @@ static Choice choice_in(const JobSpec *spec)
     const ParallelOptions *sizes = &spec->parallel;
     const Recipe *recipe = &spec->recipe;
     return (Choice){{sizes->tp, sizes->cp, sizes->pp, sizes->ep, sizes->etp, recipe->micro_batch,
-                     recipe->sequence_parallel, (uint32_t)recipe->recompute, recipe->zero,
-                     sizes->vpp, (uint32_t)spec->step.schedule}};
+                     recipe->sequence_parallel, [AXIS_ZERO] = recipe->zero, [AXIS_VPP] = sizes->vpp,
+                     [AXIS_SCHEDULE] = (uint32_t)spec->step.schedule,
+                     [AXIS_RECOMPUTE] = (uint32_t)recipe->recompute}};
 }
 
 void layout_lists_init(LayoutLists *lists, const SweepSpec *spec)
 {
     *lists = (LayoutLists){0};
-    for (size_t i = 0; axis_names[i]; i++) {
-        const Axis *axis = sweep_spec_find(spec, axis_names[i]);
-        lists->listed[i] = axis ? g_array_new(FALSE, FALSE, sizeof(uint32_t)) : NULL;
-        for (guint j = 0; axis && j < axis->values->len; j++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(axes); i++) {
+        const Axis *axis = sweep_spec_find(spec, axes[i].name);
+        if (!axis)
+            continue;
+        GArray *values = lists->listed[axes[i].axis] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+        for (guint j = 0; j < (axes[i].makes_jobs ? 1 : axis->values->len); j++) {
             JobSpec listed = {0};
             axis_apply(axis, j, &listed);
-            add(lists->listed[i], choice_in(&listed).of[i]);
+            add(values, choice_in(&listed).of[axes[i].axis]);
         }
     }
 }
@@ -89,6 +126,54 @@ static void add_chunk_counts(GArray *values, uint32_t layers, uint32_t stages)
     }
 }
 
+static const Stack *stack_of(const JobInputs *job)
+{
+    return &job->platform->allocation.cluster.stacks[job->spec->recipe.stack];
+}
+
+static uint32_t domain_gpus(const Allocation *allocation)
+{
+    return MAX(allocation->ranks_per_node, allocation->cluster.fabric.nvlink_domain);
+}
+
+/* TP's overlap costs no memory, and so is on wherever it can be. EP's is tried both ways. */
+static void add_overlaps(const JobInputs *job, const uint32_t *of, GArray *values)
+{
+    const Allocation *allocation = &job->platform->allocation;
+    const Gpu *gpu = &allocation->cluster.gpu;
+    bool has_tp = stack_has(stack_of(job), TRAIT_OVERLAPS_TP) && of[AXIS_TP] > 1 &&
+                  of[AXIS_SEQUENCE_PARALLEL] && of[AXIS_TP] <= domain_gpus(allocation) &&
+                  gpu->scale_up != SCALE_UP_PCIE && !gpu_is_before_ampere(gpu);
+    uint32_t added = has_tp ? 1U << OVERLAP_TP : 0;
+    add(values, added);
+    if (stack_has(stack_of(job), TRAIT_MODULAR_LAYERS) && of[AXIS_EP] > 1)
+        add(values, added | 1U << OVERLAP_EP);
+}
+
+/* FSDP's traffic comes in every pass, so it is worth keeping to one NVLink domain, or to a few.
+ * ZeRO-1's comes once, and only a very long ring is worth cutting. */
+static void add_shard_groups(const JobInputs *job, const uint32_t *of, GArray *values)
+{
+    enum { GROWTH = 4, MOST_DOMAINS = 64, LONG_RING = 1024, SHORT_RING = 128 };
+    const Allocation *allocation = &job->platform->allocation;
+    uint32_t replicas = allocation->gpus / of[AXIS_TP] / of[AXIS_PP];
+    uint32_t in_domain = MAX(domain_gpus(allocation) / of[AXIS_TP], 1);
+    uint32_t most = of[AXIS_ZERO] >= 2                            ? in_domain * MOST_DOMAINS
+                    : of[AXIS_ZERO] == 1 && replicas >= LONG_RING ? SHORT_RING
+                                                                  : 0;
+    add(values, 0);
+    uint32_t last = 1;
+    for (uint32_t wanted = of[AXIS_ZERO] >= 2 ? in_domain : SHORT_RING;
+         wanted <= most && wanted < replicas; wanted *= GROWTH) {
+        uint32_t group = wanted;
+        while (replicas % group != 0)
+            group--;
+        if (group > last)
+            add(values, group);
+        last = group;
+    }
+}
+
 static void add_open_values(const JobInputs *job, const uint32_t *of, LayoutAxis axis,
                             GArray *values)
 {
@@ -96,6 +181,10 @@ static void add_open_values(const JobInputs *job, const uint32_t *of, LayoutAxis
     const Recipe *recipe = &job->spec->recipe;
     const Cluster *cluster = &job->platform->allocation.cluster;
     uint32_t gpus = job->platform->allocation.gpus;
+    if (axis <= AXIS_EP && stack_has(stack_of(job), TRAIT_DATA_PARALLEL_ONLY)) {
+        add(values, 1);
+        return;
+    }
     switch (axis) {
     case AXIS_TP:
         add_divisors(values, gpus, shape->heads,
@@ -125,13 +214,17 @@ static void add_open_values(const JobInputs *job, const uint32_t *of, LayoutAxis
         if (of[AXIS_TP] > 1 && shape->experts == 0)
             add(values, false);
         break;
-    case AXIS_RECOMPUTE:
-        for (uint32_t kind = RECOMPUTE_NONE; kind <= RECOMPUTE_FULL; kind++)
-            add(values, kind);
+    case AXIS_OVERLAP:
+        add_overlaps(job, of, values);
+        break;
+    case AXIS_SHARD_GROUP:
+        add_shard_groups(job, of, values);
         break;
     case AXIS_ZERO:
         /* Megatron's own default comes second, so that of two equal layouts the usual one wins. */
-        g_array_append_vals(values, (const uint32_t[]){1, 0, 2, 3}, 4);
+        g_array_append_vals(values, (const uint32_t[]){1, 0, 2, 3},
+                            of[AXIS_PP] > 1 && stack_has(stack_of(job), TRAIT_MEGATRON_FLAGS) ? 2
+                                                                                              : 4);
         break;
     case AXIS_VPP:
         if (recipe->layers_per_chunk > 0)
@@ -149,6 +242,10 @@ static void add_open_values(const JobInputs *job, const uint32_t *of, LayoutAxis
             (of[AXIS_VPP] == 1 || (of[AXIS_VPP] > 1 && training_has_unlike_layers(shape, recipe))))
             add(values, true);
         break;
+    case AXIS_RECOMPUTE:
+    case AXIS_MODULES:
+    case AXIS_RECOMPUTE_LAYERS:
+    case AXIS_LOSS_CHUNKS:
     case AXIS_COUNT:
         g_assert_not_reached();
     }
@@ -188,7 +285,6 @@ bool layouts_walk(const LayoutLists *lists, const JobInputs *job, Choice choice,
 
 void layouts_apply(const Choice *choice, const JobInputs *job, JobSpec *spec)
 {
-
     const uint32_t *of = choice->of;
     *spec = *job->spec;
     spec->parallel = (ParallelOptions){of[AXIS_TP], of[AXIS_PP], of[AXIS_VPP],
@@ -200,6 +296,15 @@ void layouts_apply(const Choice *choice, const JobInputs *job, JobSpec *spec)
     spec->recipe.zero = of[AXIS_ZERO];
     spec->step.schedule =
         of[AXIS_SCHEDULE] == SCHEDULE_BY_CHUNKS ? CHOICE_UNSET : (int)of[AXIS_SCHEDULE];
+    spec->step.added_overlap = (int)of[AXIS_OVERLAP];
+    if (of[AXIS_SHARD_GROUP])
+        spec->recipe.shard_group = of[AXIS_SHARD_GROUP];
+    if (of[AXIS_MODULES])
+        spec->recipe.recompute_modules = (int)of[AXIS_MODULES];
+    if (of[AXIS_RECOMPUTE_LAYERS])
+        spec->recipe.recompute_layers = of[AXIS_RECOMPUTE_LAYERS];
+    if (of[AXIS_LOSS_CHUNKS])
+        spec->recipe.loss_chunks = of[AXIS_LOSS_CHUNKS];
     if (of[AXIS_BALANCED])
         spec->recipe.layer_split = split_by_time;
     else if (!spec->recipe.layer_split && of[AXIS_PP] > 1 && of[AXIS_VPP] > 0 &&
@@ -209,7 +314,9 @@ void layouts_apply(const Choice *choice, const JobInputs *job, JobSpec *spec)
 
 bool layouts_is_twin(const Choice *choice, const JobPlan *plan)
 {
-    return choice->of[AXIS_BALANCED] && !plan->is_balanced;
+    return (choice->of[AXIS_BALANCED] && !plan->is_balanced) ||
+           (choice->of[AXIS_OVERLAP] & 1U << OVERLAP_EP &&
+            !plan->settings.step.pipeline.pairs_passes);
 }
 
 static void add_flag(const JobPlan *plan, const char *name, GPtrArray *flags)
@@ -220,14 +327,19 @@ static void add_flag(const JobPlan *plan, const char *name, GPtrArray *flags)
 
 void layouts_add_flags(const Choice *choice, const JobPlan *plan, GPtrArray *flags)
 {
-    for (size_t i = 0; axis_names[i]; i++) {
-        bool is_for_experts = i == AXIS_EP || i == AXIS_ETP;
-        if (i == AXIS_SEQUENCE_PARALLEL && plan->training.layout.tp > 1)
-            g_ptr_array_add(
-                flags, g_strdup(choice->of[i] ? "--sequence-parallel" : "--no-sequence-parallel"));
-        else if (i != AXIS_SEQUENCE_PARALLEL &&
-                 (!is_for_experts || plan->training.shape.experts > 0))
-            add_flag(plan, axis_names[i], flags);
+    for (size_t i = 0; i < G_N_ELEMENTS(axes); i++) {
+        LayoutAxis axis = axes[i].axis;
+        uint32_t value = choice->of[axis];
+        bool is_idle = axis == AXIS_EP || axis == AXIS_ETP ? plan->training.shape.experts == 0
+                       : axis == AXIS_SEQUENCE_PARALLEL    ? plan->training.layout.tp == 1
+                                                           : axes[i].makes_jobs && value == 0;
+        if (is_idle)
+            continue;
+        if (axis == AXIS_SEQUENCE_PARALLEL)
+            g_ptr_array_add(flags,
+                            g_strdup(value ? "--sequence-parallel" : "--no-sequence-parallel"));
+        else
+            add_flag(plan, axes[i].name, flags);
     }
     if (choice->of[AXIS_BALANCED]) {
         g_ptr_array_add(flags, g_strdup("--layer-split"));

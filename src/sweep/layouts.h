@@ -13,17 +13,27 @@ typedef enum {
     AXIS_ETP,
     AXIS_MICRO_BATCH,
     AXIS_SEQUENCE_PARALLEL,
-    AXIS_RECOMPUTE,
+    AXIS_OVERLAP, /* a bit for each Overlap that is added to the default */
     AXIS_ZERO,
+    AXIS_SHARD_GROUP, /* here and in the last three, 0 leaves the job's own value */
     AXIS_VPP,
     AXIS_SCHEDULE,
     AXIS_BALANCED, /* 1 where the layers are split by time, and not by count */
+    AXIS_RECOMPUTE,
+    AXIS_MODULES,
+    AXIS_RECOMPUTE_LAYERS,
+    AXIS_LOSS_CHUNKS,
     AXIS_COUNT,
 } LayoutAxis;
 
 /* Layouts that agree before the first have the same groups of ranks, and before the second the same
- * blocks. */
-enum { AXIS_AFTER_GROUPS = AXIS_MICRO_BATCH, AXIS_AFTER_BLOCKS = AXIS_ZERO };
+ * blocks for each way to save memory. From the third on, the values follow from what fits: see
+ * ladder.h. */
+enum {
+    AXIS_AFTER_GROUPS = AXIS_MICRO_BATCH,
+    AXIS_AFTER_BLOCKS = AXIS_ZERO,
+    AXIS_FIRST_SAVING = AXIS_RECOMPUTE
+};
 
 typedef struct {
     uint32_t of[AXIS_COUNT];
@@ -34,6 +44,10 @@ typedef struct {
     GArray *listed[AXIS_COUNT]; /* of uint32_t; NULL where the axis is open */
 } LayoutLists;
 
+/* Whether a flag is searched unless it is given. */
+bool layouts_searches(const char *name);
+
+/* Whether its values make layouts of one job. Those of any other flag make a job each. */
 bool layouts_has_axis(const char *name);
 
 void layout_lists_init(LayoutLists *lists, const SweepSpec *spec);

@@ -1,88 +1,183 @@
 #include "sweep/megatron.h"
 
+#include <string.h>
+
+#include "model/recipe_defaults.h"
+#include "model/recompute.h"
+#include "model/savings.h"
 #include "model/shape_keys.h"
 #include "sweep/arguments.h"
 #include "sweep/megatron_model.h"
+#include "sweep/megatron_settings.h"
 
 enum { FIRST_BLACKWELL_CAPABILITY = 10 };
 
-const char *megatron_objection(const JobPlan *plan, unsigned *axes)
+#define ON(axis) (1U << AXIS_##axis)
+
+typedef struct {
+    bool is_broken;
+    unsigned axes; /* to blame */
+    const char *text;
+} Refusal;
+
+static void take_refusals(const Refusal *rules, size_t count, Refusal *sum)
 {
-    const Training *training = &plan->training;
-    const StepOptions *step = &plan->settings.step;
-    uint32_t stages = training->layout.pp;
-    const struct {
-        bool is_broken;
-        unsigned axes;
-        const char *text;
-    } rules[] = {
-        {!training_has(training, TRAIT_MEGATRON_FLAGS), 0, "its stack is not Megatron"},
-        {training->recipe.zero >= 2 && stages > 1, 1U << AXIS_ZERO | 1U << AXIS_PP,
-         "Megatron's FSDP may fail with several stages"},
-        {training->chunks > 1 && stages < (step_overlaps(step, OVERLAP_PP) ? 2 : 3),
-         1U << AXIS_VPP | 1U << AXIS_PP,
-         "Megatron interleaves 2 stages or more, and 3 without pp overlap"},
-        {step_overlaps(step, OVERLAP_TP) && training->layout.tp > 1 &&
-             !training->recipe.sequence_parallel,
-         1U << AXIS_SEQUENCE_PARALLEL, "Megatron's tp overlap needs sequence parallelism"},
-        {training->shape.experts > 0 && training->layout.etp > 1 &&
-             (training->shape.biases || shape_count(&training->shape, "expert_bias")),
-         1U << AXIS_ETP, "Megatron does not split experts that have biases"},
-        {step->pipeline.pairs_passes && training->recipe.recompute == RECOMPUTE_FULL,
-         1U << AXIS_RECOMPUTE, "Megatron's ep overlap excludes full recompute"},
-        {(stages > 1 || schedules[step->schedule]->splits_backward) &&
-             step->schedule != (training->chunks > 1 ? SCHEDULE_INTERLEAVED : SCHEDULE_1F1B),
-         step->schedule == SCHEDULE_INTERLEAVED ? 1U << AXIS_VPP : 0,
-         "Megatron has only 1f1b, and interleaved with several chunks"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-        *axes = rules[i].axes;
-        if (rules[i].is_broken)
-            return rules[i].text;
-    }
-    *axes = 0;
-    return NULL;
+    for (const Refusal *rule = rules; rule < rules + count; rule++)
+        if (rule->is_broken)
+            *sum = (Refusal){true, sum->axes | rule->axes, sum->text ? sum->text : rule->text};
 }
 
-static void add_dispatch(GString *out, const JobPlan *plan)
+static uint32_t optimizer_instances(const Layout *layout)
+{
+    return layout->shard_group > 0 ? layout_dp(layout) * layout->cp / layout->shard_group : 1;
+}
+
+static void check_layout(const JobPlan *plan, Refusal *sum)
 {
     const Training *training = &plan->training;
-    bool uses_deepep =
-        training->recipe.ep_comm == EP_DEEPEP &&
-        layout_group_shape(&training->layout, job_plan_cluster(plan), GROUP_EP, 0).nodes > 1;
-    add_if(out, true,
-           uses_deepep ? "moe-token-dispatcher-type flex --moe-enable-deepep"
-                       : "moe-token-dispatcher-type alltoall");
-    add_if(out, true, "moe-grouped-gemm");
+    const Recipe *recipe = &training->recipe;
+    const Layout *layout = &training->layout;
+    const StepOptions *step = &plan->settings.step;
+    const ModelShape *shape = &training->shape;
+    uint32_t stages = layout->pp;
+    bool pairs = step->pipeline.pairs_passes;
+    const Refusal rules[] = {
+        {recipe->zero >= 2 && stages > 1, ON(ZERO) | ON(PP),
+         "Megatron's FSDP may fail with several stages"},
+        {training->chunks > 1 && stages < (step_overlaps(step, OVERLAP_PP) ? 2 : 3),
+         ON(VPP) | ON(PP), "Megatron interleaves 2 stages or more, and 3 without pp overlap"},
+        {step_overlaps(step, OVERLAP_TP) && layout->tp > 1 && !recipe->sequence_parallel,
+         ON(SEQUENCE_PARALLEL), "Megatron's tp overlap needs sequence parallelism"},
+        {shape->experts > 0 && layout->etp > 1 &&
+             (shape->biases || shape_count(shape, "expert_bias")),
+         ON(ETP), "Megatron does not split experts that have biases"},
+        {pairs && recipe->recompute == RECOMPUTE_FULL, ON(RECOMPUTE) | ON(OVERLAP),
+         "Megatron's ep overlap excludes full recompute"},
+        {pairs && replay_of(training).modules & 1U << MODULE_MOE, ON(MODULES) | ON(OVERLAP),
+         "Megatron's ep overlap excludes recomputing moe"},
+        {pairs && recipe->ep_comm == EP_ALLGATHER, ON(OVERLAP),
+         "Megatron's ep overlap excludes the allgather dispatcher"},
+        {layout->cp > 1 && recipe->cp_comm == CP_ALLTOALL &&
+             shape->kv_heads % (layout->tp * layout->cp) != 0,
+         ON(CP) | ON(TP), "Megatron's all-to-all CP needs TP x CP to divide the key heads"},
+        {shape->experts > 0 &&
+             layout_stage_gpus(layout) / (layout->ep * layout->etp) % optimizer_instances(layout) !=
+                 0,
+         ON(SHARD_GROUP) | ON(EP), "Megatron's optimizer instances must divide the experts' DP"},
+        {(stages > 1 || schedules[step->schedule]->splits_backward) &&
+             step->schedule != (training->chunks > 1 ? SCHEDULE_INTERLEAVED : SCHEDULE_1F1B),
+         step->schedule == SCHEDULE_INTERLEAVED ? ON(VPP) : 0,
+         "Megatron has only 1f1b, and interleaved with several chunks"},
+    };
+    take_refusals(rules, G_N_ELEMENTS(rules), sum);
+}
+
+static void check_recipe(const JobPlan *plan, Refusal *sum)
+{
+    const Training *training = &plan->training;
+    const Recipe *recipe = &training->recipe;
+    bool offloads_layers = recipe_offloads(recipe, OFFLOAD_ACTIVATIONS);
+    bool has_flex =
+        training->layout.ep > 1 && (recipe->ep_comm == EP_DEEPEP || recipe->ep_comm == EP_HYBRIDEP);
+    const Refusal rules[] = {
+        {recipe->optimizer == OPTIMIZER_MUON && recipe->zero >= 2, ON(ZERO),
+         "Megatron refuses Muon with FSDP"},
+        {recipe->zero == 0 && (recipe->optimizer == OPTIMIZER_ADAM_BF16 ||
+                               recipe_offloads(recipe, OFFLOAD_OPTIMIZER) ||
+                               (recipe->fp8_param_gather && recipe_is_narrow(recipe))),
+         ON(ZERO),
+         "Megatron needs its distributed optimizer for 16-bit moments, offloaded state and "
+         "--fp8-param-gather"},
+        {offloads_layers && training->layout.pp > 1, ON(PP),
+         "Megatron's offload of whole layers excludes several stages"},
+        {offloads_layers && recipe->recompute != RECOMPUTE_NONE, ON(RECOMPUTE),
+         "Megatron's offload of whole layers excludes recompute"},
+        {offloads_layers &&
+             (recipe->offload_layers == 0 || recipe->offload_layers >= training->shape.layers),
+         0, "Megatron keeps the last layer on the GPU; expected --offload-layers below the layers"},
+        {!training_has(training, TRAIT_MODULAR_LAYERS) &&
+             (recipe_is_narrow(recipe) || recipe->fused_experts || offloads_layers ||
+              recipe_offloads(recipe, OFFLOAD_EXPERT_ACTIVATIONS) ||
+              recipe->cuda_graphs != GRAPHS_NONE),
+         0,
+         "Megatron needs Transformer Engine's layers for fp8, fused experts, offloaded activations "
+         "and CUDA graphs"},
+        {gpu_is_before_ampere(&job_plan_cluster(plan)->gpu) &&
+             (recipe->precision == PRECISION_BF16 || recipe->attention == ATTENTION_FLASH ||
+              recipe->fused_experts || has_flex),
+         0, "its GPU cannot run bf16, FlashAttention, fused experts, DeepEP or HybridEP"},
+    };
+    take_refusals(rules, G_N_ELEMENTS(rules), sum);
+}
+
+static Refusal refusal_of(const JobPlan *plan)
+{
+    Refusal sum = {0};
+    if (!training_has(&plan->training, TRAIT_MEGATRON_FLAGS))
+        return (Refusal){true, 0, "its stack is not Megatron"};
+    check_layout(plan, &sum);
+    check_recipe(plan, &sum);
+    return sum;
+}
+
+unsigned megatron_blamed_axes(const JobPlan *plan)
+{
+    return refusal_of(plan).axes;
+}
+
+const char *megatron_objection(const JobPlan *plan)
+{
+    const char *text = megatron_model_objection(&plan->training);
+    if (!text && training_has(&plan->training, TRAIT_MEGATRON_FLAGS))
+        text = megatron_settings_objection(&plan->settings);
+    return text ? text : refusal_of(plan).text;
+}
+
+static void add_experts(GString *out, const JobPlan *plan)
+{
+#define FLEX(name)                                                                                 \
+    "moe-token-dispatcher-type flex --moe-flex-dispatcher-backend " name " --moe-router-dtype "    \
+                                                                         "fp32"
+    static const char *const dispatchers[] = {[EP_ALLTOALL] = "moe-token-dispatcher-type alltoall",
+                                              [EP_DEEPEP] = FLEX("deepep"),
+                                              [EP_ALLGATHER] =
+                                                  "moe-token-dispatcher-type allgather",
+                                              [EP_HYBRIDEP] = FLEX("hybridep")};
+    const Training *training = &plan->training;
+    const Recipe *recipe = &training->recipe;
+    /* Where no token leaves its rank, the fused ones have nothing to do. */
+    bool is_local = training->layout.ep == 1 && recipe->ep_comm != EP_ALLGATHER;
+    add_if(out, true, dispatchers[is_local ? EP_ALLTOALL : recipe->ep_comm]);
+    add_if(out, !gpu_is_before_ampere(&job_plan_cluster(plan)->gpu), "moe-grouped-gemm");
+    add_if(out, recipe->fused_experts, "use-transformer-engine-op-fuser");
+    add_if(out, recipe->cuda_graphs == GRAPHS_PARTIAL,
+           "cuda-graph-modules attn moe_router moe_preprocess");
     add_count(out, "expert-model-parallel-size", training->layout.ep, 1);
     add_count(out, "expert-tensor-parallel-size", training->layout.etp, training->layout.tp);
 }
 
-static void add_recipe(GString *out, const Training *training)
+static void add_context(GString *out, const JobPlan *plan)
 {
-    const Recipe *recipe = &training->recipe;
-    add_count(out, "micro-batch-size", recipe->micro_batch, 0);
-    add_count(out, "global-batch-size", recipe->global_batch, 0);
-    add_if(out, true, recipe->precision == PRECISION_FP16 ? "fp16" : "bf16");
-    add_if(out, recipe_is_narrow(recipe), "fp8-format hybrid");
-    add_if(out, recipe->precision == PRECISION_MXFP8, "fp8-recipe mxfp8");
-    add_if(out, recipe->precision != PRECISION_FP16 && recipe->gradients == GRADIENTS_16_BIT,
-           "grad-reduce-in-bf16");
-    add_if(out, recipe->precision == PRECISION_FP16 && recipe->gradients == GRADIENTS_FP32,
-           "accumulate-allreduce-grads-in-fp32");
-    add_if(out, recipe->zero >= 1, "use-distributed-optimizer");
-    add_if(out, recipe->zero >= 2, "use-megatron-fsdp --ckpt-format fsdp_dtensor");
-    add_if(out, recipe->zero == 2, "data-parallel-sharding-strategy optim_grads");
-    add_if(out, recipe->zero == 3, "data-parallel-sharding-strategy optim_grads_params");
-    add_if(out, recipe->recompute == RECOMPUTE_SELECTIVE, "recompute-granularity selective");
-    add_if(out, recipe->recompute == RECOMPUTE_FULL,
-           "recompute-granularity full --recompute-method uniform --recompute-num-layers 1");
-    add_if(out, recipe->attention == ATTENTION_UNFUSED, "attention-backend unfused");
-    add_if(out, !training_has(training, TRAIT_FUSED_GRADIENT_SUM), "transformer-impl local");
-    add_if(out,
-           !training_has(training, TRAIT_FUSED_GRADIENT_SUM) &&
-               recipe->attention == ATTENTION_FLASH,
-           "use-flash-attn");
+    const Layout *layout = &plan->training.layout;
+    gsize start = out->len;
+    add_count(out, "context-parallel-size", layout->cp, 1);
+    megatron_add_cp_types(out, &plan->training, job_plan_cluster(plan));
+    if (strstr(out->str + start, "a2a+p2p"))
+        g_string_append_printf(out, " --hierarchical-context-parallel-sizes %u %u",
+                               layout->cp_heads, layout->cp / layout->cp_heads);
+}
+
+/* Megatron refuses to recompute or offload a part that the model lacks. */
+static JobSpec settings_in_effect(const JobPlan *plan)
+{
+    JobSpec settings = plan->settings;
+    Recipe *recipe = &settings.recipe;
+    if (recipe->recompute_modules != CHOICE_UNSET)
+        recipe->recompute_modules &=
+            (int)savings_modules_of(&plan->training, job_plan_cluster(plan));
+    if (plan->training.shape.experts == 0)
+        recipe->offload &= ~(1 << OFFLOAD_EXPERT_ACTIVATIONS);
+    return settings;
 }
 
 char *megatron_arguments(const JobPlan *plan)
@@ -92,18 +187,19 @@ char *megatron_arguments(const JobPlan *plan)
     GString *out = g_string_new(NULL);
     megatron_add_model(out, training);
     if (training->shape.experts > 0)
-        add_dispatch(out, plan);
+        add_experts(out, plan);
     add_count(out, "tensor-model-parallel-size", training->layout.tp, 1);
     add_if(out, training->recipe.sequence_parallel, "sequence-parallel");
-    add_count(out, "context-parallel-size", training->layout.cp, 1);
-    megatron_add_cp_types(out, training, job_plan_cluster(plan));
+    add_context(out, plan);
     add_count(out, "pipeline-model-parallel-size", training->layout.pp, 1);
     megatron_add_split(out, training);
-    add_recipe(out, training);
-    add_if(out, step_overlaps(step, OVERLAP_DP), "overlap-grad-reduce");
-    add_if(out, step_overlaps(step, OVERLAP_DP) && training->recipe.zero >= 1,
-           "overlap-param-gather");
-    add_if(out, step_overlaps(step, OVERLAP_TP) && training->layout.tp > 1, "tp-comm-overlap");
+    const JobSpec settings = settings_in_effect(plan);
+    megatron_add_settings(out, &settings);
+    add_count(out, "num-distributed-optimizer-instances", optimizer_instances(&training->layout),
+              1);
+    bool is_local = !training_has(training, TRAIT_MODULAR_LAYERS);
+    add_if(out, is_local, "transformer-impl local");
+    add_if(out, is_local && training->recipe.attention == ATTENTION_FLASH, "use-flash-attn");
     add_if(out, step->pipeline.pairs_passes, "overlap-moe-expert-parallel-comm");
     add_if(out, training->chunks > 1 && !step_overlaps(step, OVERLAP_PP),
            "no-overlap-p2p-communication");

@@ -3,8 +3,11 @@
 
 #include "sweep/layouts.h"
 
-/* Why Megatron would refuse a settled job, or NULL. `axes` gets a bit for each axis to blame. */
-const char *megatron_objection(const JobPlan *plan, unsigned *axes);
+/* Why Megatron would refuse a settled job, or its arguments cannot state it; or NULL. */
+const char *megatron_objection(const JobPlan *plan);
+
+/* A bit for each axis of the search that has a part in a refusal. */
+unsigned megatron_blamed_axes(const JobPlan *plan);
 
 /* Every argument that is not Megatron's own default, quoted for a shell. The caller frees it. */
 char *megatron_arguments(const JobPlan *plan);

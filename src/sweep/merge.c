@@ -14,13 +14,22 @@ static bool fail_as_foreign(const JsonText *document, const char *key, GError **
         "%s is missing or wrong; expected the output of `sweep --shard I/N --format json`", key);
 }
 
-/* Every key must be there, though it may be null. */
+static bool is_newer_than_first_release(const char *key)
+{
+    return g_strv_contains((const char *const[]){"shard_group", "recompute_modules",
+                                                 "recompute_layers", "loss_chunks", "overlap",
+                                                 NULL},
+                           key);
+}
+
+/* Every key of release 1.0.0 must be there, though it may be null. */
 static bool read_fields(const JsonText *document, json_object *object, const Field *fields,
                         void *target, GError **error)
 {
     for (const Field *field = fields; field->name; field++) {
         json_object *value = NULL;
-        if (!json_object_object_get_ex(object, field->name, &value))
+        if (!json_object_object_get_ex(object, field->name, &value) &&
+            !is_newer_than_first_release(field->name))
             return fail_as_foreign(document, field->name, error);
         if (value && !field_parse(field, target, json_object_get_string(value), field->name,
                                   (Place){document->source, 0}, error))

@@ -1,9 +1,11 @@
 library_sources += files(
   'bound.c',
   'entry.c',
+  'ladder.c',
   'layouts.c',
   'megatron.c',
   'megatron_model.c',
+  'megatron_settings.c',
   'merge.c',
   'outcome.c',
   'ranking.c',

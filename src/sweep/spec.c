@@ -66,8 +66,10 @@ static bool add_value(SweepSpec *spec, const char *name, const char *value, Plac
 
 static bool holds_commas(const char *name)
 {
-    return g_strv_contains((const char *const[]){"overlap", "free", "slow-gpu", "slow-nic", "algo",
-                                                 "proto", "layer-split", NULL},
+    const Field *flag = job_spec_find(name);
+    return (flag && flag->type == FIELD_CHOICES) ||
+           g_strv_contains((const char *const[]){"free", "slow-gpu", "slow-nic", "algo", "proto",
+                                                 "layer-split", NULL},
                            name);
 }
 

@@ -5,9 +5,10 @@
 #include "model/census.h"
 #include "model/memory.h"
 #include "sweep/bound.h"
+#include "sweep/ladder.h"
 #include "sweep/megatron.h"
 
-enum { MOST_BATCHES = 1 << 20, ORDER_BITS = 32 };
+enum { MOST_BATCHES = 1 << 20, ORDER_BITS = 32, FAMILY_ORDERS = 1 << 19 };
 
 /* The same layout as another, and so not counted at all. */
 #define DROP_AS_TWIN ((Drop)(DROP_COUNT + 1))
@@ -19,21 +20,34 @@ typedef struct {
     Survey survey;
 } Batch;
 
+/* The blocks that one way to save memory gives a family of layouts, and their times. */
+typedef struct {
+    Choice choice; /* any that has them */
+    BlockCache blocks;
+    Bounder *bounder;
+    uint64_t bounder_builds; /* of the blocks, when it took them */
+    int bounder_passes;      /* passes_key() that it has taken the blocks for */
+} Shelf;
+
 typedef struct {
     const SurveyPlan *plan;
     const JobInputs *job;
     Candidate candidate; /* the one at hand */
-    uint64_t family;     /* counts the sets of layouts that share their blocks */
-    BlockCache blocks;
-    uint64_t bounder_builds; /* of the blocks, when it took them */
-    Bounder *bounder;        /* NULL to stop at the first layout that fits */
-    int bounder_passes;      /* passes_key() that it has taken the blocks for */
+    uint64_t family;     /* counts the sets of layouts that share their shelves */
     Survey *survey;
+    bool stops_at_fit;
+    bool has_fit;
+    Ladder ladder;
+    Shelf shelves[LADDER_MOST_RUNGS];
+    uint32_t shelf_count;
 } Surveyor;
 
 static void surveyor_clear(Surveyor *surveyor)
 {
-    block_cache_clear(&surveyor->blocks);
+    for (Shelf *shelf = surveyor->shelves; shelf < surveyor->shelves + LADDER_MOST_RUNGS; shelf++) {
+        block_cache_clear(&shelf->blocks);
+        g_clear_pointer(&shelf->bounder, bounder_free);
+    }
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Surveyor, surveyor_clear)
 
@@ -58,18 +72,34 @@ static Drop refusal_of(const JobInputs *job, const uint32_t *of)
 /* What the user listed is looked at, whether Megatron takes it or not. */
 static bool is_refused_by_megatron(const Surveyor *surveyor, const JobPlan *plan)
 {
-    unsigned axes = 0;
-    megatron_objection(plan, &axes);
+    unsigned open_axes = 0;
     for (size_t axis = 0; axis < AXIS_COUNT; axis++)
-        if (axes & 1U << axis && !surveyor->plan->lists->listed[axis])
-            return true;
-    return false;
+        open_axes |= surveyor->plan->lists->listed[axis] ? 0 : 1U << axis;
+    return megatron_blamed_axes(plan) & open_axes;
 }
 
-static bool fits(Surveyor *surveyor, const JobPlan *plan)
+static Shelf *shelf_for(Surveyor *surveyor, const Choice *choice)
+{
+    const uint32_t *of = choice->of;
+    Shelf *shelf = surveyor->shelves;
+    for (; shelf < surveyor->shelves + surveyor->shelf_count; shelf++) {
+        const uint32_t *own = shelf->choice.of;
+        if (own[AXIS_RECOMPUTE] == of[AXIS_RECOMPUTE] && own[AXIS_MODULES] == of[AXIS_MODULES] &&
+            own[AXIS_LOSS_CHUNKS] == of[AXIS_LOSS_CHUNKS] &&
+            !own[AXIS_RECOMPUTE_LAYERS] == !of[AXIS_RECOMPUTE_LAYERS])
+            return shelf;
+    }
+    g_assert(surveyor->shelf_count < LADDER_MOST_RUNGS);
+    surveyor->shelf_count++;
+    shelf->choice = *choice;
+    block_cache_clear(&shelf->blocks);
+    return shelf;
+}
+
+static bool fits(Surveyor *surveyor, Shelf *shelf, const JobPlan *plan)
 {
     Survey *survey = surveyor->survey;
-    const Blocks *blocks = block_cache_get(&surveyor->blocks, &plan->training, job_plan_comm(plan));
+    const Blocks *blocks = block_cache_get(&shelf->blocks, &plan->training, job_plan_comm(plan));
     Memory memory =
         memory_peak_of(&plan->training, blocks, &plan->settings.step, job_plan_cluster(plan));
     double excess_bytes = memory_excess_bytes(&memory);
@@ -83,13 +113,13 @@ static bool fits(Surveyor *surveyor, const JobPlan *plan)
 }
 
 /* DROP_COUNT where the layout is feasible. */
-static Drop judge(Surveyor *surveyor, const JobSpec *spec, JobPlan *plan)
+static Drop judge(Surveyor *surveyor, Shelf *shelf, const JobSpec *spec, JobPlan *plan)
 {
     const JobInputs *job = surveyor->job;
     Survey *survey = surveyor->survey;
     g_autoptr(GError) error = NULL;
-    if (!job_plan_settle((JobInputs){spec, job->platform, job->source, &surveyor->blocks}, NULL,
-                         plan, survey->first_refusal ? NULL : &error)) {
+    if (!job_plan_settle((JobInputs){spec, job->platform, job->source, &shelf->blocks}, NULL, plan,
+                         survey->first_refusal ? NULL : &error)) {
         if (error)
             survey->first_refusal = g_strdup(error->message);
         return refusal_of(job, surveyor->candidate.choice.of);
@@ -101,64 +131,77 @@ static Drop judge(Surveyor *surveyor, const JobSpec *spec, JobPlan *plan)
                 "%s: several chunks need several stages; expected --vpp 1", spec->recipe.model);
         return DROP_RULES;
     }
+    ladder_learn(&surveyor->ladder, plan);
     if (layouts_is_twin(&surveyor->candidate.choice, plan))
         return DROP_AS_TWIN;
     if (is_refused_by_megatron(surveyor, plan))
         return DROP_MEGATRON;
-    return fits(surveyor, plan) ? DROP_COUNT : DROP_MEMORY;
+    return fits(surveyor, shelf, plan) ? DROP_COUNT : DROP_MEMORY;
 }
 
 /* What, beside the blocks themselves, their times depend on. */
 static int passes_key(const StepOptions *step)
 {
-    return 2 * schedules[step->schedule]->splits_backward + step->pipeline.pairs_passes;
+    return 4 * step_is_folded(step) + 2 * schedules[step->schedule]->splits_backward +
+           step->pipeline.pairs_passes;
+}
+
+static void add_feasible(Surveyor *surveyor, Shelf *shelf, const JobPlan *plan)
+{
+    if (!shelf->bounder)
+        shelf->bounder = bounder_new();
+    if (shelf->bounder_builds != shelf->blocks.builds ||
+        shelf->bounder_passes != passes_key(&plan->settings.step))
+        bounder_take_blocks(shelf->bounder, plan, shelf->blocks.blocks);
+    shelf->bounder_builds = shelf->blocks.builds;
+    shelf->bounder_passes = passes_key(&plan->settings.step);
+    surveyor->candidate.least_score =
+        score_of(surveyor->plan->rank_by, plan, bound_by_stages(shelf->bounder, plan));
+    g_array_append_val(surveyor->survey->feasible, surveyor->candidate);
+}
+
+static RungVerdict try_rung(void *context, const Choice *choice, bool is_probe)
+{
+    Surveyor *surveyor = context;
+    surveyor->candidate.choice = *choice;
+    surveyor->candidate.order += !is_probe;
+    Shelf *shelf = shelf_for(surveyor, choice);
+    JobSpec spec;
+    layouts_apply(choice, surveyor->job, &spec);
+    JobPlan plan;
+    Drop drop = judge(surveyor, shelf, &spec, &plan);
+    surveyor->has_fit |= drop == DROP_COUNT;
+    if (!is_probe && drop < DROP_COUNT)
+        surveyor->survey->dropped[drop]++;
+    else if (!is_probe && drop == DROP_COUNT && !surveyor->stops_at_fit)
+        add_feasible(surveyor, shelf, &plan);
+    job_plan_clear(&plan);
+    return drop == DROP_COUNT                              ? RUNG_FITS
+           : drop == DROP_MEMORY                           ? RUNG_TOO_LARGE
+           : drop == DROP_MEGATRON || drop == DROP_AS_TWIN ? RUNG_LEFT_OUT
+                                                           : RUNG_CANNOT_RUN;
 }
 
 static bool visit_layout(void *context, const Choice *choice)
 {
     Surveyor *surveyor = context;
-    Candidate *candidate = &surveyor->candidate;
-    candidate->choice = *choice;
-    candidate->order++;
-    JobSpec spec;
-    layouts_apply(choice, surveyor->job, &spec);
-    JobPlan plan;
-    Drop drop = judge(surveyor, &spec, &plan);
-    if (drop == DROP_AS_TWIN) {
-        job_plan_clear(&plan);
-        return true;
-    }
-    if (drop < DROP_COUNT) {
-        surveyor->survey->dropped[drop]++;
-    } else if (surveyor->bounder) {
-        if (surveyor->bounder_builds != surveyor->blocks.builds ||
-            surveyor->bounder_passes != passes_key(&plan.settings.step))
-            bounder_take_blocks(surveyor->bounder, &plan, surveyor->blocks.blocks);
-        surveyor->bounder_builds = surveyor->blocks.builds;
-        surveyor->bounder_passes = passes_key(&plan.settings.step);
-        candidate->least_score =
-            score_of(surveyor->plan->rank_by, &plan, bound_by_stages(surveyor->bounder, &plan));
-        g_array_append_val(surveyor->survey->feasible, *candidate);
-    }
-    job_plan_clear(&plan);
-    return drop < DROP_COUNT || surveyor->bounder;
-}
-
-static bool pass_over(void *context, G_GNUC_UNUSED const Choice *choice)
-{
-    ((Surveyor *)context)->candidate.order++;
-    return true;
+    ladder_climb(&surveyor->ladder, *choice);
+    return !(surveyor->stops_at_fit && surveyor->has_fit);
 }
 
 static bool visit_family(void *context, const Choice *choice)
 {
     Surveyor *surveyor = context;
     const SurveyPlan *plan = surveyor->plan;
+    /* Its orders start at a place of their own, since a shard knows only its own families' rungs.
+     */
+    surveyor->candidate.order = (surveyor->candidate.order | (FAMILY_ORDERS - 1)) + 1;
+    surveyor->shelf_count = 0;
+    surveyor->ladder = (Ladder){plan->lists, try_rung, surveyor};
     bool is_own = surveyor->family++ % plan->shard.count == plan->shard.index;
-    block_cache_clear(&surveyor->blocks);
     return progress_check(plan->progress, NULL) &&
-           layouts_walk(plan->lists, surveyor->job, *choice, AXIS_AFTER_BLOCKS, AXIS_COUNT,
-                        is_own ? visit_layout : pass_over, surveyor);
+           (!is_own || layouts_walk(plan->lists, surveyor->job, *choice, AXIS_AFTER_BLOCKS,
+                                    AXIS_FIRST_SAVING, visit_layout, surveyor));
 }
 
 typedef struct {
@@ -182,9 +225,7 @@ static bool survey_batch(void *context, guint index, GError **error)
         return true;
     }
 
-    g_autoptr(Bounder) bounder = bounder_new();
-    g_auto(Surveyor) surveyor = {plan,  &scenario->job,     first,
-                                 index, .bounder = bounder, .survey = &batch->survey};
+    g_auto(Surveyor) surveyor = {plan, &scenario->job, first, index, &batch->survey};
     layouts_walk(plan->lists, &scenario->job, batch->choice, AXIS_AFTER_GROUPS, AXIS_AFTER_BLOCKS,
                  visit_family, &surveyor);
     return progress_check(plan->progress, error);
@@ -238,12 +279,33 @@ bool survey_take(const SurveyPlan *plan, Survey *survey, GError **error)
     return has_ended;
 }
 
+/* What all GPUs together hold at least of weights, gradients and optimizer state. */
+static double least_state_bytes(const JobInputs *job)
+{
+    Training training = {
+        .recipe = job->spec->recipe, .layout = {1, 1, 1, 1, 1, 1, 1}, .has_one_fp8_copy = true};
+    Recipe *recipe = &training.recipe;
+    if (recipe_offloads(recipe, OFFLOAD_WEIGHTS))
+        return 0;
+    recipe->traits = job->platform->allocation.cluster.stacks[recipe->stack].traits;
+    recipe->gradients = GRADIENTS_16_BIT;
+    double all = census_of(&job->source->shape, NULL).parameters;
+    double trainable = recipe->lora_rank > 0 ? 0 : all;
+    double least = G_MAXDOUBLE;
+    for (recipe->zero = 1; recipe->zero <= 3; recipe->zero++) {
+        WeightStates states =
+            weights_states(&training, &(Weights){all, trainable, all, trainable}, WEIGHTS_DENSE);
+        bool is_away = recipe_offloads(recipe, OFFLOAD_OPTIMIZER);
+        least = MIN(least, states.weight_bytes + states.gradient_bytes +
+                               (is_away ? 0 : states.optimizer_bytes));
+    }
+    return least;
+}
+
 uint32_t survey_fewest_gpus(const SurveyPlan *whole_plan, uint32_t index)
 {
     /* Every count of nodes is tried at first, and then this many in each doubling. */
     enum { STEPS_A_DOUBLING = 64, MOST_GPUS = 1 << 17 };
-    /* The least that a weight takes with its gradient and optimizer state. */
-    static const double weight_bytes = 16;
     SurveyPlan plan = *whole_plan;
     plan.shard = (Shard){0, 1};
     JobInputs job = ((const Scenario *)plan.scenarios->list->pdata[index])->job;
@@ -252,8 +314,7 @@ uint32_t survey_fewest_gpus(const SurveyPlan *whole_plan, uint32_t index)
     job.platform = &larger;
     Allocation *allocation = &larger.allocation;
 
-    double least_gpus = weight_bytes * census_of(&job.source->shape, NULL).parameters /
-                        (allocation->cluster.gpu.memory_gib * 0x1p30);
+    double least_gpus = least_state_bytes(&job) / (allocation->cluster.gpu.memory_gib * 0x1p30);
     progress_begin(plan.progress, "looking for more GPUs", 0);
     while (allocation->gpus < MOST_GPUS) {
         uint32_t step =
@@ -264,7 +325,7 @@ uint32_t survey_fewest_gpus(const SurveyPlan *whole_plan, uint32_t index)
         if (allocation->gpus < least_gpus)
             continue;
         g_auto(Survey) survey = {0};
-        g_auto(Surveyor) surveyor = {&plan, &job, .survey = &survey};
+        g_auto(Surveyor) surveyor = {&plan, &job, .survey = &survey, .stops_at_fit = true};
         if (!layouts_walk(plan.lists, &job, (Choice){0}, 0, AXIS_AFTER_BLOCKS, visit_family,
                           &surveyor))
             return progress_check(plan.progress, NULL) ? allocation->gpus : 0;

@@ -19,8 +19,21 @@ static const char *const choices[][4] = {
     {"free=none", "free=ep,dp", "expert-imbalance=1.5", "slow-gpu=1=1.1,14=1.2 slow-nic=9=2"},
 };
 
+static const char *const controls[][4] = {
+    {"lora-rank=0", "optimizer=muon", "lora-rank=16", "lora-rank=8 base-weights=nf4"},
+    {"lora-targets=all", "shard-group=2", "shard-group=4", "shard-group=2 grad-reduce=16-bit"},
+    {"accumulate=sharded", "accumulate=sharded", "accumulate=unsharded", "doc-length=300"},
+    {"offload=none", "offload=optimizer", "offload=activations offload-layers=2",
+     "offload=weights,expert-activations zero=3"},
+    {"ep-comm=alltoall", "ep-comm=allgather", "ep-comm=hybridep", "ep-comm=deepep"},
+    {"cp-comm=ring", "cp-comm=allgather", "cp-comm=alltoall+ring", "cuda-graphs=partial"},
+    {"recompute-layers=1", "recompute-layers=3", "recompute-modules=layernorm,mlp,moe",
+     "loss-chunks=4 stack=transformers"},
+};
+
 /* `models` stand in for the first row of the choices. */
-static void expect_true_bounds(const char *const models[4], uint64_t usual_rounds)
+static void expect_true_bounds(const char *const models[4], bool has_controls,
+                               uint64_t usual_rounds)
 {
     const char *rounds_text = g_getenv("STEPSIM_ROUNDS");
     uint64_t rounds = rounds_text ? g_ascii_strtoull(rounds_text, NULL, 10) : usual_rounds;
@@ -32,6 +45,8 @@ static void expect_true_bounds(const char *const models[4], uint64_t usual_round
         for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
             g_string_append_printf(flags, " %s",
                                    (i == 0 ? models : choices[i])[g_rand_int_range(random, 0, 4)]);
+        for (size_t i = 0; has_controls && i < G_N_ELEMENTS(controls); i++)
+            g_string_append_printf(flags, " %s", controls[i][g_rand_int_range(random, 0, 4)]);
         g_autoptr(Simulation) simulation = simulate(NULL, flags->str);
         if (simulation->error)
             continue;
@@ -55,7 +70,12 @@ static void expect_true_bounds(const char *const models[4], uint64_t usual_round
 
 Test(bound, never_exceeds_the_simulated_step)
 {
-    expect_true_bounds(choices[0], 900);
+    expect_true_bounds(choices[0], false, 900);
+}
+
+Test(bound, holds_under_the_memory_controls)
+{
+    expect_true_bounds(choices[0], true, 900);
 }
 
 Test(bound, holds_for_unlike_layers)
@@ -63,7 +83,7 @@ Test(bound, holds_for_unlike_layers)
     expect_true_bounds((const char *const[]){"model=nemotron3-nano-30b-a3b ep=2",
                                              "model=gemma3-27b", "model=qwen3.5-27b",
                                              "model=kimi-linear-48b-a3b ep=4"},
-                       300);
+                       false, 300);
 }
 
 Test(bound, holds_with_multi_token_layers_and_towers)
@@ -73,5 +93,5 @@ Test(bound, holds_with_multi_token_layers_and_towers)
                               "model=deepseek-v3.2 ep=4 mtp-layers=1",
                               "model=gemma3-27b image-tokens=512",
                               "model=qwen3.5-27b image-tokens=256 freeze-vision=yes mtp-layers=1"},
-        300);
+        false, 300);
 }

@@ -20,7 +20,7 @@ Test(megatron, a_dense_winner_has_every_setting)
               "--micro-batch-size 1 --global-batch-size 64 --bf16 "
               "--use-distributed-optimizer --recompute-granularity full --recompute-method uniform "
               "--recompute-num-layers 1 "
-              "--overlap-grad-reduce --overlap-param-gather\n");
+              "--overlap-grad-reduce --overlap-param-gather --tp-comm-overlap\n");
 }
 
 Test(megatron, uneven_chunks_become_a_layout)
@@ -79,6 +79,43 @@ static const char *const layer_cases[][5] = {
     {PLAIN "--model order.ini", "--moe-layer-freq '([0]*1+[1]*1)*16'"},
 };
 
+#define DENSE "--model llama3-8b "
+#define EXPERTS "--model qwen3-30b-a3b --ep 8 --etp 1 "
+#define BARE                                                                                       \
+    "stepsim sweep --gpus 16 --global-batch 32 --seq 1024 --micro-batch 1 --set memory_gib=1000 "  \
+    "--emit megatron "
+
+/* Each is the flags of a sweep, and a part of its line. */
+static const char *const setting_cases[][2] = {
+    {PLAIN DENSE "--zero 1 --shard-group 4", "--num-distributed-optimizer-instances 4"},
+    {PLAIN DENSE "--optimizer muon", "--optimizer muon"},
+    {PLAIN DENSE "--optimizer adam-bf16", "--exp-avg-dtype bf16 --exp-avg-sq-dtype bf16"},
+    {PLAIN DENSE "--offload optimizer", "--optimizer-cpu-offload --use-precision-aware-optimizer"},
+    {PLAIN DENSE "--offload activations --offload-layers 4", "--cpu-offloading-num-layers 4"},
+    {PLAIN EXPERTS "--offload expert-activations", "--offload-modules expert_fc1 moe_act"},
+    {PLAIN DENSE "--recompute full --recompute-layers 5", "block --recompute-num-layers 5"},
+    {PLAIN DENSE "--recompute selective --recompute-modules mlp,moe,layernorm",
+     "selective --recompute-modules layernorm mlp --"},
+    {PLAIN DENSE "--zero 3 --grad-reduce fp32", "--megatron-fsdp-grad-comm-dtype fp32"},
+    {PLAIN DENSE "--zero 2 --gradients fp32 --grad-reduce 16-bit",
+     "main-grads-dtype fp32 --megatron-fsdp-grad-comm-dtype bf16"},
+    {PLAIN DENSE "--cluster gb200-nvl72 --precision nvfp4 --fp8-param-gather",
+     "--bf16 --fp4-format e2m1 --fp4-recipe nvfp4 --fp4-param-gather"},
+    {PLAIN DENSE "--cluster gb200-nvl72 --precision mxfp8 --fp8-param-gather --zero 1",
+     "--fp8-recipe mxfp8 --fp8-param-gather --reuse-grad-buf"},
+    {PLAIN DENSE "--doc-length 256", "--dataloader-inter-document-masking"},
+    {PLAIN DENSE "--cuda-graphs full", "--cuda-graph-impl full_iteration"},
+    {PLAIN EXPERTS "--cuda-graphs partial --fused-experts", "op-fuser --cuda-graph-modules attn"},
+    {PLAIN EXPERTS, "flex --moe-flex-dispatcher-backend deepep --moe-router-dtype fp32"},
+    {PLAIN EXPERTS "--cluster gb200-nvl72", "--moe-flex-dispatcher-backend hybridep"},
+    {PLAIN EXPERTS "--ep-comm allgather", "--moe-token-dispatcher-type allgather"},
+    {PLAIN EXPERTS "--cluster p5", "--moe-token-dispatcher-type alltoall --moe-grouped-gemm"},
+    {PLAIN EXPERTS "--cluster dgx-v100", "alltoall --expert-model-parallel-size 8"},
+    {PLAIN DENSE "--stack megatron-legacy", "--transformer-impl local --use-flash-attn"},
+    {DENSE "--tp 2 --pp 1 --cp 8 --cp-comm alltoall+ring",
+     "a2a+p2p --hierarchical-context-parallel-sizes 4 2"},
+};
+
 static void write_models(void)
 {
     scratch_write("shared.ini",
@@ -110,6 +147,43 @@ Test(megatron, every_flag_is_one_that_it_has)
                                                 layer_cases[i][0], known);
         expect_text(unknown, "");
     }
+    for (size_t i = 0; i < G_N_ELEMENTS(setting_cases); i++) {
+        g_autofree char *unknown = shell_output(BARE "%s >line && grep -oE -e '--[a-z][a-z0-9-]*' "
+                                                     "line | { grep -vxFf '%s' || test $? = 1; }",
+                                                setting_cases[i][0], known);
+        expect_text(unknown, "");
+    }
+}
+
+Test(megatron, each_setting_is_stated)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(setting_cases); i++) {
+        g_autofree char *line = shell_output(BARE "%s", setting_cases[i][0]);
+        expect_contains(line, setting_cases[i][1]);
+    }
+}
+
+Test(megatron, a_setting_that_it_lacks_is_refused)
+{
+    static const char *const cases[][2] = {
+        {PLAIN "--lora-rank 8", "no LoRA"},
+        {PLAIN "--loss-chunks 8", "no chunked loss"},
+        {PLAIN "--in-place-loss", "in-place loss"},
+        {PLAIN "--optimizer adam-8bit", "8-bit Adam"},
+        {PLAIN "--optimizer pure-bf16", "master copy"},
+        {PLAIN "--optimizer muon --zero 3", "Muon with FSDP"},
+        {PLAIN "--offload weights", "does not offload weights"},
+        {PLAIN "--offload activations", "expected --offload-layers"},
+        {PLAIN "--offload activations --offload-layers 2 --recompute full", "excludes recompute"},
+        {"--pp 2 --offload activations --offload-layers 2", "excludes several stages"},
+        {PLAIN "--zero 3 --accumulate unsharded", "keeps gradients sharded"},
+        {PLAIN "--zero 1 --grad-reduce 16-bit", "as wide as it keeps them"},
+        {PLAIN "--fp8-attention", "attention in fp8"},
+        {PLAIN "--cluster dgx-v100 --precision bf16", "cannot run bf16"},
+        {"--tp 2 --cp 8 --cp-comm alltoall", "the key heads"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        expect_refusal(1, cases[i][1], BARE DENSE "%s", cases[i][0]);
 }
 
 Test(megatron, a_model_that_it_cannot_state_is_refused)

@@ -12,6 +12,22 @@ static void expect_same_lists(json_object *actual, json_object *expected)
                     json_object_to_json_string(json_at(expected, "%s", lists[i])));
 }
 
+Test(search, pruning_changes_no_result_under_the_controls)
+{
+    static const char *const jobs[] = {
+        JOB " --cluster p5 --set nic_gbps=25 --stack torch-compile --tp 1,2 --pp 1,2",
+        JOB " --stack transformers --lora-rank 8 --accumulate unsharded --overlap none",
+        "--model qwen3-30b-a3b --gpus 16 --global-batch 32 --seq 4096 --tp 1,2 --ep 8 --pp 1,2 "
+        "--vpp 1,2 --micro-batch 1,2"};
+    for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
+        g_autoptr(json_object) pruned =
+            shell_json("stepsim sweep %s --cp 1 --format json", jobs[i]);
+        g_autoptr(json_object) all =
+            shell_json("stepsim sweep %s --cp 1 --exhaustive --format json", jobs[i]);
+        expect_same_lists(pruned, all);
+    }
+}
+
 Test(search, pruning_changes_no_result)
 {
     static const char *const choices[][3] = {
@@ -279,4 +295,88 @@ Test(search, a_merge_takes_only_whole_shards_of_one_sweep)
         {"sed 's/\"--tp\",/4,/' 0.json", "results is missing or wrong"}};
     for (size_t i = 0; i < G_N_ELEMENTS(spoilers); i++)
         expect_refusal(1, spoilers[i][1], "%s >x; stepsim sweep --merge x 1.json", spoilers[i][0]);
+}
+
+#define LLAMA_70B "--model llama3-70b --global-batch 8 --seq 4096 --lora-rank 16 "
+
+Test(search, fine_tuning_finds_a_layout)
+{
+    static const char *const jobs[] = {
+        LLAMA_70B "--gpus 8", LLAMA_70B "--gpus 8 --stack transformers",
+        LLAMA_70B "--gpus 1 --base-weights nf4",
+        LLAMA_70B "--gpus 1 --base-weights nf4 --stack transformers"};
+    for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++)
+        expect_flags_reproduce(jobs[i], "--top 3");
+    /* The frozen weights are 131 GiB. */
+    g_autoptr(json_object) sweep = shell_json("stepsim sweep " LLAMA_70B "--gpus 1 --format json");
+    expect_equal(json_number(sweep, "/fewest_gpus"), 2);
+}
+
+Test(search, megatrons_fp32_logits_count)
+{
+    /* 65,536 tokens x 151,936 words x 6 bytes are 56 GiB. */
+    g_autoptr(json_object) sweep = shell_json(
+        "stepsim sweep --model qwen3-30b-a3b --gpus 32 --global-batch 512 --seq 4096 --tp 1 --cp 1 "
+        "--pp 1 --ep 1 --micro-batch 16 --recompute full --zero 3 --format json");
+    expect_equal(json_length(sweep, "/results"), 0);
+}
+
+Test(search, each_control_is_chosen_where_it_pays)
+{
+    static const char *const cases[][3] = {
+        {JOB " --pp 1 --cp 1 --tp 1 --zero 3 --set nic_gbps=25 --micro-batch 1", "shard_group",
+         "8"},
+        {JOB " --pp 1 --cp 1 --tp 4", "overlap", "dp,wg,tp"},
+        {"--model qwen3-30b-a3b --gpus 32 --global-batch 256 --seq 4096 --pp 1 --cp 1 --tp 1 --ep "
+         "16",
+         "overlap", "dp,wg,ep"},
+        {"--model llama3-8b --gpus 8 --global-batch 8 --seq 65536 --stack transformers",
+         "loss_chunks", "16"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_object) sweep = shell_json("stepsim sweep %s --format json", cases[i][0]);
+        expect_text(json_text(sweep, "/results/0/%s", cases[i][1]), cases[i][2]);
+    }
+}
+
+#define ONE_LAYOUT "--tp 1 --cp 1 --pp 1 --zero 3 --micro-batch 1 "
+#define LONG_JOB "--model llama3-8b --gpus 8 --global-batch 8 --seq 16384 "
+
+Test(search, no_more_is_recomputed_than_must_be)
+{
+    expect_flags_reproduce(LONG_JOB, ONE_LAYOUT);
+    g_autoptr(json_object) sweep = shell_json("stepsim sweep " LONG_JOB ONE_LAYOUT "--format json");
+    double layers = json_number(sweep, "/results/0/recompute_layers");
+    g_autoptr(json_object) fewer = shell_json(
+        "stepsim run " LONG_JOB ONE_LAYOUT "--recompute full --recompute-layers %.0f --format json",
+        layers - 1);
+    expect_text(json_text(fewer, "/fits"), "false");
+    expect_text(json_text(sweep, "/results/1/recompute_modules"), "layernorm,mlp");
+}
+
+Test(search, only_what_the_stack_has_is_searched)
+{
+    static const char *const cases[][2] = {
+        {"megatron-core", "loss-chunks"},
+        {"megatron-legacy", "loss-chunks|recompute-modules|overlap"},
+        {"transformers", "recompute-modules|recompute-layers|overlap|(tp|cp|pp) [2-9]"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *csv = shell_output(
+            "stepsim sweep " LONG_JOB "--stack %s --top 1000 --format csv", cases[i][0]);
+        g_autofree char *pattern = g_strdup_printf("--(%s)", cases[i][1]);
+        expect_contains(csv, "--recompute full");
+        expect_at(cases[i][0], !g_regex_match_simple(pattern, csv, 0, 0));
+    }
+}
+
+Test(search, the_controls_take_lists_and_are_saved)
+{
+    g_autoptr(json_object) sweep = shell_json(
+        "stepsim sweep " JOB " " ONE_LAYOUT
+        "--recompute selective --offload none --offload optimizer,activations --shard-group 4,8 "
+        "--recompute-modules mlp,layernorm --recompute-modules core_attn --loss-chunks 1,2 "
+        "--optimizer adam,adam-8bit --save s.ini --format json | tee one");
+    expect_equal(json_length(sweep, "/scenarios"), 32);
+    expect_equal(json_number(sweep, "/candidates"), 32);
+    g_free(shell_output("stepsim sweep s.ini --format json | cmp - one"));
 }

@@ -75,7 +75,12 @@ export function layoutTip(layout) {
                 isGiven(value(layout)) && [title, format(value(layout))]),
             ["Micro-batch", layout.micro_batch],
             ["Recompute", layout.recompute],
+            ["Modules", layout.recompute_modules],
+            ["Recomputed layers", layout.recompute_layers],
+            ["Loss chunks", layout.loss_chunks > 1 ? layout.loss_chunks : null],
             ["ZeRO", layout.zero],
+            ["Shard group", layout.shard_group],
+            ["Overlap", layout.overlap],
         ],
     };
 }
@@ -99,9 +104,14 @@ const CHOICE_COLUMNS = [
     { key: "dp", title: "DP", hint: "data parallel", isAlwaysShown: true },
     { key: "micro_batch", title: "Micro", hint: "sequences in a micro-batch" },
     { key: "zero", title: "ZeRO" },
+    { key: "shard_group", title: "Shards", hint: "ranks that share one copy; all where empty" },
     { key: "sequence_parallel", title: "SP", hint: "sequence parallel", format: yesOrNo },
     { key: "recompute", title: "Recompute", isText: true },
+    { key: "recompute_modules", title: "Modules", hint: "those that are recomputed", isText: true },
+    { key: "recompute_layers", title: "Layers", hint: "recomputed in each chunk; all where empty" },
+    { key: "loss_chunks", title: "Loss chunks" },
     { key: "schedule", title: "Schedule", isText: true },
+    { key: "overlap", title: "Overlap", isText: true },
 ];
 
 // One for each setting in which the layouts' jobs differ.
@@ -124,9 +134,11 @@ function layoutColumns(layouts) {
     const varies = (key) => layouts.some((layout) => layout[key] !== layouts[0][key]);
     const longest = layouts.reduce((most, layout) => Math.max(most, layout.step_us), 0);
     const stepKind = { name: "step time", colour: "--series-0" };
+    const settings = settingColumns(layouts);
+    const isSetting = (key) => settings.some(({ title }) => title === key.replace("_", "-"));
     return [
         { title: "#", hint: "rank", value: (layout) => ranks.get(layout) },
-        ...settingColumns(layouts),
+        ...settings,
         ...measures.filter(({ key }) => key !== "goodput"),
         {
             title: report.rank_by === "cost" ? "Dearer" : "Slower",
@@ -144,6 +156,7 @@ function layoutColumns(layouts) {
             format: (_, layout) => mostExposedOf(layout),
         },
         ...CHOICE_COLUMNS.filter(({ key, isAlwaysShown }) => isAlwaysShown || varies(key))
+            .filter(({ key }) => !isSetting(key))
             .map((column) => ({ ...column, value: (layout) => layout[column.key] })),
     ];
 }
