@@ -46,10 +46,13 @@ static double run_ops(Solo *solo, double *blocked_ns)
     return MAX(time_ns - ROUNDING_NS * count, 0);
 }
 
-static void add_exchanges(const Solo *solo, const Comm *comm, SoloTimes *times)
+static void add_up_ops(const Solo *solo, const Comm *comm, SoloTimes *times)
 {
     for (guint i = 0; i < solo->ops->len; i++) {
         const Op *op = &g_array_index(solo->ops, Op, i);
+        times->pairing_ns += op->kind == OP_COMPUTE ? op->paired_ns : 0;
+        if (op->kind == OP_TRANSFER)
+            times->link_ns[op->link] += (double)op->work_ns;
         if (op->kind != OP_TRANSFER || op->stream != GROUP_EP)
             continue;
         double loss = footprint_lone_loss(comm, op->footprint);
@@ -78,10 +81,10 @@ SoloTimes solo_run(Solo *solo, Emitter *emitter, const StepOptions *options, con
     const RowOps ops = {emitter, options, &solo->stage};
     const Span all = {0, row_count};
     row_ops_forward(&ops, all, false);
-    add_exchanges(solo, emitter->comm, &times);
+    add_up_ops(solo, emitter->comm, &times);
     times.forward_ns = run_ops(solo, &times.blocked_ns);
     row_ops_backward(&ops, all, PASS_BACKWARD, false);
-    add_exchanges(solo, emitter->comm, &times);
+    add_up_ops(solo, emitter->comm, &times);
     times.backward_ns = times.whole_backward_ns = run_ops(solo, &times.blocked_ns);
     if (schedules[options->schedule]->splits_backward) {
         row_ops_backward(&ops, all, PASS_INPUT_GRAD, false);

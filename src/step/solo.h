@@ -17,6 +17,8 @@ typedef struct {
     double exchange_ns;
     double exchange_lost_ns;
     double exchange_loss;
+    double pairing_ns;            /* of both, what waiting for the host adds in a pair */
+    double link_ns[ENGINE_LINKS]; /* of both, how long their transfers need each link */
 } SoloTimes;
 
 /* Scratch space, which may serve many calls. */

@@ -21,6 +21,7 @@ typedef struct {
     double all_ns;
     double lost_ns;   /* by compute, if that runs beside all of it */
     double most_loss; /* of compute's speed, at any time */
+    double link_ns[ENGINE_LINKS];
 } Transfer;
 
 typedef struct {
@@ -56,8 +57,10 @@ typedef struct {
     bool is_one_bucket;   /* and so its traffic overlaps none of its own pass */
     /* Of both its passes, where they run in pairs. */
     double paired_ns;
+    double paired_compute_ns;
     double paired_blocked_ns;
     Transfer exchanges;
+    double link_ns[ENGINE_LINKS]; /* that the transfers of both its passes need */
 } Position;
 
 Bounder *bounder_new(void)
@@ -139,6 +142,8 @@ static void add_buckets(Emitter *emitter, Collective collective, double count, T
     if (collective.bytes == 0)
         return;
     Transfer least = {G_MAXDOUBLE, G_MAXDOUBLE};
+    double work_ns = G_MAXDOUBLE;
+    unsigned links = 0;
     for (int side = -1; side <= 1; side++) {
         collective.bytes = operators_whole_bytes(bytes * (1 + side * BUCKET_DOUBT));
         Op op = {0};
@@ -147,13 +152,23 @@ static void add_buckets(Emitter *emitter, Collective collective, double count, T
         least.all_ns = MIN(least.all_ns, op_time_ns(op));
         least.lost_ns = MIN(least.lost_ns, loss * (double)op.work_ns);
         sum->most_loss = MAX(sum->most_loss, loss);
+        work_ns = MIN(work_ns, (double)op.work_ns);
+        links |= 1U << op.link;
     }
+    for (unsigned link = 0; link < ENGINE_LINKS; link++)
+        sum->link_ns[link] += links == 1U << link ? count * work_ns : 0;
     sum->all_ns += count * least.all_ns;
     sum->lost_ns += count * least.lost_ns;
 }
 
-/* The parameter traffic of `chunk` that goes with a kind of pass, on the busier of its two streams.
- */
+static void add_links(double *sum_ns, const double *link_ns, double count)
+{
+    for (unsigned link = 0; link < ENGINE_LINKS; link++)
+        sum_ns[link] += count * link_ns[link];
+}
+
+/* The parameter traffic of `chunk` that goes with a kind of pass, on the busier of its two streams;
+ * its load on the links is that of both. */
 static Transfer flow_of(Bounder *bounder, const JobPlan *plan, const Chunk *chunk, PassKind pass,
                         bool is_whole)
 {
@@ -161,6 +176,7 @@ static Transfer flow_of(Bounder *bounder, const JobPlan *plan, const Chunk *chun
     Emitter *emitter = &bounder->emitter;
     Flow flow = pass == PASS_FORWARD ? FLOW_GATHER : FLOW_REDUCE;
     Transfer most = {0};
+    double link_ns[ENGINE_LINKS] = {0};
     for (WeightSet set = 0; set < WEIGHTS_COUNT; set++) {
         Transfer sum = {0};
         Collective whole = weights_collective(training, &chunk->load.weights[set], set, flow);
@@ -172,7 +188,9 @@ static Transfer flow_of(Bounder *bounder, const JobPlan *plan, const Chunk *chun
             add_buckets(emitter, weights_collective(training, &stretch->weights[set], set, flow),
                         stretch->copies, &sum);
         most = sum.all_ns > most.all_ns ? sum : most;
+        add_links(link_ns, sum.link_ns, 1);
     }
+    memcpy(most.link_ns, link_ns, sizeof link_ns);
     return most;
 }
 
@@ -186,6 +204,9 @@ static void add_sync_of_every_pass(Bounder *bounder, const JobPlan *plan, const 
     Transfer regather = plan->training.recipe.zero == 3 ? gather : (Transfer){0};
     Transfer reduce = training_reduces_every_pass(&plan->training) ? last_reduce : (Transfer){0};
     double *pass_ns = position->pass_ns;
+    add_links(position->link_ns, gather.link_ns, 1);
+    add_links(position->link_ns, regather.link_ns, 1);
+    add_links(position->link_ns, reduce.link_ns, 1);
     if (!step_overlaps(&plan->settings.step, OVERLAP_DP)) {
         pass_ns[PASS_FORWARD] += gather.all_ns;
         pass_ns[PASS_BACKWARD] += regather.all_ns + reduce.all_ns;
@@ -228,8 +249,10 @@ static void add_sync(Bounder *bounder, const JobPlan *plan, const Chunk *chunks,
 
 static void add_paired(Position *position, const BlockTimes *times, double copies)
 {
-    position->paired_ns += copies * (times->paired.forward_ns + times->paired.backward_ns);
-    position->paired_blocked_ns += copies * times->paired.blocked_ns;
+    const SoloTimes *paired = &times->paired;
+    position->paired_ns += copies * (paired->forward_ns + paired->backward_ns + paired->pairing_ns);
+    position->paired_compute_ns += copies * (paired->compute_ns + paired->pairing_ns);
+    position->paired_blocked_ns += copies * paired->blocked_ns;
     position->exchanges.all_ns += copies * times->alone.exchange_ns;
     position->exchanges.lost_ns += copies * times->alone.exchange_lost_ns;
     position->exchanges.most_loss = MAX(position->exchanges.most_loss, times->alone.exchange_loss);
@@ -253,6 +276,7 @@ static Position *positions_of(Bounder *bounder, const JobPlan *plan, const Chunk
                 add_paired(position, both, stretch->copies);
             position->pass_ns[PASS_FORWARD] += stretch->copies * times->forward_ns;
             position->pass_ns[PASS_BACKWARD] += stretch->copies * times->backward_ns;
+            add_links(position->link_ns, times->link_ns, stretch->copies);
             position->compute_ns += stretch->copies * times->compute_ns;
             position->blocked_ns += stretch->copies * times->blocked_ns;
             position->last_block_ns = MAX(position->last_block_ns, times->backward_ns);
@@ -302,14 +326,26 @@ static double stage_with_traffic_ns(const JobPlan *plan, const Position *positio
     return training->micro_batches * MAX(traffic_ns, own_ns - ROUNDED_SHARE * traffic_ns);
 }
 
+/* Transfers that share a link take no less than they would in turn. */
+static double busiest_link_ns(const JobPlan *plan, const Position *positions, uint32_t stage)
+{
+    const Training *training = &plan->training;
+    double link_ns[ENGINE_LINKS] = {0};
+    for (uint32_t i = stage; i < training_positions(training); i += training->layout.pp)
+        add_links(link_ns, positions[i].link_ns, training->micro_batches);
+    double most_ns = 0;
+    for (unsigned link = 0; link < ENGINE_LINKS; link++)
+        most_ns = MAX(most_ns, link_ns[link]);
+    return (1 - ROUNDED_SHARE) * most_ns;
+}
+
 /* The forward passes before the first pair run alone, and so do as many backward passes of the same
  * chunks after the last. In between, exchanges either slow compute, or pass while it waits. */
 static double stage_in_pairs_ns(const JobPlan *plan, const Position *positions, uint32_t stage)
 {
     const Training *training = &plan->training;
     const StepOptions *step = &plan->settings.step;
-    uint32_t alone[LIMIT_CHUNKS];
-    memset(alone, 0, training->chunks * sizeof *alone);
+    g_autofree uint32_t *alone = g_new0(uint32_t, training->chunks);
     PassCounts taken = {0};
     for (Pass pass; schedules[step->schedule]->next_pass(&step->pipeline, stage, &taken, &pass) &&
                     pass.kind == PASS_FORWARD && !pass.joins_next;
@@ -325,11 +361,15 @@ static double stage_in_pairs_ns(const JobPlan *plan, const Position *positions, 
         double pairs = training->micro_batches - alone[chunk];
         alone_ns += alone[chunk] * (own->pass_ns[PASS_FORWARD] + own->pass_ns[PASS_BACKWARD]);
         paired_ns += pairs * own->paired_ns;
-        slowed_ns += pairs * (own->compute_ns + own->exchanges.lost_ns);
+        slowed_ns += pairs * (own->paired_compute_ns + own->exchanges.lost_ns);
         blocked_ns += pairs * own->paired_blocked_ns;
         exchanges.all_ns += pairs * own->exchanges.all_ns;
         exchanges.most_loss = MAX(exchanges.most_loss, own->exchanges.most_loss);
     }
+    /* A bucket that leaves needs the weight gradients that were put off, which may then hide a
+     * collective of TP. */
+    if (training_reduces_every_pass(training))
+        paired_ns = blocked_ns = 0;
     slowed_ns += (1 - exchanges.most_loss) * blocked_ns - ROUNDED_SHARE * exchanges.all_ns;
     return alone_ns + MAX(MAX(paired_ns, slowed_ns), exchanges.all_ns);
 }
@@ -366,7 +406,9 @@ int64_t bound_by_stages(Bounder *bounder, const JobPlan *plan)
     /* From the start to a stage, and from there to the end. */
     double way_ns =
         sync_excess_ns(positions, PASS_FORWARD) + sync_excess_ns(positions, PASS_BACKWARD);
-    double most_ns = pairs ? 0 : stage_with_traffic_ns(plan, positions, 0);
+    double most_ns = busiest_link_ns(plan, positions, 0);
+    if (!pairs)
+        most_ns = MAX(most_ns, stage_with_traffic_ns(plan, positions, 0));
     for (uint32_t stage = 0; stage < training->layout.pp; stage++) {
         double work_ns = 0;
         for (uint32_t i = stage; i < training_positions(training); i += training->layout.pp)

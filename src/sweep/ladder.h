@@ -17,11 +17,10 @@ typedef enum {
 
 typedef struct Ladder Ladder;
 
-/* A probe is only asked about, and is no candidate. It calls ladder_learn() with any plan that it
- * settles. */
+/* Judges one rung, and gives ladder_learn() its plan. A probe does not become a candidate. */
 typedef RungVerdict RungFunc(void *context, const Choice *choice, bool is_probe);
 
-/* All after `context` starts zeroed. It serves layouts that have the same groups of ranks. */
+/* All after `context` starts zeroed. It serves the layouts of one family. */
 struct Ladder {
     const LayoutLists *lists;
     RungFunc *try_rung;

@@ -137,7 +137,7 @@ static void add_experts(GString *out, const JobPlan *plan)
 {
 #define FLEX(name)                                                                                 \
     "moe-token-dispatcher-type flex --moe-flex-dispatcher-backend " name " --moe-router-dtype "    \
-                                                                         "fp32"
+    "fp32"
     static const char *const dispatchers[] = {[EP_ALLTOALL] = "moe-token-dispatcher-type alltoall",
                                               [EP_DEEPEP] = FLEX("deepep"),
                                               [EP_ALLGATHER] =

@@ -31,8 +31,8 @@ static const char *const controls[][4] = {
      "loss-chunks=4 stack=transformers"},
 };
 
-/* `models` stand in for the first row of the choices. */
-static void expect_true_bounds(const char *const models[4], bool has_controls,
+/* `models` stand in for the first row of the choices, and `fixed` overrides any. */
+static void expect_true_bounds(const char *const models[4], const char *fixed, bool has_controls,
                                uint64_t usual_rounds)
 {
     const char *rounds_text = g_getenv("STEPSIM_ROUNDS");
@@ -47,6 +47,7 @@ static void expect_true_bounds(const char *const models[4], bool has_controls,
                                    (i == 0 ? models : choices[i])[g_rand_int_range(random, 0, 4)]);
         for (size_t i = 0; has_controls && i < G_N_ELEMENTS(controls); i++)
             g_string_append_printf(flags, " %s", controls[i][g_rand_int_range(random, 0, 4)]);
+        g_string_append(flags, fixed);
         g_autoptr(Simulation) simulation = simulate(NULL, flags->str);
         if (simulation->error)
             continue;
@@ -70,12 +71,12 @@ static void expect_true_bounds(const char *const models[4], bool has_controls,
 
 Test(bound, never_exceeds_the_simulated_step)
 {
-    expect_true_bounds(choices[0], false, 900);
+    expect_true_bounds(choices[0], "", false, 900);
 }
 
 Test(bound, holds_under_the_memory_controls)
 {
-    expect_true_bounds(choices[0], true, 900);
+    expect_true_bounds(choices[0], "", true, 900);
 }
 
 Test(bound, holds_for_unlike_layers)
@@ -83,7 +84,7 @@ Test(bound, holds_for_unlike_layers)
     expect_true_bounds((const char *const[]){"model=nemotron3-nano-30b-a3b ep=2",
                                              "model=gemma3-27b", "model=qwen3.5-27b",
                                              "model=kimi-linear-48b-a3b ep=4"},
-                       false, 300);
+                       "", false, 300);
 }
 
 Test(bound, holds_with_multi_token_layers_and_towers)
@@ -93,5 +94,12 @@ Test(bound, holds_with_multi_token_layers_and_towers)
                               "model=deepseek-v3.2 ep=4 mtp-layers=1",
                               "model=gemma3-27b image-tokens=512",
                               "model=qwen3.5-27b image-tokens=256 freeze-vision=yes mtp-layers=1"},
-        false, 300);
+        "", false, 300);
+}
+
+Test(bound, holds_for_paired_passes)
+{
+    expect_true_bounds((const char *const[]){"model=mixtral-8x7b ep=2", "model=mixtral-8x7b ep=8",
+                                             "model=qwen3-30b-a3b ep=4", "model=deepseek-v3 ep=16"},
+                       " overlap=all schedule=interleaved", false, 300);
 }
