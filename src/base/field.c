@@ -119,30 +119,33 @@ static bool parse_choice(const Assignment *given, const char *word, int *choice,
     int found = names_find(given->field->choices, word);
     if (found < 0) {
         g_autofree char *hint = names_hint(given->field->choices, word);
-        return fail_at(
-            error, given->place, "%s: unknown value '%s'; %s%s", given->shown_as, word, hint,
-            given->field->type == FIELD_CHOICES ? " in a list, or else all or none" : "");
+        return fail_at(error, given->place, "%s: unknown value '%s'; %s%s", given->shown_as, word,
+                       hint,
+                       given->field->type != FIELD_CHOICE ? " in a list, or else all or none" : "");
     }
     *choice = found;
     return true;
 }
 
-static bool parse_choices(const Assignment *given, int *mask, GError **error)
+static bool parse_choices(const Assignment *given, void *mask, GError **error)
 {
-    int chosen = 0;
+    uint64_t chosen = 0;
     if (names_match(given->text, "all")) {
         for (int i = 0; given->field->choices[i]; i++)
-            chosen |= 1 << i;
+            chosen |= UINT64_C(1) << i;
     } else if (!names_match(given->text, "none")) {
         g_auto(GStrv) words = g_strsplit_set(given->text, ",+", -1);
         for (size_t i = 0; i == 0 || words[i]; i++) {
             int choice = 0;
             if (!parse_choice(given, words[i] ? words[i] : "", &choice, error))
                 return false;
-            chosen |= 1 << choice;
+            chosen |= UINT64_C(1) << choice;
         }
     }
-    *mask = chosen;
+    if (given->field->type == FIELD_TRAITS)
+        *(uint64_t *)mask = chosen;
+    else
+        *(int *)mask = (int)chosen;
     return true;
 }
 
@@ -173,6 +176,7 @@ bool field_parse(const Field *field, void *target, const char *text, const char 
     case FIELD_CHOICE:
         return parse_choice(&given, text, value, error);
     case FIELD_CHOICES:
+    case FIELD_TRAITS:
         return parse_choices(&given, value, error);
     case FIELD_LABEL:
         return parse_label(&given, value, error);
@@ -224,6 +228,9 @@ static void unset(const Field *field, void *value)
     case FIELD_CHOICES:
         *(int *)value = CHOICE_UNSET;
         break;
+    case FIELD_TRAITS:
+        *(uint64_t *)value = 0;
+        break;
     case FIELD_LABEL:
         *(char *)value = '\0';
         break;
@@ -261,10 +268,10 @@ void fields_clear(const Field *fields, void *target)
 void fields_copy(const Field *fields, const void *from, void *to)
 {
     static const size_t plain_bytes[] = {
-        [FIELD_COUNT] = sizeof(uint32_t), [FIELD_REAL] = sizeof(double),
-        [FIELD_BYTES] = sizeof(uint64_t), [FIELD_SWITCH] = sizeof(bool),
-        [FIELD_CHOICE] = sizeof(int),     [FIELD_CHOICES] = sizeof(int),
-        [FIELD_LABEL] = LABEL_BYTES};
+        [FIELD_COUNT] = sizeof(uint32_t),  [FIELD_REAL] = sizeof(double),
+        [FIELD_BYTES] = sizeof(uint64_t),  [FIELD_SWITCH] = sizeof(bool),
+        [FIELD_CHOICE] = sizeof(int),      [FIELD_CHOICES] = sizeof(int),
+        [FIELD_TRAITS] = sizeof(uint64_t), [FIELD_LABEL] = LABEL_BYTES};
     fields_clear(fields, to);
     for (const Field *field = fields; field->name; field++) {
         const void *value = field_value(field, from);
@@ -294,11 +301,11 @@ void fields_add_names(const Field *fields, GPtrArray *names)
         g_ptr_array_add(names, g_strdup(field->name));
 }
 
-char *field_format_choices(const char *const *choices, int mask)
+char *field_format_choices(const char *const *choices, uint64_t mask)
 {
     GString *text = g_string_new(mask == 0 ? "none" : NULL);
     for (int i = 0; choices[i]; i++)
-        if (mask & 1 << i)
+        if (mask >> i & 1)
             g_string_append_printf(text, "%s%s", text->len > 0 ? "," : "", choices[i]);
     return g_string_free(text, FALSE);
 }
@@ -330,6 +337,7 @@ static bool is_unset(const Field *field, const void *value)
     case FIELD_TEXTS:
         return *(GPtrArray *const *)value == NULL;
     case FIELD_SWITCH:
+    case FIELD_TRAITS:
         break;
     }
     return false;
@@ -356,7 +364,9 @@ char *field_format(const Field *field, const void *target)
     case FIELD_CHOICE:
         return g_strdup(field->choices[*(const int *)value]);
     case FIELD_CHOICES:
-        return field_format_choices(field->choices, *(const int *)value);
+        return field_format_choices(field->choices, *(const unsigned *)value);
+    case FIELD_TRAITS:
+        return field_format_choices(field->choices, *(const uint64_t *)value);
     case FIELD_LABEL:
         return g_strdup(value);
     case FIELD_TEXT:

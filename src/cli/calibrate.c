@@ -152,7 +152,7 @@ static bool fit_runs(Calibration *calibration, GPtrArray *runs, Progress *progre
 {
     const Cluster *cluster = cluster_to_write(calibration, runs);
     keep_runs_of(cluster, runs, calibration->invocation->notes);
-    g_autoptr(RunFit) fit = run_fit_new(runs, false);
+    g_autoptr(RunFit) fit = run_fit_new(runs, &run_fit_of_site);
     const Cluster start = *cluster;
     FitOutcome outcome = {"run"};
     RunSummary before;

@@ -131,6 +131,8 @@ static const Field gpu_fields[] = {
     {"fp8_share", FIELD_REAL, AT(gpu.fp8_share), 0.01, 2, "0.95",
      "gemm_efficiency in fp8, as a share of that in bf16"},
     {"fp4_share", FIELD_REAL, AT(gpu.fp4_share), 0.01, 2, "0.7", "the same in fp4"},
+    {"sustained_fp4", FIELD_REAL, AT(gpu.sustained_fp4), 0.01, 3, "1",
+     "speed of fp4 products in training, beside the inference kernels that were timed"},
     {"gemm_depth", FIELD_REAL, AT(gpu.gemm_depth), 0, 1e5, "128",
      "what a tile's start and end cost, as more depth"},
     {"wave_share", FIELD_REAL, AT(gpu.wave_share), 0, 1, "0.5",
@@ -160,12 +162,14 @@ static const Field gpu_fields[] = {
      "the same for Mamba-2"},
     {"scan_chunk_us", FIELD_REAL, AT(gpu.scan_chunk_us), 0, 1e4, "1",
      "time for a scan's state to pass a chunk of 64 tokens"},
-    {"deepep_GBps", FIELD_REAL, AT(gpu.deepep_GBps), 0.1, 1e6, "440",
+    {"sink_keys", FIELD_REAL, AT(gpu.sink_keys), 0, 1e6, "1000",
+     "what flash attention loses on a query with a learned sink, in keys"},
+    {"deepep_GBps", FIELD_REAL, AT(gpu.deepep_GBps), 0.1, 1e6, "280",
      "the most that DeepEP's 20 SMs move over NVLink", .plausible = {20, 5000}},
-    {"hybridep_GBps", FIELD_REAL, AT(gpu.hybridep_GBps), 0.1, 1e6, "500", "the same for HybridEP",
+    {"hybridep_GBps", FIELD_REAL, AT(gpu.hybridep_GBps), 0.1, 1e6, "470", "the same for HybridEP",
      .plausible = {20, 5000}},
-    {"router_spread", FIELD_REAL, AT(gpu.router_spread), 0, 10, "0.3",
-     "--expert-imbalance typical: standard deviation of an expert's load, over the mean"},
+    {"router_spread", FIELD_REAL, AT(gpu.router_spread), 0, 10, "0.15",
+     "--expert-imbalance typical: standard deviation of a rank's load, over the mean"},
     {"speed_spread", FIELD_REAL, AT(gpu.speed_spread), 0, 1, "0.02",
      "standard deviation of speed between ranks; the slowest sets the pace"},
 
@@ -209,7 +213,7 @@ static const Field fabric_fields[] = {
 #define KEY(name, id, member, max, help) \
     {name "." #member, FIELD_REAL, offsetof(Cluster, stacks[id].member), 0, max, NULL, help}
 #define KEYS(name, id) \
-    {name ".traits", FIELD_CHOICES, offsetof(Cluster, stacks[id].traits), \
+    {name ".traits", FIELD_TRAITS, offsetof(Cluster, stacks[id].traits), \
      .help = "what it does where other stacks do otherwise", .choices = trait_names}, \
     KEY(name, id, launch_us, 1e4, "host time for each operator"), \
     KEY(name, id, step_overhead_ms, 1e6, "host time for each step"), \

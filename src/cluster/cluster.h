@@ -60,6 +60,7 @@ typedef struct {
     double gemm_efficiency;
     double fp8_share;
     double fp4_share;
+    double sustained_fp4;
     double gemm_depth;
     double wave_share;
     double misaligned_share;
@@ -70,6 +71,7 @@ typedef struct {
     double attention_tail;
     double attention_backward_share;
     double softmax_share;
+    double sink_keys;
     double scan_share[SCAN_COUNT];
     double scan_chunk_us;
     double deepep_GBps;

@@ -20,10 +20,12 @@ extern const char *const stack_names[STACK_COUNT + 1];
     ROW(TRAIT_UNFUSED_GATE, "unfused-gate")                                                        \
     ROW(TRAIT_PADS_VOCAB, "pads-vocab")                                                            \
     ROW(TRAIT_CHUNK_BUCKETS, "chunk-buckets")                                                      \
+    ROW(TRAIT_GROWING_BUCKETS, "growing-buckets")                                                  \
     ROW(TRAIT_SCATTERED_SENDS, "scattered-sends")                                                  \
     ROW(TRAIT_16_BIT_GRADIENTS, "16-bit-gradients")                                                \
     ROW(TRAIT_16_BIT_SHARDED_GRADIENTS, "16-bit-sharded-gradients")                                \
     ROW(TRAIT_16_BIT_SHARDED_REDUCE, "16-bit-sharded-reduce")                                      \
+    ROW(TRAIT_ALL_REDUCES_SHARDS, "all-reduces-shards")                                            \
     ROW(TRAIT_LAZY_GRADIENTS, "lazy-gradients")                                                    \
     ROW(TRAIT_ZERO_2_GATHERS, "zero-2-gathers")                                                    \
     ROW(TRAIT_REPLICAS_EVERY_PASS, "replicas-every-pass")                                          \
@@ -37,14 +39,17 @@ extern const char *const stack_names[STACK_COUNT + 1];
     ROW(TRAIT_MODULAR_LAYERS, "modular-layers")                                                    \
     ROW(TRAIT_CHUNKED_LOSS, "chunked-loss")                                                        \
     ROW(TRAIT_DATA_PARALLEL_ONLY, "data-parallel-only")                                            \
+    ROW(TRAIT_BALANCES_IN_TURN, "balances-in-turn")                                                \
+    ROW(TRAIT_UNFUSED_EXPERT_BIAS, "unfused-expert-bias")                                          \
     ROW(TRAIT_MEGATRON_FLAGS, "megatron-flags")
 
 #define TRAIT_ID(id, name) id,
 typedef enum { STACK_TRAITS(TRAIT_ID) TRAIT_COUNT } StackTrait;
+G_STATIC_ASSERT(TRAIT_COUNT < 64);
 extern const char *const trait_names[TRAIT_COUNT + 1];
 
 typedef struct {
-    int traits; /* a bit for each StackTrait */
+    uint64_t traits; /* a bit for each StackTrait */
     double launch_us;
     double step_overhead_ms;
     double memory_passes;
@@ -64,5 +69,5 @@ typedef struct {
 
 static inline bool stack_has(const Stack *stack, StackTrait trait)
 {
-    return stack->traits & 1 << trait;
+    return stack->traits >> trait & 1;
 }

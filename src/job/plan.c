@@ -44,13 +44,12 @@ static void balance_stages(JobPlan *plan, BlockCache *shared, Notes *notes)
               split);
 }
 
-/* A rank's load is the sum of its experts', and the busiest of n lies about this many deviations
- * out. */
+/* The busiest of n ranks lies about this many deviations out. Many experts on a rank do not even
+ * its load out: measured runs with 16 lose more than those with one. */
 static double typical_expert_load(const Training *training, const Cluster *cluster)
 {
     double ranks = training->layout.ep;
-    double own_experts = MAX(training->shape.experts / ranks, 1);
-    return MIN(1 + cluster->gpu.router_spread * sqrt(2 * log(ranks) / own_experts), ranks);
+    return MIN(1 + cluster->gpu.router_spread * sqrt(2 * log(ranks)), ranks);
 }
 
 static bool settle_model(JobPlan *plan, BlockCache *blocks, Notes *notes, GError **error)

@@ -9,13 +9,16 @@
 
 /* The host runs ahead of the GPU, so it shows only where it is about as slow, or slower. */
 #define HOST_OVERLAP 4.0
+/* The host waits for the router's token counts, and so loses its lead. The GPU then idles until
+ * the dispatch, the sort and the first experts are launched. */
+#define CALLS_AFTER_COUNTS 4.0
 
 /* The part of a row's forward work that runs again. */
 typedef struct {
     const char *name;
     Work work;
     double spared_ns;
-    unsigned host_calls;
+    double host_calls;
     bool is_any;
 } Replayed;
 
@@ -26,8 +29,9 @@ typedef struct {
     Kernels kernels;
     Replay replay;
     double pace; /* of the slowest rank, beside a typical one */
-    unsigned forward_calls;
-    unsigned backward_calls;
+    double forward_calls;
+    double backward_calls;
+    bool waits_for_counts;
     bool last_matrix_trains;
     Replayed replayed[BLOCK_ROWS];
 } RowMaker;
@@ -47,7 +51,7 @@ static void add_time(Work *work, double time_ns)
 }
 
 /* The host launches nothing that a CUDA graph has captured. */
-static unsigned host_calls_of(const RowMaker *maker, const Operator *op, unsigned calls)
+static double host_calls_of(const RowMaker *maker, const Operator *op, double calls)
 {
     CudaGraphs graphs = (CudaGraphs)maker->training->recipe.cuda_graphs;
     return graphs == GRAPHS_FULL || (graphs == GRAPHS_PARTIAL && !op->scope.is_routed) ? 0 : calls;
@@ -61,7 +65,10 @@ static void add_collective(RowMaker *maker, const Operator *op, uint32_t row)
                        !maker->last_matrix_trains;
     if (is_needless || (phase != PHASE_FORWARD && op->scope.is_forward_only))
         return;
-    unsigned calls = host_calls_of(maker, op, 1);
+    double calls = host_calls_of(maker, op, 1);
+    /* Ranks arrive apart because their hosts do. */
+    if (calls <= 0)
+        maker->block->rows[row].delay_ns = 0;
     Work *work = &maker->block->rows[row].work[phase];
     int64_t compute_ns = work->compute_ns;
     *work = op->collective.work;
@@ -83,6 +90,7 @@ static void add_kernels(RowMaker *maker, const Operator *op, uint32_t row)
 {
     if (op->kind == OPERATOR_MATRIX)
         maker->last_matrix_trains = operator_trainable_weights(op) > 0;
+    maker->waits_for_counts |= op->scope.is_routed && host_calls_of(maker, op, 1) > 0;
     Launches launches;
     operator_launches(op, maker->training, &maker->kernels, &launches);
     double share = replay_share(maker->replay, op);
@@ -113,7 +121,9 @@ static void add_replay(RowMaker *maker)
         if (!replayed->is_any)
             continue;
         add_time(&replayed->work, -replayed->spared_ns);
-        add_row(maker, replayed->name)->work[PHASE_INPUT_GRAD] = replayed->work;
+        Row *row = add_row(maker, replayed->name);
+        row->work[PHASE_INPUT_GRAD] = replayed->work;
+        row->delay_ns = maker->block->rows[i].delay_ns;
         maker->backward_calls += replayed->host_calls;
     }
 }
@@ -168,6 +178,8 @@ static void add_launch_wait(RowMaker *maker)
         wait_for_host_ns(paired.forward_ns, forward_ns) - work[PHASE_FORWARD].compute_ns;
     row->when_paired_ns[PHASE_INPUT_GRAD] =
         wait_for_host_ns(paired.whole_backward_ns, backward_ns) - work[PHASE_INPUT_GRAD].compute_ns;
+    if (maker->waits_for_counts)
+        add_time(&work[PHASE_FORWARD], CALLS_AFTER_COUNTS * launch_ns);
     block->time_ns += (double)(work[PHASE_FORWARD].compute_ns + work[PHASE_INPUT_GRAD].compute_ns);
 }
 

@@ -52,7 +52,7 @@ static double flops_per_ns(const Gpu *gpu, double efficiency)
 static double speedup_of(const Gpu *gpu, Operands operands)
 {
     if (operands == OPERANDS_FP4)
-        return gpu->fp4_tflops * gpu->fp4_share / gpu->bf16_tflops;
+        return gpu->fp4_tflops * gpu->fp4_share * gpu->sustained_fp4 / gpu->bf16_tflops;
     return operands == OPERANDS_FP8 ? gpu->fp8_tflops * gpu->fp8_share / gpu->bf16_tflops : 1;
 }
 
@@ -130,6 +130,8 @@ double kernels_flash_ns(const Kernels *kernels, AttentionShape shape, bool is_ba
     /* A window cuts through the tiles at its far end too. */
     double keys = CLAMP(shape.context / 2, shape.keys, shape.keys + TILE);
     double launches = MIN(shape.context / shape.piece, ceil(2 * keys / shape.piece));
+    /* A sink is one more score of a query, so whatever it costs does not grow with the keys. */
+    keys += shape.has_sinks ? gpu->sink_keys : 0;
     /* A block of queries starts and ends once a launch, which takes as long in either pass. */
     double block_cost =
         keys * score_cost(kernels, shape, is_backward) +

@@ -37,6 +37,7 @@ typedef struct {
     double qk_dim;
     double v_dim;
     bool is_fp8;
+    bool has_sinks;
 } AttentionShape;
 
 double kernels_flash_ns(const Kernels *kernels, AttentionShape shape, bool is_backward);

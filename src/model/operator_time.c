@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* The library loops over the experts itself, at a part of the cost of a call from Python. */
+#define EXPERT_LAUNCH_CALLS 0.2
+
 typedef struct {
     const Operator *op;
     const Training *training;
@@ -19,7 +22,7 @@ static void add(const Timer *timer, Launch launch)
         timer->launches->list[timer->launches->count++] = launch;
 }
 
-static void add_traffic(const Timer *timer, Phase phase, double bytes, unsigned host_calls)
+static void add_traffic(const Timer *timer, Phase phase, double bytes, double host_calls)
 {
     add(timer, (Launch){phase, kernels_memory_ns(timer->kernels, bytes), host_calls});
 }
@@ -29,13 +32,18 @@ static double in_whole_loads(double width)
     return ceil(width / 8) * 8;
 }
 
+static bool has_kernel_each(const Timer *timer)
+{
+    return timer->op->scope.set == WEIGHTS_EXPERT && !timer->training->recipe.fused_experts;
+}
+
 /* One pass of a matrix, or of each expert's: m x k times k x n. */
 static void add_product(const Timer *timer, Phase phase, Product product)
 {
-    product.is_kernel_each =
-        timer->op->scope.set == WEIGHTS_EXPERT && !timer->training->recipe.fused_experts;
+    product.is_kernel_each = has_kernel_each(timer);
+    double further_calls = product.is_kernel_each ? EXPERT_LAUNCH_CALLS * (product.count - 1) : 0;
     add(timer, (Launch){phase, timer->pieces * kernels_product_ns(timer->kernels, product),
-                        (unsigned)timer->pieces, true});
+                        timer->pieces + further_calls, true});
 }
 
 /* Transformer Engine adds to the fp32 gradient inside the product. The others write the product,
@@ -52,14 +60,29 @@ static void add_weight_gradient(const Timer *timer, const Matrix *matrix, Operan
                     timer->pieces * matrix_weights(matrix) * (VALUE_BYTES + sum_bytes), 1);
 }
 
+/* Beside plain fp8's. mxfp8 makes a copy along each side, and lays its scales out anew; nvfp4 also
+ * reads the tensor once more, to rotate it and find its largest value. */
+static double cast_passes(const Recipe *recipe)
+{
+    return recipe->precision == PRECISION_NVFP4   ? 2
+           : recipe->precision == PRECISION_MXFP8 ? 1.5
+                                                  : 1;
+}
+
 static void add_casts(const Timer *timer, const Matrix *matrix)
 {
-    double bytes = timer->kernels->stack->fp8_cast_bytes * matrix->count;
+    double bytes = timer->kernels->stack->fp8_cast_bytes * cast_passes(&timer->training->recipe) *
+                   matrix->count;
+    /* One of the two matrices of fused experts gets its input cast by the other's kernel. */
+    if (timer->op->scope.set == WEIGHTS_EXPERT && !has_kernel_each(timer))
+        bytes /= 2;
+    /* Each expert's tokens are cut out, and then cast. */
+    double calls = has_kernel_each(timer) ? 2 * matrix->count : 1;
     double weights = training_has(timer->training, TRAIT_KEEPS_CAST_WEIGHTS)
                          ? 0
                          : matrix->inputs * matrix->outputs;
-    add_traffic(timer, PHASE_FORWARD, bytes * (matrix->tokens * matrix->inputs + weights), 0);
-    add_traffic(timer, PHASE_INPUT_GRAD, bytes * matrix->tokens * matrix->outputs, 0);
+    add_traffic(timer, PHASE_FORWARD, bytes * (matrix->tokens * matrix->inputs + weights), calls);
+    add_traffic(timer, PHASE_INPUT_GRAD, bytes * matrix->tokens * matrix->outputs, calls);
 }
 
 /* Two thin products going forward and four going backward, and the sums with the matrix's own. */
@@ -87,11 +110,11 @@ static void add_adapters(const Timer *timer, const Matrix *matrix)
     add(timer, (Launch){PHASE_FORWARD,
                         narrowing_ns[0] + widening_ns[1] +
                             kernels_memory_ns(kernels, sum_bytes * widths[1]),
-                        FORWARD_CALLS * (unsigned)matrix->adapters});
+                        FORWARD_CALLS * matrix->adapters});
     add(timer, (Launch){PHASE_INPUT_GRAD,
                         narrowing_ns[1] + widening_ns[0] + gradient_ns +
                             kernels_memory_ns(kernels, sum_bytes * widths[0]),
-                        BACKWARD_CALLS * (unsigned)matrix->adapters});
+                        BACKWARD_CALLS * matrix->adapters});
 }
 
 static void add_matrix(const Timer *timer, Matrix matrix)
@@ -120,8 +143,7 @@ static void add_matrix(const Timer *timer, Matrix matrix)
     for (Phase phase = 0; recipe->base_weights == BASE_NF4 && matrix_is_of_layer(&matrix) &&
                           phase < PHASE_WEIGHT_GRAD;
          phase++)
-        add_traffic(timer, phase, unpacking_bytes * matrix_weights(&matrix),
-                    (unsigned)matrix.parts);
+        add_traffic(timer, phase, unpacking_bytes * matrix_weights(&matrix), matrix.parts);
     if (matrix.adapters > 0)
         add_adapters(timer, &matrix);
 }

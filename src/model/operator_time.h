@@ -8,7 +8,7 @@ enum { MOST_LAUNCHES = 12 };
 typedef struct {
     Phase phase;
     double time_ns;
-    unsigned host_calls; /* 0 for a kernel that the host launches as part of another call */
+    double host_calls; /* 0 for a kernel that the host launches as part of another call */
     bool is_product;
 } Launch;
 

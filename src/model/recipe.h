@@ -97,7 +97,7 @@ typedef struct {
     char *layer_split;
     uint32_t layers_per_chunk;
     /* No flag sets these. They are known once the job is settled. */
-    int traits; /* of its stack, a bit for each StackTrait */
+    uint64_t traits; /* of its stack, a bit for each StackTrait */
     Documents documents;
 } Recipe;
 
@@ -111,7 +111,7 @@ static inline bool recipe_is_narrow(const Recipe *recipe)
 
 static inline bool recipe_has(const Recipe *recipe, StackTrait trait)
 {
-    return recipe->traits & 1 << trait;
+    return recipe->traits >> trait & 1;
 }
 
 static inline bool recipe_offloads(const Recipe *recipe, Offload what)

@@ -1,5 +1,7 @@
 #include "model/to_workload.h"
 
+#include <math.h>
+
 #include "model/update.h"
 
 typedef struct {
@@ -72,6 +74,17 @@ bool model_chunk_is_one_bucket(const Training *training, uint32_t position)
     return training_has(training, TRAIT_CHUNK_BUCKETS) && training->recipe.zero < 2 && position > 0;
 }
 
+uint32_t model_bucket_blocks(const Training *training, const Stretch *stretch)
+{
+    /* Megatron's rule, which keeps each rank's part of a ring large enough for its latency. */
+    double least_weights = MAX(40e6, 1e6 * layout_group_ranks(&training->layout, GROUP_DP));
+    double weights = weights_of_both(stretch->weights).trainable;
+    if (!training_has(training, TRAIT_GROWING_BUCKETS) || training->recipe.zero >= 2 ||
+        weights <= 0)
+        return 1;
+    return (uint32_t)MIN(ceil(least_weights / weights), MAX(stretch->copies, 1));
+}
+
 static void add_chunk(const StageBuilder *builder, const Chunk *chunk, uint32_t position)
 {
     const Training *training = builder->training;
@@ -80,8 +93,10 @@ static void add_chunk(const StageBuilder *builder, const Chunk *chunk, uint32_t 
     uint32_t first = rows->len;
     for (const Stretch *stretch = chunk->first; stretch < chunk->end; stretch++) {
         const Block *block = stretch->block;
-        for (uint32_t copy = 0; copy < stretch->copies; copy++) {
-            uint32_t start = is_one_bucket ? first : rows->len;
+        uint32_t bucket_blocks = model_bucket_blocks(training, stretch);
+        for (uint32_t copy = 0, start = first; copy < stretch->copies; copy++) {
+            if (!is_one_bucket && copy % bucket_blocks == 0)
+                start = rows->len;
             for (uint32_t i = 0; i < block->row_count; i++)
                 add_row(builder, block->rows[i]);
             for (WeightSet set = 0; set < WEIGHTS_COUNT; set++)

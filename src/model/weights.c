@@ -111,8 +111,9 @@ double weights_flow_bytes(const Training *training, const Weights *weights, Flow
 Collective weights_collective(const Training *training, const Weights *weights, WeightSet set,
                               Flow flow)
 {
-    CollectiveKind reduction =
-        training->recipe.zero > 0 ? COLLECTIVE_REDUCE_SCATTER : COLLECTIVE_ALL_REDUCE;
+    bool scatters =
+        training->recipe.zero > (training_has(training, TRAIT_ALL_REDUCES_SHARDS) ? 2 : 0);
+    CollectiveKind reduction = scatters ? COLLECTIVE_REDUCE_SCATTER : COLLECTIVE_ALL_REDUCE;
     return (Collective){flow == FLOW_GATHER ? COLLECTIVE_ALL_GATHER : reduction,
                         set == WEIGHTS_DENSE ? GROUP_DP : GROUP_DP_EP,
                         operators_whole_bytes(weights_flow_bytes(training, weights, flow))};

@@ -184,9 +184,16 @@ static Transfer flow_of(Bounder *bounder, const JobPlan *plan, const Chunk *chun
             add_buckets(emitter, whole, 1, &sum);
         if (is_whole && flow == FLOW_REDUCE)
             add_buckets(emitter, weights_among_replicas(training, whole, set), 1, &sum);
-        for (const Stretch *stretch = chunk->first; !is_whole && stretch < chunk->end; stretch++)
-            add_buckets(emitter, weights_collective(training, &stretch->weights[set], set, flow),
-                        stretch->copies, &sum);
+        for (const Stretch *stretch = chunk->first; !is_whole && stretch < chunk->end; stretch++) {
+            Collective full = weights_collective(training, &stretch->weights[set], set, flow);
+            Collective rest = full;
+            uint32_t blocks = model_bucket_blocks(training, stretch);
+            uint32_t full_buckets = stretch->copies / blocks;
+            full.bytes *= blocks;
+            rest.bytes *= stretch->copies % blocks;
+            add_buckets(emitter, full, full_buckets, &sum);
+            add_buckets(emitter, rest, 1, &sum);
+        }
         most = sum.all_ns > most.all_ns ? sum : most;
         add_links(link_ns, sum.link_ns, 1);
     }

@@ -155,6 +155,7 @@ static uint32_t site_of(Timings *timings, const char *gpu, bool is_slow_node, co
     ini_set(overrides, "name", name, 0);
     ini_set(overrides, "gpu", gpu, 0);
     ini_set(overrides, "sustained_clock", "1", 0);
+    ini_set(overrides, "sustained_fp4", "1", 0);
     if (is_slow_node)
         ini_set(overrides, "kernel_family", SLOW_NODE, 0);
     GError *error = NULL;

@@ -3,7 +3,6 @@
 #include "cluster/fitted_constants.h"
 #include "measure/compare/run_summary.h"
 #include "measure/data/run_columns.h"
-#include "measure/fit/run_fit.h"
 #include "study.h"
 
 const char *const run_table_paths[TABLE_COUNT] = {
@@ -63,7 +62,7 @@ PublishedRuns *published_runs_left_out(void)
 {
     PublishedRuns *published = published_runs_unfitted();
     GPtrArray *runs = published->runs;
-    g_autoptr(RunFit) fit = run_fit_new(runs, true);
+    g_autoptr(RunFit) fit = run_fit_new(runs, &run_fit_of_presets);
     g_autoptr(GPtrArray) suites = runs_suites(runs);
     /* This one only finds the values round which the slopes are taken. */
     solve_without(fit, NULL);

@@ -1,13 +1,16 @@
 /* The published training runs of results/measured/, and their predictions. */
 #pragma once
 
-#include "measure/compare/runs.h"
+#include "measure/fit/run_fit.h"
 
 #define TRAINING_FITTED_PATH "configs/fitted/training.ini"
 
 typedef enum { TABLE_EARLIER, TABLE_RECENT, TABLE_COUNT } RunTable;
 
 extern const char *const run_table_paths[TABLE_COUNT];
+
+/* The few constants that ship, and must serve runs unlike any here. */
+extern const RunFitPlan run_fit_of_presets;
 
 /* The runs of both tables, in their order. */
 typedef struct {

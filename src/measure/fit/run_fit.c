@@ -8,64 +8,68 @@
 #define LOW_TRUST_WEIGHT 0.3
 #define SLOPE_STEP 1.1 /* wide, so that a slope spans the corners of a schedule */
 
-enum { ROUNDS = 3 };
+enum { ROUNDS = 3, MOST_RUN_CONSTANTS = 10 * STACK_COUNT + 1 };
 
 /* clang-format off */
-#define STACK(name) \
-    {name ".launch_us", 3, 400, 0.5}, \
-    {name ".step_overhead_ms", 0.5, 300, 1}, \
-    {name ".memory_passes", 1, 6, 1}, \
-    {name ".attention_share", 0.3, 1.3, 2}, \
-    {name ".score_bytes", 6, 60, 2}, \
-    {name ".logit_bytes", 6, 120, 1}, \
-    {name ".optimizer_bytes", 26, 300, 1}, \
-    {name ".fp8_cast_bytes", 2, 30, 1}, \
-    {name ".tp_hidden_share", 0.1, 0.95, 2}, \
-    {name ".collective_wait_us", 1, 500, 0.5}
+#define STACK(name, id) \
+    {{name ".launch_us", 3, 400, 0.5}}, \
+    {{name ".step_overhead_ms", 0.5, 300, 1}}, \
+    {{name ".memory_passes", 1, 8, 1}}, \
+    {{name ".attention_share", 0.3, 1.5, 2}}, \
+    {{name ".score_bytes", 6, 60, 2}}, \
+    {{name ".logit_bytes", 6, 120, 1}}, \
+    {{name ".optimizer_bytes", 26, 300, 1}}, \
+    {{name ".fp8_cast_bytes", 1, 30, 1}}, \
+    {{name ".tp_hidden_share", 0.1, 0.95, 2}}, \
+    {{name ".collective_wait_us", 1, 500, 0.5}},
+
+static const RunConstant site_constants[] = {
+    {{"sustained_clock", 0.3, 1.3, 2, "architecture"}},
+    STACKS(STACK)
+    {{0}},
+};
 /* clang-format on */
 
-static const FitConstant all_constants[] = {
-    {"nic_efficiency", 0.1, 0.99, 1, "fabric_family"},
-    {"net_p2p_efficiency", 0.1, 0.99, 1, "fabric_family"},
-    {"sustained_clock", 0.3, 1.3, 2, "architecture"},
-    STACK("megatron-core"),
-    STACK("megatron-legacy"),
-    STACK("torch-eager"),
-    STACK("torch-compile"),
-    STACK("torch-te"),
-    STACK("transformers"),
-    {0},
-};
+G_STATIC_ASSERT(G_N_ELEMENTS(site_constants) <= MOST_RUN_CONSTANTS + 1);
 
-enum { FABRIC_CONSTANTS = 2, CONSTANT_COUNT = G_N_ELEMENTS(all_constants) - 1 };
+const RunFitPlan run_fit_of_site = {site_constants, .pull = 0.03, .least_gain = 5e-4};
 
 /* A run's time round the values at which it was last simulated. */
 typedef struct {
     double time_s;
-    double start[CONSTANT_COUNT];
-    double value[CONSTANT_COUNT];
-    double slope[CONSTANT_COUNT]; /* in shares of the time; see change_of() */
+    double start[MOST_RUN_CONSTANTS];
+    double value[MOST_RUN_CONSTANTS];
+    double slope[MOST_RUN_CONSTANTS]; /* in shares of the time; see change_of() */
 } Slopes;
 
 struct RunFit {
     const GPtrArray *runs;
-    bool fits_fabrics;
-    const Field *fields[CONSTANT_COUNT];
+    const RunFitPlan *plan;
+    size_t count;
+    FitConstant constants[MOST_RUN_CONSTANTS + 1];
+    const Field *fields[MOST_RUN_CONSTANTS];
     Slopes *slopes;
     bool has_slopes;
 };
 
-static double *constant_of(const RunFit *fit, Run *run, size_t index)
+static double *value_in(const Field *field, Run *run)
 {
-    return field_in(fit->fields[index], &run->platform.allocation.cluster);
+    return field_in(field, &run->platform.allocation.cluster);
 }
 
-RunFit *run_fit_new(const GPtrArray *runs, bool fits_fabrics)
+static double *constant_of(const RunFit *fit, Run *run, size_t index)
+{
+    return value_in(fit->fields[index], run);
+}
+
+RunFit *run_fit_new(const GPtrArray *runs, const RunFitPlan *plan)
 {
     RunFit *fit = g_new(RunFit, 1);
-    *fit = (RunFit){runs, fits_fabrics, .slopes = g_new0(Slopes, runs->len)};
-    for (size_t c = 0; c < CONSTANT_COUNT; c++) {
-        fit->fields[c] = cluster_find_field(all_constants[c].key, NULL);
+    *fit = (RunFit){runs, plan, .slopes = g_new0(Slopes, runs->len)};
+    for (size_t c = 0; plan->constants[c].fit.key; c = ++fit->count) {
+        g_assert(c < MOST_RUN_CONSTANTS);
+        fit->constants[c] = plan->constants[c].fit;
+        fit->fields[c] = cluster_find_field(fit->constants[c].key, NULL);
         for (guint i = 0; i < runs->len; i++)
             fit->slopes[i].start[c] = *constant_of(fit, runs->pdata[i], c);
     }
@@ -84,20 +88,30 @@ static double change_of(double slope, double ratio)
     return slope * (slope > 0 ? ratio - 1 : 1 - 1 / ratio);
 }
 
-static bool is_stated(const Run *run, size_t index)
+static bool is_stated(const Run *run, const Field *field)
 {
-    return run->site_keys && ini_find(run->site_keys, all_constants[index].key);
+    return run->site_keys && ini_find(run->site_keys, field->name);
 }
 
-static bool is_candidate(const RunFit *fit, const Run *run, size_t index)
+/* The key of one of the other stacks that share a constant. */
+static const Field *field_of_sharer(const RunConstant *constant, const char *stack)
 {
-    const char *key = all_constants[index].key;
-    if (is_stated(run, index))
-        return false;
-    if (index < FABRIC_CONSTANTS)
-        return fit->fits_fabrics &&
-               g_str_equal(run->platform.allocation.cluster.fabric.family, "omnipath");
-    return !strchr(key, '.') || g_str_has_prefix(key, stack_names[run->plan.training.recipe.stack]);
+    g_autofree char *key = g_strconcat(stack, strchr(constant->fit.key, '.'), NULL);
+    return cluster_find_field(key, NULL);
+}
+
+/* The key through which a constant acts on a run; NULL where the fit may not move it there. */
+static const Field *acting_field(const RunFit *fit, const Run *run, size_t index)
+{
+    const RunConstant *constant = &fit->plan->constants[index];
+    const char *stack = stack_names[run->plan.training.recipe.stack];
+    const Field *field = fit->fields[index];
+    if (g_strv_contains(constant->sharers, stack))
+        field = field_of_sharer(constant, stack);
+    else if (strchr(field->name, '.') && !g_str_has_prefix(field->name, stack))
+        return NULL;
+    bool is_fitted = !constant->is_for || constant->is_for(&run->platform.allocation.cluster.gpu);
+    return is_fitted && !is_stated(run, field) ? field : NULL;
 }
 
 static bool simulate_with(Run *run, double *constant, double value, GError **error)
@@ -119,9 +133,10 @@ static bool measure_slopes(void *context, guint index, GError **error)
     if (!run_simulate(run, error))
         return false;
     slopes->time_s = run->predicted_s;
-    for (size_t c = 0; c < CONSTANT_COUNT; c++) {
-        double *constant = constant_of(fit, run, c);
-        if (*constant <= 0 || !is_candidate(fit, run, c))
+    for (size_t c = 0; c < fit->count; c++) {
+        const Field *field = acting_field(fit, run, c);
+        double *constant = field ? value_in(field, run) : NULL;
+        if (!constant || *constant <= 0)
             continue;
         /* Downwards, since no share may pass 1. */
         if (!simulate_with(run, constant, *constant / SLOPE_STEP, error))
@@ -140,11 +155,30 @@ static double ratio_of(void *context, uint32_t index)
     Run *run = fit->runs->pdata[index];
     const Slopes *slopes = &fit->slopes[index];
     double share = 1;
-    for (size_t c = 0; c < CONSTANT_COUNT; c++)
+    for (size_t c = 0; c < fit->count; c++)
         if (fabs(slopes->slope[c]) > 0)
             share += change_of(slopes->slope[c], *constant_of(fit, run, c) / slopes->value[c]);
     /* Far from where the slopes were measured, their sum could fall below 0. */
     return MAX(share, 0.1) * slopes->time_s / run->measured_s;
+}
+
+/* The solver knows one key for each constant. This gives its value to the others. */
+static void share_values(const RunFit *fit, size_t index, GArray *values)
+{
+    const RunConstant *constant = &fit->plan->constants[index];
+    for (const char *const *stack = constant->sharers; *stack; stack++) {
+        const Field *field = field_of_sharer(constant, *stack);
+        for (guint v = 0; v < values->len; v++) {
+            FittedValue value = g_array_index(values, FittedValue, v);
+            if (value.key != constant->fit.key)
+                continue;
+            value.key = field->name;
+            g_array_insert_val(values, v + 1, value);
+            for (guint i = 0; i < fit->runs->len; i++)
+                if (!is_stated(fit->runs->pdata[i], field))
+                    *value_in(field, fit->runs->pdata[i]) = value.after;
+        }
+    }
 }
 
 static GArray *solve_on_slopes(RunFit *fit, const char *left_out, FitCheck *check,
@@ -155,33 +189,35 @@ static GArray *solve_on_slopes(RunFit *fit, const char *left_out, FitCheck *chec
     g_autofree Observation *observations = g_new(Observation, count);
     for (guint i = 0; i < count; i++) {
         Run *run = fit->runs->pdata[i];
-        for (size_t c = 0; c < CONSTANT_COUNT; c++)
+        for (size_t c = 0; c < fit->count; c++)
             /* At 0, a row's own value is not where its family starts from. */
-            *constant_of(fit, run, c) = is_stated(run, c) ? 0 : fit->slopes[i].start[c];
+            *constant_of(fit, run, c) =
+                is_stated(run, fit->fields[c]) ? 0 : fit->slopes[i].start[c];
         clusters[i] = &run->platform.allocation.cluster;
         bool counts = run->measured_s > 0 && g_strcmp0(run->suite, left_out) != 0;
         observations[i] = (Observation){i, !counts ? 0 : run->is_low_trust ? LOW_TRUST_WEIGHT : 1};
     }
     const FitProblem problem = {
-        .constants = all_constants + (fit->fits_fabrics ? 0 : FABRIC_CONSTANTS),
+        .constants = fit->constants,
         .sites = clusters,
         .site_count = count,
         .observations = observations,
         .observation_count = count,
         .ratio = ratio_of,
         .context = fit,
-        /* The shipped constants must serve runs unlike any here; a user's own need not. */
-        .pull = fit->fits_fabrics ? 0.1 : 0.03,
+        .pull = fit->plan->pull,
         .tolerance = 0.01,
-        .least_gain = fit->fits_fabrics ? 0 : 5e-4,
+        .least_gain = fit->plan->least_gain,
     };
     GArray *values = !check || fit_check(&problem, progress, check, error)
                          ? fit_solve(&problem, progress, error)
                          : NULL;
     for (guint i = 0; i < count; i++)
-        for (size_t c = 0; c < CONSTANT_COUNT; c++)
-            if (is_stated(fit->runs->pdata[i], c))
+        for (size_t c = 0; c < fit->count; c++)
+            if (is_stated(fit->runs->pdata[i], fit->fields[c]))
                 *constant_of(fit, fit->runs->pdata[i], c) = fit->slopes[i].start[c];
+    for (size_t c = 0; values && c < fit->count; c++)
+        share_values(fit, c, values);
     return values;
 }
 

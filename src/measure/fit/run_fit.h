@@ -9,9 +9,23 @@
 
 typedef struct RunFit RunFit;
 
-/* The runs' clusters hold the values that the fit is pulled towards. With `fits_fabrics`, it also
- * fits fabrics that nccl-tests logs say nothing of. */
-RunFit *run_fit_new(const GPtrArray *runs, bool fits_fabrics);
+typedef struct {
+    FitConstant fit;
+    const char *sharers[STACK_COUNT]; /* other stacks, whose same key has the same value */
+    bool (*is_for)(const Gpu *gpu);   /* NULL for all */
+} RunConstant;
+
+typedef struct {
+    const RunConstant *constants; /* up to one with no key */
+    double pull;                  /* this and the next are a FitProblem's */
+    double least_gain;
+} RunFitPlan;
+
+/* For a user's own runs, whose constants need not serve any others. */
+extern const RunFitPlan run_fit_of_site;
+
+/* The runs' clusters hold the values that the fit is pulled towards. */
+RunFit *run_fit_new(const GPtrArray *runs, const RunFitPlan *plan);
 void run_fit_free(RunFit *fit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunFit, run_fit_free)
 

@@ -164,7 +164,8 @@ static void list(Operators *ops, KindId kind)
                                 form.v_dim,
                                 form.window,
                                 form.chunk,
-                                .cp_comm = cp_comm_of(training, form)};
+                                .cp_comm = cp_comm_of(training, form),
+                                .has_sinks = form.has_sinks};
     double tokens = training_tokens(training);
     double turned = (core.heads + core.kv_heads) * core.qk_dim;
     double values = core.kv_heads * core.v_dim;

@@ -84,6 +84,7 @@ static void add_kernel(Operators *ops, const AttentionCore *core, CpSplit split)
         .context = span > 0 ? span : recipe->seq,
         .piece = span > 0 ? span : piece,
         .is_fp8 = recipe->fp8_attention && span <= 0,
+        .has_sinks = core->has_sinks,
         .qk_dim = core->qk_dim,
         .v_dim = core->v_dim,
         .keys = span > 0 ? span : attention_mean_keys(training, core->window, core->chunk),

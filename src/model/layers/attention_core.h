@@ -15,6 +15,7 @@ typedef struct {
     bool values_are_keys;   /* so that only keys travel, and are kept */
     unsigned input_modules; /* that can make its inputs again, a bit for each Module */
     CpComm cp_comm;
+    bool has_sinks;
 } AttentionCore;
 
 /* The keys that a causal query sees on average. */

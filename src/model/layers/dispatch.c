@@ -26,6 +26,15 @@ static double places_reached(double domains, double top_k, GroupLimit limit)
     return domains * (1 - missed);
 }
 
+/* Those of the EP group's `places` that a token goes to. */
+static double places_sent_to(const Training *training, double places, GroupLimit limit)
+{
+    double top_k = training->shape.top_k;
+    if (training->expert_load > 1 || !training_has(training, TRAIT_BALANCES_IN_TURN))
+        return places_reached(places, top_k, limit);
+    return MAX(top_k * places / training->shape.experts, 1);
+}
+
 /* DeepEP and HybridEP send a token to each NVLink domain once, and on to each rank once, however
  * many of its experts are there. This is their time over that of an all-to-all of every copy. */
 static double fused_share(const Operators *ops, GroupShape shape, GroupLimit limit)
@@ -36,7 +45,7 @@ static double fused_share(const Operators *ops, GroupShape shape, GroupLimit lim
     double own_GBps =
         MIN(link_GBps,
             ops->training->recipe.ep_comm == EP_DEEPEP ? gpu->deepep_GBps : gpu->hybridep_GBps);
-    double to_ranks = places_reached(shape.ranks, top_k, limit) / top_k;
+    double to_ranks = places_sent_to(ops->training, shape.ranks, limit) / top_k;
     if (shape.domains == 1)
         return to_ranks * link_GBps / own_GBps;
     if (shape.domains == shape.ranks)
@@ -44,7 +53,8 @@ static double fused_share(const Operators *ops, GroupShape shape, GroupLimit lim
     double domains = shape.domains;
     double nvlink_share =
         to_ranks * cluster_nic_share_GBps(ops->cluster) / (1 - 1 / domains) / own_GBps;
-    return MIN(places_reached(domains, top_k, limit) / top_k + nvlink_share, 1);
+    /* The two legs are pipelined, and hide each other unless they are alike. */
+    return MIN(hypot(places_sent_to(ops->training, domains, limit) / top_k, nvlink_share), 1);
 }
 
 void dispatch_exchange(Operators *ops, double values, Phase to_experts, GroupLimit limit)

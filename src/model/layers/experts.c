@@ -61,8 +61,9 @@ static void add_rules(const Training *training, Rules *rules)
 
 static void route(Operators *ops, const ExpertKeys *keys)
 {
-    /* Scores, top-k, counts and the balancing loss: small, but each is a few launches. */
-    enum { ROUTING_OPERATORS = 4, PASSES = 3 };
+    /* Scores, top-k, the map of tokens, counts and the balancing loss. Each is about four kernels,
+     * which read and write an fp32 value for every token and expert. */
+    enum { ROUTING_OPERATORS = 5, PASSES = 4 * 4 };
     const ModelShape *shape = &ops->training->shape;
     double tokens = training_own_tokens(ops->training);
     operators_matrix(ops, (Matrix){MATRIX_ROUTER, tokens, shape->hidden, shape->experts,
@@ -97,6 +98,10 @@ static void run_experts(Operators *ops, const ExpertKeys *keys, double routed_to
     operators_row(ops, "moe_expert_down");
     operators_matrix(
         ops, (Matrix){MATRIX_MLP, tokens / experts, width, outer, experts, .has_bias = has_bias});
+    /* The bias is weighted in fp32, added, and the experts' parts joined and cast back. */
+    if (has_bias && training_has(ops->training, TRAIT_UNFUSED_EXPERT_BIAS) &&
+        !ops->training->recipe.fused_experts)
+        operators_pointwise(ops, 14 * values, 20 * values);
     ops->scope.set = WEIGHTS_DENSE;
     operators_collective(ops, PHASE_FORWARD, COLLECTIVE_REDUCE_SCATTER, GROUP_ETP, values,
                          START_AFTER);
@@ -111,7 +116,9 @@ static void list_routed(Operators *ops)
     double tokens = training_own_tokens(ops->training);
     double outer = keys->latent ? keys->latent : shape->hidden;
     double routed_values = tokens * shape->top_k * outer;
-    double permuted_values = tokens * outer + routed_values;
+    /* Permuting reaches half the HBM rate (SimuMax, on a B200), except inside HybridEP. */
+    double permuted_values =
+        (tokens * outer + routed_values) * (ops->training->recipe.ep_comm == EP_HYBRIDEP ? 1 : 2);
     /* All ranks wait for the busiest. */
     double load = ops->training->expert_load;
     operators_enter(ops, MODULE_MOE);

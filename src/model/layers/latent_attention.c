@@ -66,10 +66,11 @@ static void project(Operators *ops, double assembled_width)
                                    .replayed_share = 0.5});
     /* Heads are cut apart and put together again round the rotary part, which is then turned. */
     double assembled = tokens * assembled_width;
-    double turned = tokens * 2 * heads * shape_qk_dim(shape) * (shape->qk_norm ? 2 : 1);
+    double turned =
+        tokens * heads * (shape->rope_head_dim + (shape->qk_norm ? 2 * shape_qk_dim(shape) : 0));
     operators_pointwise(ops, 2 * assembled, 2 * assembled);
     part_column_parallel(ops, narrow);
-    operators_pointwise(ops, 2 * turned, 2 * turned + 2 * assembled);
+    operators_pointwise(ops, 2 * turned, 2 * turned);
     operators_leave(ops, MODULE_MLA_UP_PROJ);
 }
 

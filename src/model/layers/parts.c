@@ -30,7 +30,9 @@ void part_norm(Operators *ops)
     operators_weights(ops, shape->hidden * (shape->biases ? 2.0 : 1));
     part_keep_for_norm(ops, values, part_stream_widening(ops));
     operators_enter(ops, MODULE_LAYERNORM);
-    operators_pointwise(ops, 2 * values, 5 * values);
+    /* Written out in fp32, it moves 36 bytes a value going forward, where PyTorch's own moves 8. */
+    double passes = training_has(ops->training, TRAIT_FP32_NORMS) ? 4.5 : 1;
+    operators_pointwise(ops, 2 * passes * values, 5 * passes * values);
     operators_leave(ops, MODULE_LAYERNORM);
 }
 
