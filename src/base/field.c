@@ -129,21 +129,21 @@ static bool parse_choice(const Assignment *given, const char *word, int *choice,
 
 static bool parse_choices(const Assignment *given, void *mask, GError **error)
 {
-    uint64_t chosen = 0;
+    int64_t chosen = 0;
     if (names_match(given->text, "all")) {
         for (int i = 0; given->field->choices[i]; i++)
-            chosen |= UINT64_C(1) << i;
+            chosen |= INT64_C(1) << i;
     } else if (!names_match(given->text, "none")) {
         g_auto(GStrv) words = g_strsplit_set(given->text, ",+", -1);
         for (size_t i = 0; i == 0 || words[i]; i++) {
             int choice = 0;
             if (!parse_choice(given, words[i] ? words[i] : "", &choice, error))
                 return false;
-            chosen |= UINT64_C(1) << choice;
+            chosen |= INT64_C(1) << choice;
         }
     }
     if (given->field->type == FIELD_TRAITS)
-        *(uint64_t *)mask = chosen;
+        *(int64_t *)mask = chosen;
     else
         *(int *)mask = (int)chosen;
     return true;
@@ -229,7 +229,7 @@ static void unset(const Field *field, void *value)
         *(int *)value = CHOICE_UNSET;
         break;
     case FIELD_TRAITS:
-        *(uint64_t *)value = 0;
+        *(int64_t *)value = 0;
         break;
     case FIELD_LABEL:
         *(char *)value = '\0';
@@ -268,10 +268,10 @@ void fields_clear(const Field *fields, void *target)
 void fields_copy(const Field *fields, const void *from, void *to)
 {
     static const size_t plain_bytes[] = {
-        [FIELD_COUNT] = sizeof(uint32_t),  [FIELD_REAL] = sizeof(double),
-        [FIELD_BYTES] = sizeof(uint64_t),  [FIELD_SWITCH] = sizeof(bool),
-        [FIELD_CHOICE] = sizeof(int),      [FIELD_CHOICES] = sizeof(int),
-        [FIELD_TRAITS] = sizeof(uint64_t), [FIELD_LABEL] = LABEL_BYTES};
+        [FIELD_COUNT] = sizeof(uint32_t), [FIELD_REAL] = sizeof(double),
+        [FIELD_BYTES] = sizeof(uint64_t), [FIELD_SWITCH] = sizeof(bool),
+        [FIELD_CHOICE] = sizeof(int),     [FIELD_CHOICES] = sizeof(int),
+        [FIELD_TRAITS] = sizeof(int64_t), [FIELD_LABEL] = LABEL_BYTES};
     fields_clear(fields, to);
     for (const Field *field = fields; field->name; field++) {
         const void *value = field_value(field, from);
@@ -301,7 +301,7 @@ void fields_add_names(const Field *fields, GPtrArray *names)
         g_ptr_array_add(names, g_strdup(field->name));
 }
 
-char *field_format_choices(const char *const *choices, uint64_t mask)
+char *field_format_choices(const char *const *choices, int64_t mask)
 {
     GString *text = g_string_new(mask == 0 ? "none" : NULL);
     for (int i = 0; choices[i]; i++)
@@ -364,9 +364,9 @@ char *field_format(const Field *field, const void *target)
     case FIELD_CHOICE:
         return g_strdup(field->choices[*(const int *)value]);
     case FIELD_CHOICES:
-        return field_format_choices(field->choices, *(const unsigned *)value);
+        return field_format_choices(field->choices, *(const int *)value);
     case FIELD_TRAITS:
-        return field_format_choices(field->choices, *(const uint64_t *)value);
+        return field_format_choices(field->choices, *(const int64_t *)value);
     case FIELD_LABEL:
         return g_strdup(value);
     case FIELD_TEXT:

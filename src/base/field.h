@@ -17,7 +17,7 @@ typedef enum {
     FIELD_SWITCH,  /* bool; false */
     FIELD_CHOICE,  /* int, an index into `choices`; CHOICE_UNSET */
     FIELD_CHOICES, /* int, a bit for each of `choices`; CHOICE_UNSET */
-    FIELD_TRAITS,  /* uint64_t, likewise, for longer lists; never unset */
+    FIELD_TRAITS,  /* int64_t, likewise, for longer lists; never unset */
     FIELD_LABEL,   /* char[LABEL_BYTES] or char[`max`], so that its structure can be copied; "" */
     FIELD_TEXT,    /* char *; NULL */
     FIELD_TEXTS,   /* GPtrArray * of char *, one for each time that it is given; NULL */
@@ -84,7 +84,7 @@ void field_note_if_implausible(const Field *field, const void *target, const cha
 char *field_format(const Field *field, const void *target);
 
 /* The names of the bits that are set in `mask`, joined by commas; "none" for 0. */
-char *field_format_choices(const char *const *choices, uint64_t mask);
+char *field_format_choices(const char *const *choices, int64_t mask);
 
 static inline void *field_in(const Field *field, void *target)
 {

@@ -98,7 +98,8 @@ typedef struct {
 #define COMPUTE_KEYS                                                                               \
     "*_tflops memory_gib reserve_gib hbm_efficiency kernel_us gemm_* fp?_share wave_share "        \
     "misaligned_share expert_us attention_* softmax_share delta_net_share kimi_share "             \
-    "mamba_share scan_chunk_us *_watts sustained_* sink_keys architecture speed_spread *.*"
+    "mamba_share scan_chunk_us *_watts sustained_* sink_keys sm_GBps architecture speed_spread "   \
+    "*.*"
 
 /* The first row that applies gives the reason, so the most basic lack comes first. */
 static const Rule rules[] = {

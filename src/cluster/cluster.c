@@ -131,6 +131,8 @@ static const Field gpu_fields[] = {
     {"fp8_share", FIELD_REAL, AT(gpu.fp8_share), 0.01, 2, "0.95",
      "gemm_efficiency in fp8, as a share of that in bf16"},
     {"fp4_share", FIELD_REAL, AT(gpu.fp4_share), 0.01, 2, "0.7", "the same in fp4"},
+    {"sm_GBps", FIELD_REAL, AT(gpu.sm_GBps), 0, 1e6, "60",
+     "the bytes that one SM gets through in a memory-bound kernel; 0 for no limit"},
     {"sustained_fp4", FIELD_REAL, AT(gpu.sustained_fp4), 0.01, 3, "1",
      "speed of fp4 products in training, beside the inference kernels that were timed"},
     {"gemm_depth", FIELD_REAL, AT(gpu.gemm_depth), 0, 1e5, "128",

@@ -57,6 +57,7 @@ typedef struct {
     double sustained_clock;
     double kernel_us;
     double hbm_efficiency;
+    double sm_GBps;
     double gemm_efficiency;
     double fp8_share;
     double fp4_share;

@@ -45,11 +45,10 @@ extern const char *const stack_names[STACK_COUNT + 1];
 
 #define TRAIT_ID(id, name) id,
 typedef enum { STACK_TRAITS(TRAIT_ID) TRAIT_COUNT } StackTrait;
-G_STATIC_ASSERT(TRAIT_COUNT < 64);
 extern const char *const trait_names[TRAIT_COUNT + 1];
 
 typedef struct {
-    uint64_t traits; /* a bit for each StackTrait */
+    int64_t traits; /* a bit for each StackTrait */
     double launch_us;
     double step_overhead_ms;
     double memory_passes;

@@ -48,7 +48,7 @@ Census census_of(const ModelShape *shape, const Recipe *recipe)
                         .expert_load = 1};
     bool has_images = alone->recipe.image_tokens > 0;
     alone->recipe.micro_batch = 1;
-    alone->recipe.traits &= ~(UINT64_C(1) << TRAIT_PADS_VOCAB);
+    alone->recipe.traits &= ~(INT64_C(1) << TRAIT_PADS_VOCAB);
     alone->recipe.documents.spread = 0;
     alone->recipe.image_tokens = MAX(alone->recipe.image_tokens, shape->tower.layers > 0);
     uint32_t copies[MOST_PIECES];

@@ -37,7 +37,10 @@ static double hbm_ns(const Gpu *gpu, double bytes)
 
 double kernels_memory_ns(const Kernels *kernels, double bytes)
 {
-    return bytes > 0 ? fixed_ns(kernels->gpu) + hbm_ns(kernels->gpu, bytes) : 0;
+    const Gpu *gpu = kernels->gpu;
+    /* HBM has grown faster than the SMs that index, convert and sum what it brings. */
+    double sm_ns = gpu->sm_GBps > 0 ? bytes / (gpu->sm_GBps * gpu->sms) : 0;
+    return bytes > 0 ? fixed_ns(gpu) + hypot(hbm_ns(gpu, bytes), sm_ns) : 0;
 }
 
 /* Of 16-bit work, for a kernel that reaches `efficiency` in a short burst at the rated power. */

@@ -97,7 +97,7 @@ typedef struct {
     char *layer_split;
     uint32_t layers_per_chunk;
     /* No flag sets these. They are known once the job is settled. */
-    uint64_t traits; /* of its stack, a bit for each StackTrait */
+    int64_t traits; /* of its stack, a bit for each StackTrait */
     Documents documents;
 } Recipe;
 

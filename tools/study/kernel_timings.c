@@ -156,6 +156,7 @@ static uint32_t site_of(Timings *timings, const char *gpu, bool is_slow_node, co
     ini_set(overrides, "gpu", gpu, 0);
     ini_set(overrides, "sustained_clock", "1", 0);
     ini_set(overrides, "sustained_fp4", "1", 0);
+    ini_set(overrides, "sm_GBps", "0", 0);
     if (is_slow_node)
         ini_set(overrides, "kernel_family", SLOW_NODE, 0);
     GError *error = NULL;

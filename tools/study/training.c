@@ -16,7 +16,7 @@ static bool is_amd(const Gpu *gpu)
     return gpu->vendor == VENDOR_AMD;
 }
 
-/* Stacks share a constant where they share the software behind it: PyTorch's dispatcher, FSDP, or
+/* Stacks share a constant where they share the software behind it: PyTorch's dispatcher, NCCL, or
  * Transformer Engine. They must start from the same value. */
 #define UNCOMPILED "megatron-legacy", "torch-eager", "transformers", "torch-te"
 
@@ -24,19 +24,18 @@ static const RunConstant constants[] = {
     {{"sustained_clock", 0.3, 1.3, 2, "architecture"}, .is_for = is_ampere_or_later},
     {{"attention_fa2_efficiency", 0.05, 0.6, 0.3, "gpu_family"}, .is_for = is_amd},
     {{"sustained_fp4", 0.5, 2.5, 0.5}},
+    {{"sm_GBps", 10, 300, 0.5}},
     {{"sink_keys", 10, 20000, 0.2}},
     {{"router_spread", 0.02, 1, 0.5}},
     {{"megatron-core.launch_us", 3, 400, 2}, {UNCOMPILED}},
     {{"megatron-core.step_overhead_ms", 0.5, 300, 0.5}, {UNCOMPILED, "torch-compile"}},
+    {{"megatron-core.collective_wait_us", 1, 500, 0.5}, {UNCOMPILED, "torch-compile"}},
     {{"megatron-core.memory_passes", 1, 8, 1}, {"torch-te"}},
     {{"megatron-core.attention_share", 0.3, 1.5, 2}, {"torch-te"}},
     {{"megatron-legacy.memory_passes", 1, 8, 1}},
-    {{"megatron-legacy.score_bytes", 6, 60, 2}},
     {{"torch-eager.memory_passes", 1, 8, 1}},
     {{"torch-eager.attention_share", 0.3, 1.5, 2}},
     {{"torch-eager.fp8_cast_bytes", 1, 30, 1}, {"torch-compile", "transformers"}},
-    {{"torch-eager.collective_wait_us", 1, 500, 0.5}, {"torch-compile", "transformers"}},
-    {{"torch-compile.attention_share", 0.3, 1.5, 4}},
     {{"transformers.memory_passes", 1, 8, 0.5}},
     {{0}},
 };
