@@ -7,7 +7,7 @@ Test(compute, a_perfect_gpu_has_an_mfu_of_one)
     for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
         g_autofree char *flags = g_strdup_printf(
             "model=%s seq=1024 global-batch=1 gpus=1 set=bf16_tflops=1 "
-            "set=hbm_GBps=1e6 set=gemm_efficiency=1 "
+            "set=hbm_GBps=1e6 set=sm_GBps=0 set=gemm_efficiency=1 "
             "set=gemm_depth=0 set=wave_share=0 set=expert_us=0 set=sustained_clock=1 "
             "set=softmax_share=0 set=attention_backward_share=1 "
             "set=attention_efficiency=1 set=attention_ramp_tokens=0 "
