@@ -147,6 +147,28 @@ Test(kernels, the_shipped_constants_are_near_measurements)
     expect_near(kernels_scan_ns(&kernels, scan, true) / 1.444e6, 1, 0.15);
 }
 
+Test(kernels, traffic_is_bound_by_the_sms_as_well_as_by_hbm)
+{
+    Gpu gpu = ideal;
+    gpu.hbm_GBps = 4000;
+    expect_near(kernels_memory_ns(&(Kernels){&gpu}, 12e6), 3000, 1e-6);
+    gpu.sm_GBps = 3000.0 / 128;
+    expect_near(kernels_memory_ns(&(Kernels){&gpu}, 12e6), 5000, 1e-6);
+}
+
+Test(kernels, a_sink_costs_a_query_the_same_in_any_context)
+{
+    Gpu gpu = ideal;
+    gpu.sink_keys = 1000;
+    for (unsigned seq = 1024; seq <= 65536; seq *= 8) {
+        AttentionShape shape = causal(8, seq, 128);
+        double without_ns = flash_ns(&gpu, shape, false);
+        shape.has_sinks = true;
+        expect_near(flash_ns(&gpu, shape, false) - without_ns, 4.0 * 128 * 1000 * 8 * seq / 1e6,
+                    1e-3);
+    }
+}
+
 /* The best over a search of shapes, in Stas Bekman's Machine Learning Engineering. */
 Test(kernels, a_node_sustains_no_more_than_the_best_measured_product)
 {

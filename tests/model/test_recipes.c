@@ -453,3 +453,72 @@ Test(recipes, graphs_take_away_the_wait_for_the_host)
     expect_equal(compute_ns(SMALL "cuda-graphs=full", "launch_wait", PHASE_FORWARD), 0);
     expect(memory_of_job(SMALL "cuda-graphs=full").total_bytes > memory_of_job(SMALL).total_bytes);
 }
+
+Test(recipes, the_host_casts_the_tokens_of_each_expert_unless_they_are_fused)
+{
+    /* Beside calls of 10 ms the GPU's time is nothing, so the wait counts them, for 48 layers. */
+#define SLOW_HOST SMALL "set=megatron-core.launch_us=1e4 "
+    double call_ns = 48 * 1e7;
+    double casts = (compute_ns(SLOW_HOST "precision=fp8", "launch_wait", PHASE_FORWARD) -
+                    compute_ns(SLOW_HOST, "launch_wait", PHASE_FORWARD)) /
+                   call_ns;
+    /* Two matrices of attention, and two for each of a rank's 16 experts, at two calls each. */
+    expect_near(casts, 2 + 2 * 16 * 2, 0.1);
+}
+
+Test(recipes, a_small_model_is_about_as_fast_under_megatron_as_in_eager_pytorch)
+{
+#define TINY "model=qwen3-0.6b gpus=8 seq=512 global-batch=64 stack="
+    expect_near((double)step_ns_of(NULL, TINY "megatron-core") /
+                    (double)step_ns_of(NULL, TINY "torch-eager"),
+                1, 0.25);
+}
+
+/* Its combine of 4,096 tokens on H100s with 20 SMs, from NVIDIA's AIConfigurator. The benchmark
+ * lets a token reach four nodes. */
+Test(recipes, deepep_takes_about_its_measured_time)
+{
+    static const struct {
+        unsigned nodes;
+        double time_us;
+    } timed[] = {{1, 983}, {2, 2099}, {4, 3528}, {8, 4461}};
+    for (size_t i = 0; i < G_N_ELEMENTS(timed); i++) {
+        unsigned gpus = 8 * timed[i].nodes;
+        g_autofree char *flags = g_strdup_printf(
+            "model=deepseek-v3 seq=4096 gpus=%u ep=%u global-batch=%u ep-comm=deepep overlap=none "
+            "cuda-graphs=full",
+            gpus, gpus, gpus);
+        expect_near(exposed_ns(flags, TRAFFIC_EP) / (58 * 4) / 1e3 / timed[i].time_us, 1, 0.2);
+    }
+}
+
+Test(recipes, routing_in_turn_sends_a_token_to_one_of_eight_ranks)
+{
+    /* At random, its eight experts are on 8 (1 - (7/8)^8) of them. */
+#define DISPATCH QWEN "ep=8 ep-comm=deepep cuda-graphs=full overlap=none stack="
+    expect_near(exposed_ns(DISPATCH "megatron-core", TRAFFIC_EP) /
+                    exposed_ns(DISPATCH "torch-te", TRAFFIC_EP),
+                5.25, 1);
+}
+
+Test(recipes, deepspeed_all_reduces_the_gradients_of_a_sharded_optimizer)
+{
+    expect_near(
+        traffic_bytes(NODE "stack=megatron-legacy zero=1", "", GROUP_DP, COLLECTIVE_ALL_REDUCE),
+        2 * weights, 1);
+}
+
+Test(recipes, megatrons_buckets_grow_with_dp)
+{
+    /* A layer has 218 million weights. The embedding and the head are a bucket each. */
+    static const unsigned cases[][2] = {{128, 32 + 2}, {256, 16 + 2}, {512, 11 + 2}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *flags = g_strdup_printf(LLAMA "gpus=%u global-batch=512", cases[i][0]);
+        g_autoptr(Simulation) simulation = simulate(NULL, flags);
+        const Stage *stage = &simulation->outcome->workload->stages[0];
+        unsigned buckets = 0;
+        for (guint row = 0; row < stage->rows->len; row++)
+            buckets += stage_row(stage, row)->bucket[FLOW_REDUCE][WEIGHTS_DENSE] > 0;
+        expect_equal(buckets, cases[i][1]);
+    }
+}

@@ -1,6 +1,4 @@
 /* Fits the constants of GPUs and stacks that only whole runs show. */
-#include <stdio.h>
-
 #include "study.h"
 #include "training_runs.h"
 
@@ -14,6 +12,12 @@ static bool is_ampere_or_later(const Gpu *gpu)
 static bool is_amd(const Gpu *gpu)
 {
     return gpu->vendor == VENDOR_AMD;
+}
+
+/* No collective was timed on it, and its error would otherwise pass for that of the GPU. */
+static bool is_on_omnipath(const Run *run)
+{
+    return g_str_equal(run->platform.allocation.cluster.fabric.family, "omnipath");
 }
 
 /* Stacks share a constant where they share the software behind it: PyTorch's dispatcher, NCCL, or
@@ -40,7 +44,7 @@ static const RunConstant constants[] = {
     {{0}},
 };
 
-const RunFitPlan run_fit_of_presets = {constants, .pull = 0.2};
+const RunFitPlan run_fit_of_presets = {constants, .pull = 0.2, .is_doubtful = is_on_omnipath};
 
 void fit_training(void)
 {
@@ -52,7 +56,9 @@ void fit_training(void)
     for (guint i = 0; i < values->len; i++) {
         const FittedValue *value = &g_array_index(values, FittedValue, i);
         if (value->is_at_bound)
-            fprintf(stderr, "on its bound: %s %s\n", value->family, value->key);
+            g_set_error(&error, STEPSIM_ERROR, ERROR_INPUT,
+                        "%s ends on its bound, so the model lacks something", value->key);
+        check(error);
     }
     g_autoptr(Ini) fitted = fitted_as_ini(values);
     save_fitted(TRAINING_FITTED_PATH,

@@ -81,7 +81,7 @@ static void add_tables(const Page *page)
         {"`runs.csv`, high trust", {TABLE_EARLIER, -1, false}},
         {"`runs.csv`, low trust", {TABLE_EARLIER, -1, true}},
     };
-    add_heading(page, "Step time", "Runs");
+    add_heading(page, "Step time", "Table");
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
         add_errors(page, rows[i].label, is_selected, &rows[i].selection);
     g_string_append(page->text, "\n![Predicted, with the run's suite left out, against "
@@ -173,7 +173,8 @@ void report_training(void)
         "|predicted / measured − 1|, and a bias above 0 means too slow. \"Left out\" predicts "
         "each suite\nwith constants that were fitted without it, and is the figure to expect. It "
         "still flatters a\nlittle: the model's form was chosen with all the runs in view, and "
-        "several suites share a publisher.\n");
+        "several suites share a publisher.\n"
+        "The `simumax-b200` rows state the rate that their node's own products were timed at.\n");
     const Page page = {text, fitted->runs, left_out->runs};
     add_tables(&page);
     add_kinds(&page);

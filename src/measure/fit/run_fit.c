@@ -181,6 +181,14 @@ static void share_values(const RunFit *fit, size_t index, GArray *values)
     }
 }
 
+static double weight_of(const RunFit *fit, const Run *run, const char *left_out)
+{
+    if (run->measured_s <= 0 || g_strcmp0(run->suite, left_out) == 0)
+        return 0;
+    bool is_doubtful = fit->plan->is_doubtful && fit->plan->is_doubtful(run);
+    return run->is_low_trust || is_doubtful ? LOW_TRUST_WEIGHT : 1;
+}
+
 static GArray *solve_on_slopes(RunFit *fit, const char *left_out, FitCheck *check,
                                Progress *progress, GError **error)
 {
@@ -194,8 +202,7 @@ static GArray *solve_on_slopes(RunFit *fit, const char *left_out, FitCheck *chec
             *constant_of(fit, run, c) =
                 is_stated(run, fit->fields[c]) ? 0 : fit->slopes[i].start[c];
         clusters[i] = &run->platform.allocation.cluster;
-        bool counts = run->measured_s > 0 && g_strcmp0(run->suite, left_out) != 0;
-        observations[i] = (Observation){i, !counts ? 0 : run->is_low_trust ? LOW_TRUST_WEIGHT : 1};
+        observations[i] = (Observation){i, weight_of(fit, run, left_out)};
     }
     const FitProblem problem = {
         .constants = fit->constants,

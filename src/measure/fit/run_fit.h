@@ -19,6 +19,7 @@ typedef struct {
     const RunConstant *constants; /* up to one with no key */
     double pull;                  /* this and the next are a FitProblem's */
     double least_gain;
+    bool (*is_doubtful)(const Run *run); /* and so weighs as one of low trust; may be NULL */
 } RunFitPlan;
 
 /* For a user's own runs, whose constants need not serve any others. */
