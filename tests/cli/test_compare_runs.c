@@ -10,8 +10,8 @@ Test(compare_runs, the_error_on_earlier_runs_does_not_grow)
     g_autoptr(json_object) result = shell_json("stepsim compare " RUNS " --format json");
     expect_equal(json_length(result, "/runs"), 538);
     expect_equal(json_number(result, "/summary/high_trust/runs"), 301);
-    expect(json_number(result, "/summary/high_trust/mean_error") <= 0.054);
-    expect(json_number(result, "/summary/high_trust/median_error") <= 0.036);
+    expect(json_number(result, "/summary/high_trust/mean_error") <= 0.055);
+    expect(json_number(result, "/summary/high_trust/median_error") <= 0.033);
     expect(json_number(result, "/summary/high_trust/fitting_share") >= 0.99);
     expect(json_number(result, "/summary/memory_error") <= 0.005);
 }

@@ -168,13 +168,17 @@ void report_training(void)
     g_autoptr(PublishedRuns) left_out = published_runs_left_out();
     g_autofree char *plot = training_plot(left_out->runs);
     g_autoptr(GString) text = g_string_new(
-        "# Training runs: predicted against measured\n\n"
+        "# Training runs: predicted against measured\n"
+        "\n"
         "Made by `./dev validate` from the published runs in [measured/](measured/). An error is\n"
-        "|predicted / measured − 1|, and a bias above 0 means too slow. \"Left out\" predicts "
-        "each suite\nwith constants that were fitted without it, and is the figure to expect. It "
-        "still flatters a\nlittle: the model's form was chosen with all the runs in view, and "
-        "several suites share a publisher.\n"
-        "The `simumax-b200` rows state the rate that their node's own products were timed at.\n");
+        "|predicted / measured − 1|, and a bias above 0 means too slow. \"Left out\" predicts each "
+        "suite\n"
+        "with constants that were fitted without it, and is the figure to expect. It still "
+        "flatters:\n"
+        "the model's form and starting values were chosen with all the runs in view, and several "
+        "suites\n"
+        "share a publisher. The `simumax-b200` rows state the rate that their node's own products "
+        "reach.\n");
     const Page page = {text, fitted->runs, left_out->runs};
     add_tables(&page);
     add_kinds(&page);
