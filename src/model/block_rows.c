@@ -57,6 +57,18 @@ static double host_calls_of(const RowMaker *maker, const Operator *op, double ca
     return graphs == GRAPHS_FULL || (graphs == GRAPHS_PARTIAL && !op->scope.is_routed) ? 0 : calls;
 }
 
+static Work work_of(const RowMaker *maker, const Operator *op)
+{
+    Work work = op->collective.work;
+    if (op->collective.least_ns <= 0)
+        return work;
+    const CommCall call = {work.comm, layout_group_shape(&maker->training->layout,
+                                                         maker->comm->cluster, work.comm.group, 0)};
+    double whole_ns = MAX(comm_cost(maker->comm, &call, NULL).transfer_ns, 1);
+    work.saved_share = MIN(work.saved_share, (float)(1 - op->collective.least_ns / whole_ns));
+    return work;
+}
+
 static void add_collective(RowMaker *maker, const Operator *op, uint32_t row)
 {
     Phase phase = op->collective.phase;
@@ -71,7 +83,7 @@ static void add_collective(RowMaker *maker, const Operator *op, uint32_t row)
         maker->block->rows[row].delay_ns = 0;
     Work *work = &maker->block->rows[row].work[phase];
     int64_t compute_ns = work->compute_ns;
-    *work = op->collective.work;
+    *work = work_of(maker, op);
     work->compute_ns = compute_ns;
     *(phase == PHASE_FORWARD ? &maker->forward_calls : &maker->backward_calls) += calls;
     if (phase != PHASE_FORWARD)
@@ -81,7 +93,7 @@ static void add_collective(RowMaker *maker, const Operator *op, uint32_t row)
         replayed->is_any = true;
         replayed->host_calls += calls;
         compute_ns = replayed->work.compute_ns;
-        replayed->work = op->collective.work;
+        replayed->work = *work;
         replayed->work.compute_ns = compute_ns;
     }
 }

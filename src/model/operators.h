@@ -86,7 +86,8 @@ typedef struct {
         ScanShape scan;
         struct {
             Phase phase;
-            Work work; /* with no compute */
+            Work work;       /* with no compute */
+            double least_ns; /* of its transfer, where a library's own kernel bounds it */
         } collective;
         struct {
             KeptKind kind;

@@ -102,6 +102,12 @@ Test(helps, a_faster_nic_does_not_move_traffic_onto_a_busier_link)
                    "set=nic_gbps=400");
 }
 
+Test(helps, a_faster_nvlink_does_not_slow_a_dispatch_that_its_sms_bound)
+{
+    expect_no_harm("model=qwen3-30b-a3b ep=8 gpus=8 global-batch=8 seq=2048 cluster=gb200-nvl72",
+                   "set=nvlink_GBps=1800");
+}
+
 Test(helps, hidden_traffic_gives_the_host_no_time_to_catch_up)
 {
     const char *dense = "model=llama2-7b gpus=8 tp=8 global-batch=8 seq=2048 overlap=all";

@@ -54,8 +54,9 @@ PublishedRuns *published_runs_predicted(void)
 static void solve_without(RunFit *fit, const char *suite)
 {
     GError *error = NULL;
-    g_autoptr(GArray) values = run_fit_solve(fit, suite, NULL, &error);
+    GArray *values = run_fit_solve(fit, suite, NULL, &error);
     check(error);
+    g_array_unref(values);
 }
 
 PublishedRuns *published_runs_left_out(void)

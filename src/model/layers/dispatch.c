@@ -35,20 +35,21 @@ static double places_sent_to(const Training *training, double places, GroupLimit
     return MAX(top_k * places / training->shape.experts, 1);
 }
 
+static double library_GBps(const Operators *ops)
+{
+    const Gpu *gpu = &ops->cluster->gpu;
+    return ops->training->recipe.ep_comm == EP_DEEPEP ? gpu->deepep_GBps : gpu->hybridep_GBps;
+}
+
 /* DeepEP and HybridEP send a token to each NVLink domain once, and on to each rank once, however
  * many of its experts are there. This is their time over that of an all-to-all of every copy. */
 static double fused_share(const Operators *ops, GroupShape shape, GroupLimit limit)
 {
     const Gpu *gpu = &ops->cluster->gpu;
     double top_k = ops->training->shape.top_k;
-    double link_GBps = gpu->nvlink_GBps * gpu->nvlink_efficiency;
-    double own_GBps =
-        MIN(link_GBps,
-            ops->training->recipe.ep_comm == EP_DEEPEP ? gpu->deepep_GBps : gpu->hybridep_GBps);
+    double own_GBps = MIN(gpu->nvlink_GBps * gpu->nvlink_efficiency, library_GBps(ops));
     double to_ranks = places_sent_to(ops->training, shape.ranks, limit) / top_k;
-    if (shape.domains == 1)
-        return to_ranks * link_GBps / own_GBps;
-    if (shape.domains == shape.ranks)
+    if (shape.domains == 1 || shape.domains == shape.ranks)
         return to_ranks;
     double domains = shape.domains;
     double nvlink_share =
@@ -74,7 +75,11 @@ void dispatch_exchange(Operators *ops, double values, Phase to_experts, GroupLim
         if (!work || library == EP_ALLTOALL)
             continue;
         GroupShape shape = layout_group_shape(&training->layout, ops->cluster, GROUP_EP, 0);
-        work->saved_share = (float)(1 - fused_share(ops, shape, limit));
+        double share = fused_share(ops, shape, limit);
+        work->saved_share = (float)(1 - share);
+        if (shape.domains == 1)
+            ops->list[ops->count - 1].collective.least_ns =
+                (double)work->comm.bytes * share * (1 - 1.0 / shape.ranks) / library_GBps(ops);
         work->held_sms = library == EP_DEEPEP ? DEEPEP_SMS
                          : shape.domains == 1 ? HYBRIDEP_SMS
                                               : HYBRIDEP_NETWORK_SMS;
