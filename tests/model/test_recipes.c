@@ -475,20 +475,26 @@ Test(recipes, a_small_model_is_about_as_fast_under_megatron_as_in_eager_pytorch)
 }
 
 /* Its combine of 4,096 tokens on H100s with 20 SMs, from NVIDIA's AIConfigurator. The benchmark
- * lets a token reach four nodes. */
+ * lets a token reach four nodes, as DeepSeek-V3 does on eight; Kimi K2 has no such limit. */
 Test(recipes, deepep_takes_about_its_measured_time)
 {
     static const struct {
-        unsigned nodes;
+        unsigned gpus;
+        const char *model;
+        double expert_layers;
         double time_us;
-    } timed[] = {{1, 983}, {2, 2099}, {4, 3528}, {8, 4461}};
+    } timed[] = {{8, "kimi-k2", 60, 983},
+                 {16, "kimi-k2", 60, 2099},
+                 {32, "kimi-k2", 60, 3528},
+                 {64, "deepseek-v3", 58, 4461}};
     for (size_t i = 0; i < G_N_ELEMENTS(timed); i++) {
-        unsigned gpus = 8 * timed[i].nodes;
+        unsigned gpus = timed[i].gpus;
         g_autofree char *flags = g_strdup_printf(
-            "model=deepseek-v3 seq=4096 gpus=%u ep=%u global-batch=%u ep-comm=deepep overlap=none "
+            "model=%s seq=4096 gpus=%u ep=%u global-batch=%u ep-comm=deepep overlap=none "
             "cuda-graphs=full",
-            gpus, gpus, gpus);
-        expect_near(exposed_ns(flags, TRAFFIC_EP) / (58 * 4) / 1e3 / timed[i].time_us, 1, 0.2);
+            timed[i].model, gpus, gpus, gpus);
+        double call_us = exposed_ns(flags, TRAFFIC_EP) / (4 * timed[i].expert_layers) / 1e3;
+        expect_near(call_us / timed[i].time_us, 1, 0.2);
     }
 }
 

@@ -25,7 +25,7 @@ static bool is_on_omnipath(const Run *run)
 #define UNCOMPILED "megatron-legacy", "torch-eager", "transformers", "torch-te"
 
 static const RunConstant constants[] = {
-    {{"sustained_clock", 0.3, 1.3, 2, "architecture"}, .is_for = is_ampere_or_later},
+    {{"sustained_clock", 0.3, 1.3, 5, "architecture"}, .is_for = is_ampere_or_later},
     {{"attention_fa2_efficiency", 0.05, 0.6, 0.3, "gpu_family"}, .is_for = is_amd},
     {{"sustained_fp4", 0.5, 2.5, 0.5}},
     {{"sm_GBps", 10, 300, 0.5}},
