@@ -20,6 +20,7 @@ embedded_paths = [
   'configs/clusters/p6-b200.ini',
   'configs/clusters/p6-b300.ini',
   'configs/clusters/pcie-a100.ini',
+  'configs/evidence.ini',
   'configs/fabrics/efa.ini',
   'configs/fabrics/infiniband.ini',
   'configs/fabrics/none.ini',

@@ -81,17 +81,33 @@ ShortText units_format_us(int64_t time_ns)
     return result;
 }
 
+static const char *const time_unit_names[] = {"ns", "us", "ms", "s"};
+
 ShortText units_format_time(double time_ns)
 {
-    static const char *const units[] = {"ns", "us", "ms", "s"};
     size_t unit = 0;
-    for (; unit + 1 < G_N_ELEMENTS(units) && fabs(time_ns) >= 999.95; unit++)
+    for (; unit + 1 < G_N_ELEMENTS(time_unit_names) && fabs(time_ns) >= 999.95; unit++)
         time_ns /= 1000;
     int decimals = 0;
     if (unit > 0)
         decimals = 1 + (fabs(time_ns) < 99.995) + (fabs(time_ns) < 9.9995);
     ShortText result;
-    g_snprintf(result.text, sizeof result.text, "%.*f %s", decimals, time_ns, units[unit]);
+    g_snprintf(result.text, sizeof result.text, "%.*f %s", decimals, time_ns,
+               time_unit_names[unit]);
+    return result;
+}
+
+ShortText units_format_time_range(double time_ns, double low_ns, double high_ns)
+{
+    size_t unit = 0;
+    double size_ns = 1;
+    for (; unit + 1 < G_N_ELEMENTS(time_unit_names) && time_ns >= 999.5 * size_ns; unit++)
+        size_ns *= 1000;
+    int decimals = (time_ns < 99.95 * size_ns) + (time_ns < 9.995 * size_ns);
+    ShortText result;
+    g_snprintf(result.text, sizeof result.text, "%.*f %s (%.*f to %.*f)", decimals,
+               time_ns / size_ns, time_unit_names[unit], decimals, low_ns / size_ns, decimals,
+               high_ns / size_ns);
     return result;
 }
 

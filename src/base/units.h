@@ -28,7 +28,10 @@ ShortText units_format_us(int64_t time_ns);
 /* Four digits in the unit that suits: 166.3 ms */
 ShortText units_format_time(double time_ns);
 
-/* Likewise, but going on to minutes, hours and days: 12.5 min */
+/* Three digits, with a range in the same unit: 15.4 s (14.6 to 16.5) */
+ShortText units_format_time_range(double time_ns, double low_ns, double high_ns);
+
+/* As a time, but going on to minutes, hours and days: 12.5 min */
 ShortText units_format_duration(double time_s);
 
 /* 384 MiB */

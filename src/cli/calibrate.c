@@ -12,6 +12,8 @@
 #include "report/measured/comparison_report.h"
 #include "report/measured/runs_report.h"
 #include "report/text_table.h"
+#include "trust/facts.h"
+#include "trust/trust.h"
 
 typedef struct {
     MeasuredOptions measured;
@@ -148,6 +150,31 @@ static void keep_runs_of(const Cluster *cluster, GPtrArray *runs, Notes *notes)
                   count - runs->len, cluster->gpu.name);
 }
 
+/* For each stack that was measured, and the kinds of job that were. */
+static void narrow_ranges(Calibration *calibration, const GPtrArray *runs, Calibrated found)
+{
+    for (int id = 0; id < STACK_COUNT; id++) {
+        int kinds = 0;
+        found.runs = 0;
+        for (guint i = 0; i < runs->len; i++) {
+            const Run *run = runs->pdata[i];
+            if (run->measured_s > 0 && run->plan.training.recipe.stack == id) {
+                kinds |= 1 << job_kind_of(&run->plan.training);
+                found.runs++;
+            }
+        }
+        if (found.runs == 0)
+            continue;
+        Stack *stack = &calibration->fitted.stacks[id];
+        stack->calibrated_jobs = kinds;
+        stack->calibrated_error = round(1000 * MIN(trust_calibrated_error(found), 10)) / 1000;
+        g_autofree char *names = field_format_choices(job_kind_names, kinds);
+        g_string_append_printf(calibration->summary,
+                               "The range is now %.1f%% either way, for %s jobs under %s.\n",
+                               100 * stack->calibrated_error, names, stack_names[id]);
+    }
+}
+
 static bool fit_runs(Calibration *calibration, GPtrArray *runs, Progress *progress, GError **error)
 {
     const Cluster *cluster = cluster_to_write(calibration, runs);
@@ -175,6 +202,13 @@ static bool fit_runs(Calibration *calibration, GPtrArray *runs, Progress *progre
     add_run_errors(calibration, "before", &before);
     add_run_errors(calibration, "after", is_kept ? &after : &before);
     add_outcome(calibration, &outcome, is_kept, values);
+    /* The constants that are kept in place of a fit have seen none of these runs either. */
+    bool is_checked = isfinite(outcome.check.left_out_error);
+    double mean_error = !is_kept     ? before.mean_error
+                        : is_checked ? outcome.check.left_out_error
+                                     : after.mean_error;
+    narrow_ranges(calibration, runs,
+                  (Calibrated){.mean_error = mean_error, .is_checked = is_checked});
     return true;
 }
 

@@ -217,6 +217,9 @@ static const Field fabric_fields[] = {
 #define KEYS(name, id) \
     {name ".traits", FIELD_TRAITS, offsetof(Cluster, stacks[id].traits), \
      .help = "what it does where other stacks do otherwise", .choices = trait_names}, \
+    {name ".calibrated_jobs", FIELD_CHOICES, offsetof(Cluster, stacks[id].calibrated_jobs), \
+     .fallback = "none", .help = "the kinds of job that calibrate saw under it", .choices = job_kind_names}, \
+    KEY(name, id, calibrated_error, 10, "how far 80% of those then lie from their prediction"), \
     KEY(name, id, launch_us, 1e4, "host time for each operator"), \
     KEY(name, id, step_overhead_ms, 1e6, "host time for each step"), \
     KEY(name, id, memory_passes, 100, "traffic of memory-bound operators, beside fully fused ones"), \

@@ -76,6 +76,7 @@ static bool apply_preset(ClusterPart part, Place named_at, const Ini *fitted, Cl
     if (part == PART_STACKS) {
         g_autoptr(TextReader) reader = embedded_open(embedded_file("configs/stacks.ini"));
         g_autoptr(Ini) stacks = ini_read(reader, error);
+        fields_init(cluster_fields[part], cluster);
         return stacks && apply(stacks, part, cluster, error) &&
                (!fitted || fitted_apply(fitted, part, cluster, error));
     }

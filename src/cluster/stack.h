@@ -47,6 +47,10 @@ extern const char *const stack_names[STACK_COUNT + 1];
 typedef enum { STACK_TRAITS(TRAIT_ID) TRAIT_COUNT } StackTrait;
 extern const char *const trait_names[TRAIT_COUNT + 1];
 
+/* Jobs whose predictions are about equally far off. */
+typedef enum { JOB_KIND_DENSE, JOB_KIND_EXPERTS, JOB_KIND_TUNING, JOB_KIND_COUNT } JobKind;
+extern const char *const job_kind_names[JOB_KIND_COUNT + 1];
+
 typedef struct {
     int64_t traits; /* a bit for each StackTrait */
     double launch_us;
@@ -64,6 +68,8 @@ typedef struct {
     double workspace_gib;
     double update_bytes;
     double fragmented_share;
+    double calibrated_error;
+    int calibrated_jobs; /* a bit for each JobKind */
 } Stack;
 
 static inline bool stack_has(const Stack *stack, StackTrait trait)

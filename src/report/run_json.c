@@ -6,6 +6,7 @@
 #include "report/exposure.h"
 #include "report/run_causes.h"
 #include "report/run_report.h"
+#include "trust/trust.h"
 
 enum { LISTED_EXPOSURES = 20 };
 
@@ -44,6 +45,18 @@ static void add_memory(json_object *parent, const StageMemory *memory)
         json_add_amount(kinds, memory_kind_names[kind], memory->bytes[kind]);
 }
 
+static void add_trust(json_object *document, const JobOutcome *outcome)
+{
+    Range range = trust_range(outcome->plan);
+    json_object *ends = json_add_object(document, "step_range_us");
+    json_add_us(ends, "low", llround(range.low * (double)outcome->result->step_ns));
+    json_add_us(ends, "high", llround(range.high * (double)outcome->result->step_ns));
+    json_object *list = json_add_array(document, "beyond_evidence");
+    g_autoptr(GPtrArray) phrases = trust_beyond_evidence(outcome->plan);
+    for (guint i = 0; i < phrases->len; i++)
+        json_object_array_add(list, json_object_new_string(phrases->pdata[i]));
+}
+
 static void add_model(json_object *document, const JobOutcome *outcome)
 {
     const Training *training = &outcome->plan->training;
@@ -71,6 +84,8 @@ void run_report_add_json(json_object *document, const JobOutcome *outcome)
 {
     const Result *result = outcome->result;
     json_add_us(document, "step_us", result->step_ns);
+    if (job_plan_is_model(outcome->plan))
+        add_trust(document, outcome);
     add_breakdown(document, &result->breakdown);
     if (job_plan_is_model(outcome->plan))
         add_model(document, outcome);

@@ -8,6 +8,7 @@
 #include "report/run_causes.h"
 #include "report/run_report.h"
 #include "report/share_table.h"
+#include "trust/trust.h"
 
 enum { LISTED_EXPOSURES = 6 };
 
@@ -171,14 +172,30 @@ static void write_exposures(FILE *out, const Result *result, Style style)
     text_table_write(table, out, "  ");
 }
 
+static void write_prediction(FILE *out, const JobOutcome *outcome, Style style)
+{
+    double step_ns = (double)outcome->result->step_ns;
+    Range range = trust_range(outcome->plan);
+    fprintf(out, "%sStep time %s%s\n", style_bold(style),
+            units_format_time_range(step_ns, range.low * step_ns, range.high * step_ns).text,
+            style_plain(style));
+    write_rates(out, outcome);
+    g_autoptr(GPtrArray) phrases = trust_beyond_evidence(outcome->plan);
+    g_ptr_array_add(phrases, NULL);
+    g_autofree char *list = g_strjoinv("; ", (char **)phrases->pdata);
+    if (*list)
+        text_write_line(out, "The range may not hold, as no measured run has: %s", list);
+}
+
 void run_report_write_table(FILE *out, const JobOutcome *outcome, Style style)
 {
     const Result *result = outcome->result;
-    fprintf(out, "%sStep time %s%s (%s us)\n", style_bold(style),
-            units_format_time((double)result->step_ns).text, style_plain(style),
-            units_format_count((uint64_t)(result->step_ns + 500) / 1000).text);
     if (job_plan_is_model(outcome->plan))
-        write_rates(out, outcome);
+        write_prediction(out, outcome, style);
+    else
+        fprintf(out, "%sStep time %s%s (%s us)\n", style_bold(style),
+                units_format_time((double)result->step_ns).text, style_plain(style),
+                units_format_count((uint64_t)(result->step_ns + 500) / 1000).text);
     run_report_write_job(out, outcome);
     g_autofree char *aside =
         result->layout.pp > 1 ? g_strdup_printf("mean of %u stages", result->layout.pp) : NULL;

@@ -66,7 +66,7 @@ configure_sanitized() {
 # run_study fit|validate [WHAT...]: constants are compiled in, so each part builds anew.
 run_study() {
     local chore=${1/validate/report} part parts=("${@:2}")
-    if ((${#parts[@]} == 0)); then parts=(collectives kernels training); fi
+    if ((${#parts[@]} == 0)); then parts=(collectives kernels training ranges); fi
     for part in "${parts[@]}"; do
         build_release
         quietly ninja -C build tools/study/stepsim-study

@@ -3,6 +3,7 @@ executable(
   'collectives_report.c',
   'kernel_timings.c',
   'kernels.c',
+  'ranges.c',
   'sites.c',
   'study.c',
   'training.c',

@@ -71,12 +71,10 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } chores[] = {
-        {"fit-collectives", fit_collectives},
-        {"report-collectives", report_collectives},
-        {"fit-kernels", fit_kernels},
-        {"report-kernels", report_kernels},
-        {"fit-training", fit_training},
-        {"report-training", report_training},
+        {"fit-collectives", fit_collectives}, {"report-collectives", report_collectives},
+        {"fit-kernels", fit_kernels},         {"report-kernels", report_kernels},
+        {"fit-training", fit_training},       {"report-training", report_training},
+        {"fit-ranges", fit_ranges},           {"report-ranges", report_ranges},
     };
     for (size_t i = 0; argc == 2 && i < G_N_ELEMENTS(chores); i++) {
         if (g_str_equal(argv[1], chores[i].name)) {

@@ -20,3 +20,5 @@ void fit_kernels(void);
 void report_kernels(void);
 void fit_training(void);
 void report_training(void);
+void fit_ranges(void);
+void report_ranges(void);

@@ -28,8 +28,7 @@ GPtrArray *runs_suites(const GPtrArray *runs)
     return suites;
 }
 
-/* The same for runs that differ only in their layout. */
-static char *job_key(const Run *run)
+char *run_job_key(const Run *run)
 {
     const Training *training = &run->plan.training;
     const Cluster *cluster = &run->platform.allocation.cluster;
@@ -57,7 +56,7 @@ typedef struct {
 
 static void add_to_ranking(GHashTable *index, GPtrArray *rankings, const Run *run)
 {
-    g_autofree char *key = job_key(run);
+    g_autofree char *key = run_job_key(run);
     Ranking *ranking = g_hash_table_lookup(index, key);
     if (!ranking) {
         ranking = g_memdup2(&(Ranking){0, run->measured_s, run}, sizeof *ranking);

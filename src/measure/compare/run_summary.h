@@ -31,3 +31,6 @@ bool run_is_high_trust(const Run *run, const void *unused);
 
 /* The suites' names, in the order in which they first occur. */
 GPtrArray *runs_suites(const GPtrArray *runs);
+
+/* The same for runs that differ only in their layout. The caller frees it. */
+char *run_job_key(const Run *run);

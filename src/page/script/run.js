@@ -83,6 +83,14 @@ function pipelineFigure() {
     };
 }
 
+function rangeLine() {
+    const { step_range_us: range, beyond_evidence: beyond } = report;
+    return range && html("p", { id: "range" },
+        `Four in five real runs like this one take ${formatTime(range.low)} to ` +
+        `${formatTime(range.high)}.`,
+        beyond.length > 0 ? ` That may not hold, as no measured run has: ${beyond.join("; ")}.` : "");
+}
+
 function runAnswer() {
     const parts = partsOf(report.breakdown_us);
     const noteCount = report.notes.length + report.notes_left_out;
@@ -90,6 +98,7 @@ function runAnswer() {
         report.fits === false && warning("This job does not fit in memory: the fullest GPU is " +
             `${formatGib(report.excess_memory_bytes)} over.`),
         notModelledWarning(),
+        rangeLine(),
         verdict(),
         html("div", {},
             bar(parts, report.step_us, { isTall: true }),

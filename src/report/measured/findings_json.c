@@ -5,6 +5,7 @@
 #include "report/measured/comparison_report.h"
 #include "report/measured/figure_cells.h"
 #include "report/measured/findings_report.h"
+#include "trust/trust.h"
 
 static void add_sources(json_object *document, const GArray *sources)
 {
@@ -45,6 +46,10 @@ static void add_step(json_object *document, const Findings *findings)
     double memory_bytes = log ? log->memory_bytes : 0;
     json_add_real(step, "measured_us", figure_if_positive(spread->median));
     json_add_real(step, "predicted_us", figure_if(findings->outcome, findings->predicted_step_us));
+    bool has_range = findings->outcome && job_plan_is_model(findings->outcome->plan);
+    Range range = has_range ? trust_range(findings->outcome->plan) : (Range){0};
+    json_add_real(step, "low_us", figure_if(has_range, range.low * findings->predicted_step_us));
+    json_add_real(step, "high_us", figure_if(has_range, range.high * findings->predicted_step_us));
     json_add_real(step, "error", relative_error(findings->predicted_step_us, spread->median));
     json_add_count(step, "count", spread->count);
     json_add_real(step, "min_us", figure_if_positive(spread->least));

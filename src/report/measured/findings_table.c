@@ -8,6 +8,7 @@
 #include "report/measured/figure_cells.h"
 #include "report/measured/findings_report.h"
 #include "report/run_report.h"
+#include "trust/trust.h"
 
 enum { MOST_LATE = 5, MOST_ROWS = 40 };
 
@@ -78,7 +79,15 @@ static void write_step(Sheet *sheet, const Findings *findings)
     text_table_add_all(
         table, (const char *const[]){"", "measured", "predicted", "error", "", "Step time", NULL});
     cell_add_time(table, figure_if_positive(spread->median));
-    cell_add_time(table, figure_if_positive(findings->predicted_step_us));
+    if (findings->outcome && job_plan_is_model(findings->outcome->plan)) {
+        Range range = trust_range(findings->outcome->plan);
+        double step_ns = findings->predicted_step_us * NS_PER_US;
+        text_table_add(
+            table, "%s",
+            units_format_time_range(step_ns, range.low * step_ns, range.high * step_ns).text);
+    } else {
+        cell_add_time(table, figure_if_positive(findings->predicted_step_us));
+    }
     cell_add_error(table, relative_error(findings->predicted_step_us, spread->median));
     if (spread->count > 1)
         text_table_add(table, "median of %u, from %s to %s", spread->count, TIME(spread->least),

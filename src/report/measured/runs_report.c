@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "report/text_table.h"
+#include "trust/trust.h"
 
 /* An empty cell where the figure is not there. */
 static void add_figure(TextTable *table, bool is_there, int decimals, double figure,
@@ -28,7 +29,11 @@ static void write_rows(FILE *out, const GPtrArray *runs)
                        is_timed                 ? units_format_time(run->measured_s * NS_PER_S).text
                        : run->ran_out_of_memory ? "OOM"
                                                 : "");
-        text_table_add(table, "%s", units_format_time(run->predicted_s * NS_PER_S).text);
+        double step_ns = run->predicted_s * NS_PER_S;
+        Range range = trust_range(&run->plan);
+        text_table_add(
+            table, "%s",
+            units_format_time_range(step_ns, range.low * step_ns, range.high * step_ns).text);
         add_figure(table, is_timed, 1, is_timed ? 100 * run_error(run) : 0, "%");
         add_figure(table, run->measured_memory_bytes > 0, 1,
                    run->measured_memory_bytes / BYTES_PER_GIB, "");
@@ -88,9 +93,10 @@ void runs_report_write_table(FILE *out, const GPtrArray *runs, Style style)
 
 void runs_report_write_csv(FILE *out, const GPtrArray *runs)
 {
-    g_autoptr(TextTable) table = text_table_new("lrrrrll");
+    g_autoptr(TextTable) table = text_table_new("lrrrrllrr");
     text_table_add_all(table, (const char *const[]){"id", "predicted_s", "measured_s", "error",
-                                                    "peak_memory_bytes", "fits", "suite", NULL});
+                                                    "peak_memory_bytes", "fits", "suite", "low_s",
+                                                    "high_s", NULL});
     for (guint i = 0; i < runs->len; i++) {
         const Run *run = runs->pdata[i];
         bool is_timed = run->measured_s > 0;
@@ -101,6 +107,9 @@ void runs_report_write_csv(FILE *out, const GPtrArray *runs)
         add_figure(table, true, 0, run->memory.peak_bytes, "");
         text_table_add(table, "%s", run_is_predicted_to_fit(run) ? "true" : "false");
         text_table_add(table, "%s", run->suite);
+        Range range = trust_range(&run->plan);
+        add_figure(table, true, 6, range.low * run->predicted_s, "");
+        add_figure(table, true, 6, range.high * run->predicted_s, "");
     }
     text_table_write_csv(table, out);
 }
@@ -130,6 +139,9 @@ void runs_report_add_json(json_object *document, const GPtrArray *runs)
         json_object *item = json_append_object(list);
         json_add_text(item, "id", run->id);
         json_add_real(item, "predicted_s", run->predicted_s);
+        Range range = trust_range(&run->plan);
+        json_add_real(item, "low_s", range.low * run->predicted_s);
+        json_add_real(item, "high_s", range.high * run->predicted_s);
         json_add_real(item, "measured_s", run->measured_s > 0 ? run->measured_s : (double)NAN);
         json_add_real(item, "error", run->measured_s > 0 ? run_error(run) : (double)NAN);
         json_add_amount(item, "peak_memory_bytes", run->memory.peak_bytes);

@@ -1,0 +1,1 @@
+test_sources += files('test_trust.c')

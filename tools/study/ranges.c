@@ -1,0 +1,226 @@
+/* Writes what the measured runs cover, and how far off they are when left out; and checks that. */
+#include <math.h>
+
+#include "base/output_file.h"
+#include "measure/compare/run_summary.h"
+#include "study.h"
+#include "training_runs.h"
+#include "trust/facts.h"
+#include "trust/trust.h"
+
+#define EVIDENCE_PATH "configs/evidence.ini"
+/* Only layouts this close are ever in doubt. */
+#define CLOSE_RATIO 1.25
+#define REPORT_PATH "results/ranges.md"
+
+static const Run *run_at(const GPtrArray *runs, guint index)
+{
+    return runs->pdata[index];
+}
+
+static double log_ratio(const Run *run)
+{
+    return log(run->measured_s / run->predicted_s);
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static GPtrArray *trusted_runs(const PublishedRuns *published)
+{
+    GPtrArray *trusted = g_ptr_array_new();
+    for (guint i = 0; i < published->runs->len; i++)
+        if (!run_at(published->runs, i)->is_low_trust)
+            g_ptr_array_add(trusted, published->runs->pdata[i]);
+    return trusted;
+}
+
+/* The interval that holds the prediction and RANGE_SHARE of the runs of that kind, and whose
+ * farther end is nearest. */
+static Range range_of(const GPtrArray *runs, JobKind kind, const char *but_suite)
+{
+    g_autoptr(GArray) ratios = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < runs->len; i++) {
+        const Run *run = run_at(runs, i);
+        if (job_kind_of(&run->plan.training) == kind && g_strcmp0(run->suite, but_suite) != 0)
+            g_array_append_vals(ratios, &(double){log_ratio(run)}, 1);
+    }
+    g_array_sort(ratios, compare_doubles);
+    const double *sorted = &g_array_index(ratios, double, 0);
+    /* A new run is as likely to fall in any of the n + 1 gaps. */
+    guint gaps = MIN((guint)ceil(RANGE_SHARE * (ratios->len + 1)), ratios->len - 1);
+    Range best = {-INFINITY, INFINITY};
+    for (guint i = 0; i + gaps < ratios->len; i++) {
+        Range tried = {MIN(sorted[i], 0), MAX(sorted[i + gaps], 0)};
+        if (MAX(-tried.low, tried.high) < MAX(-best.low, best.high))
+            best = tried;
+    }
+    return (Range){exp(best.low), exp(best.high)};
+}
+
+static double upper_quantile(GArray *sizes)
+{
+    g_array_sort(sizes, compare_doubles);
+    return expm1(g_array_index(sizes, double, (guint)(RANGE_SHARE * (sizes->len - 1))));
+}
+
+static bool share_a_site(const Run *a, const Run *b)
+{
+    return g_str_equal(a->suite, b->suite) &&
+           g_str_equal(job_plan_cluster(&a->plan)->gpu.name,
+                       job_plan_cluster(&b->plan)->gpu.name) &&
+           job_kind_of(&a->plan.training) == job_kind_of(&b->plan.training);
+}
+
+/* Each run against the mean of the others of its suite, GPU and kind. */
+static double error_within_site(const GPtrArray *runs)
+{
+    g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < runs->len; i++) {
+        double sum = 0;
+        double others = 0;
+        for (guint j = 0; j < runs->len; j++) {
+            bool counts = j != i && share_a_site(run_at(runs, i), run_at(runs, j));
+            sum += counts ? log_ratio(run_at(runs, j)) : 0;
+            others += counts;
+        }
+        if (others > 0)
+            g_array_append_vals(
+                sizes,
+                &(double){fabs(log_ratio(run_at(runs, i)) - sum / others) / sqrt(1 + 1 / others)},
+                1);
+    }
+    return upper_quantile(sizes);
+}
+
+/* The error of the ratio of two layouts of one job. */
+static double error_between_layouts(const GPtrArray *runs, guint *pairs)
+{
+    g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < runs->len; i++) {
+        g_ptr_array_add(keys, run_job_key(run_at(runs, i)));
+        for (guint j = 0; j < i; j++)
+            if (share_a_site(run_at(runs, i), run_at(runs, j)) &&
+                g_str_equal(keys->pdata[i], keys->pdata[j]) &&
+                fabs(log(run_at(runs, i)->predicted_s / run_at(runs, j)->predicted_s)) <
+                    log(CLOSE_RATIO))
+                g_array_append_vals(
+                    sizes, &(double){fabs(log_ratio(run_at(runs, i)) - log_ratio(run_at(runs, j)))},
+                    1);
+    }
+    *pairs = sizes->len;
+    return upper_quantile(sizes);
+}
+
+static void add_fact(Ini *evidence, const Fact *fact)
+{
+    const IniEntry *entry = ini_find(evidence, fact->key);
+    g_auto(GStrv) items = g_strsplit(entry ? entry->value : "", *fact->word ? ", " : " to ", -1);
+    g_autofree char *value = NULL;
+    if (!*fact->word)
+        value = g_strdup_printf(
+            "%.0f to %.0f",
+            entry ? MIN(g_ascii_strtod(items[0], NULL), fact->number) : fact->number,
+            entry ? MAX(g_ascii_strtod(items[1], NULL), fact->number) : fact->number);
+    else if (!g_strv_contains((const char *const *)items, fact->word))
+        value = entry ? g_strconcat(entry->value, ", ", fact->word, NULL) : g_strdup(fact->word);
+    if (value)
+        ini_set(evidence, fact->key, value, 0);
+}
+
+static void set_share(Ini *evidence, const char *key, double share)
+{
+    g_autofree char *text = g_strdup_printf("%.3f", share);
+    ini_set(evidence, key, text, 0);
+}
+
+void fit_ranges(void)
+{
+    g_autoptr(PublishedRuns) published = published_runs_left_out();
+    g_autoptr(GPtrArray) runs = trusted_runs(published);
+    g_autoptr(Ini) evidence = ini_new(EVIDENCE_PATH);
+    for (JobKind kind = 0; kind < JOB_KIND_COUNT; kind++) {
+        Range range = range_of(runs, kind, NULL);
+        g_autofree char *key = g_strconcat(job_kind_names[kind], "_range", NULL);
+        g_autofree char *text = g_strdup_printf("%.3f to %.3f", range.low, range.high);
+        ini_set(evidence, key, text, 0);
+    }
+    guint pairs = 0;
+    set_share(evidence, "error_within_site", error_within_site(runs));
+    set_share(evidence, "error_between_layouts", error_between_layouts(runs, &pairs));
+    for (guint i = 0; i < runs->len; i++) {
+        g_autoptr(GArray) facts = facts_of(&run_at(runs, i)->plan);
+        for (guint j = 0; j < facts->len; j++)
+            add_fact(evidence, &g_array_index(facts, Fact, j));
+    }
+    save_fitted(EVIDENCE_PATH,
+                "# Written by ./dev fit from the runs of high trust in results/measured/: their "
+                "errors with each\n"
+                "# suite left out of the fit, and what they cover. docs/trust.md explains it.\n",
+                evidence);
+}
+
+static bool holds(Range range, const Run *run)
+{
+    return run->measured_s >= range.low * run->predicted_s &&
+           run->measured_s <= range.high * run->predicted_s;
+}
+
+/* Of all kinds for JOB_KIND_COUNT. */
+static void add_row(GString *text, const GPtrArray *runs, JobKind kind)
+{
+    guint count[TABLE_COUNT] = {0};
+    guint held[TABLE_COUNT] = {0};
+    guint held_by_others = 0;
+    Range range = {0};
+    for (guint i = 0; i < runs->len; i++) {
+        const Run *run = run_at(runs, i);
+        JobKind own = job_kind_of(&run->plan.training);
+        if (kind != JOB_KIND_COUNT && own != kind)
+            continue;
+        range = trust_range(&run->plan);
+        count[published_run_table(run)]++;
+        held[published_run_table(run)] += holds(range, run);
+        held_by_others += holds(range_of(runs, own, run->suite), run);
+    }
+    double all = count[TABLE_EARLIER] + count[TABLE_RECENT];
+    if (kind == JOB_KIND_COUNT)
+        g_string_append_printf(text, "| all | %.0f | ", all);
+    else
+        g_string_append_printf(text, "| %s | %.0f | %+.1f%% to %+.1f%% ", job_kind_names[kind], all,
+                               100 * (range.low - 1), 100 * (range.high - 1));
+    g_string_append_printf(text, "| %.0f%% | %u of %u | %.0f%% |\n",
+                           100 * (held[TABLE_EARLIER] + held[TABLE_RECENT]) / all,
+                           held[TABLE_RECENT], count[TABLE_RECENT], 100 * held_by_others / all);
+}
+
+void report_ranges(void)
+{
+    g_autoptr(PublishedRuns) published = published_runs_left_out();
+    g_autoptr(GPtrArray) runs = trusted_runs(published);
+    g_autoptr(GString) text =
+        g_string_new("# Ranges\n\nWritten by `./dev validate ranges`, from the runs of high trust "
+                     "in both tables of [measured/](measured/).\n"
+                     "Each run is predicted by a fit that saw no run of its suite. "
+                     "[docs/trust.md](../docs/trust.md) explains the ranges.\n\n"
+                     "| Kind of job | Runs | Range | Holds | Of `recent-runs.csv` alone | With the "
+                     "range also taken without the suite |\n|---|--:|--:|--:|--:|--:|\n");
+    for (JobKind kind = 0; kind <= JOB_KIND_COUNT; kind++)
+        add_row(text, runs, kind);
+    guint pairs = 0;
+    double between = error_between_layouts(runs, &pairs);
+    g_string_append_printf(text,
+                           "\nThe ranges are chosen to hold 80%% of these runs, so the last column "
+                           "is the better guide for a new site.\n\n"
+                           "Once the mean error of a suite, GPU and kind is known, 80%% of its "
+                           "runs lie within %.1f%%. Of %u pairs of layouts\n"
+                           "of one job that are predicted within a quarter of each other, 80%% "
+                           "have the ratio of their times right within %.1f%%.\n",
+                           100 * error_within_site(runs), pairs, 100 * between);
+    GError *error = NULL;
+    output_file_save(REPORT_PATH, text->str, &error);
+    check(error);
+}
