@@ -38,6 +38,7 @@ strict_warnings = cc.get_supported_arguments(
 glib = dependency('glib-2.0', version: '>=2.68', include_type: 'system')
 json_c = dependency('json-c', version: '>=0.14', include_type: 'system')
 cminpack = dependency('cminpack', include_type: 'system')
+yaml = dependency('yaml-0.1', include_type: 'system')
 zlib = dependency('zlib')
 libm = cc.find_library('m', required: false)
 # libev ships no pkg-config file.

@@ -10,6 +10,7 @@ subdir('step')
 subdir('model')
 subdir('job')
 subdir('trust')
+subdir('launch')
 subdir('sweep')
 subdir('profile')
 subdir('measure')
@@ -31,7 +32,7 @@ library_sources += custom_target(
   command: [embed, '@OUTPUT@', meson.project_source_root(), embedded_paths],
 )
 
-library_dependencies = [glib, cminpack, json_c, zlib, libm]
+library_dependencies = [glib, cminpack, json_c, yaml, zlib, libm]
 stepsim_library = static_library(
   'stepsim',
   library_sources,

@@ -28,3 +28,8 @@
 
 /* Of a JSON string or value that is asked for. What is skipped may have any size. */
 #define LIMIT_JSON_VALUE_BYTES (4U << 20)
+
+/* Of a launch file: its text, and that again once its variables or aliases are expanded. */
+#define LIMIT_LAUNCH_BYTES (4U << 20)
+#define LIMIT_LAUNCH_KEYS 100000U
+#define LIMIT_LAUNCH_DEPTH 64U

@@ -91,7 +91,7 @@ GPtrArray *measured_describe_run(const Measured *measured, const StepLog *log,
     platform_copy(&measured->platform, &run->platform);
     run->platform.allocation.cluster = *cluster;
     run->platform.comm.free_traffic = run->spec.conditions.free;
-    run->place = (Place){log->job->source, 1};
+    run->place = (Place){log->job->values->source, 1};
     if (!logged_job_apply(log, invocation->given, run, error) ||
         !megatron_flags_apply(&options->megatron, invocation, &run->spec.recipe, error))
         return NULL;

@@ -44,7 +44,7 @@ static bool add_log(const Measured *measured, const StepLog *log, const Cluster 
     const MeasuredOptions *options = measured->invocation->options;
     if (!logged_job_plan(log, options->log.vocab, measured->invocation->notes, run, error))
         return false;
-    run->id = g_strdup(log->job->source);
+    run->id = g_strdup(log->job->values->source);
     run->suite = "";
     run->measured_s = logged_job_steps(log, &run->plan).median / US_PER_S;
     run->measured_memory_bytes = log->memory_bytes;

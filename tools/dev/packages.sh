@@ -9,6 +9,7 @@ BUILD_PACKAGES=(
     'libglib2.0-dev library glib-2.0'
     'libjson-c-dev library json-c'
     'libcminpack-dev library cminpack'
+    'libyaml-dev library yaml-0.1'
     'zlib1g-dev library zlib'
     'libev-dev header ev.h'
     'libncurses-dev library ncursesw'

@@ -30,30 +30,30 @@ static bool is_overridden(const char *key, GHashTable *typed)
 
 bool logged_job_apply(const StepLog *log, GHashTable *typed, Run *run, GError **error)
 {
-    for (guint i = 0; i < log->job->entries->len; i++) {
-        const IniEntry *entry = &g_array_index(log->job->entries, IniEntry, i);
+    for (guint i = 0; i < log->job->values->entries->len; i++) {
+        const IniEntry *entry = &g_array_index(log->job->values->entries, IniEntry, i);
         if (job_spec_find(entry->key) && !is_overridden(entry->key, typed) &&
             !job_spec_set(&run->spec, entry->key, entry->value, entry->key,
-                          ini_place(log->job, entry), error))
+                          ini_place(log->job->values, entry), error))
             return false;
     }
     const AllocationOptions *allocation = &run->spec.allocation;
     const Cluster *cluster = &run->platform.allocation.cluster;
     if (allocation->gpus_per_node > cluster->gpus_per_node)
-        return fail_at(error, ((Place){log->job->source, 1}),
+        return fail_at(error, ((Place){log->job->values->source, 1}),
                        "the job has %u ranks a node, but %s has %u GPUs; expected the cluster that "
                        "it ran on, or --gpus-per-node",
                        allocation->gpus_per_node, cluster->name, cluster->gpus_per_node);
     if (allocation_place(allocation, &run->platform.allocation, error))
         return true;
-    error_locate(error, (Place){log->job->source, 1});
+    error_locate(error, (Place){log->job->values->source, 1});
     return false;
 }
 
 static bool has_shape(const StepLog *log)
 {
-    return ini_find(log->job, "layers") && ini_find(log->job, "hidden") &&
-           ini_find(log->job, "heads");
+    return ini_find(log->job->values, "layers") && ini_find(log->job->values, "hidden") &&
+           ini_find(log->job->values, "heads");
 }
 
 GPtrArray *logged_job_missing(const StepLog *log, const JobSpec *spec, uint32_t vocab)
@@ -64,7 +64,8 @@ GPtrArray *logged_job_missing(const StepLog *log, const JobSpec *spec, uint32_t 
         bool is_missing;
     } flags[] = {
         {"model", !recipe->model && !has_shape(log)},
-        {"vocab", !recipe->model && has_shape(log) && !vocab && !ini_find(log->job, "vocab")},
+        {"vocab",
+         !recipe->model && has_shape(log) && !vocab && !ini_find(log->job->values, "vocab")},
         {"gpus", spec->allocation.gpus == 0 && spec->allocation.nodes == 0},
         {"global-batch", recipe->global_batch == 0},
         {"seq", recipe->seq == 0},
@@ -80,9 +81,9 @@ static bool read_shape(const StepLog *log, ModelShape *shape, GError **error)
 {
     shape_init(shape, "the log's model");
     for (const Field *field = shape_fields(); field->name; field++) {
-        const IniEntry *entry = ini_find(log->job, field->name);
+        const IniEntry *entry = ini_find(log->job->values, field->name);
         if (entry && !field_parse(field, shape, entry->value, field->name,
-                                  ini_place(log->job, entry), error))
+                                  ini_place(log->job->values, entry), error))
             return false;
     }
     return true;
@@ -103,7 +104,7 @@ static void check_rate(const StepLog *log, const JobPlan *plan, Notes *notes)
         notes_add(notes,
                   "%s: its tokens a second imply a global batch of %.1f, not %u; check "
                   "--global-batch, --seq and --gpus",
-                  log->job->source, ratio * plan->training.recipe.global_batch,
+                  log->job->values->source, ratio * plan->training.recipe.global_batch,
                   plan->training.recipe.global_batch);
 }
 
@@ -120,7 +121,7 @@ bool logged_job_plan(const StepLog *log, uint32_t vocab, Notes *notes, Run *run,
         run->source = job_source_of_model(&shape, &run->spec.recipe, (Place){0}, notes, error);
     }
     if (!run->source || !job_plan_settle(run_inputs(run), notes, &run->plan, error)) {
-        error_locate(error, (Place){log->job->source, 1});
+        error_locate(error, (Place){log->job->values->source, 1});
         return false;
     }
     check_rate(log, &run->plan, notes);

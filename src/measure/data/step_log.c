@@ -7,13 +7,13 @@
 StepLog *step_log_new(const char *source)
 {
     StepLog *log = g_new(StepLog, 1);
-    *log = (StepLog){ini_new(source), figures_new(), figures_new(), figures_new()};
+    *log = (StepLog){stated_job_new(source), figures_new(), figures_new(), figures_new()};
     return log;
 }
 
 void step_log_free(StepLog *log)
 {
-    ini_free(log->job);
+    stated_job_free(log->job);
     g_array_unref(log->steps_us);
     g_array_unref(log->tokens_per_s);
     g_array_unref(log->busy_us);
@@ -23,7 +23,7 @@ void step_log_free(StepLog *log)
 void step_log_set_count(StepLog *log, const char *key, uint64_t count, uint64_t line)
 {
     g_autofree char *text = g_strdup_printf("%" PRIu64, count);
-    ini_set(log->job, key, text, line);
+    ini_set(log->job->values, key, text, line);
 }
 
 Spread step_log_spread(const StepLog *log, double tokens_per_gpu)
@@ -41,9 +41,9 @@ Spread step_log_spread(const StepLog *log, double tokens_per_gpu)
 /* Whether `whole` says all that `part` says. */
 static bool describes(const StepLog *whole, const StepLog *part)
 {
-    for (guint i = 0; i < part->job->entries->len; i++) {
-        const IniEntry *entry = &g_array_index(part->job->entries, IniEntry, i);
-        const IniEntry *same = ini_find(whole->job, entry->key);
+    for (guint i = 0; i < part->job->values->entries->len; i++) {
+        const IniEntry *entry = &g_array_index(part->job->values->entries, IniEntry, i);
+        const IniEntry *same = ini_find(whole->job->values, entry->key);
         if (!same || !g_str_equal(same->value, entry->value))
             return false;
     }
@@ -58,10 +58,10 @@ static void append_figures(GArray *to, const GArray *from)
 static void absorb(StepLog *log, const StepLog *other, Notes *notes)
 {
     if (step_log_is_timed(log) && step_log_is_timed(other) && !log->is_indirect &&
-        !g_str_equal(log->job->source, other->job->source))
+        !g_str_equal(log->job->values->source, other->job->values->source))
         notes_add(notes,
                   "%s and others show no difference in their jobs, so their steps are pooled",
-                  log->job->source);
+                  log->job->values->source);
     if (!step_log_is_timed(log))
         log->is_indirect = other->is_indirect;
     append_figures(log->steps_us, other->steps_us);
@@ -75,8 +75,8 @@ static void absorb(StepLog *log, const StepLog *other, Notes *notes)
 
 static int compare_detail(const void *a, const void *b)
 {
-    guint first = (*(const StepLog *const *)a)->job->entries->len;
-    guint second = (*(const StepLog *const *)b)->job->entries->len;
+    guint first = (*(const StepLog *const *)a)->job->values->entries->len;
+    guint second = (*(const StepLog *const *)b)->job->values->entries->len;
     return (first < second) - (first > second);
 }
 
@@ -103,7 +103,7 @@ static StepLog *find_owner(const GPtrArray *logs, guint count, const StepLog *lo
         StepLog *other = logs->pdata[i];
         if (!describes(other, log))
             continue;
-        if (other->job->entries->len == log->job->entries->len)
+        if (other->job->values->entries->len == log->job->values->entries->len)
             return other;
         owner = other;
         found++;
@@ -130,7 +130,8 @@ void step_logs_pool(GPtrArray *logs, Notes *notes)
         if (step_log_is_timed(log))
             continue;
         if (!log->is_indirect)
-            notes_add(notes, "%s: a job with no step after warm-up is left out", log->job->source);
+            notes_add(notes, "%s: a job with no step after warm-up is left out",
+                      log->job->values->source);
         g_ptr_array_remove_index(logs, i);
     }
 }

@@ -1,13 +1,11 @@
 /* The step times of one job, and what its log says that the job is. */
 #pragma once
 
-#include "base/ini.h"
-#include "base/notes.h"
+#include "launch/stated_job.h"
 #include "measure/data/spread.h"
 
 typedef struct {
-    /* Flags of `run` and keys of a model file. Its source is the log. */
-    Ini *job;
+    StatedJob *job; /* its source is the log */
     /* Each is of double, for the reports after warm-up. */
     GArray *steps_us;
     GArray *tokens_per_s;     /* of one GPU */

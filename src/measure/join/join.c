@@ -40,7 +40,7 @@ static bool check_not_empty(const Measurements *measurements, GError **error)
             0)
         return true;
     if (log)
-        return fail_at(error, ((Place){log->job->source, 1}),
+        return fail_at(error, ((Place){log->job->values->source, 1}),
                        "the log reports no step after warm-up; expected three reports of the step "
                        "time or more, which Megatron-LM's last rank prints");
     return fail_at(error, ((Place){g_array_index(measurements->sources, Source, 0).file, 1}),

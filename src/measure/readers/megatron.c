@@ -79,8 +79,8 @@ static void add_reports(const Launch *current, const Reading *reading, StepLog *
 static void end_launch(Launch *current, const Reading *reading)
 {
     StepLog *log = step_log_new(reading->place.source);
-    megatron_describe_model(&current->arguments, log->job, reading->notes);
-    megatron_describe_training(&current->arguments, log->job, reading->notes);
+    megatron_describe_model(&current->arguments, log->job->values, reading->notes);
+    megatron_describe_training(&current->arguments, log->job->values, reading->notes);
     add_reports(current, reading, log);
     log->memory_bytes = current->memory_mib * BYTES_PER_MIB;
     log->is_memory_allocated = true;

@@ -34,8 +34,8 @@ static StepLog *log_of(Titan *titan, const Reading *reading)
 {
     if (!titan->log) {
         titan->log = step_log_new(reading->place.source);
-        ini_set(titan->log->job, "stack", "torch-eager", 1);
-        ini_set(titan->log->job, "zero", "3", 1);
+        ini_set(titan->log->job->values, "stack", "torch-eager", 1);
+        ini_set(titan->log->job->values, "zero", "3", 1);
     }
     return titan->log;
 }
@@ -139,7 +139,7 @@ static bool take_model(StepLog *log, const char *text, uint64_t line)
     g_autofree char *words = end ? g_ascii_strdown(text, end - text) : NULL;
     if (!words || !embedded_find_preset("models", g_strdelimit(words, " ", '-')))
         return false;
-    ini_set(log->job, "model", words, line);
+    ini_set(log->job->values, "model", words, line);
     return true;
 }
 
@@ -159,14 +159,14 @@ static bool take_setting(StepLog *log, const char *text, uint64_t line)
         uint64_t count = 0;
         const char *rest = log_whole(log_after(text, counts[i][0]), UINT32_MAX, &count);
         /* A pipeline cuts the local batch up. */
-        if (rest && *rest == ',' && !(i == 0 && ini_find(log->job, "pp"))) {
+        if (rest && *rest == ',' && !(i == 0 && ini_find(log->job->values, "pp"))) {
             step_log_set_count(log, counts[i][1], count, line);
             is_taken = true;
         }
     }
     for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++) {
         if (strstr(text, phrases[i][0])) {
-            ini_set(log->job, phrases[i][1], phrases[i][2], line);
+            ini_set(log->job->values, phrases[i][1], phrases[i][2], line);
             is_taken = true;
         }
     }

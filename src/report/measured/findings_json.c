@@ -63,7 +63,7 @@ static void add_step(json_object *document, const Findings *findings)
                   !log || memory_bytes <= 0  ? NULL
                   : log->is_memory_allocated ? "allocated"
                                              : "reserved");
-    json_add_text(step, "file", log ? log->job->source : NULL);
+    json_add_text(step, "file", log ? log->job->values->source : NULL);
     add_prediction(step, findings->outcome);
 }
 

@@ -1,0 +1,57 @@
+#include "launch/documents.h"
+
+#include <string.h>
+
+#include "base/json_text.h"
+#include "launch/syntax/json_settings.h"
+#include "launch/syntax/yaml_settings.h"
+
+static bool read_whole(TextReader *reader, GString *text, GError **error)
+{
+    char *line = NULL;
+    ReadStatus status = READ_ITEM;
+    while ((status = text_reader_line(reader, &line, error)) == READ_ITEM)
+        if (g_string_append_c(g_string_append(text, line), '\n')->len > LIMIT_LAUNCH_BYTES)
+            return fail_at(error, text_reader_place(reader),
+                           "the launch file is too large; the limit is %u MiB",
+                           LIMIT_LAUNCH_BYTES >> 20);
+    return status == READ_END;
+}
+
+/* By the first line that is no comment. */
+static Syntax syntax_of(const char *text)
+{
+    if (json_text_starts_object(text))
+        return SYNTAX_JSON;
+    while (*(text += strspn(text, " \t\n")) == '#')
+        text += strcspn(text, "\n");
+    g_autofree char *line = g_strndup(text, MIN(strcspn(text, "\n"), LIMIT_WORD_BYTES));
+    if (g_regex_match_simple("^(---|%YAML|[\"']?[-\\w.]+[\"']? *:)(\\s|$)", line, G_REGEX_RAW, 0))
+        return SYNTAX_YAML;
+    return g_regex_match_simple("^(\\[\\[?[\\w.\"]+]|[\\w.]+\\s+=)", line, G_REGEX_RAW, 0)
+               ? SYNTAX_TOML
+               : SYNTAX_FLAGS;
+}
+
+static bool add(Settings *settings, GPtrArray *documents)
+{
+    if (settings)
+        g_ptr_array_add(documents, settings);
+    return settings != NULL;
+}
+
+bool launch_documents_read(TextReader *reader, GPtrArray *documents, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!read_whole(reader, text, error))
+        return false;
+    Place start = {text_reader_place(reader).source, 1};
+    Syntax syntax = syntax_of(text->str);
+    if (syntax == SYNTAX_JSON)
+        return add(json_settings_read(text->str, start, error), documents);
+
+    if (syntax == SYNTAX_YAML)
+        return add(yaml_settings_read(text->str, start, error), documents);
+
+    return true;
+}

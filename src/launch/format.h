@@ -1,0 +1,36 @@
+/* A kind of launch file. */
+#pragma once
+
+#include "launch/translation.h"
+
+typedef struct {
+    const char *name;  /* for messages: torchtitan */
+    const char *emits; /* the launcher of --emit that writes this job again; may be NULL */
+    bool (*recognises)(const Settings *settings);
+    /* May be NULL. Adds to `paths`, of char *, the files that these settings name, as written. */
+    void (*add_named_files)(const Settings *settings, GPtrArray *paths);
+    /* May be NULL. Takes in a second document of its kind, which overrides the first. Without it,
+     * the second's keys replace the first's. */
+    void (*merge)(Settings *first, const Settings *second);
+    /* States the job, with the framework's default for each key that is absent. */
+    void (*describe)(Translation *from);
+} LaunchFormat;
+
+/* The first that recognises a document takes it. Files are described in this order too, so each
+ * sees, and may replace, what those above it have stated. */
+#define LAUNCH_FORMATS(ROW)                                                                        \
+    /* launchers */                                                                                \
+                                                                                                   \
+    /* Megatron-LM */                                                                              \
+                                                                                                   \
+    /* NeMo, Megatron-Bridge */                                                                    \
+                                                                                                   \
+    /* torchtitan */                                                                               \
+                                                                                                   \
+    /* Hugging Face, DeepSpeed */                                                                  \
+                                                                                                   \
+    /* end */
+
+#define DECLARE(format) extern const LaunchFormat format;
+LAUNCH_FORMATS(DECLARE)
+#undef DECLARE

@@ -1,0 +1,160 @@
+#include "launch/launch.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "launch/documents.h"
+#include "launch/format.h"
+
+enum { MOST_NAMED_FILES = 16 };
+
+#define ADDRESS(format) &format,
+static const LaunchFormat *const formats[] = {LAUNCH_FORMATS(ADDRESS) NULL};
+#undef ADDRESS
+
+/* The settings of each format, from however many files. */
+typedef struct {
+    Settings *of[G_N_ELEMENTS(formats)];
+} Gathered;
+
+static void gathered_clear(Gathered *gathered)
+{
+    for (size_t i = 0; formats[i]; i++)
+        g_clear_pointer(&gathered->of[i], settings_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gathered, gathered_clear)
+
+static size_t format_of(const Settings *settings)
+{
+    size_t i = 0;
+    while (formats[i] && !formats[i]->recognises(settings))
+        i++;
+    return i;
+}
+
+static void override(const LaunchFormat *format, Settings *first, const Settings *second)
+{
+    if (format->merge)
+        format->merge(first, second);
+    for (guint i = 0; !format->merge && i < second->all->len; i++) {
+        const Setting *setting = second->all->pdata[i];
+        settings_put_copy(first, setting->key, setting);
+    }
+}
+
+/* A file that another names lies under what is there already, and any other over it. */
+static void keep(Gathered *gathered, size_t index, Settings *settings, bool is_named)
+{
+    Settings *earlier = gathered->of[index];
+    Settings *lower = earlier && !is_named ? earlier : settings;
+    g_autoptr(Settings) upper = lower == settings ? earlier : settings;
+    if (upper)
+        override(formats[index], lower, upper);
+    gathered->of[index] = lower;
+}
+
+static bool gather(TextReader *reader, bool is_named, Gathered *gathered, GPtrArray *named_paths,
+                   GError **error)
+{
+    g_autoptr(GPtrArray) documents = g_ptr_array_new();
+    bool is_read = launch_documents_read(reader, documents, error);
+    bool has_job = false;
+    for (guint i = 0; i < documents->len; i++) {
+        g_autoptr(Settings) settings = documents->pdata[i];
+        size_t index = format_of(settings);
+        if (!is_read || !formats[index])
+            continue;
+        has_job = true;
+        if (formats[index]->add_named_files)
+            formats[index]->add_named_files(settings, named_paths);
+        keep(gathered, index, g_steal_pointer(&settings), is_named);
+    }
+    return is_read &&
+           (has_job ||
+            fail_at(error, ((Place){text_reader_place(reader).source, 1}),
+                    "the file launches no job that stepsim knows; expected a script or a "
+                    "configuration of Megatron-LM, NeMo, Megatron-Bridge, torchtitan, DeepSpeed, "
+                    "accelerate, axolotl or LLaMA-Factory"));
+}
+
+/* A path counts from the folder of the launch, which is often the file's own or one above it. */
+static char *find_named(const char *path, const char *naming_file)
+{
+    g_autofree char *folder = g_path_get_dirname(naming_file);
+    g_autofree char *name = g_path_get_basename(path);
+    const char *const tries[][3] = {{path},
+                                    {folder, path},
+                                    {folder, "..", path},
+                                    {folder, "../..", path},
+                                    {folder, "../../..", path},
+                                    {folder, name}};
+    for (size_t i = 0; i < G_N_ELEMENTS(tries); i++) {
+        g_autofree char *tried = g_build_filename(tries[i][0], tries[i][1], tries[i][2], NULL);
+        if (g_file_test(tried, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&tried);
+    }
+    return NULL;
+}
+
+static gboolean is_same_file(gconstpointer path, gconstpointer other_path)
+{
+    struct stat one;
+    struct stat other;
+    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
+static bool gather_named(const GPtrArray *readers, GPtrArray *paths, Gathered *gathered,
+                         Notes *notes, GError **error)
+{
+    g_autoptr(GPtrArray) read = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < readers->len; i++)
+        g_ptr_array_add(read, g_strdup(text_reader_place(readers->pdata[i]).source));
+    for (guint i = 0; i < MIN(paths->len, MOST_NAMED_FILES); i++) {
+        g_autofree char *path = NULL;
+        for (guint j = 0; !path && j < read->len; j++)
+            path = find_named(paths->pdata[i], read->pdata[j]);
+        if (!path && readers->len == 1)
+            notes_add(notes, "%s names %.200s, which was not found; add it with --launch",
+                      (const char *)read->pdata[0], (const char *)paths->pdata[i]);
+        if (!path || g_ptr_array_find_with_equal_func(read, path, is_same_file, NULL))
+            continue;
+        g_autoptr(TextReader) reader = text_reader_open(path, NULL, error);
+        if (!reader || !gather(reader, true, gathered, paths, error))
+            return false;
+        notes_add(notes, "%s is read too, since the launch names it", path);
+        g_ptr_array_add(read, g_steal_pointer(&path));
+    }
+    return true;
+}
+
+bool launch_read(const GPtrArray *readers, Notes *notes, Launch *launch, GError **error)
+{
+    g_auto(Gathered) gathered = {0};
+    g_autoptr(GPtrArray) named_paths = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < readers->len; i++)
+        if (!gather(readers->pdata[i], false, &gathered, named_paths, error))
+            return false;
+    if (!gather_named(readers, named_paths, &gathered, notes, error))
+        return false;
+    g_autoptr(StatedJob) job = stated_job_new(text_reader_place(readers->pdata[0]).source);
+    const char *emits = NULL;
+    for (size_t i = 0; formats[i]; i++) {
+        if (!gathered.of[i])
+            continue;
+        Translation from = {gathered.of[i], job, notes};
+        formats[i]->describe(&from);
+        if (from.error) {
+            g_propagate_error(error, from.error);
+            return false;
+        }
+        emits = emits ? emits : formats[i]->emits;
+    }
+    *launch = (Launch){g_steal_pointer(&job), emits};
+    return true;
+}
+
+void launch_clear(Launch *launch)
+{
+    g_clear_pointer(&launch->job, stated_job_free);
+}

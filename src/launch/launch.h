@@ -1,0 +1,15 @@
+/* A job from the files that launch it. They are read, and never run. */
+#pragma once
+
+#include "launch/stated_job.h"
+
+typedef struct {
+    StatedJob *job;
+    const char *emits; /* see LaunchFormat */
+} Launch;
+
+/* `readers` is of TextReader *. The files that they name are read too, where they can be found. */
+bool launch_read(const GPtrArray *readers, Notes *notes, Launch *launch, GError **error);
+
+void launch_clear(Launch *launch);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)

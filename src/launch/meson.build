@@ -1,0 +1,9 @@
+library_sources += files(
+  'documents.c',
+  'launch.c',
+  'settings.c',
+  'stated_job.c',
+  'syntax/json_settings.c',
+  'syntax/yaml_settings.c',
+  'translation.c',
+)

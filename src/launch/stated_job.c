@@ -1,0 +1,64 @@
+#include "launch/stated_job.h"
+
+#include "base/number.h"
+#include "job/spec.h"
+#include "model/shape_keys.h"
+
+static const Field waiting_fields[] = {
+    {STATED_DP, FIELD_COUNT, 0, 1, LIMIT_GPUS},       {STATED_RANK_BATCH, FIELD_COUNT, 0, 1, 1e9},
+    {STATED_REPLICAS, FIELD_COUNT, 0, 1, LIMIT_GPUS}, {STATED_NODE_SHARDS, FIELD_SWITCH, 0},
+    {STATED_VOCAB_MULTIPLE, FIELD_COUNT, 0, 1, 1e6},  {0},
+};
+
+StatedJob *stated_job_new(const char *source)
+{
+    StatedJob *job = g_new(StatedJob, 1);
+    *job = (StatedJob){ini_new(source), notes_new()};
+    return job;
+}
+
+void stated_job_free(StatedJob *job)
+{
+    ini_free(job->values);
+    notes_free(job->not_modelled);
+    g_free(job);
+}
+
+static bool check(const char *name, const char *text, const char *shown_as, Place place,
+                  GError **error)
+{
+    if (job_spec_find(name)) {
+        g_auto(JobSpec) spec = {0};
+        job_spec_init(&spec);
+        return job_spec_set(&spec, name, text, shown_as, place, error);
+    }
+    ModelShape scratch;
+    shape_init(&scratch, "");
+    const Field *field = fields_find(waiting_fields, name);
+    field = field ? field : fields_find(shape_fields(), name);
+    g_assert(field);
+    return field_parse(field, &scratch, text, shown_as, place, error);
+}
+
+bool stated_job_set(StatedJob *job, const char *name, const char *text, const char *shown_as,
+                    Place place, GError **error)
+{
+    if (!g_str_equal(text, STATED_UNKNOWN) && !check(name, text, shown_as, place, error))
+        return false;
+    ini_set(job->values, name, text, place.line);
+    return true;
+}
+
+const char *stated_job_text(const StatedJob *job, const char *name)
+{
+    const IniEntry *entry = ini_find(job->values, name);
+    return entry && !g_str_equal(entry->value, STATED_UNKNOWN) ? entry->value : NULL;
+}
+
+uint32_t stated_job_count(const StatedJob *job, const char *name, uint32_t fallback)
+{
+    const char *text = stated_job_text(job, name);
+    uint64_t count = fallback;
+    return text && number_parse_whole(text, UINT32_MAX, &count) == NUMBER_OK ? (uint32_t)count
+                                                                             : fallback;
+}

@@ -1,0 +1,36 @@
+/* What launch files or a log say of a job, in stepsim's names. It is seldom whole. */
+#pragma once
+
+#include "base/ini.h"
+#include "base/notes.h"
+
+/* Keys of `values` that wait for the GPUs or the layout, which flags may yet give. */
+#define STATED_DP "dp"                   /* gives the GPUs, where nothing else does */
+#define STATED_RANK_BATCH "rank-batch"   /* sequences of one DP rank in a step */
+#define STATED_REPLICAS "replicas"       /* copies that ZeRO keeps, which gives --shard-group */
+#define STATED_NODE_SHARDS "node-shards" /* a switch: each node holds one copy */
+#define STATED_VOCAB_MULTIPLE "vocab-multiple" /* times TP, is what the vocabulary is padded to */
+
+/* The value of a flag that the file sets, but to something that it does not hold. */
+#define STATED_UNKNOWN "?"
+
+typedef struct {
+    /* Flags of `run`, keys of a model file, and those above. Each value has been checked. */
+    Ini *values;
+    /* The framework's names of the settings that change the cost, and are not simulated. */
+    Notes *not_modelled;
+} StatedJob;
+
+StatedJob *stated_job_new(const char *source);
+void stated_job_free(StatedJob *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StatedJob, stated_job_free)
+
+/* Checks a value of one of its keys, and sets it. Errors call it `shown_as`. */
+bool stated_job_set(StatedJob *job, const char *name, const char *text, const char *shown_as,
+                    Place place, GError **error);
+
+/* NULL where it is absent or unknown. */
+const char *stated_job_text(const StatedJob *job, const char *name);
+
+/* `fallback` likewise, and where it is no whole number. */
+uint32_t stated_job_count(const StatedJob *job, const char *name, uint32_t fallback);
