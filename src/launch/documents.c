@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json_text.h"
+#include "launch/syntax/flag_settings.h"
 #include "launch/syntax/json_settings.h"
 #include "launch/syntax/yaml_settings.h"
 
@@ -40,6 +41,18 @@ static bool add(Settings *settings, GPtrArray *documents)
     return settings != NULL;
 }
 
+static Settings *read_flags(const char *text, Place start)
+{
+    g_auto(GStrv) split = NULL;
+    g_autoptr(GArray) words = flag_words_new();
+    g_shell_parse_argv(text, NULL, &split, NULL);
+    for (size_t i = 0; split && split[i]; i++)
+        g_array_append_vals(words, &(FlagWord){g_strdup(split[i]), start.line}, 1);
+    Settings *settings = settings_new(start.source, SYNTAX_FLAGS);
+    flag_settings_add(settings, (const FlagWord *)words->data, words->len, NULL);
+    return settings;
+}
+
 bool launch_documents_read(TextReader *reader, GPtrArray *documents, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -53,5 +66,5 @@ bool launch_documents_read(TextReader *reader, GPtrArray *documents, GError **er
     if (syntax == SYNTAX_YAML)
         return add(yaml_settings_read(text->str, start, error), documents);
 
-    return true;
+    return add(read_flags(text->str, start), documents);
 }

@@ -3,6 +3,7 @@ library_sources += files(
   'launch.c',
   'settings.c',
   'stated_job.c',
+  'syntax/flag_settings.c',
   'syntax/json_settings.c',
   'syntax/yaml_settings.c',
   'translation.c',
