@@ -44,11 +44,10 @@ static const Field search_fields[] = {
     {0},
 };
 
-static const char *const launchers[] = {"megatron", NULL};
-
 static const Field output_fields[] = {
-    {"emit", FIELD_CHOICE, AT(emit), .help = "print only the winner, as launch arguments",
-     .choices = launchers},
+    {"emit", FIELD_CHOICE, AT(emit),
+     .help = "print only the best layout that this launcher takes, as its arguments",
+     .choices = launcher_names},
     {"save", FIELD_TEXT, AT(save), .help = "also write this sweep as a file to run again",
      .value_name = "FILE.ini"},
     {"out", FIELD_TEXT, AT(out),
@@ -153,12 +152,13 @@ static bool build_spec(const Sweep *sweep, GError **error)
             g_ptr_array_add(sweep->spec->workloads, g_strdup(*argument));
     }
     sweep->spec->rank_by = sweep->options->rank_by;
+    sweep->spec->launcher = sweep->options->emit;
     uint32_t *top = &sweep->options->search.top;
     if (!check_megatron_switches(sweep, error) || !add_megatron_switches(sweep, error) ||
         (file && !sweep_spec_load(sweep->spec, file, top, error)))
         return false;
     *top = *top ? *top : DEFAULT_TOP;
-    return true;
+    return sweep_spec_add_assumed(sweep->spec, error);
 }
 
 static bool check_flags(const Invocation *invocation, GError **error)
@@ -236,15 +236,19 @@ static bool emit_winner(const Sweep *sweep, GError **error)
     if (reason)
         return fail(error, ERROR_INPUT, "--emit: %s", reason);
     const Entry *best = top->pdata[0];
-    if (!best->megatron_arguments)
-        return fail(error, ERROR_INPUT, "--emit: the best layout has no Megatron arguments: %s",
-                    best->megatron_objection ? best->megatron_objection
-                                             : "a workload file has no model; expected --model");
-    text_write_line(stdout, "%s", best->megatron_arguments);
-    notes_add(sweep->invocation->notes,
-              "launch on %u GPUs%s%s; add your data, tokenizer and learning rate", best->gpus,
-              best->megatron_environment ? " with " : "",
-              best->megatron_environment ? best->megatron_environment : "");
+    const Launcher *launcher = launchers[sweep->options->emit];
+    const WrittenJob *written = &best->written[sweep->options->emit];
+    const char *lack = entry_is_model(best) ? "the shards are from an older stepsim"
+                                            : "a workload file has no model; expected --model";
+    if (!written->arguments)
+        return fail(error, ERROR_INPUT, "--emit: the best layout has no %s arguments: %s",
+                    launcher->title, written->objection ? written->objection : lack);
+    g_auto(GStrv) lines = g_strsplit(written->arguments, "\n", -1);
+    for (char **line = lines; *line; line++)
+        text_write_line(stdout, "%s", *line);
+    notes_add(sweep->invocation->notes, "launch on %u GPUs%s%s; %s", best->gpus,
+              written->environment ? " with " : "",
+              written->environment ? written->environment : "", launcher->advice);
     return true;
 }
 

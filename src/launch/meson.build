@@ -1,6 +1,7 @@
 library_sources += files(
   'documents.c',
   'launch.c',
+  'launchers.c',
   'settings.c',
   'stated_job.c',
   'syntax/flag_settings.c',

@@ -35,8 +35,11 @@ static void trim_layout(json_object *layout, bool keeps_launch)
     static const char *const unused[] = {"step_ns", "order", "scenario", "fits", NULL};
     json_object_object_foreach(layout, key, value)
     {
-        if (!value || g_strv_contains(unused, key) ||
-            (!keeps_launch && g_str_has_prefix(key, "megatron_")))
+        bool is_dropped = !value || g_strv_contains(unused, key);
+        for (size_t i = 0; i < LAUNCHER_COUNT; i++)
+            is_dropped |= g_str_has_prefix(key, launcher_names[i]) &&
+                          !(keeps_launch && i == LAUNCHER_MEGATRON);
+        if (is_dropped)
             json_object_object_del(layout, key);
     }
 }

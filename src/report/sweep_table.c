@@ -188,8 +188,8 @@ static void write_front(FILE *out, const GPtrArray *front, int rank_by)
 static void write_counts(FILE *out, const SweepOutcome *outcome)
 {
     static const char *const reasons[DROP_COUNT] = {
-        "not dividing the GPUs", "not dividing the batch", "breaking another rule",
-        "refused by Megatron", "out of memory"};
+        "not dividing the GPUs", "not dividing the batch",  "breaking another rule",
+        "refused by Megatron",   "refused by the launcher", "out of memory"};
     fprintf(out, "%s candidate%s, %s feasible, %s simulated\n",
             units_format_count(outcome->candidates).text, plural(outcome->candidates),
             units_format_count(outcome->feasible).text,

@@ -5,10 +5,14 @@
 #include "base/bounds.h"
 #include "base/units.h"
 #include "model/split.h"
-#include "sweep/megatron.h"
 
 #define AT(member) offsetof(Entry, member)
 #define MOST_WHOLE 0x1p62
+#define WRITTEN_FIELDS(id, name)                                                                   \
+    {#name "_arguments", FIELD_TEXT, AT(written[id].arguments), .value_name = "flags"},            \
+        {#name "_environment", FIELD_TEXT, AT(written[id].environment),                            \
+         .value_name = "NAME=VALUE"},                                                              \
+        {#name "_objection", FIELD_TEXT, AT(written[id].objection), .value_name = "a reason"},
 
 const Field entry_fields[] = {
     {"step_ns", FIELD_BYTES, AT(step_ns), 0, MOST_WHOLE},
@@ -49,10 +53,7 @@ const Field entry_fields[] = {
     {"scenario", FIELD_COUNT, AT(scenario), 0, 1e6},
     {"score", FIELD_TEXT, AT(score_text), .value_name = "a number"},
     {"order", FIELD_BYTES, AT(order), 0, MOST_WHOLE},
-    {"megatron_arguments", FIELD_TEXT, AT(megatron_arguments), .value_name = "flags"},
-    {"megatron_environment", FIELD_TEXT, AT(megatron_environment), .value_name = "NAME=VALUE"},
-    {"megatron_objection", FIELD_TEXT, AT(megatron_objection), .value_name = "a reason"},
-    {0},
+    LAUNCHERS(WRITTEN_FIELDS){0},
 };
 
 Entry *entry_new(void)
@@ -91,11 +92,8 @@ static void describe_model(Entry *entry, const JobOutcome *outcome)
         entry->recompute_modules = job_spec_format(&outcome->plan->settings, "recompute-modules");
     entry->layer_split =
         split_is_even(&outcome->plan->training) ? NULL : split_format(&outcome->plan->training);
-    entry->megatron_objection = g_strdup(megatron_objection(outcome->plan));
-    if (entry->megatron_objection)
-        return;
-    entry->megatron_arguments = megatron_arguments(outcome->plan);
-    entry->megatron_environment = g_strdup(megatron_environment(outcome->plan));
+    for (size_t i = 0; i < LAUNCHER_COUNT; i++)
+        entry->written[i] = launcher_write(launchers[i], outcome->plan);
 }
 
 void entry_describe(Entry *entry, const JobOutcome *outcome, RankBy rank_by)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/outcome.h"
+#include "launch/launchers.h"
 #include "sweep/score.h"
 
 typedef struct {
@@ -34,9 +35,7 @@ typedef struct {
     char *layer_split; /* where it is not even */
     char *workload;
     char *variation; /* the flags of its scenario, quoted for a shell */
-    char *megatron_arguments;
-    char *megatron_environment;
-    char *megatron_objection;
+    WrittenJob written[LAUNCHER_COUNT];
     GPtrArray *flags; /* of char * */
 } Entry;
 

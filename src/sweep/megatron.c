@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "launch/launcher.h"
 #include "model/recipe_defaults.h"
 #include "model/recompute.h"
 #include "model/savings.h"
@@ -214,3 +215,11 @@ const char *megatron_environment(const JobPlan *plan)
                        job_plan_cluster(plan)->gpu.compute_capability < FIRST_BLACKWELL_CAPABILITY;
     return needs_order ? "CUDA_DEVICE_MAX_CONNECTIONS=1" : NULL;
 }
+
+const Launcher megatron_launcher = {
+    .title = "Megatron",
+    .objection = megatron_objection,
+    .write = megatron_arguments,
+    .environment = megatron_environment,
+    .advice = "add your data, tokenizer and learning rate",
+};

@@ -16,9 +16,12 @@ static bool fail_as_foreign(const JsonText *document, const char *key, GError **
 
 static bool is_newer_than_first_release(const char *key)
 {
-    return g_strv_contains((const char *const[]){"shard_group", "recompute_modules",
-                                                 "recompute_layers", "loss_chunks", "overlap",
-                                                 NULL},
+    for (size_t i = 0; i < LAUNCHER_COUNT; i++)
+        if (i != LAUNCHER_MEGATRON && g_str_has_prefix(key, launcher_names[i]))
+            return true;
+    return g_strv_contains((const char *const[]){"dropped_for_launcher", "shard_group",
+                                                 "recompute_modules", "recompute_layers",
+                                                 "loss_chunks", "overlap", NULL},
                            key);
 }
 

@@ -13,6 +13,7 @@ const Field outcome_fields[] = {
     {"dropped_for_batch", FIELD_BYTES, AT(dropped[DROP_BATCH]), 0, MOST_COUNT, "0"},
     {"dropped_for_rules", FIELD_BYTES, AT(dropped[DROP_RULES]), 0, MOST_COUNT, "0"},
     {"dropped_for_megatron", FIELD_BYTES, AT(dropped[DROP_MEGATRON]), 0, MOST_COUNT, "0"},
+    {"dropped_for_launcher", FIELD_BYTES, AT(dropped[DROP_LAUNCHER]), 0, MOST_COUNT, "0"},
     {"dropped_for_memory", FIELD_BYTES, AT(dropped[DROP_MEMORY]), 0, MOST_COUNT, "0"},
     {"partial", FIELD_SWITCH, AT(is_partial)},
     {"shard", FIELD_COUNT, AT(shard.index), 0, LIMIT_SHARDS},

@@ -272,6 +272,9 @@ static bool search_all(Search *search, const SurveyPlan *plan, GError **error)
     const char *reason = search->first_failure ? search->first_failure : survey->first_refusal;
     if (!search->first_failure && survey->closest_excess_bytes > 0)
         describe_closest(plan, survey, outcome);
+    else if (plan->shard.count == 1 && !search->first_failure && survey->first_objection)
+        return fail(error, ERROR_INPUT, "--emit: no layout has %s arguments: %s",
+                    plan->launcher->title, survey->first_objection);
     else if (plan->shard.count == 1 && reason)
         return fail(error, ERROR_INPUT, "%s (no layout of the sweep can run)", reason);
     return true;
@@ -294,7 +297,7 @@ SweepOutcome *sweep_search(const SweepSpec *spec, const SearchOptions *options, 
     bool has_succeeded =
         search_all(search,
                    &(SurveyPlan){scenarios, &lists, options->shard, options->threads, progress,
-                                 sweep_spec_rank_by(spec)},
+                                 sweep_spec_rank_by(spec), sweep_spec_launcher(spec)},
                    error);
     layout_lists_clear(&lists);
     g_free(search->first_failure);

@@ -24,7 +24,7 @@ SweepSpec *sweep_spec_new(void)
 {
     SweepSpec *spec = g_new(SweepSpec, 1);
     *spec = (SweepSpec){g_ptr_array_new_with_free_func(free_axis),
-                        g_ptr_array_new_with_free_func(g_free), CHOICE_UNSET};
+                        g_ptr_array_new_with_free_func(g_free), CHOICE_UNSET, CHOICE_UNSET};
     return spec;
 }
 
@@ -150,6 +150,16 @@ bool sweep_spec_add(SweepSpec *spec, const Field *flag, const char *text, Place 
     return items != NULL;
 }
 
+bool sweep_spec_add_assumed(SweepSpec *spec, GError **error)
+{
+    const Launcher *launcher = spec->workloads->len == 0 ? sweep_spec_launcher(spec) : NULL;
+    for (const char *const *pair = launcher ? launcher->assumed : NULL; pair && *pair; pair += 2)
+        if (!sweep_spec_find(spec, pair[0]) &&
+            !sweep_spec_add(spec, job_spec_find(pair[0]), pair[1], PLACE_CALL, error))
+            return false;
+    return true;
+}
+
 static bool fail_as_unknown_key(const char *key, Place place, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -168,10 +178,14 @@ static bool read_entry(SweepSpec *spec, const IniEntry *entry, Place place, uint
                        GError **error)
 {
     static const Field top_field = {"top", FIELD_COUNT, 0, 1, LIMIT_TOP};
+    static const Field launcher_field = {"launcher", FIELD_CHOICE, .choices = launcher_names};
     if (preset_is_own_key(entry->key) || names_match(entry->key, "description"))
         return true;
     if (names_match(entry->key, "top"))
         return field_parse(&top_field, top, entry->value, "top", place, error);
+    if (names_match(entry->key, "launcher"))
+        return field_parse(&launcher_field, &spec->launcher, entry->value, "launcher", place,
+                           error);
     if (fields_find(rank_by_fields, entry->key))
         return field_parse(rank_by_fields, &spec->rank_by, entry->value, entry->key, place, error);
     bool is_cluster_key = g_ascii_strncasecmp(entry->key, SET_PREFIX, strlen(SET_PREFIX)) == 0;
@@ -215,6 +229,7 @@ static bool inherit(SweepSpec *spec, const Ini *ini, uint32_t *top, GError **err
         g_ptr_array_add(spec->workloads, g_strdup(saved->workloads->pdata[i]));
     *top = *top ? *top : saved_top;
     spec->rank_by = spec->rank_by == CHOICE_UNSET ? saved->rank_by : spec->rank_by;
+    spec->launcher = spec->launcher == CHOICE_UNSET ? saved->launcher : spec->launcher;
     return true;
 }
 
@@ -256,6 +271,8 @@ char *sweep_spec_format(const SweepSpec *spec, uint32_t top)
         SWEEP_FORMAT_VERSION, top);
     if (sweep_spec_rank_by(spec) != RANK_BY_TIME)
         g_string_append_printf(out, "rank-by = %s\n", rank_by_names[spec->rank_by]);
+    if (spec->launcher != CHOICE_UNSET)
+        g_string_append_printf(out, "launcher = %s\n", launcher_names[spec->launcher]);
     if (spec->workloads->len > 0)
         append_list(out, "workloads", spec->workloads, false);
     for (guint i = 0; i < spec->axes->len; i++) {

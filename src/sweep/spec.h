@@ -1,6 +1,7 @@
 /* What a sweep is asked: the job's flags, each with a list of values. */
 #pragma once
 
+#include "launch/launchers.h"
 #include "sweep/score.h"
 
 enum { SWEEP_FORMAT_VERSION = 1 };
@@ -17,6 +18,7 @@ typedef struct {
     GPtrArray *axes;      /* of Axis *, by name, so that the order of typing changes nothing */
     GPtrArray *workloads; /* of char * */
     int rank_by;          /* RankBy; may be unset */
+    int launcher;         /* LauncherId: only layouts that it takes count; may be unset */
 } SweepSpec;
 
 SweepSpec *sweep_spec_new(void);
@@ -27,6 +29,15 @@ static inline RankBy sweep_spec_rank_by(const SweepSpec *spec)
 {
     return spec->rank_by == CHOICE_UNSET ? RANK_BY_TIME : (RankBy)spec->rank_by;
 }
+
+/* NULL where it has none. */
+static inline const Launcher *sweep_spec_launcher(const SweepSpec *spec)
+{
+    return spec->launcher == CHOICE_UNSET ? NULL : launchers[spec->launcher];
+}
+
+/* Gives a sweep of a model the flags that its launcher assumes, where it lacks them. */
+bool sweep_spec_add_assumed(SweepSpec *spec, GError **error);
 
 /* NULL where the flag was not given. */
 const Axis *sweep_spec_find(const SweepSpec *spec, const char *name);

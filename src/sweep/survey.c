@@ -136,6 +136,12 @@ static Drop judge(Surveyor *surveyor, Shelf *shelf, const JobSpec *spec, JobPlan
         return DROP_AS_TWIN;
     if (is_refused_by_megatron(surveyor, plan))
         return DROP_MEGATRON;
+    const Launcher *launcher = surveyor->plan->launcher;
+    const char *objection = launcher ? launcher->objection(plan) : NULL;
+    if (!survey->first_objection)
+        survey->first_objection = objection;
+    if (objection)
+        return DROP_LAUNCHER;
     return fits(surveyor, shelf, plan) ? DROP_COUNT : DROP_MEMORY;
 }
 
@@ -176,10 +182,11 @@ static RungVerdict try_rung(void *context, const Choice *choice, bool is_probe)
     else if (!is_probe && drop == DROP_COUNT && !surveyor->stops_at_fit)
         add_feasible(surveyor, shelf, &plan);
     job_plan_clear(&plan);
-    return drop == DROP_COUNT                              ? RUNG_FITS
-           : drop == DROP_MEMORY                           ? RUNG_TOO_LARGE
-           : drop == DROP_MEGATRON || drop == DROP_AS_TWIN ? RUNG_LEFT_OUT
-                                                           : RUNG_CANNOT_RUN;
+    return drop == DROP_COUNT    ? RUNG_FITS
+           : drop == DROP_MEMORY ? RUNG_TOO_LARGE
+           : drop == DROP_MEGATRON || drop == DROP_LAUNCHER || drop == DROP_AS_TWIN
+               ? RUNG_LEFT_OUT
+               : RUNG_CANNOT_RUN;
 }
 
 static bool visit_layout(void *context, const Choice *choice)
@@ -246,6 +253,8 @@ static void absorb(Survey *survey, Survey *part)
         survey->dropped[drop] += part->dropped[drop];
     if (!survey->first_refusal)
         survey->first_refusal = g_steal_pointer(&part->first_refusal);
+    if (!survey->first_objection)
+        survey->first_objection = part->first_objection;
     if (part->closest_excess_bytes > 0 &&
         (survey->closest_excess_bytes <= 0 ||
          part->closest_excess_bytes < survey->closest_excess_bytes)) {

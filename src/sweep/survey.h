@@ -1,10 +1,19 @@
 /* The first pass of a sweep: drops what cannot run or does not fit, and bounds the rest. */
 #pragma once
 
+#include "launch/launcher.h"
 #include "sweep/layouts.h"
 #include "sweep/scenario.h"
 
-typedef enum { DROP_GPUS, DROP_BATCH, DROP_RULES, DROP_MEGATRON, DROP_MEMORY, DROP_COUNT } Drop;
+typedef enum {
+    DROP_GPUS,
+    DROP_BATCH,
+    DROP_RULES,
+    DROP_MEGATRON,
+    DROP_LAUNCHER,
+    DROP_MEMORY,
+    DROP_COUNT
+} Drop;
 
 typedef struct {
     uint32_t index;
@@ -23,6 +32,7 @@ typedef struct {
     GArray *feasible; /* of Candidate */
     uint64_t dropped[DROP_COUNT];
     char *first_refusal;         /* the error of the first layout that cannot run, or NULL */
+    const char *first_objection; /* likewise, of the plan's launcher */
     Candidate closest;           /* of those that do not fit */
     double closest_excess_bytes; /* 0 where there is none */
 } Survey;
@@ -34,6 +44,7 @@ typedef struct {
     guint threads;
     Progress *progress;
     RankBy rank_by;
+    const Launcher *launcher; /* that must take each layout; may be NULL */
 } SurveyPlan;
 
 void survey_clear(Survey *survey);

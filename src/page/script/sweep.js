@@ -66,6 +66,7 @@ function searchSection() {
         ["Not dividing the batch", report.dropped_for_batch || null],
         ["Breaking another rule", report.dropped_for_rules || null],
         ["Refused by Megatron", report.dropped_for_megatron || null],
+        ["Refused by the launcher", report.dropped_for_launcher || null],
         ["Out of memory", report.dropped_for_memory || null],
         ["Feasible", report.feasible],
         ["Simulated", report.simulated],

@@ -1,0 +1,19 @@
+/* A framework that `sweep --emit` writes a job for. */
+#pragma once
+
+#include "job/plan.h"
+
+typedef struct {
+    const char *title; /* for messages: Megatron */
+    /* Flags of `run` that its sweeps take where the user gave none: names and values in turn, and
+     * then NULL. May be NULL. */
+    const char *const *assumed;
+    /* Why it would refuse a settled model, or cannot state it; or NULL. The text is static. */
+    const char *(*objection)(const JobPlan *plan);
+    /* For a plan without an objection. It may have several lines, but does not end one. The caller
+     * frees it. */
+    char *(*write)(const JobPlan *plan);
+    /* May be NULL. What the environment must hold, as NAME=VALUE, or NULL. The text is static. */
+    const char *(*environment)(const JobPlan *plan);
+    const char *advice; /* what the user has still to do */
+} Launcher;
