@@ -37,8 +37,9 @@ bool invocation_take_flag(Invocation *invocation, const FlagGroup *group, const 
 {
     bool is_repeated =
         !g_hash_table_insert(invocation->given, g_strdup(field->name), g_strdup(text));
-    g_array_append_vals(invocation->typed, &(TypedFlag){field, g_strdup(text), group->takes_lists},
-                        1);
+    const TypedFlag typed = {field, g_strdup(text), group->takes_lists,
+                             field->alias && g_str_has_suffix(flag, field->alias)};
+    g_array_append_val(invocation->typed, typed);
     return group->takes_lists ||
            set_flag(invocation, field, invocation_values_of(invocation, group), flag, text,
                     is_repeated, error);

@@ -26,6 +26,7 @@ typedef struct {
     const Field *field;
     char *text;
     bool is_listed; /* its group takes lists */
+    bool is_alias;  /* it was typed by its other name */
 } TypedFlag;
 
 typedef struct Command Command;

@@ -7,7 +7,6 @@
 #include "cli/supervise.h"
 #include "job/simulate.h"
 #include "measure/compare/logged_job.h"
-#include "model/shape_keys.h"
 #include "report/measured/findings_report.h"
 #include "report/measured/runs_report.h"
 
@@ -113,6 +112,8 @@ static bool simulate_job(Compare *compare, Progress *progress, GError **error)
     Notes *notes = compare->invocation->notes;
     Run *job = compare->job = run_new();
     g_autoptr(StepLog) no_log = step_log_new(g_array_index(measurements->sources, Source, 0).file);
+    if (measured->launch.job)
+        stated_job_fill(no_log->job, measured->launch.job, notes);
     const StepLog *log = measurements->steps->len > 0 ? measurements->steps->pdata[0] : no_log;
     compare->missing =
         measured_describe_run(measured, log, &measured->platform.allocation.cluster, job, error);
@@ -130,12 +131,36 @@ static bool simulate_job(Compare *compare, Progress *progress, GError **error)
                   measurements->subject == SUBJECT_PORTS ? "traffic" : "step", flags);
         return true;
     }
-    if (!logged_job_plan(log, compare->options->measured.log.vocab, notes, job, error))
+    if (!logged_job_plan(log, measured_completion(measured, log), notes, job, error))
         return false;
     compare->outcome = job_simulate(&job->plan, progress, notes, error);
     if (!compare->outcome)
         error_locate(error, job->place);
     return compare->outcome != NULL;
+}
+
+/* Its prediction is all that there is to show, unless there are other measurements. */
+static bool explain_death(const Compare *compare, const StepLog *log, GError **error)
+{
+    const Measurements *measurements = compare->measured.measurements;
+    const char *source = log->job->values->source;
+    const JobOutcome *outcome = compare->outcome;
+    g_autofree char *flags = names_enumerate(compare->missing, "--");
+    if (!outcome)
+        return measurements->series->len + measurements->traces->len + measurements->ports->len +
+                       measurements->layers->len >
+                   0 ||
+               fail_at(error, ((Place){source, 1}),
+                       "the log reports no step after warm-up; expected three reports of the step "
+                       "time or more, or %s to predict its job",
+                       flags);
+    bool is_too_large =
+        job_plan_is_model(outcome->plan) && memory_excess_bytes(&outcome->memory) > 0;
+    notes_add(compare->invocation->notes,
+              "%s reports no step after warm-up, so there is only the prediction%s", source,
+              is_too_large ? ", by which the job runs out of memory"
+                           : "; the times may be in the last rank's log");
+    return true;
 }
 
 static bool predict(void *data, Progress *progress, GError **error)
@@ -147,10 +172,12 @@ static bool predict(void *data, Progress *progress, GError **error)
     const Measurements *measurements = measured->measurements;
     if (measurements->tables->len > 0 || measurements->steps->len > 1)
         return predict_runs(compare, progress, error);
-    bool has_job =
-        (measurements->steps->len > 0 && step_log_is_timed(measurements->steps->pdata[0])) ||
-        measurements->ports->len + measurements->layers->len > 0;
-    if (has_job && !simulate_job(compare, progress, error))
+    const StepLog *log = measurements->steps->len > 0 ? measurements->steps->pdata[0] : NULL;
+    bool has_died = log && step_log_died_early(log);
+    bool has_job = has_died || (log && step_log_is_timed(log)) ||
+                   measurements->ports->len + measurements->layers->len > 0;
+    if ((has_job && !simulate_job(compare, progress, error)) ||
+        (has_died && !explain_death(compare, log, error)))
         return false;
     if (compare->outcome)
         note_unnamed_hardware(compare);
@@ -202,13 +229,17 @@ static json_object *new_summary(const Compare *compare)
             json_object_array_add(flags, json_new_text(flag));
         }
     }
+    g_autoptr(Notes) not_modelled = notes_new();
+    if (plan)
+        notes_add_all(not_modelled, plan->not_modelled);
+    for (guint i = 0; compare->runs && i < compare->runs->len; i++)
+        notes_add_all(not_modelled, ((const Run *)compare->runs->pdata[i])->source->not_modelled);
+    json_add_lines(summary, "not_modelled", not_modelled);
     json_add_notes(summary, compare->invocation->notes);
     json_object *settings = invocation_add_job_settings(compare->invocation, &settled, summary);
     json_object_object_del(settings, "table");
-    if (plan && job_plan_is_model(plan)) {
-        g_autofree Field *keys = shape_fields_in_use(&plan->training.shape);
-        json_add_fields(json_add_object(settings, "model_keys"), keys, &plan->training.shape);
-    }
+    if (plan && job_plan_is_model(plan))
+        json_add_model_keys(settings, &plan->training.shape);
     if (!compare->runs)
         json_add_cluster(settings, &platform->allocation.cluster);
     return summary;
@@ -223,7 +254,9 @@ static bool check_flags(const Invocation *invocation, GError **error)
     const char *flag =
         invocation_first_given(invocation, options->workload ? recipe_fields : file_fields);
     if (!flag && options->workload)
-        flag = invocation_first_given(invocation, megatron_fields);
+        flag = launch_is_given(&options->measured.launch)
+                   ? "launch"
+                   : invocation_first_given(invocation, megatron_fields);
     return !flag || fail(error, ERROR_USAGE,
                          options->workload ? "--%s describes a model; expected that or --workload"
                                            : "--%s is for workload files; expected --workload FILE",

@@ -1,14 +1,12 @@
 #include "base/output_file.h"
 #include "cli/idle_flags.h"
-#include "cli/megatron_flags.h"
 #include "cli/outputs.h"
 #include "cli/planned_job.h"
 #include "cli/supervise.h"
 #include "model/export.h"
 
 typedef struct {
-    JobSpec job;
-    MegatronFlags megatron;
+    JobOptions own;
     char *output;
 } GenOptions;
 
@@ -31,7 +29,8 @@ static bool generate(void *data, Progress *progress, GError **error)
     const Invocation *invocation = data;
     const GenOptions *options = invocation->options;
     g_auto(PlannedJob) job = {0};
-    if (!planned_job_load(&options->job, NULL, progress, invocation->notes, &job, error))
+    if (!planned_job_open(invocation, progress, &job, error) ||
+        !planned_job_settle(invocation, &job, error))
         return false;
     idle_flags_note(invocation, lacks_of_plan(&job.plan));
     if (!options->output || g_str_equal(options->output, "-"))
@@ -43,20 +42,21 @@ static bool generate(void *data, Progress *progress, GError **error)
 
 static bool execute(Invocation *invocation, GError **error)
 {
-    GenOptions *options = invocation->options;
-    if (!options->job.recipe.model)
-        return fail(error, ERROR_USAGE, "there is no model to write; expected --model NAME|FILE");
-    return megatron_flags_apply(&options->megatron, invocation, &options->job.recipe, error) &&
-           supervise(generate, invocation, error);
+    const JobOptions *options = invocation->options;
+    if (!options->job.recipe.model && !launch_is_given(&options->launch))
+        return fail(error, ERROR_USAGE,
+                    "there is no model to write; expected --model NAME|FILE, or --launch FILE");
+    return supervise(generate, invocation, error);
 }
 
 static const FlagGroup groups[] = {
-    {"Model", recipe_fields, offsetof(GenOptions, job.recipe)},
-    {NULL, megatron_fields, offsetof(GenOptions, megatron)},
-    {"Layout (by default 1)", parallel_fields, offsetof(GenOptions, job.parallel)},
-    {NULL, step_fields, offsetof(GenOptions, job.step)},
-    {"Cluster", allocation_fields, offsetof(GenOptions, job.allocation)},
-    {NULL, comm_fields, offsetof(GenOptions, job.comm)},
+    {"Launch files", launch_fields, offsetof(JobOptions, launch)},
+    {"Model", recipe_fields, offsetof(JobOptions, job.recipe)},
+    {NULL, megatron_fields, offsetof(JobOptions, megatron)},
+    {"Layout (by default 1)", parallel_fields, offsetof(JobOptions, job.parallel)},
+    {NULL, step_fields, offsetof(JobOptions, job.step)},
+    {"Cluster", allocation_fields, offsetof(JobOptions, job.allocation)},
+    {NULL, comm_fields, offsetof(JobOptions, job.comm)},
     {"Output", output_fields, 0},
     {0},
 };

@@ -54,6 +54,14 @@ static bool fail_as_unknown_flag(const Command *command, const GError *cause, GE
     typed = typed ? typed + 1 : cause->message;
     g_autofree char *flag = g_strndup(typed, strcspn(typed, "="));
     const char *nearest = names_nearest((const char *const *)names->pdata, flag);
+    static const char *const megatrons[] = {"--num-layers", "--hidden-size",
+                                            "--num-attention-heads", NULL};
+    if (g_strv_contains(megatrons, flag) &&
+        g_strv_contains((const char *const *)names->pdata, "launch"))
+        return fail(error, ERROR_USAGE,
+                    "unknown flag %s; give Megatron's whole line in a file or a pipe: echo FLAGS | "
+                    "stepsim %s --launch -",
+                    flag, command->name);
     if (nearest)
         return fail(error, ERROR_USAGE, "unknown flag %s; did you mean --%s?", flag, nearest);
     return fail(error, ERROR_USAGE, "unknown flag %s; `stepsim %s --help` lists the flags", flag,

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/names.h"
+#include "cluster/named_gpu.h"
 #include "measure/compare/doubts.h"
 #include "measure/compare/logged_job.h"
 #include "measure/load.h"
@@ -16,8 +17,6 @@ const Field log_fields[] = {
      .help = "the group's size, where a log does not show it"},
     {"datatype", FIELD_TEXT, AT(datatype), .help = "of the elements, where a dump does not name it",
      .value_name = "TYPE"},
-    {"vocab", FIELD_COUNT, AT(vocab), 1, 16777216,
-     .help = "the padded vocabulary, where a log does not show it", .alias = "vocab-size"},
     {"include-last-step", FIELD_SWITCH, AT(include_last_step),
      .help = "count a trace's last step too, whose kernels may be cut off"},
     {0},
@@ -26,6 +25,7 @@ const Field log_fields[] = {
 void measured_clear(Measured *measured)
 {
     g_clear_pointer(&measured->measurements, measurements_free);
+    launch_clear(&measured->launch);
 }
 
 static bool make_hints(const LogOptions *options, const Allocation *allocation, MeasureHints *hints,
@@ -52,34 +52,92 @@ static bool make_hints(const LogOptions *options, const Allocation *allocation, 
                 hint);
 }
 
+static bool load_platform(Measured *measured, GError **error)
+{
+    const MeasuredOptions *options = measured->invocation->options;
+    if (!platform_load(&options->job, measured->invocation->notes, &measured->platform, error))
+        return false;
+    /* --free is about a step; a measured collective keeps its price. */
+    measured->platform.comm.free_traffic = 0;
+    return true;
+}
+
+static bool add_launch(Measured *measured, GError **error)
+{
+    const MeasuredOptions *options = measured->invocation->options;
+    Notes *notes = measured->invocation->notes;
+    const GPtrArray *logs = measured->measurements->steps;
+    if (!launch_is_given(&options->launch))
+        return true;
+    if (!launch_load(NULL, options->launch.paths, notes, &measured->launch, error))
+        return false;
+    for (guint i = 0; i < logs->len; i++)
+        stated_job_fill(((StepLog *)logs->pdata[i])->job, measured->launch.job, notes);
+    return true;
+}
+
+/* For a training log alone: a benchmark's or a trace's cluster is what is being asked about. */
+static bool use_named_gpu(Measured *measured, GError **error)
+{
+    const Invocation *invocation = measured->invocation;
+    const Measurements *measurements = measured->measurements;
+    AllocationOptions *allocation = &((MeasuredOptions *)invocation->options)->job.allocation;
+    if (!measurements->gpu || measurements->subject != SUBJECT_STEP ||
+        g_hash_table_contains(invocation->given, "cluster"))
+        return true;
+    NamedGpu named = named_gpu_find(measurements->gpu);
+    if (!named.gpu)
+        return true;
+    g_autoptr(Ini) overrides = allocation_overrides(allocation, error);
+    if (!overrides || ini_find(overrides, "gpu"))
+        return overrides != NULL;
+    g_free(allocation->cluster);
+    allocation->cluster = g_strdup(named.cluster);
+    if (named.is_foreign) {
+        g_autofree char *assignment = g_strconcat("gpu=", named.gpu, NULL);
+        field_parse(fields_find(allocation_fields, "set"), allocation, assignment, "--set",
+                    PLACE_CALL, NULL);
+    }
+    notes_add(invocation->notes,
+              "the log names the GPU %s, so the cluster is taken as %s%s%s; choose with --cluster",
+              measurements->gpu, named.cluster, named.is_foreign ? " with " : "",
+              named.is_foreign ? named.gpu : "");
+    return load_platform(measured, error);
+}
+
 bool measured_load(Measured *measured, Progress *progress, GError **error)
 {
     const Invocation *invocation = measured->invocation;
     const MeasuredOptions *options = invocation->options;
     MeasureHints hints;
-    if (!platform_load(&options->job, invocation->notes, &measured->platform, error) ||
+    if (!load_platform(measured, error) ||
         !make_hints(&options->log, &measured->platform.allocation, &hints, error))
         return false;
-    /* --free is about a step; a measured collective keeps its price. */
-    measured->platform.comm.free_traffic = 0;
     hints.has_algo = options->job.comm.algo != NULL;
     hints.has_proto = options->job.comm.proto != NULL;
     measured->measurements = measurements_load((const char *const *)invocation->arguments, &hints,
                                                progress, invocation->notes, error);
-    if (measured->measurements)
-        measurements_note_doubts(measured->measurements, &measured->platform.comm,
-                                 invocation->notes);
-    return measured->measurements != NULL;
+    if (!measured->measurements || !add_launch(measured, error) || !use_named_gpu(measured, error))
+        return false;
+    measurements_note_doubts(measured->measurements, &measured->platform.comm, invocation->notes);
+    return true;
 }
 
 const char *measured_job_flag(const Measured *measured)
 {
-    const Field *const tables[] = {recipe_fields, megatron_fields,  parallel_fields,
-                                   step_fields,   condition_fields, file_fields};
+    const Field *const tables[] = {launch_fields,   recipe_fields, megatron_fields,
+                                   parallel_fields, step_fields,   condition_fields,
+                                   file_fields};
     const char *flag = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(tables) && !flag; i++)
         flag = invocation_first_given(measured->invocation, tables[i]);
     return flag;
+}
+
+Completion measured_completion(const Measured *measured, const StepLog *log)
+{
+    const MeasuredOptions *options = measured->invocation->options;
+    return (Completion){log->job, measured->invocation->given, options->launch.vocab};
 }
 
 GPtrArray *measured_describe_run(const Measured *measured, const StepLog *log,
@@ -92,10 +150,10 @@ GPtrArray *measured_describe_run(const Measured *measured, const StepLog *log,
     run->platform.allocation.cluster = *cluster;
     run->platform.comm.free_traffic = run->spec.conditions.free;
     run->place = (Place){log->job->values->source, 1};
-    if (!logged_job_apply(log, invocation->given, run, error) ||
+    if (!logged_job_apply(measured_completion(measured, log), run, error) ||
         !megatron_flags_apply(&options->megatron, invocation, &run->spec.recipe, error))
         return NULL;
-    return logged_job_missing(log, &run->spec, options->log.vocab);
+    return completion_missing(measured_completion(measured, log), &run->spec);
 }
 
 Lacks measured_lacks(const Measured *measured, const JobPlan *plan, const GPtrArray *runs)

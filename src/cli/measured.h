@@ -5,6 +5,8 @@
 
 #include "cli/idle_flags.h"
 #include "cli/megatron_flags.h"
+#include "launch/completion.h"
+#include "launch/launch.h"
 #include "measure/compare/runs.h"
 #include "measure/data/measurements.h"
 
@@ -12,7 +14,6 @@ typedef struct {
     char *collective;
     uint32_t ranks;
     char *datatype;
-    uint32_t vocab;
     bool include_last_step;
 } LogOptions;
 
@@ -23,6 +24,7 @@ typedef struct {
     JobSpec job;
     MegatronFlags megatron;
     LogOptions log;
+    LaunchOptions launch;
 } MeasuredOptions;
 
 /* clang-format off */
@@ -30,8 +32,9 @@ typedef struct {
     {cluster_title, allocation_fields, offsetof(MeasuredOptions, job.allocation)}, \
     {NULL, comm_fields, offsetof(MeasuredOptions, job.comm)}, \
     {"Logs", log_fields, offsetof(MeasuredOptions, log)}, \
-    {"The job, where a log lacks it or is to be overridden", recipe_fields, \
-     offsetof(MeasuredOptions, job.recipe)}, \
+    {"The job, where a log lacks it or is to be overridden", launch_fields, \
+     offsetof(MeasuredOptions, launch)}, \
+    {NULL, recipe_fields, offsetof(MeasuredOptions, job.recipe)}, \
     {NULL, megatron_fields, offsetof(MeasuredOptions, megatron)}, \
     {NULL, parallel_fields, offsetof(MeasuredOptions, job.parallel)}, \
     {NULL, step_fields, offsetof(MeasuredOptions, job.step)}, \
@@ -43,6 +46,7 @@ typedef struct {
     const Invocation *invocation;
     Platform platform; /* of the flags alone */
     Measurements *measurements;
+    Launch launch; /* what it states is added to the job of each log */
 } Measured;
 
 void measured_clear(Measured *measured);
@@ -53,8 +57,11 @@ bool measured_load(Measured *measured, Progress *progress, GError **error);
 /* The first flag that was typed and describes a job, or NULL. */
 const char *measured_job_flag(const Measured *measured);
 
+/* The job of a log, with the invocation's flags. */
+Completion measured_completion(const Measured *measured, const StepLog *log);
+
 /* Gives a new run the spec that the flags and its log make, and a platform on `cluster`. Returns
- * the flags that are then missing, as logged_job_missing() does, or NULL with an error. */
+ * the flags that are then missing, as completion_missing() does, or NULL with an error. */
 GPtrArray *measured_describe_run(const Measured *measured, const StepLog *log,
                                  const Cluster *cluster, Run *run, GError **error);
 

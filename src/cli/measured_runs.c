@@ -41,8 +41,8 @@ static bool add_log(const Measured *measured, const StepLog *log, const Cluster 
         error_set_at(lack, run->place, "the log does not show all of its job; expected %s", flags);
         return true;
     }
-    const MeasuredOptions *options = measured->invocation->options;
-    if (!logged_job_plan(log, options->log.vocab, measured->invocation->notes, run, error))
+    if (!logged_job_plan(log, measured_completion(measured, log), measured->invocation->notes, run,
+                         error))
         return false;
     run->id = g_strdup(log->job->values->source);
     run->suite = "";

@@ -1,4 +1,5 @@
 #include "cli/megatron_flags.h"
+#include "base/names.h"
 
 #define AT(member) offsetof(MegatronFlags, member)
 
@@ -50,4 +51,48 @@ bool megatron_flags_apply(const MegatronFlags *flags, const Invocation *invocati
             return false;
     }
     return true;
+}
+
+static bool is_any_typed(const Invocation *invocation)
+{
+    for (guint i = 0; i < invocation->typed->len; i++) {
+        const TypedFlag *flag = &g_array_index(invocation->typed, TypedFlag, i);
+        if (flag->is_alias && job_spec_find(flag->field->name))
+            return true;
+    }
+    return invocation_first_given(invocation, megatron_fields) != NULL;
+}
+
+void megatron_flags_note_defaults(const Invocation *invocation, const JobPlan *plan)
+{
+    if (!job_plan_is_model(plan) || !is_any_typed(invocation))
+        return;
+    const Recipe *recipe = &plan->training.recipe;
+    bool has_replicas = layout_dp(&plan->layout) * plan->layout.cp > 1;
+    const struct {
+        bool differs;
+        const char *what;
+        const char *flags[3]; /* any of which chooses it */
+    } defaults[] = {
+        {true, "16-bit precision", {"precision", "bf16", "fp16"}},
+        {has_replicas && recipe->zero > 0, "ZeRO-1", {"zero", "use-distributed-optimizer"}},
+        {recipe->sequence_parallel, "sequence parallelism", {"sequence-parallel"}},
+        {has_replicas && plan->settings.step.overlap & 1 << OVERLAP_DP,
+         "overlapped gradients",
+         {"overlap"}},
+    };
+    g_autoptr(GPtrArray) assumed = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++) {
+        bool is_assumed = defaults[i].differs;
+        for (size_t j = 0; j < G_N_ELEMENTS(defaults[i].flags) && defaults[i].flags[j]; j++)
+            is_assumed &= !g_hash_table_contains(invocation->given, defaults[i].flags[j]);
+        if (is_assumed)
+            g_ptr_array_add(assumed, g_strdup(defaults[i].what));
+    }
+    g_autofree char *list = names_enumerate(assumed, "");
+    if (assumed->len > 0)
+        notes_add(invocation->notes,
+                  "stepsim assumes %s, which Megatron-LM has only when asked; for Megatron's own "
+                  "defaults, give its script or its line of flags with --launch",
+                  list);
 }

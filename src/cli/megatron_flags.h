@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "job/plan.h"
 #include "model/recipe.h"
 
 typedef struct {
@@ -19,3 +20,6 @@ extern const Field megatron_fields[];
 /* Fails where one contradicts a flag of stepsim's that was typed too. `invocation` may be NULL. */
 bool megatron_flags_apply(const MegatronFlags *flags, const Invocation *invocation, Recipe *recipe,
                           GError **error);
+
+/* Whoever types Megatron's names may expect its defaults too. Notes where the plan has others. */
+void megatron_flags_note_defaults(const Invocation *invocation, const JobPlan *plan);

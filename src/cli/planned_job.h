@@ -1,17 +1,32 @@
-/* The one job that the flags of `run`, `gen` or `watch` describe, as far as its plan. */
+/* The one job of `run` or `gen`, from its flags and its files. */
 #pragma once
 
+#include "cli/megatron_flags.h"
 #include "job/plan.h"
+#include "launch/launch.h"
 
-/* Starts zeroed, and must not move. */
+/* A command's options start with these. */
 typedef struct {
+    JobSpec job;
+    MegatronFlags megatron;
+    LaunchOptions launch;
+} JobOptions;
+
+/* Starts zeroed. It must not move. */
+typedef struct {
+    TextReader *workload; /* until it is read */
+    Launch launch;
     Platform platform;
     JobSource *source;
     JobPlan plan;
 } PlannedJob;
 
-/* Of the workload file at `path`, or for NULL of the spec's model. */
-bool planned_job_load(const JobSpec *spec, const char *path, Progress *progress, Notes *notes,
-                      PlannedJob *job, GError **error);
+/* Opens the invocation's argument, if it has one, and reads its launch files. */
+bool planned_job_open(const Invocation *invocation, Progress *progress, PlannedJob *job,
+                      GError **error);
+
+/* Then completes the invocation's spec, and plans it. */
+bool planned_job_settle(const Invocation *invocation, PlannedJob *job, GError **error);
+
 void planned_job_clear(PlannedJob *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlannedJob, planned_job_clear)

@@ -1,6 +1,5 @@
 #include "cli/command.h"
 #include "cli/idle_flags.h"
-#include "cli/megatron_flags.h"
 #include "cli/outputs.h"
 #include "cli/planned_job.h"
 #include "cli/run_folder.h"
@@ -10,8 +9,7 @@
 #include "report/run_report.h"
 
 typedef struct {
-    JobSpec job;
-    MegatronFlags megatron;
+    JobOptions own;
     FormatOptions format;
     RunFolder folder;
     Questions questions;
@@ -39,6 +37,8 @@ static json_object *new_summary(const Run *run)
     json_add_notes(summary, run->invocation->notes);
     json_object *settings = invocation_add_job_settings(run->invocation, &plan->settings, summary);
     json_object_object_del(settings, "trace_size");
+    if (run->job.launch.job)
+        json_add_model_keys(settings, &plan->training.shape);
     json_add_cluster(settings, job_plan_cluster(plan));
     return summary;
 }
@@ -56,21 +56,6 @@ static bool write_folder(const Run *run, Progress *progress, GError **error)
                             run->invocation->notes, error);
 }
 
-static bool simulate(void *data, Progress *progress, GError **error)
-{
-    Run *run = data;
-    const RunOptions *options = run->options;
-    Notes *notes = run->invocation->notes;
-    if (!planned_job_load(&options->job, run->invocation->arguments[0], progress, notes, &run->job,
-                          error))
-        return false;
-    Lacks lacks = lacks_of_plan(&run->job.plan);
-    lacks_set(&lacks, LACK_SUMMARY, options->format.format == FORMAT_CSV && !options->folder.path);
-    idle_flags_note(run->invocation, lacks);
-    run->outcome = job_explain(&run->job.plan, options->questions, progress, notes, error);
-    return run->outcome && (!options->folder.path || write_folder(run, progress, error));
-}
-
 /* A file does not tell its tokens, so with --tokens it takes these two of a model's flags. */
 static const char *first_model_flag(const Invocation *invocation, bool takes_batch)
 {
@@ -79,14 +64,14 @@ static const char *first_model_flag(const Invocation *invocation, bool takes_bat
         if (g_hash_table_contains(invocation->given, field->name) && !(is_batch && takes_batch))
             return field->name;
     }
-    const RunOptions *options = invocation->options;
+    const JobOptions *options = invocation->options;
     return options->job.parallel.cp > 1 ? "cp"
                                         : invocation_first_given(invocation, megatron_fields);
 }
 
 static bool check_flags_of_file(const Invocation *invocation, GError **error)
 {
-    const JobSpec *job = &((const RunOptions *)invocation->options)->job;
+    const JobSpec *job = &((const JobOptions *)invocation->options)->job;
     bool has_tokens = campaign_is_asked(&job->campaign);
     const char *flag = first_model_flag(invocation, has_tokens);
     if (flag)
@@ -101,18 +86,39 @@ static bool check_flags_of_file(const Invocation *invocation, GError **error)
 }
 
 /* A flag that would change nothing must not pass as though it had. */
+static bool check_source_flags(const Run *run, GError **error)
+{
+    if (run->job.workload)
+        return check_flags_of_file(run->invocation, error);
+    const char *flag = invocation_first_given(run->invocation, file_fields);
+    return !flag || fail(error, ERROR_USAGE, "--%s is for workload files, not for --model", flag);
+}
+
 static bool check_flags(const Invocation *invocation, GError **error)
 {
     const RunOptions *options = invocation->options;
-    if (!invocation->arguments[0] && !options->job.recipe.model)
-        return fail(error, ERROR_USAGE,
-                    "there is nothing to simulate; expected a workload file, or --model");
-    if (!options->folder.path && invocation_first_given(invocation, run_folder_fields))
-        return fail(error, ERROR_USAGE, "--trace-size bounds a file of --out; expected --out DIR");
-    if (invocation->arguments[0])
-        return check_flags_of_file(invocation, error);
-    const char *flag = invocation_first_given(invocation, file_fields);
-    return !flag || fail(error, ERROR_USAGE, "--%s is for workload files, not for --model", flag);
+    if (!invocation->arguments[0] && !options->own.job.recipe.model &&
+        !launch_is_given(&options->own.launch))
+        return fail(
+            error, ERROR_USAGE,
+            "there is nothing to simulate; expected a workload file, a launch file, or --model");
+    return options->folder.path || !invocation_first_given(invocation, run_folder_fields) ||
+           fail(error, ERROR_USAGE, "--trace-size bounds a file of --out; expected --out DIR");
+}
+
+static bool simulate(void *data, Progress *progress, GError **error)
+{
+    Run *run = data;
+    const RunOptions *options = run->options;
+    Notes *notes = run->invocation->notes;
+    if (!planned_job_open(run->invocation, progress, &run->job, error) ||
+        !check_source_flags(run, error) || !planned_job_settle(run->invocation, &run->job, error))
+        return false;
+    Lacks lacks = lacks_of_plan(&run->job.plan);
+    lacks_set(&lacks, LACK_SUMMARY, options->format.format == FORMAT_CSV && !options->folder.path);
+    idle_flags_note(run->invocation, lacks);
+    run->outcome = job_explain(&run->job.plan, options->questions, progress, notes, error);
+    return run->outcome && (!options->folder.path || write_folder(run, progress, error));
 }
 
 static bool execute(Invocation *invocation, GError **error)
@@ -120,7 +126,7 @@ static bool execute(Invocation *invocation, GError **error)
     RunOptions *options = invocation->options;
     g_auto(Run) run = {invocation, options};
     if (!check_flags(invocation, error) ||
-        !megatron_flags_apply(&options->megatron, invocation, &options->job.recipe, error) ||
+
         !supervise(simulate, &run, error))
         return false;
     switch ((Format)options->format.format) {
@@ -138,17 +144,18 @@ static bool execute(Invocation *invocation, GError **error)
 }
 
 static const FlagGroup groups[] = {
-    {"Cluster", allocation_fields, offsetof(RunOptions, job.allocation)},
-    {NULL, comm_fields, offsetof(RunOptions, job.comm)},
-    {"Model", recipe_fields, offsetof(RunOptions, job.recipe)},
-    {NULL, megatron_fields, offsetof(RunOptions, megatron)},
+    {"Cluster", allocation_fields, offsetof(JobOptions, job.allocation)},
+    {NULL, comm_fields, offsetof(JobOptions, job.comm)},
+    {"Launch files", launch_fields, offsetof(JobOptions, launch)},
+    {"Model", recipe_fields, offsetof(JobOptions, job.recipe)},
+    {NULL, megatron_fields, offsetof(JobOptions, megatron)},
     {"Layout (by default 1, or the file's header)", parallel_fields,
-     offsetof(RunOptions, job.parallel)},
-    {NULL, step_fields, offsetof(RunOptions, job.step)},
-    {"Workload files", file_fields, offsetof(RunOptions, job.file)},
+     offsetof(JobOptions, job.parallel)},
+    {NULL, step_fields, offsetof(JobOptions, job.step)},
+    {"Workload files", file_fields, offsetof(JobOptions, job.file)},
     {"Causes", question_fields, offsetof(RunOptions, questions)},
-    {NULL, condition_fields, offsetof(RunOptions, job.conditions)},
-    {"The whole run", campaign_fields, offsetof(RunOptions, job.campaign)},
+    {NULL, condition_fields, offsetof(JobOptions, job.conditions)},
+    {"The whole run", campaign_fields, offsetof(JobOptions, job.campaign)},
     {"Output", format_fields, offsetof(RunOptions, format)},
     {NULL, run_folder_fields, offsetof(RunOptions, folder)},
     {0},
@@ -156,14 +163,16 @@ static const FlagGroup groups[] = {
 
 const Command run_command = {
     .name = "run",
-    .summary = "simulate one step of a workload file (- is standard input) or of a model",
-    .arguments = "[WORKLOAD]",
+    .summary =
+        "simulate one step of a model, a launch file or a workload file (- is standard input)",
+    .arguments = "[FILE]",
     .most_arguments = 1,
     .groups = groups,
     .options_size = sizeof(RunOptions),
     .outputs = (const Output[]){{"out", .files = run_files}, {0}},
     .examples =
         "stepsim run workloads/example.txt\n"
+        "stepsim run --launch train.sh --gpus 512\n"
         "stepsim run workloads/example.txt --cluster p5 --gpus 512 --format csv\n"
         "stepsim run --model llama3-70b --gpus 512 --tp 4 --pp 4 --global-batch 1024 --seq 8192\n"
         "stepsim run workloads/dense.txt --busbw 200GiB/s --overlap none\n"

@@ -41,10 +41,11 @@ static bool simulate(void *data, Progress *progress, GError **error)
     const char *path = forecast->invocation->arguments[0];
     Notes *notes = forecast->invocation->notes;
     PlannedJob *job = &forecast->job;
-    if (!path && !options->job.recipe.model)
-        return platform_load(&options->job, notes, &job->platform, error) &&
+    if (!path && !options->own.job.recipe.model)
+        return platform_load(&options->own.job, notes, &job->platform, error) &&
                (!options->collective || expect_collective(forecast, error));
-    if (!planned_job_load(&options->job, path, progress, notes, job, error))
+    if (!planned_job_open(forecast->invocation, progress, job, error) ||
+        !planned_job_settle(forecast->invocation, job, error))
         return false;
     if (options->stage >= job->plan.layout.pp)
         return fail(error, ERROR_USAGE, "--stage: there is no stage %u; expected 0 to %u",
@@ -52,7 +53,7 @@ static bool simulate(void *data, Progress *progress, GError **error)
     g_autoptr(JobOutcome) outcome = job_explain(&job->plan, (Questions){0}, progress, notes, error);
     if (!outcome)
         return false;
-    g_autofree char *name = g_path_get_basename(path ? path : options->job.recipe.model);
+    g_autofree char *name = g_path_get_basename(path ? path : options->own.job.recipe.model);
     forecast->expectation = expectation_of_job(outcome, name, notes);
     forecast->expectation->stage = options->stage;
     return true;
@@ -106,7 +107,7 @@ static bool run_loop(Invocation *invocation, Watch *watch, const PlannedJob *job
         options->format.format = FORMAT_CSV;
     g_autoptr(json_object) preamble = json_object_new_object();
     const JobSpec settled =
-        job->source ? job->plan.settings : platform_settings(&job->platform, &options->job);
+        job->source ? job->plan.settings : platform_settings(&job->platform, &options->own.job);
     json_object *settings = invocation_add_job_settings(invocation, &settled, preamble);
     if (watch->expectation || watch->follower)
         json_add_cluster(settings, &job->platform.allocation.cluster);
@@ -125,7 +126,7 @@ static bool execute(Invocation *invocation, GError **error)
     WatchOptions *options = invocation->options;
     g_auto(Forecast) forecast = {invocation};
     if (!watch_options_check(invocation, error) ||
-        !megatron_flags_apply(&options->megatron, invocation, &options->job.recipe, error) ||
+
         !supervise(simulate, &forecast, error))
         return false;
     const PlannedJob *job = &forecast.job;

@@ -68,14 +68,14 @@ const FlagGroup watch_flag_groups[] = {
     {NULL, group_fields},
     {"Output (by default a screen on a terminal, and otherwise CSV)", format_fields, AT(format)},
     {NULL, record_fields},
-    {"Cluster", allocation_fields, AT(job.allocation)},
-    {NULL, comm_fields, AT(job.comm)},
-    {"Model", recipe_fields, AT(job.recipe)},
-    {NULL, megatron_fields, AT(megatron)},
-    {"Layout (by default 1, or the file's header)", parallel_fields, AT(job.parallel)},
-    {NULL, step_fields, AT(job.step)},
-    {NULL, condition_fields, AT(job.conditions)},
-    {"Workload files", file_fields, AT(job.file)},
+    {"Cluster", allocation_fields, AT(own.job.allocation)},
+    {NULL, comm_fields, AT(own.job.comm)},
+    {"Model", recipe_fields, AT(own.job.recipe)},
+    {NULL, megatron_fields, AT(own.megatron)},
+    {"Layout (by default 1, or the file's header)", parallel_fields, AT(own.job.parallel)},
+    {NULL, step_fields, AT(own.job.step)},
+    {NULL, condition_fields, AT(own.job.conditions)},
+    {"Workload files", file_fields, AT(own.job.file)},
     {0},
 };
 
@@ -83,14 +83,14 @@ bool watch_options_check(const Invocation *invocation, GError **error)
 {
     const WatchOptions *options = invocation->options;
     bool has_file = invocation->arguments[0] != NULL;
-    bool has_model = options->job.recipe.model != NULL;
+    bool has_model = options->own.job.recipe.model != NULL;
     bool has_job = has_file || has_model;
     bool has_cluster = has_job || options->collective || options->logs;
     if (has_file + has_model + (options->collective != NULL) > 1)
         return fail(error, ERROR_USAGE,
                     "a workload file, --model and --collective each say what traffic to expect; "
                     "expected one of them");
-    if (has_file && options->job.parallel.cp > 1)
+    if (has_file && options->own.job.parallel.cp > 1)
         return fail(error, ERROR_USAGE, "--cp has no effect here; it is for --model");
     const struct {
         const Field *fields;

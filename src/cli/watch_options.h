@@ -1,10 +1,11 @@
 /* The flags of `stepsim watch`. */
 #pragma once
 
-#include "cli/megatron_flags.h"
-#include "job/spec.h"
+#include "cli/planned_job.h"
 
 typedef struct {
+    JobOptions own;
+
     char *sysfs;
     char *devices;
     double interval_s;
@@ -21,8 +22,6 @@ typedef struct {
 
     FormatOptions format;
     char *record;
-    JobSpec job;
-    MegatronFlags megatron;
 } WatchOptions;
 
 extern const FlagGroup watch_flag_groups[];

@@ -5,6 +5,7 @@ library_sources += files(
   'fitted_constants.c',
   'layout.c',
   'retired_keys.c',
+  'named_gpu.c',
   'stack.c',
 )
 

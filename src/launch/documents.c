@@ -19,13 +19,19 @@ static bool read_whole(TextReader *reader, GString *text, GError **error)
     return status == READ_END;
 }
 
+static const char *after_comments(const char *text)
+{
+    while (*(text += strspn(text, " \t\n")) == '#')
+        text += strcspn(text, "\n");
+    return text;
+}
+
 /* By the first line that is no comment. */
 static Syntax syntax_of(const char *text)
 {
     if (json_text_starts_object(text))
         return SYNTAX_JSON;
-    while (*(text += strspn(text, " \t\n")) == '#')
-        text += strcspn(text, "\n");
+    text = after_comments(text);
     g_autofree char *line = g_strndup(text, MIN(strcspn(text, "\n"), LIMIT_WORD_BYTES));
     if (g_regex_match_simple("^(---|%YAML|[\"']?[-\\w.]+[\"']? *:)(\\s|$)", line, G_REGEX_RAW, 0))
         return SYNTAX_YAML;
@@ -67,4 +73,14 @@ bool launch_documents_read(TextReader *reader, GPtrArray *documents, GError **er
         return add(yaml_settings_read(text->str, start, error), documents);
 
     return add(read_flags(text->str, start), documents);
+}
+
+bool launch_starts_text(const char *start)
+{
+    return g_str_has_prefix(start, "#!") || strstr(start, "#SBATCH") ||
+           syntax_of(start) != SYNTAX_FLAGS ||
+           g_regex_match_simple(
+               "^(--\\w|\\w+=|(export|set|source|module|cd|if|torchrun|python[\\d.]*|"
+               "srun|mpirun|deepspeed|accelerate)\\s)|\\s--\\w",
+               after_comments(start), G_REGEX_RAW | G_REGEX_MULTILINE, 0);
 }

@@ -6,3 +6,6 @@
 
 /* Adds to `documents`, of Settings *. A script gives one for each command that may matter. */
 bool launch_documents_read(TextReader *reader, GPtrArray *documents, GError **error);
+
+/* Whether a file that starts so is a launch file, where it might also be a workload. */
+bool launch_starts_text(const char *start);

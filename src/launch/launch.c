@@ -8,6 +8,17 @@
 
 enum { MOST_NAMED_FILES = 16 };
 
+const Field launch_fields[] = {
+    {"launch", FIELD_TEXTS, offsetof(LaunchOptions, paths),
+     .help = "take the job from its launch script or configuration (- is standard input); "
+             "repeatable, and flags override it",
+     .value_name = "FILE"},
+    {"vocab", FIELD_COUNT, offsetof(LaunchOptions, vocab), 1, 16777216,
+     .help = "the vocabulary, where a launch file or a log does not show it",
+     .alias = "vocab-size"},
+    {0},
+};
+
 #define ADDRESS(format) &format,
 static const LaunchFormat *const formats[] = {LAUNCH_FORMATS(ADDRESS) NULL};
 #undef ADDRESS
@@ -152,6 +163,28 @@ bool launch_read(const GPtrArray *readers, Notes *notes, Launch *launch, GError 
     }
     *launch = (Launch){g_steal_pointer(&job), emits};
     return true;
+}
+
+static void free_reader(void *reader)
+{
+    text_reader_free(reader);
+}
+
+bool launch_load(TextReader *first, const GPtrArray *paths, Notes *notes, Launch *launch,
+                 GError **error)
+{
+    g_autoptr(GPtrArray) opened = g_ptr_array_new_with_free_func(free_reader);
+    g_autoptr(GPtrArray) readers = g_ptr_array_new();
+    if (first)
+        g_ptr_array_add(readers, first);
+    for (guint i = 0; paths && i < paths->len; i++) {
+        TextReader *reader = text_reader_open(paths->pdata[i], NULL, error);
+        if (!reader)
+            return false;
+        g_ptr_array_add(opened, reader);
+        g_ptr_array_add(readers, reader);
+    }
+    return launch_read(readers, notes, launch, error);
 }
 
 void launch_clear(Launch *launch)

@@ -1,7 +1,20 @@
 /* A job from the files that launch it. They are read, and never run. */
 #pragma once
 
+#include "base/field.h"
 #include "launch/stated_job.h"
+
+typedef struct {
+    GPtrArray *paths;
+    uint32_t vocab;
+} LaunchOptions;
+
+extern const Field launch_fields[];
+
+static inline bool launch_is_given(const LaunchOptions *options)
+{
+    return options->paths && options->paths->len > 0;
+}
 
 typedef struct {
     StatedJob *job;
@@ -10,6 +23,10 @@ typedef struct {
 
 /* `readers` is of TextReader *. The files that they name are read too, where they can be found. */
 bool launch_read(const GPtrArray *readers, Notes *notes, Launch *launch, GError **error);
+
+/* The same for `paths`, after `first` unless that is NULL. */
+bool launch_load(TextReader *first, const GPtrArray *paths, Notes *notes, Launch *launch,
+                 GError **error);
 
 void launch_clear(Launch *launch);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)

@@ -1,6 +1,8 @@
 library_sources += files(
+  'completion.c',
   'documents.c',
   'launch.c',
+  'launched_job.c',
   'launchers.c',
   'settings.c',
   'stated_job.c',

@@ -1,5 +1,6 @@
 #include "launch/stated_job.h"
 
+#include "base/names.h"
 #include "base/number.h"
 #include "job/spec.h"
 #include "model/shape_keys.h"
@@ -61,4 +62,25 @@ uint32_t stated_job_count(const StatedJob *job, const char *name, uint32_t fallb
     uint64_t count = fallback;
     return text && number_parse_whole(text, UINT32_MAX, &count) == NUMBER_OK ? (uint32_t)count
                                                                              : fallback;
+}
+
+void stated_job_fill(StatedJob *logged, const StatedJob *launched, Notes *notes)
+{
+    bool has_shape = stated_job_text(logged, "layers") && stated_job_text(logged, "hidden");
+    bool has_gpus = stated_job_text(logged, "gpus") != NULL;
+    for (guint i = 0; i < launched->values->entries->len; i++) {
+        const IniEntry *entry = &g_array_index(launched->values->entries, IniEntry, i);
+        const char *own = stated_job_text(logged, entry->key);
+        bool is_settled = g_str_equal(entry->key, "model")   ? has_shape
+                          : g_str_equal(entry->key, "nodes") ? has_gpus
+                                                             : false;
+        if (!own && !is_settled)
+            ini_set(logged->values, entry->key, entry->value, 1);
+        else if (own && job_spec_find(entry->key) && stated_job_text(launched, entry->key) &&
+                 !names_match(own, entry->value))
+            notes_add(notes, "%s shows --%s %.60s, which is used, and not the %.60s of %s",
+                      logged->values->source, entry->key, own, entry->value,
+                      launched->values->source);
+    }
+    notes_add_all(logged->not_modelled, launched->not_modelled);
 }

@@ -34,3 +34,7 @@ const char *stated_job_text(const StatedJob *job, const char *name);
 
 /* `fallback` likewise, and where it is no whole number. */
 uint32_t stated_job_count(const StatedJob *job, const char *name, uint32_t fallback);
+
+/* Adds to a log's job what its launch files state and it lacks. The log shows what really ran, so
+ * where they differ it wins, with a note. */
+void stated_job_fill(StatedJob *logged, const StatedJob *launched, Notes *notes);

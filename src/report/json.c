@@ -138,3 +138,9 @@ void json_write(FILE *out, json_object *document)
     }
     fputc('\n', out);
 }
+
+void json_add_model_keys(json_object *settings, const ModelShape *shape)
+{
+    g_autofree Field *keys = shape_fields_in_use(shape);
+    json_add_fields(json_add_object(settings, "model_keys"), keys, shape);
+}

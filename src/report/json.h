@@ -7,6 +7,7 @@
 #include "base/json_text.h"
 #include "base/notes.h"
 #include "cluster/cluster.h"
+#include "model/shape_keys.h"
 
 enum { JSON_FORMAT_VERSION = 1 };
 
@@ -43,3 +44,6 @@ void json_add_lines(json_object *document, const char *key, const Notes *notes);
 void json_add_notes(json_object *document, const Notes *notes);
 
 void json_write(FILE *out, json_object *document);
+
+/* Adds `model_keys`: the shape, as a model file has it. */
+void json_add_model_keys(json_object *settings, const ModelShape *shape);

@@ -287,7 +287,8 @@ Test(compare_logs, what_holds_no_times_is_refused_with_advice)
                    "sed 's/duration_ms/x/g' " SAMPLES "flight-recorder.json | " COMPARE "-");
     expect_refusal(1, "CUDA",
                    "sed 's/kernel\\|gpu_memcpy/cpu_op/' " SAMPLES "kineto.json | " COMPARE "-");
-    expect_refusal(1, "no step after warm-up", "head -n 31 " SAMPLES "megatron.log | " COMPARE "-");
+    expect_refusal(1, "no step after warm-up",
+                   "head -n 31 " SAMPLES "megatron.log | grep -v vocab | " COMPARE "-");
     expect_refusal(1, "nest", "{ printf '{\"pg_config\":'; yes [ | head -n 9999; } | " COMPARE "-");
     expect_refusal(1, "after `stepsim run`", COMPARE "$ROOT/workloads/example.txt");
     expect_refusal(1, "has no files", "mkdir e && " COMPARE "e");

@@ -26,6 +26,15 @@ void step_log_set_count(StepLog *log, const char *key, uint64_t count, uint64_t 
     ini_set(log->job->values, key, text, line);
 }
 
+bool step_log_died_early(const StepLog *log)
+{
+    static const char *const telling[] = {"model", "layers", "global-batch", "micro-batch", "tp"};
+    bool tells_job = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(telling); i++)
+        tells_job |= stated_job_text(log->job, telling[i]) != NULL;
+    return tells_job && !step_log_is_timed(log);
+}
+
 Spread step_log_spread(const StepLog *log, double tokens_per_gpu)
 {
     if (log->steps_us->len > 0 || tokens_per_gpu <= 0)

@@ -27,6 +27,9 @@ static inline bool step_log_is_timed(const StepLog *log)
     return log->steps_us->len + log->tokens_per_s->len > 0;
 }
 
+/* Whether it is of a job that had said what it is, but reports no step after warm-up. */
+bool step_log_died_early(const StepLog *log);
+
 /* After warm-up. A log with rates but no times needs `tokens_per_gpu`, those of a step, or has
  * none. */
 Spread step_log_spread(const StepLog *log, double tokens_per_gpu);

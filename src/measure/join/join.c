@@ -34,7 +34,8 @@ static void note_skipped_lines(const GArray *sources, Notes *notes)
 static bool check_not_empty(const Measurements *measurements, GError **error)
 {
     const StepLog *log = measurements->steps->len > 0 ? measurements->steps->pdata[0] : NULL;
-    if ((log && step_log_is_timed(log)) || measurements->series->len > 0 ||
+    if ((log && (step_log_is_timed(log) || step_log_died_early(log))) ||
+        measurements->series->len > 0 ||
         measurements->tables->len + measurements->traces->len + measurements->layers->len +
                 measurements->ports->len >
             0)

@@ -70,6 +70,14 @@ static void add_memory(TextTable *table, const StepLog *log, const JobOutcome *o
                                             : "reserved; the prediction is of what is allocated");
 }
 
+static void add_predicted_memory(TextTable *table, const Memory *memory)
+{
+    text_table_add_all(table, (const char *const[]){"Peak memory", "", NULL});
+    text_table_add(table, "%.1f GiB", memory->peak_bytes / BYTES_PER_GIB);
+    text_table_add_all(table, (const char *const[]){
+                                  "", memory_excess_bytes(memory) > 0 ? "does not fit" : "", NULL});
+}
+
 static void write_step(Sheet *sheet, const Findings *findings)
 {
     const Spread *spread = &findings->step_us;
@@ -98,6 +106,8 @@ static void write_step(Sheet *sheet, const Findings *findings)
         text_table_add(table, "%s", "");
     if (log && log->memory_bytes > 0)
         add_memory(table, log, findings->outcome);
+    else if (findings->outcome && job_plan_is_model(findings->outcome->plan))
+        add_predicted_memory(table, &findings->outcome->memory);
     text_table_write(table, sheet->out, "");
     if (findings->outcome) {
         fputc('\n', sheet->out);
