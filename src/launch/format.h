@@ -22,6 +22,8 @@ typedef struct {
     /* launchers */                                                                                \
                                                                                                    \
     /* Megatron-LM */                                                                              \
+    ROW(megatron_command_format)                                                                   \
+    ROW(megatron_test_format)                                                                      \
                                                                                                    \
     /* NeMo, Megatron-Bridge */                                                                    \
                                                                                                    \

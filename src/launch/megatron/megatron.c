@@ -1,0 +1,94 @@
+#include "launch/megatron/megatron.h"
+
+#include <string.h>
+
+#include "base/names.h"
+#include "launch/format.h"
+#include "launch/megatron/vocabulary.h"
+
+#define TEST_ARGUMENTS "MODEL_ARGS.--"
+
+void megatron_describe(Translation *from)
+{
+    g_auto(MegatronLayers) layers = {0};
+    megatron_read_layers(from, &layers);
+    megatron_state_model(from, &layers);
+    megatron_state_layout(from, &layers);
+    megatron_state_recipe(from, &layers);
+    megatron_sort_rest(from);
+}
+
+static bool is_command(const Settings *settings)
+{
+    static const char *const signs[] = {
+        "num_layers",           "encoder_num_layers",         "num_attention_heads",
+        "hybrid_layer_pattern", "tensor_model_parallel_size", "pipeline_model_parallel_size"};
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (settings_find(settings, signs[i]))
+            return settings->syntax == SYNTAX_FLAGS;
+    return false;
+}
+
+static void add_deepspeed_config(const Settings *settings, GPtrArray *paths)
+{
+    const Setting *path = settings_find(settings, "deepspeed_config");
+    if (path && path->text)
+        g_ptr_array_add(paths, g_strdup(path->text));
+}
+
+const LaunchFormat megatron_command_format = {
+    .name = "Megatron-LM",
+    .emits = "megatron",
+    .recognises = is_command,
+    .add_named_files = add_deepspeed_config,
+    .describe = megatron_describe,
+};
+
+static bool is_test(const Settings *settings)
+{
+    for (guint i = 0; i < settings->all->len; i++)
+        if (g_str_has_prefix(((const Setting *)settings->all->pdata[i])->key, TEST_ARGUMENTS))
+            return true;
+    return false;
+}
+
+/* A test's values pass through a shell, which takes their quotes, and splits them at spaces. */
+static void put_test_argument(Settings *flags, const Setting *setting)
+{
+    g_autofree char *key = g_strdelimit(g_strdup(setting->key + strlen(TEST_ARGUMENTS)), "-", '_');
+    g_auto(GStrv) words = g_strsplit_set(setting->text ? setting->text : "true", " \"'", -1);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (char **word = words; *word; word++)
+        if (**word)
+            g_string_append_printf(text, "%s%s", text->len > 0 ? "," : "", *word);
+    if (names_match(text->str, "false"))
+        return;
+    /* A list in brackets, such as [moe_act, mlp], is passed as its items. */
+    bool is_list = *text->str == '[' && strcspn(text->str, "]") == text->len - 1;
+    if (is_list)
+        g_string_erase(g_string_truncate(text, text->len - 1), 0, 1);
+    g_string_replace(text, ",,", ",", 0);
+    bool is_unknown = strchr(text->str, '$') != NULL;
+    settings_put_copy(flags, key,
+                      &(Setting){key, is_unknown ? NULL : text->str, setting->place, is_unknown});
+}
+
+static void describe_test(Translation *from)
+{
+    g_autoptr(Settings) flags = settings_new(from->settings->source, SYNTAX_FLAGS);
+    for (guint i = 0; i < from->settings->all->len; i++) {
+        const Setting *setting = from->settings->all->pdata[i];
+        if (g_str_has_prefix(setting->key, TEST_ARGUMENTS))
+            put_test_argument(flags, setting);
+    }
+    Translation command = {flags, from->job, from->notes};
+    megatron_describe(&command);
+    from->error = command.error;
+}
+
+const LaunchFormat megatron_test_format = {
+    .name = "Megatron-LM",
+    .emits = "megatron",
+    .recognises = is_test,
+    .describe = describe_test,
+};
