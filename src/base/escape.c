@@ -56,3 +56,16 @@ void escape_for_html(GString *out, const char *text)
     g_autofree char *escaped = g_markup_escape_text(printable->str, (gssize)printable->len);
     g_string_append(out, escaped);
 }
+
+char *arguments_join(const GPtrArray *arguments)
+{
+    GString *line = g_string_new(NULL);
+    for (guint i = 0; i < arguments->len; i++) {
+        const char *word = arguments->pdata[i];
+        bool is_plain = *word && strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_.,=/:+") ==
+                                     strlen(word);
+        g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
+        g_string_append_printf(line, "%s%s", i > 0 ? " " : "", quoted);
+    }
+    return g_string_free(line, FALSE);
+}

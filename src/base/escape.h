@@ -11,3 +11,6 @@ void escape_for_csv(GString *out, const char *text);
 
 /* For HTML text and quoted attributes. */
 void escape_for_html(GString *out, const char *text);
+
+/* Arguments, of char *, as one line for a shell. The caller frees it. */
+char *arguments_join(const GPtrArray *arguments);

@@ -11,6 +11,7 @@
 #include "cli/supervise.h"
 #include "cli/sweep_folder.h"
 #include "cli/terminal.h"
+#include "launch/documents.h"
 #include "report/sweep_report.h"
 #include "report/text_table.h"
 #include "sweep/merge.h"
@@ -21,6 +22,7 @@ enum { DEFAULT_TOP = 10 };
 typedef struct {
     JobSpec job; /* only its defaults; what is typed goes to the invocation's lists */
     MegatronFlags megatron;
+    LaunchOptions launch;
     SearchOptions search;
     int rank_by;
     char *shard;
@@ -61,6 +63,7 @@ typedef struct {
     SweepOptions *options;
     SweepSpec *spec;
     SweepOutcome *outcome;
+    Launch launch;
 } Sweep;
 
 static bool parse_shard(const char *text, Shard *shard, GError **error)
@@ -133,7 +136,23 @@ static bool is_sweep_file(const char *argument)
            (embedded_find_preset("sweeps", argument) && !g_file_test(argument, G_FILE_TEST_EXISTS));
 }
 
-static bool build_spec(const Sweep *sweep, GError **error)
+/* A pipe cannot be read twice, so it stays a workload. */
+static bool is_launch_file(const char *path)
+{
+    g_autoptr(TextReader) reader =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? text_reader_open(path, NULL, NULL) : NULL;
+    const char *start = reader ? text_reader_peek(reader, NULL) : NULL;
+    return start && launch_starts_text(start);
+}
+
+static bool load_launch(Sweep *sweep, GError **error)
+{
+    const LaunchOptions *files = &sweep->spec->launch;
+    return !launch_is_given(files) ||
+           launch_load(NULL, files->paths, sweep->invocation->notes, &sweep->launch, error);
+}
+
+static bool build_spec(Sweep *sweep, GError **error)
 {
     const GArray *typed = sweep->invocation->typed;
     for (guint i = 0; i < typed->len; i++) {
@@ -149,8 +168,14 @@ static bool build_spec(const Sweep *sweep, GError **error)
         if (is_sweep_file(*argument))
             file = *argument;
         else
-            g_ptr_array_add(sweep->spec->workloads, g_strdup(*argument));
+            g_ptr_array_add(is_launch_file(*argument) ? sweep->spec->launch.paths
+                                                      : sweep->spec->workloads,
+                            g_strdup(*argument));
     }
+    const LaunchOptions *launch = &sweep->options->launch;
+    for (guint i = 0; launch->paths && i < launch->paths->len; i++)
+        g_ptr_array_add(sweep->spec->launch.paths, g_strdup(launch->paths->pdata[i]));
+    sweep->spec->launch.vocab = launch->vocab;
     sweep->spec->rank_by = sweep->options->rank_by;
     sweep->spec->launcher = sweep->options->emit;
     uint32_t *top = &sweep->options->search.top;
@@ -158,7 +183,7 @@ static bool build_spec(const Sweep *sweep, GError **error)
         (file && !sweep_spec_load(sweep->spec, file, top, error)))
         return false;
     *top = *top ? *top : DEFAULT_TOP;
-    return sweep_spec_add_assumed(sweep->spec, error);
+    return load_launch(sweep, error) && sweep_spec_add_assumed(sweep->spec, &sweep->launch, error);
 }
 
 static bool check_flags(const Invocation *invocation, GError **error)
@@ -170,7 +195,8 @@ static bool check_flags(const Invocation *invocation, GError **error)
     if (options->save && !ends_in_ini(options->save))
         return fail(error, ERROR_USAGE,
                     "--save: a sweep file is known by its ending; expected %s.ini", options->save);
-    bool has_job = invocation_first_given(invocation, megatron_fields);
+    bool has_job = invocation_first_given(invocation, megatron_fields) ||
+                   invocation_first_given(invocation, launch_fields);
     for (guint i = 0; i < invocation->typed->len; i++)
         has_job |= g_array_index(invocation->typed, TypedFlag, i).is_listed;
     if (options->merge &&
@@ -219,8 +245,8 @@ static bool search(void *data, Progress *progress, GError **error)
     g_autoptr(OutputFile) file = options->save ? output_file_open(options->save, error) : NULL;
     if (options->save && !file)
         return false;
-    sweep->outcome =
-        sweep_search(sweep->spec, &options->search, progress, sweep->invocation->notes, error);
+    sweep->outcome = sweep_search(sweep->spec, &sweep->launch, &options->search, progress,
+                                  sweep->invocation->notes, error);
     if (!sweep->outcome || !file)
         return sweep->outcome != NULL;
     if (keeps_earlier(sweep, options->save, g_file_test(options->save, G_FILE_TEST_EXISTS)))
@@ -340,6 +366,7 @@ static bool execute(Invocation *invocation, GError **error)
     if (sweep.outcome && sweep.outcome->is_partial)
         invocation->status = STATUS_SIGNAL_BASE + supervise_stop_signal();
     g_clear_pointer(&sweep.outcome, sweep_outcome_free);
+    launch_clear(&sweep.launch);
     return has_succeeded;
 }
 
@@ -349,6 +376,7 @@ static const FlagGroup groups[] = {
     {"Cluster (each flag takes a list, as 256,512 or --set nic_gbps=400,800)", allocation_fields,
      AT(job.allocation), true},
     {NULL, comm_fields, AT(job.comm), true},
+    {"Launch files, whose own layout is set beside the best", launch_fields, AT(launch)},
     {"Model (lists too, but repeat --offload or --recompute-modules; --micro-batch, --zero, "
      "--shard-group, --loss-chunks, recompute and sequence parallelism are searched unless given)",
      recipe_fields, AT(job.recipe), true},
@@ -368,14 +396,15 @@ static const FlagGroup groups[] = {
 
 const Command sweep_command = {
     .name = "sweep",
-    .summary = "rank the layouts of a model, or workload files",
-    .arguments = "[SWEEP.ini] [WORKLOAD...]",
+    .summary = "rank the layouts of a model or a launch file, or workload files",
+    .arguments = "[SWEEP.ini] [FILE...]",
     .most_arguments = G_MAXUINT,
     .groups = groups,
     .options_size = sizeof(SweepOptions),
     .outputs = (const Output[]){{"save", FILE_SWEEP}, {"out", .files = sweep_files}, {0}},
     .examples =
         "stepsim sweep --model llama3-70b --gpus 512 --global-batch 1024 --seq 8192\n"
+        "stepsim sweep --launch train.sh --gpus 512\n"
         "stepsim sweep --model config.json --gpus 64 --global-batch 128 --seq 4096 --emit "
         "megatron\n"
         "stepsim sweep workloads/example.txt --cluster dgx-h100,p5 --overlap none --overlap all\n"

@@ -149,7 +149,7 @@ bool launch_read(const GPtrArray *readers, Notes *notes, Launch *launch, GError 
     if (!gather_named(readers, named_paths, &gathered, notes, error))
         return false;
     g_autoptr(StatedJob) job = stated_job_new(text_reader_place(readers->pdata[0]).source);
-    const char *emits = NULL;
+    size_t emitted = G_N_ELEMENTS(formats) - 1;
     for (size_t i = 0; formats[i]; i++) {
         if (!gathered.of[i])
             continue;
@@ -159,9 +159,10 @@ bool launch_read(const GPtrArray *readers, Notes *notes, Launch *launch, GError 
             g_propagate_error(error, from.error);
             return false;
         }
-        emits = emits ? emits : formats[i]->emits;
+        emitted = formats[i]->emits ? MIN(emitted, i) : emitted;
     }
-    *launch = (Launch){g_steal_pointer(&job), emits};
+    *launch = (Launch){g_steal_pointer(&job), formats[emitted] ? formats[emitted]->emits : NULL,
+                       g_steal_pointer(&gathered.of[emitted])};
     return true;
 }
 
@@ -190,4 +191,5 @@ bool launch_load(TextReader *first, const GPtrArray *paths, Notes *notes, Launch
 void launch_clear(Launch *launch)
 {
     g_clear_pointer(&launch->job, stated_job_free);
+    g_clear_pointer(&launch->settings, settings_free);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/field.h"
+#include "launch/settings.h"
 #include "launch/stated_job.h"
 
 typedef struct {
@@ -18,7 +19,8 @@ static inline bool launch_is_given(const LaunchOptions *options)
 
 typedef struct {
     StatedJob *job;
-    const char *emits; /* see LaunchFormat */
+    const char *emits;  /* see LaunchFormat */
+    Settings *settings; /* of the files that it would write again; NULL likewise */
 } Launch;
 
 /* `readers` is of TextReader *. The files that they name are read too, where they can be found. */

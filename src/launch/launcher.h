@@ -16,4 +16,7 @@ typedef struct {
     /* May be NULL. What the environment must hold, as NAME=VALUE, or NULL. The text is static. */
     const char *(*environment)(const JobPlan *plan);
     const char *advice; /* what the user has still to do */
+    /* May be NULL. Lists of its keys that together make one choice, or say one thing in several
+     * ways. Each list ends in NULL, and so do the lists. */
+    const char *const *const *families;
 } Launcher;

@@ -1,6 +1,7 @@
 library_sources += files(
   'completion.c',
   'documents.c',
+  'edits.c',
   'launch.c',
   'launched_job.c',
   'launchers.c',

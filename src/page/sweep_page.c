@@ -32,7 +32,8 @@ static void trim_layout(json_object *layout, bool keeps_launch)
     g_autofree char *line = arguments_join(words);
     json_add_text(layout, "flags", line);
 
-    static const char *const unused[] = {"step_ns", "order", "scenario", "fits", NULL};
+    static const char *const unused[] = {"step_ns", "order",   "scenario", "fits",
+                                         "low_ns",  "high_ns", NULL};
     json_object_object_foreach(layout, key, value)
     {
         bool is_dropped = !value || g_strv_contains(unused, key);
@@ -67,6 +68,8 @@ static int compare_scores(const void *a, const void *b)
 
 void sweep_page_write(FILE *out, const SweepOutcome *outcome, json_object *summary)
 {
+    if (outcome->baseline)
+        trim_layout(json_object_object_get(summary, "baseline"), false);
     json_object_array_sort(json_object_object_get(summary, "scenarios"), compare_scores);
     trim_list(summary, "results", RESULTS_BYTES);
     trim_list(summary, "front", FRONT_BYTES);

@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "report/sweep_report.h"
 #include "report/text_table.h"
+#include "trust/trust.h"
 
 static bool is_for_model(const Field *field)
 {
@@ -46,6 +47,9 @@ static const char *const csv_columns[] = {"rank",
                                           "recompute_layers",
                                           "loss_chunks",
                                           "overlap",
+                                          "low_us",
+                                          "high_us",
+                                          "tied",
                                           NULL};
 
 /* NULL for an empty one. The caller frees it. */
@@ -59,6 +63,14 @@ static char *csv_cell(const SweepOutcome *outcome, guint index, const char *colu
         return g_strdup_printf("%u", index + 1);
     if (g_str_equal(column, "step_us"))
         return g_strdup(units_format_us((int64_t)entry->step_ns).text);
+    if (g_str_equal(column, "low_us") || g_str_equal(column, "high_us"))
+        return entry->low_ns == BYTES_UNSET
+                   ? NULL
+                   : g_strdup(
+                         units_format_us((int64_t)(*column == 'l' ? entry->low_ns : entry->high_ns))
+                             .text);
+    if (g_str_equal(column, "tied"))
+        return g_strdup(entry_is_tied(entry, outcome->ranking->top->pdata[0]) ? "true" : "false");
     if (g_str_equal(column, "fits"))
         return g_strdup(entry_is_model(entry) ? "true" : NULL);
     if (g_str_equal(column, "partial"))
@@ -85,32 +97,47 @@ void sweep_report_write_csv(FILE *out, const SweepOutcome *outcome)
     text_table_write_csv(table, out);
 }
 
-static void add_entries(json_object *document, const char *key, const GPtrArray *entries)
+static void add_entry(json_object *item, const Entry *entry, const Ranking *ranking)
+{
+    json_add_us(item, "step_us", (int64_t)entry->step_ns);
+    json_object *range = entry->low_ns == BYTES_UNSET ? NULL : json_object_new_object();
+    json_object_object_add(item, "step_range_us", range);
+    if (range) {
+        json_add_us(range, "low", (int64_t)entry->low_ns);
+        json_add_us(range, "high", (int64_t)entry->high_ns);
+    }
+    json_add_bool(item, "tied",
+                  ranking->top->len > 0 && entry_is_tied(entry, ranking->top->pdata[0]));
+    json_add_bool(item, "fits", entry->excess_memory_bytes == 0);
+    json_object *flags = json_add_array(item, "flags");
+    for (guint j = 0; j < entry->flags->len; j++)
+        json_object_array_add(flags, json_new_text(entry->flags->pdata[j]));
+    json_add_fields(item, entry_fields, entry);
+    /* A file does not tell. */
+    static const char *const unknown[] = {"fits", "zero", "sequence_parallel"};
+    for (size_t j = 0; !entry_is_model(entry) && j < G_N_ELEMENTS(unknown); j++)
+        json_add_text(item, unknown[j], NULL);
+}
+
+static void add_entries(json_object *document, const char *key, const GPtrArray *entries,
+                        const Ranking *ranking)
 {
     json_object *list = json_add_array(document, key);
-    for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = entries->pdata[i];
-        if (!entry)
-            continue;
-        json_object *item = json_append_object(list);
-        json_add_us(item, "step_us", (int64_t)entry->step_ns);
-        json_add_bool(item, "fits", true);
-        json_object *flags = json_add_array(item, "flags");
-        for (guint j = 0; j < entry->flags->len; j++)
-            json_object_array_add(flags, json_new_text(entry->flags->pdata[j]));
-        json_add_fields(item, entry_fields, entry);
-        /* A file does not tell. */
-        static const char *const unknown[] = {"fits", "zero", "sequence_parallel"};
-        for (size_t j = 0; !entry_is_model(entry) && j < G_N_ELEMENTS(unknown); j++)
-            json_add_text(item, unknown[j], NULL);
-    }
+    for (guint i = 0; i < entries->len; i++)
+        if (entries->pdata[i])
+            add_entry(json_append_object(list), entries->pdata[i], ranking);
 }
 
 void sweep_report_add_json(json_object *document, const SweepOutcome *outcome)
 {
     json_add_fields(document, outcome_fields, outcome);
     json_add_lines(document, "not_modelled", outcome->not_modelled);
-    add_entries(document, "results", outcome->ranking->top);
-    add_entries(document, "front", outcome->ranking->front);
-    add_entries(document, "scenarios", outcome->ranking->scenario_best);
+    const Ranking *ranking = outcome->ranking;
+    json_add_real(document, "tie_share", trust_tie_share());
+    json_add_text(document, "baseline", NULL);
+    if (outcome->baseline)
+        add_entry(json_add_object(document, "baseline"), outcome->baseline, ranking);
+    add_entries(document, "results", ranking->top, ranking);
+    add_entries(document, "front", ranking->front, ranking);
+    add_entries(document, "scenarios", ranking->scenario_best, ranking);
 }

@@ -68,4 +68,5 @@ void sweep_report_add_settings(json_object *document, const SweepOutcome *outcom
     /* Its axis is that of sequence-parallel. */
     json_object_object_del(settings, "no_sequence_parallel");
     add_cluster_keys(settings, spec);
+    json_add_fields(settings, launch_fields, &spec->launch);
 }

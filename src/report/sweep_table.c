@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "report/sweep_report.h"
 #include "report/text_table.h"
+#include "trust/trust.h"
 
 enum { SHOWN_OF_FRONT = 6 };
 
@@ -138,7 +139,7 @@ static void add_remarks(TextTable *table, const Entry *entry)
     text_table_add(table, "%s", g_strchug(text->str));
 }
 
-static void write_entries(FILE *out, const GPtrArray *entries, bool is_numbered)
+static void write_entries(FILE *out, const GPtrArray *entries, const char *const *labels)
 {
     Columns columns = {0};
     for (guint i = 0; i < entries->len; i++) {
@@ -154,7 +155,7 @@ static void write_entries(FILE *out, const GPtrArray *entries, bool is_numbered)
         const Entry *entry = entries->pdata[i];
         if (!entry)
             continue;
-        text_table_add(table, "%s", is_numbered ? units_format_count(i + 1).text : "");
+        text_table_add(table, "%s", labels ? labels[i] : "");
         text_table_add(table, "%s", units_format_time((double)entry->step_ns).text);
         if (columns.is_model)
             add_model_cells(table, entry, columns);
@@ -182,7 +183,7 @@ static void write_front(FILE *out, const GPtrArray *front, int rank_by)
     }
     fprintf(out, "\n%s against memory (%u of the %u layouts that no other beats at both)\n",
             rank_by == RANK_BY_COST ? "Cost" : "Time", shown->len, front->len);
-    write_entries(out, shown, false);
+    write_entries(out, shown, NULL);
 }
 
 static void write_counts(FILE *out, const SweepOutcome *outcome)
@@ -222,6 +223,61 @@ char *sweep_report_explain_none(const SweepOutcome *outcome)
     return g_string_free(text, FALSE);
 }
 
+static void write_ranking(FILE *out, const GPtrArray *top)
+{
+    g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
+    guint last_tied = 0;
+    for (guint i = 0; i < top->len; i++) {
+        bool is_tied = entry_is_tied(top->pdata[i], top->pdata[0]);
+        last_tied = is_tied ? i : last_tied;
+        g_ptr_array_add(labels,
+                        g_strconcat(is_tied ? "~" : "", units_format_count(i + 1).text, NULL));
+    }
+    write_entries(out, top, (const char *const *)labels->pdata);
+    if (last_tied > 0)
+        fprintf(out, "~ within %.0f%% of the best, which is too close to call%s\n",
+                100 * trust_tie_share(),
+                last_tied + 1 == top->len ? "; a larger --top may show more" : "");
+}
+
+static void write_saving(FILE *out, const Entry *own, const Entry *best)
+{
+    double saved_ns = (double)own->step_ns - (double)best->step_ns;
+    if (own->excess_memory_bytes > 0)
+        fprintf(out, "Your layout does not fit: it is %.1f GiB over a GPU's memory.\n",
+                (double)own->excess_memory_bytes / BYTES_PER_GIB);
+    else if (saved_ns <= 0)
+        fputs("Your layout is as fast as any that was searched; keep it.\n", out);
+    else
+        fprintf(out, "That saves %s a step, %.1f%% of your time%s.\n",
+                units_format_time(saved_ns).text, 100 * saved_ns / (double)own->step_ns,
+                entry_is_tied(own, best) ? ", which is too close to call" : "");
+}
+
+static void write_baseline(FILE *out, const SweepOutcome *outcome)
+{
+    const Entry *best = outcome->ranking->top->pdata[0];
+    g_autoptr(GPtrArray) both = g_ptr_array_new();
+    g_ptr_array_add(both, outcome->baseline);
+    g_ptr_array_add(both, outcome->ranking->top->pdata[0]);
+    fputc('\n', out);
+    write_entries(out, both, (const char *const[]){"yours", "best"});
+    fputc('\n', out);
+    write_saving(out, outcome->baseline, best);
+    if (outcome->baseline->excess_memory_bytes == 0 && outcome->baseline->step_ns <= best->step_ns)
+        return;
+    if (outcome->launch_sets)
+        text_write_line(out, "  set      %s", outcome->launch_sets);
+    if (outcome->launch_removes)
+        text_write_line(out, "  remove   %s", outcome->launch_removes);
+    if (outcome->changes)
+        text_write_line(out, "  %s %s",
+                        outcome->launch_sets || outcome->launch_removes
+                            ? "in `run`"
+                            : "change, in stepsim's flags:",
+                        outcome->changes);
+}
+
 void sweep_report_write_table(FILE *out, const SweepOutcome *outcome, Style style)
 {
     const Ranking *ranking = outcome->ranking;
@@ -234,6 +290,9 @@ void sweep_report_write_table(FILE *out, const SweepOutcome *outcome, Style styl
     if (ranking->top->len == 0) {
         g_autofree char *reason = sweep_report_explain_none(outcome);
         text_write_line(out, "No result: %s", reason);
+        if (outcome->baseline)
+            fprintf(out, "Your layout is %.1f GiB over\n",
+                    (double)outcome->baseline->excess_memory_bytes / BYTES_PER_GIB);
         write_counts(out, outcome);
         return;
     }
@@ -243,17 +302,23 @@ void sweep_report_write_table(FILE *out, const SweepOutcome *outcome, Style styl
             outcome->rank_by > RANK_BY_TIME ? " by " : "",
             outcome->rank_by > RANK_BY_TIME ? rank_by_names[outcome->rank_by] : "",
             units_format_time((double)best->step_ns).text, style_plain(style));
-    if (*flags)
+    if (best->low_ns != BYTES_UNSET)
+        fprintf(out, "  four in five real runs take %s to %s\n",
+                units_format_time((double)best->low_ns).text,
+                units_format_time((double)best->high_ns).text);
+    if (*flags && !outcome->baseline)
         text_write_line(out, "  %s", flags);
+    if (outcome->baseline)
+        write_baseline(out, outcome);
     fputc('\n', out);
-    write_entries(out, ranking->top, true);
+    write_ranking(out, ranking->top);
     if (entry_is_model(best) && outcome->scenario_count > 1) {
         guint found = 0;
         for (guint i = 0; i < ranking->scenario_best->len; i++)
             found += ranking->scenario_best->pdata[i] != NULL;
         fprintf(out, "\nThe best of each job (%u of %u have a layout that fits)\n", found,
                 outcome->scenario_count);
-        write_entries(out, ranking->scenario_best, false);
+        write_entries(out, ranking->scenario_best, NULL);
     }
     if (ranking->front->len > 1)
         write_front(out, ranking->front, outcome->rank_by);

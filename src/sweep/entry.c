@@ -1,10 +1,11 @@
 #include "sweep/entry.h"
 
-#include <string.h>
+#include <math.h>
 
 #include "base/bounds.h"
 #include "base/units.h"
 #include "model/split.h"
+#include "trust/trust.h"
 
 #define AT(member) offsetof(Entry, member)
 #define MOST_WHOLE 0x1p62
@@ -50,6 +51,9 @@ const Field entry_fields[] = {
     {"recompute_layers", FIELD_COUNT, AT(recompute_layers), 1, 1e9},
     {"loss_chunks", FIELD_COUNT, AT(loss_chunks), 1, 1e9},
     {"overlap", FIELD_TEXT, AT(overlap), .value_name = "a list"},
+    {"low_ns", FIELD_BYTES, AT(low_ns), 0, MOST_WHOLE},
+    {"high_ns", FIELD_BYTES, AT(high_ns), 0, MOST_WHOLE},
+    {"excess_memory_bytes", FIELD_BYTES, AT(excess_memory_bytes), 0, MOST_WHOLE, "0"},
     {"scenario", FIELD_COUNT, AT(scenario), 0, 1e6},
     {"score", FIELD_TEXT, AT(score_text), .value_name = "a number"},
     {"order", FIELD_BYTES, AT(order), 0, MOST_WHOLE},
@@ -79,6 +83,11 @@ static void describe_model(Entry *entry, const JobOutcome *outcome)
     entry->mfu = job_outcome_mfu(outcome);
     entry->peak_memory_bytes = memory_whole_peak_bytes(&outcome->memory);
     entry->spare_memory_bytes = (uint64_t)MAX(-memory_excess_bytes(&outcome->memory), 0);
+    entry->excess_memory_bytes =
+        (uint64_t)CLAMP(ceil(memory_excess_bytes(&outcome->memory)), 0, MOST_WHOLE);
+    Range range = trust_range(outcome->plan);
+    entry->low_ns = (uint64_t)llround(range.low * (double)entry->step_ns);
+    entry->high_ns = (uint64_t)llround(range.high * (double)entry->step_ns);
     if (campaign_is_asked(&outcome->plan->settings.campaign))
         entry->campaign = job_plan_campaign(outcome->plan, outcome->result->step_ns);
     entry->micro_batch = recipe->micro_batch;
@@ -119,15 +128,8 @@ void entry_describe(Entry *entry, const JobOutcome *outcome, RankBy rank_by)
         describe_model(entry, outcome);
 }
 
-char *arguments_join(const GPtrArray *arguments)
+bool entry_is_tied(const Entry *entry, const Entry *best)
 {
-    GString *line = g_string_new(NULL);
-    for (guint i = 0; i < arguments->len; i++) {
-        const char *word = arguments->pdata[i];
-        bool is_plain = *word && strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_.,=/:+") ==
-                                     strlen(word);
-        g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
-        g_string_append_printf(line, "%s%s", i > 0 ? " " : "", quoted);
-    }
-    return g_string_free(line, FALSE);
+    return entry != best && entry_is_model(entry) && entry->scenario == best->scenario &&
+           fabs((double)entry->step_ns / (double)best->step_ns - 1) <= trust_tie_share();
 }

@@ -1,6 +1,7 @@
 /* One simulated layout, with all that is shown of it. */
 #pragma once
 
+#include "base/escape.h"
 #include "job/outcome.h"
 #include "launch/launchers.h"
 #include "sweep/score.h"
@@ -16,6 +17,9 @@ typedef struct {
     double mfu;
     uint64_t peak_memory_bytes;
     uint64_t spare_memory_bytes;
+    uint64_t excess_memory_bytes; /* only a baseline has any */
+    uint64_t low_ns;              /* the range of real steps; unset in a shard of release 1.0.0 */
+    uint64_t high_ns;
     Campaign campaign; /* zeroed where it was not asked for */
     uint32_t gpus;
     uint32_t dp;
@@ -54,5 +58,5 @@ static inline bool entry_is_model(const Entry *entry)
     return entry->step_tokens != BYTES_UNSET;
 }
 
-/* Arguments as one line for a shell. The caller frees it. */
-char *arguments_join(const GPtrArray *arguments);
+/* Whether the model cannot tell which of the two is faster. */
+bool entry_is_tied(const Entry *entry, const Entry *best);

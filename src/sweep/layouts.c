@@ -55,6 +55,15 @@ bool layouts_has_axis(const char *name)
     return is_axis(name, false);
 }
 
+bool layouts_replaces(const char *name)
+{
+    static const char *const companions[] = {"no-sequence-parallel", "layer-split",
+                                             "num-layers-per-virtual-pipeline-stage", NULL};
+    /* A chunked loss is a kernel that the job has, and costs little. */
+    return (layouts_searches(name) && !g_str_equal(name, "loss-chunks")) ||
+           g_strv_contains(companions, name);
+}
+
 static void add(GArray *values, uint32_t value)
 {
     g_array_append_val(values, value);
@@ -347,4 +356,51 @@ void layouts_add_flags(const Choice *choice, const JobPlan *plan, GPtrArray *fla
     } else if (plan->settings.recipe.layer_split == even_split) {
         add_flag(plan, "layer-split", flags);
     }
+}
+
+/* NULL where the flag does nothing. The caller frees it. */
+static char *spell_axis(const JobPlan *plan, LayoutAxis axis, const char *name)
+{
+    const Recipe *recipe = &plan->training.recipe;
+    const Layout *layout = &plan->layout;
+    const bool is_idle[AXIS_COUNT] = {
+        [AXIS_EP] = plan->training.shape.experts == 0,
+        [AXIS_ETP] = plan->training.shape.experts == 0,
+        [AXIS_SEQUENCE_PARALLEL] = layout->tp == 1,
+        [AXIS_MODULES] = recipe->recompute != RECOMPUTE_SELECTIVE,
+        [AXIS_RECOMPUTE_LAYERS] = recipe->recompute != RECOMPUTE_FULL,
+        [AXIS_SHARD_GROUP] = recipe->zero == 0,
+    };
+    if (is_idle[axis])
+        return NULL;
+    if (axis == AXIS_SHARD_GROUP && layout->shard_group == 0)
+        return g_strdup_printf("%u", layout_dp(layout) * layout->cp);
+    if (axis == AXIS_RECOMPUTE_LAYERS && recipe->recompute_layers == 0)
+        return g_strdup_printf("%u", plan->training.shape.layers);
+    if (axis == AXIS_SEQUENCE_PARALLEL)
+        return g_strdup(recipe->sequence_parallel ? "yes" : "no");
+    return job_spec_format(&plan->settings, name);
+}
+
+Ini *layouts_spell_out(const JobPlan *plan)
+{
+    Ini *flags = ini_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(axes); i++) {
+        g_autofree char *value = spell_axis(plan, axes[i].axis, axes[i].name);
+        if (value)
+            ini_set(flags, axes[i].name, value, 0);
+    }
+    g_autofree char *split = split_format(&plan->training);
+    if (plan->layout.pp > 1)
+        ini_set(flags, "layer-split", split_is_even(&plan->training) ? SPLIT_EVEN : split, 0);
+    return flags;
+}
+
+void layouts_add_spelled(const IniEntry *flag, GPtrArray *flags)
+{
+    bool is_switch = job_spec_find(flag->key)->type == FIELD_SWITCH;
+    bool is_off = is_switch && g_str_equal(flag->value, "no");
+    g_ptr_array_add(flags, g_strconcat(is_off ? "--no-" : "--", flag->key, NULL));
+    if (!is_switch)
+        g_ptr_array_add(flags, g_strdup(flag->value));
 }

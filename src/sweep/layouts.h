@@ -50,6 +50,9 @@ bool layouts_searches(const char *name);
 /* Whether its values make layouts of one job. Those of any other flag make a job each. */
 bool layouts_has_axis(const char *name);
 
+/* Whether a sweep leaves a launch file's value of that flag behind, with the file's layout. */
+bool layouts_replaces(const char *name);
+
 void layout_lists_init(LayoutLists *lists, const SweepSpec *spec);
 void layout_lists_clear(LayoutLists *lists);
 
@@ -67,3 +70,9 @@ bool layouts_is_twin(const Choice *choice, const JobPlan *plan);
 
 /* Appends a plan's layout as arguments of `run`. */
 void layouts_add_flags(const Choice *choice, const JobPlan *plan, GPtrArray *flags);
+
+/* Each flag of a plan's layout that acts, with a value that says it whatever the default is. */
+Ini *layouts_spell_out(const JobPlan *plan);
+
+/* Appends one of those as arguments of `run`. */
+void layouts_add_spelled(const IniEntry *flag, GPtrArray *flags);

@@ -21,7 +21,9 @@ static bool is_newer_than_first_release(const char *key)
             return true;
     return g_strv_contains((const char *const[]){"dropped_for_launcher", "shard_group",
                                                  "recompute_modules", "recompute_layers",
-                                                 "loss_chunks", "overlap", NULL},
+                                                 "loss_chunks", "overlap", "low_ns", "high_ns",
+                                                 "excess_memory_bytes", "changes", "launch_sets",
+                                                 "launch_removes", NULL},
                            key);
 }
 
@@ -54,6 +56,21 @@ static bool read_texts(json_object *array, GPtrArray *texts)
     return true;
 }
 
+static bool read_entry(const JsonText *document, const char *key, json_object *item,
+                       const SweepOutcome *outcome, Entry *entry, GError **error)
+{
+    if (!read_fields(document, item, entry_fields, entry, error))
+        return false;
+    bool is_whole = entry->score_text &&
+                    number_parse_real(entry->score_text, &entry->score, NULL) == NUMBER_OK &&
+                    entry->step_ns != BYTES_UNSET && entry->schedule != CHOICE_UNSET &&
+                    entry->scenario < outcome->scenario_count &&
+                    (!entry_is_model(entry) ||
+                     (entry->recompute != CHOICE_UNSET && entry->peak_memory_bytes != BYTES_UNSET));
+    return (is_whole && read_texts(json_object_object_get(item, "flags"), entry->flags)) ||
+           fail_as_foreign(document, key, error);
+}
+
 static bool read_entries(const JsonText *document, const char *key, SweepOutcome *outcome,
                          GError **error)
 {
@@ -61,19 +78,10 @@ static bool read_entries(const JsonText *document, const char *key, SweepOutcome
     if (!json_object_is_type(list, json_type_array))
         return fail_as_foreign(document, key, error);
     for (size_t i = 0; i < json_object_array_length(list); i++) {
-        json_object *item = json_object_array_get_idx(list, i);
         Entry *entry = entry_new();
         g_ptr_array_add(outcome->ranking->entries, entry);
-        if (!read_fields(document, item, entry_fields, entry, error))
+        if (!read_entry(document, key, json_object_array_get_idx(list, i), outcome, entry, error))
             return false;
-        bool is_whole = entry->score_text &&
-                        number_parse_real(entry->score_text, &entry->score, NULL) == NUMBER_OK &&
-                        entry->step_ns != BYTES_UNSET && entry->schedule != CHOICE_UNSET &&
-                        entry->scenario < outcome->scenario_count &&
-                        (!entry_is_model(entry) || (entry->recompute != CHOICE_UNSET &&
-                                                    entry->peak_memory_bytes != BYTES_UNSET));
-        if (!is_whole || !read_texts(json_object_object_get(item, "flags"), entry->flags))
-            return fail_as_foreign(document, key, error);
     }
     return true;
 }
@@ -98,7 +106,11 @@ static bool read_document(const JsonText *document, Notes *notes, SweepOutcome *
     /* A shard of release 1.0.0 has no such list. */
     read_texts(json_object_object_get(document->root, "not_modelled"),
                outcome->not_modelled->lines);
-    return read_entries(document, "results", outcome, error) &&
+    json_object *baseline = json_object_object_get(document->root, "baseline");
+    outcome->baseline = baseline ? entry_new() : NULL;
+    return (!baseline ||
+            read_entry(document, "baseline", baseline, outcome, outcome->baseline, error)) &&
+           read_entries(document, "results", outcome, error) &&
            read_entries(document, "front", outcome, error) &&
            read_entries(document, "scenarios", outcome, error);
 }
@@ -151,6 +163,26 @@ static bool check_complete(const char *const *seen, uint32_t count, GError **err
                                    missing > LISTED_SHARDS ? " and more" : "");
 }
 
+static const Entry *winner_of(SweepOutcome *outcome)
+{
+    ranking_settle(outcome->ranking);
+    return outcome->ranking->top->len > 0 ? outcome->ranking->top->pdata[0] : NULL;
+}
+
+/* They are about a shard's own winner. */
+static void take_baseline(SweepOutcome *whole, SweepOutcome *shard)
+{
+    g_clear_pointer(&whole->baseline, entry_free);
+    whole->baseline = g_steal_pointer(&shard->baseline);
+    char **const texts[][2] = {{&whole->changes, &shard->changes},
+                               {&whole->launch_sets, &shard->launch_sets},
+                               {&whole->launch_removes, &shard->launch_removes}};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_free(*texts[i][0]);
+        *texts[i][0] = g_steal_pointer(texts[i][1]);
+    }
+}
+
 static void absorb(SweepOutcome *whole, SweepOutcome *shard)
 {
     whole->candidates += shard->candidates;
@@ -163,8 +195,12 @@ static void absorb(SweepOutcome *whole, SweepOutcome *shard)
         g_free(whole->closest_flags);
         whole->closest_flags = g_steal_pointer(&shard->closest_flags);
     }
+    const Entry *rival = winner_of(shard);
+    uint64_t rival_order = rival ? rival->order : 0;
     g_ptr_array_extend(whole->ranking->entries, shard->ranking->entries, NULL, NULL);
     g_ptr_array_set_size(shard->ranking->entries, 0);
+    if (rival && winner_of(whole)->order == rival_order)
+        take_baseline(whole, shard);
 }
 
 SweepOutcome *sweep_merge(char *const *paths, Progress *progress, Notes *notes, GError **error)

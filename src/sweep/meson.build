@@ -1,4 +1,5 @@
 library_sources += files(
+  'baseline.c',
   'bound.c',
   'entry.c',
   'ladder.c',

@@ -27,6 +27,9 @@ const Field outcome_fields[] = {
     {"closest_flags", FIELD_TEXT, AT(closest_flags), .value_name = "flags"},
     {"closest_excess_bytes", FIELD_BYTES, AT(closest_excess_bytes), 0, 0x1p62},
     {"fewest_gpus", FIELD_COUNT, AT(fewest_gpus), 1, LIMIT_GPUS},
+    {"changes", FIELD_TEXT, AT(changes), .value_name = "flags"},
+    {"launch_sets", FIELD_TEXT, AT(launch_sets), .value_name = "flags"},
+    {"launch_removes", FIELD_TEXT, AT(launch_removes), .value_name = "flags"},
     {0},
 };
 
@@ -42,6 +45,7 @@ void sweep_outcome_free(SweepOutcome *outcome)
 {
     fields_clear(outcome_fields, outcome);
     g_clear_pointer(&outcome->ranking, ranking_free);
+    g_clear_pointer(&outcome->baseline, entry_free);
     notes_free(outcome->not_modelled);
     g_free(outcome);
 }

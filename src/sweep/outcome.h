@@ -22,7 +22,12 @@ typedef struct {
     char *closest_flags;
     uint64_t closest_excess_bytes;
     uint32_t fewest_gpus;
+    /* With launch files, how to get from their layout to the best; each is NULL for nothing: */
+    char *changes;     /* flags of `run` */
+    char *launch_sets; /* their framework's flags; see launch/edits.h */
+    char *launch_removes;
     Ranking *ranking;
+    Entry *baseline;     /* their layout, in the best one's job; may be NULL */
     Notes *not_modelled; /* in any of its jobs; see JobSource */
     Lacks lacks;         /* of all its layouts; none after a merge */
 } SweepOutcome;

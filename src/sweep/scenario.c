@@ -1,6 +1,7 @@
 #include "sweep/scenario.h"
 
 #include "cluster/cluster_file.h"
+#include "launch/launched_job.h"
 #include "model/shape_file.h"
 #include "sweep/layouts.h"
 
@@ -16,6 +17,9 @@ static void free_scenario(void *data)
     Scenario *scenario = data;
     g_clear_pointer(&scenario->model, job_source_free);
     job_spec_clear(&scenario->spec);
+    job_spec_clear(&scenario->typed);
+    job_spec_clear(&scenario->own);
+    g_clear_pointer(&scenario->given, g_hash_table_unref);
     g_ptr_array_unref(scenario->flags);
     g_free(scenario);
 }
@@ -50,9 +54,16 @@ static bool check_axis(const SweepSpec *spec, const Axis *axis, GError **error)
 static bool check_spec(const SweepSpec *spec, GError **error)
 {
     bool is_model = spec->workloads->len == 0;
-    if (is_model && !sweep_spec_find(spec, "model"))
+    bool is_launched = launch_is_given(&spec->launch);
+    if (is_launched ? !is_model : spec->launch.vocab > 0)
         return fail(error, ERROR_USAGE,
-                    "there is nothing to sweep; expected --model, workload files, or a sweep file");
+                    is_launched
+                        ? "launch files and workload files are swept apart; expected one kind"
+                        : "--vocab completes a launch file; expected --launch FILE");
+    if (is_model && !is_launched && !sweep_spec_find(spec, "model"))
+        return fail(error, ERROR_USAGE,
+                    "there is nothing to sweep; expected --model, --launch, workload files, or a "
+                    "sweep file");
     for (guint i = 0; i < spec->axes->len; i++)
         if (!check_axis(spec, spec->axes->pdata[i], error))
             return false;
@@ -62,7 +73,7 @@ static bool check_spec(const SweepSpec *spec, GError **error)
                     rank_by_names[spec->rank_by]);
     static const char *const needed[][2] = {
         {"gpus", "nodes"}, {"global-batch", "global-batch"}, {"seq", "seq"}};
-    for (size_t i = 0; is_model && i < G_N_ELEMENTS(needed); i++)
+    for (size_t i = 0; is_model && !is_launched && i < G_N_ELEMENTS(needed); i++)
         if (!sweep_spec_find(spec, needed[i][0]) && !sweep_spec_find(spec, needed[i][1]))
             return fail(error, ERROR_USAGE, "a sweep of a model needs --%s N", needed[i][0]);
     return true;
@@ -85,6 +96,51 @@ static bool is_scenario_axis(const SweepSpec *spec, const Axis *axis)
     return spec->workloads->len > 0 || !layouts_has_axis(axis->name);
 }
 
+static void forget_layout(JobSpec *spec)
+{
+    for (const JobTable *table = job_tables; table->fields; table++) {
+        for (const Field *field = table->fields; field->name; field++) {
+            const Field alone[] = {*field, {0}};
+            if (!layouts_replaces(field->name))
+                continue;
+            fields_clear(alone, (char *)spec + table->offset);
+            fields_init(alone, (char *)spec + table->offset);
+        }
+    }
+}
+
+/* The files' own layout decides what follows from it, such as the batch, and is then left open. */
+static bool take_launch(const Scenarios *scenarios, const SweepSpec *spec, const guint *chosen,
+                        Scenario *scenario, Notes *notes, GError **error)
+{
+    const StatedJob *stated = scenarios->launch->job;
+    job_spec_init(&scenario->typed);
+    job_spec_init(&scenario->own);
+    scenario->given = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < spec->axes->len; i++) {
+        const Axis *axis = spec->axes->pdata[i];
+        bool fills_gap =
+            ini_find(stated->values, axis->name) && !stated_job_text(stated, axis->name);
+        if (layouts_replaces(axis->name) && !fills_gap)
+            continue;
+        axis_apply(axis, chosen[i], &scenario->typed);
+        g_hash_table_insert(scenario->given, axis->name, axis->values->pdata[chosen[i]]);
+    }
+    const Completion launched = {stated, scenario->given, scenarios->vocab};
+    job_spec_copy(&scenario->typed, &scenario->own);
+    if (!launched_job_complete(launched, notes, &scenario->own, error))
+        return false;
+    scenario->model = launched_job_source(launched, &scenario->own, notes, error);
+    job_spec_copy(&scenario->own, &scenario->spec);
+    forget_layout(&scenario->spec);
+    for (guint i = 0; i < spec->axes->len; i++) {
+        const Axis *axis = spec->axes->pdata[i];
+        if (layouts_replaces(axis->name) && is_scenario_axis(spec, axis))
+            axis_apply(axis, chosen[i], &scenario->spec);
+    }
+    return scenario->model != NULL;
+}
+
 /* `index` counts through the combinations as an odometer does, the files fastest. */
 static bool add_scenario(Scenarios *scenarios, const SweepSpec *spec, guint index, Notes *notes,
                          GError **error)
@@ -103,20 +159,24 @@ static bool add_scenario(Scenarios *scenarios, const SweepSpec *spec, guint inde
                                                          scenario->path, NULL));
         index /= file_count;
     }
+    g_autofree guint *chosen = g_new0(guint, spec->axes->len + 1);
     for (guint i = 0; i < spec->axes->len; i++) {
         const Axis *axis = spec->axes->pdata[i];
         if (!is_scenario_axis(spec, axis))
             continue;
-        axis_apply(axis, index % axis->values->len, &scenario->spec);
+        chosen[i] = index % axis->values->len;
+        axis_apply(axis, chosen[i], &scenario->spec);
         if (axis->values->len > 1)
-            axis_add_flags(axis, index % axis->values->len, scenario->flags);
+            axis_add_flags(axis, chosen[i], scenario->flags);
         index /= axis->values->len;
     }
-    if (!platform_load(&scenario->spec, notes, &scenario->platform, error))
+    if ((scenarios->launch->job && !take_launch(scenarios, spec, chosen, scenario, notes, error)) ||
+        !platform_load(&scenario->spec, notes, &scenario->platform, error))
         return false;
+    if (!scenario->path && !scenario->model)
+        scenario->model = job_source_load(&scenario->spec, NULL, NULL, notes, error);
     if (!scenario->path)
-        scenario->job.source = scenario->model =
-            job_source_load(&scenario->spec, NULL, NULL, notes, error);
+        scenario->job.source = scenario->model;
     return scenario->job.source != NULL;
 }
 
@@ -143,12 +203,26 @@ static bool check_prices(const SweepSpec *spec, const Scenarios *scenarios, Note
                 without->platform.allocation.cluster.name);
 }
 
-Scenarios *scenarios_new(const SweepSpec *spec, Progress *progress, Notes *notes, GError **error)
+static void add_launch_flags(const LaunchOptions *launch, GPtrArray *flags)
+{
+    for (guint i = 0; i < launch->paths->len; i++) {
+        g_ptr_array_add(flags, g_strdup("--launch"));
+        g_ptr_array_add(flags, g_strdup(launch->paths->pdata[i]));
+    }
+    if (launch->vocab > 0) {
+        g_ptr_array_add(flags, g_strdup("--vocab"));
+        g_ptr_array_add(flags, g_strdup_printf("%u", launch->vocab));
+    }
+}
+
+Scenarios *scenarios_new(const SweepSpec *spec, const Launch *launch, Progress *progress,
+                         Notes *notes, GError **error)
 {
     g_autoptr(Scenarios) scenarios = g_new(Scenarios, 1);
     *scenarios = (Scenarios){g_ptr_array_new_with_free_func(free_scenario),
                              g_ptr_array_new_with_free_func(free_file),
-                             g_ptr_array_new_with_free_func(g_free)};
+                             g_ptr_array_new_with_free_func(g_free), launch, spec->launch.vocab};
+    add_launch_flags(&spec->launch, scenarios->flags);
     double count = MAX(spec->workloads->len, 1);
     for (guint i = 0; i < spec->axes->len; i++) {
         const Axis *axis = spec->axes->pdata[i];
@@ -167,7 +241,31 @@ Scenarios *scenarios_new(const SweepSpec *spec, Progress *progress, Notes *notes
     for (guint i = 0; i < (guint)count; i++)
         if (!progress_check(progress, error) || !add_scenario(scenarios, spec, i, notes, error))
             return NULL;
+    /* A file that gives its DP would take other GPUs with another layout. */
+    const Scenario *first = scenarios->list->pdata[0];
+    if (launch->job && stated_job_text(launch->job, STATED_DP) &&
+        !stated_job_text(launch->job, "gpus") &&
+        first->typed.allocation.gpus + first->typed.allocation.nodes == 0) {
+        g_ptr_array_add(scenarios->flags, g_strdup("--gpus"));
+        g_ptr_array_add(scenarios->flags, g_strdup_printf("%u", first->platform.allocation.gpus));
+    }
     return check_prices(spec, scenarios, notes, error) ? g_steal_pointer(&scenarios) : NULL;
+}
+
+void scenario_add_flags(const Scenario *scenario, GPtrArray *flags)
+{
+    for (guint i = 0; i < scenario->flags->len; i++)
+        g_ptr_array_add(flags, g_strdup(scenario->flags->pdata[i]));
+}
+
+void scenario_describe(const Scenario *scenario, uint32_t index, const JobOutcome *outcome,
+                       RankBy rank_by, Entry *entry)
+{
+    entry->scenario = index;
+    entry->workload = g_strdup(scenario->path);
+    entry->variation = scenario->flags->len > 0 ? arguments_join(scenario->flags) : NULL;
+    entry_describe(entry, outcome, rank_by);
+    scenario_add_flags(scenario, entry->flags);
 }
 
 static void hash_file(const char *path, GChecksum *checksum)
@@ -183,6 +281,12 @@ static void hash_file(const char *path, GChecksum *checksum)
 
 void scenarios_hash(const Scenarios *scenarios, GChecksum *checksum)
 {
+    const StatedJob *stated = scenarios->launch->job;
+    for (guint i = 0; stated && i < stated->values->entries->len; i++) {
+        const IniEntry *entry = &g_array_index(stated->values->entries, IniEntry, i);
+        g_autofree char *line = g_strdup_printf("%s=%s\n", entry->key, entry->value);
+        g_checksum_update(checksum, (const guchar *)line, -1);
+    }
     for (guint i = 0; i < scenarios->list->len; i++) {
         const Scenario *scenario = scenarios->list->pdata[i];
         g_autofree char *cluster = cluster_format(&scenario->platform.allocation.cluster);

@@ -6,6 +6,7 @@
 #include "job/simulate.h"
 #include "model/to_workload.h"
 #include "step/program.h"
+#include "sweep/baseline.h"
 #include "sweep/bound.h"
 
 /* Layouts are simulated in waves, against the ranking as it was before the wave. So even the count
@@ -30,24 +31,16 @@ typedef struct {
     Trial trials[MOST_WAVE];
 } Search;
 
-static void add_scenario_flags(const Scenario *scenario, GPtrArray *flags)
-{
-    for (guint i = 0; i < scenario->flags->len; i++)
-        g_ptr_array_add(flags, g_strdup(scenario->flags->pdata[i]));
-}
-
-static Entry *entry_of(const Scenario *scenario, const Candidate *candidate,
-                       const JobOutcome *outcome, RankBy rank_by)
+static Entry *entry_of(const Search *search, const Candidate *candidate, const JobOutcome *outcome)
 {
     Entry *entry = entry_new();
     entry->order = candidate->order;
-    entry->scenario = candidate->scenario;
-    entry->workload = g_strdup(scenario->path);
-    entry->variation = scenario->flags->len > 0 ? arguments_join(scenario->flags) : NULL;
-    entry_describe(entry, outcome, rank_by);
-    add_scenario_flags(scenario, entry->flags);
+    scenario_describe(search->scenarios->list->pdata[candidate->scenario], candidate->scenario,
+                      outcome, (RankBy)search->outcome->rank_by, entry);
     if (job_plan_is_model(outcome->plan))
         layouts_add_flags(&candidate->choice, outcome->plan, entry->flags);
+    if (search->scenarios->launch->job)
+        baseline_add_overrides(search->scenarios, outcome->plan, entry->flags);
     return entry;
 }
 
@@ -98,8 +91,7 @@ static bool run_trial(void *context, guint index, GError **error)
     if (cause)
         trial->refusal = g_strdup(cause->message);
     else if (outcome)
-        trial->entry =
-            entry_of(scenario, trial->candidate, outcome, (RankBy)search->outcome->rank_by);
+        trial->entry = entry_of(search, trial->candidate, outcome);
     return true;
 }
 
@@ -164,7 +156,7 @@ static bool simulate_in_waves(Search *search)
 
 /* A model's layouts are simulated without notes, which would be slow to make and too many to read.
  * Writing the winner's program again gives what `run` would say about its prices. */
-static void add_notes_of_winner(const Search *search)
+static void explain_winner(const Search *search)
 {
     const Entry *winner = search->outcome->ranking->top->pdata[0];
     const Scenario *scenario = search->scenarios->list->pdata[winner->scenario];
@@ -179,6 +171,8 @@ static void add_notes_of_winner(const Search *search)
     if (!plan_layout(scenario, candidate, plan_notes, &layout_plan, NULL))
         return;
     const JobPlan *plan = &layout_plan;
+    if (search->scenarios->launch->job)
+        baseline_compare(search->scenarios, plan, plan_notes, search->outcome);
     g_autofree Blocks *blocks = blocks_new(&plan->training, job_plan_comm(plan));
     g_autoptr(Workload) workload =
         workload_from_model(&plan->training, blocks, job_plan_cluster(plan));
@@ -193,7 +187,7 @@ static void describe_closest(const SurveyPlan *plan, const Survey *survey, Sweep
     if (!plan_layout(scenario, &survey->closest, NULL, &layout_plan, NULL))
         return;
     g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
-    add_scenario_flags(scenario, flags);
+    scenario_add_flags(scenario, flags);
     layouts_add_flags(&survey->closest.choice, &layout_plan, flags);
     outcome->closest_flags = arguments_join(flags);
     outcome->closest_excess_bytes = (uint64_t)MIN(ceil(survey->closest_excess_bytes), 0x1p62);
@@ -265,9 +259,11 @@ static bool search_all(Search *search, const SurveyPlan *plan, GError **error)
     if (outcome->is_partial)
         return true;
     if (outcome->ranking->top->len > 0) {
-        add_notes_of_winner(search);
+        explain_winner(search);
         return true;
     }
+    if (search->scenarios->launch->job)
+        baseline_compare(search->scenarios, NULL, search->notes, outcome);
     /* Where layouts did fit, memory is not what is wrong. */
     const char *reason = search->first_failure ? search->first_failure : survey->first_refusal;
     if (!search->first_failure && survey->closest_excess_bytes > 0)
@@ -280,10 +276,11 @@ static bool search_all(Search *search, const SurveyPlan *plan, GError **error)
     return true;
 }
 
-SweepOutcome *sweep_search(const SweepSpec *spec, const SearchOptions *options, Progress *progress,
-                           Notes *notes, GError **error)
+SweepOutcome *sweep_search(const SweepSpec *spec, const Launch *launch,
+                           const SearchOptions *options, Progress *progress, Notes *notes,
+                           GError **error)
 {
-    g_autoptr(Scenarios) scenarios = scenarios_new(spec, progress, notes, error);
+    g_autoptr(Scenarios) scenarios = scenarios_new(spec, launch, progress, notes, error);
     if (!scenarios)
         return NULL;
     g_autoptr(SweepOutcome) outcome = outcome_for(spec, options, scenarios);
@@ -294,11 +291,12 @@ SweepOutcome *sweep_search(const SweepSpec *spec, const SearchOptions *options, 
     LayoutLists lists;
     layout_lists_init(&lists, spec);
     outcome->lacks = lacks_of_sweep(scenarios, &lists);
-    bool has_succeeded =
-        search_all(search,
-                   &(SurveyPlan){scenarios, &lists, options->shard, options->threads, progress,
-                                 sweep_spec_rank_by(spec), sweep_spec_launcher(spec)},
-                   error);
+    const Launcher *launcher = sweep_spec_launcher(spec);
+    bool has_succeeded = search_all(
+        search,
+        &(SurveyPlan){scenarios, &lists, options->shard, options->threads, progress,
+                      sweep_spec_rank_by(spec), launcher ? launcher : baseline_launcher(scenarios)},
+        error);
     layout_lists_clear(&lists);
     g_free(search->first_failure);
     return has_succeeded ? g_steal_pointer(&outcome) : NULL;

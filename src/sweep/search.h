@@ -12,5 +12,6 @@ typedef struct {
 } SearchOptions;
 
 /* Where it is stopped after the listing of layouts has begun, the outcome is partial. */
-SweepOutcome *sweep_search(const SweepSpec *spec, const SearchOptions *options, Progress *progress,
-                           Notes *notes, GError **error);
+SweepOutcome *sweep_search(const SweepSpec *spec, const Launch *launch,
+                           const SearchOptions *options, Progress *progress, Notes *notes,
+                           GError **error);

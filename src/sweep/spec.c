@@ -24,7 +24,10 @@ SweepSpec *sweep_spec_new(void)
 {
     SweepSpec *spec = g_new(SweepSpec, 1);
     *spec = (SweepSpec){g_ptr_array_new_with_free_func(free_axis),
-                        g_ptr_array_new_with_free_func(g_free), CHOICE_UNSET, CHOICE_UNSET};
+                        g_ptr_array_new_with_free_func(g_free),
+                        CHOICE_UNSET,
+                        CHOICE_UNSET,
+                        {g_ptr_array_new_with_free_func(g_free)}};
     return spec;
 }
 
@@ -32,6 +35,7 @@ void sweep_spec_free(SweepSpec *spec)
 {
     g_ptr_array_unref(spec->axes);
     g_ptr_array_unref(spec->workloads);
+    g_ptr_array_unref(spec->launch.paths);
     g_free(spec);
 }
 
@@ -150,11 +154,14 @@ bool sweep_spec_add(SweepSpec *spec, const Field *flag, const char *text, Place 
     return items != NULL;
 }
 
-bool sweep_spec_add_assumed(SweepSpec *spec, GError **error)
+bool sweep_spec_add_assumed(SweepSpec *spec, const Launch *launch, GError **error)
 {
     const Launcher *launcher = spec->workloads->len == 0 ? sweep_spec_launcher(spec) : NULL;
+    /* A job that moves to another framework takes on its ways. */
+    bool stays = launcher && launch->job &&
+                 (!launch->emits || g_str_equal(launch->emits, launcher_names[spec->launcher]));
     for (const char *const *pair = launcher ? launcher->assumed : NULL; pair && *pair; pair += 2)
-        if (!sweep_spec_find(spec, pair[0]) &&
+        if (!sweep_spec_find(spec, pair[0]) && !(stays && stated_job_text(launch->job, pair[0])) &&
             !sweep_spec_add(spec, job_spec_find(pair[0]), pair[1], PLACE_CALL, error))
             return false;
     return true;
@@ -167,11 +174,13 @@ static bool fail_as_unknown_key(const char *key, Place place, GError **error)
         fields_add_names(table->fields, names);
     g_ptr_array_add(names, NULL);
     const char *nearest = names_nearest((const char *const *)names->pdata, key);
-    return nearest ? fail_at(error, place, "unknown key '%s'; did you mean '%s'?", key, nearest)
-                   : fail_at(error, place,
-                             "unknown key '%s'; expected a flag of `run`, set.KEY, workloads, top "
-                             "or rank-by",
-                             key);
+    return nearest
+               ? fail_at(error, place, "unknown key '%s'; did you mean '%s'?", key, nearest)
+               : fail_at(
+                     error, place,
+                     "unknown key '%s'; expected a flag of `run`, set.KEY, workloads, launch, top "
+                     "or rank-by",
+                     key);
 }
 
 static bool read_entry(SweepSpec *spec, const IniEntry *entry, Place place, uint32_t *top,
@@ -188,24 +197,36 @@ static bool read_entry(SweepSpec *spec, const IniEntry *entry, Place place, uint
                            error);
     if (fields_find(rank_by_fields, entry->key))
         return field_parse(rank_by_fields, &spec->rank_by, entry->value, entry->key, place, error);
+    if (names_match(entry->key, "vocab"))
+        return field_parse(fields_find(launch_fields, "vocab"), &spec->launch, entry->value,
+                           "vocab", place, error);
     bool is_cluster_key = g_ascii_strncasecmp(entry->key, SET_PREFIX, strlen(SET_PREFIX)) == 0;
-    bool is_workloads = names_match(entry->key, "workloads");
+    GPtrArray *paths = names_match(entry->key, "workloads") ? spec->workloads
+                       : names_match(entry->key, "launch")  ? spec->launch.paths
+                                                            : NULL;
     const Field *flag = job_spec_find(entry->key);
-    if (!flag && !is_cluster_key && !is_workloads)
+    if (!flag && !is_cluster_key && !paths)
         return fail_as_unknown_key(entry->key, place, error);
     if (*entry->value == '\0')
         return fail_at(error, place, "%s is empty; expected a value", entry->key);
     g_auto(GStrv) parts = g_strsplit(entry->value, VALUE_BAR, -1);
     for (size_t i = 0; parts[i]; i++) {
         const char *text = g_strstrip(parts[i]);
-        if (is_workloads)
-            g_ptr_array_add(spec->workloads, g_strdup(text));
+        if (paths)
+            g_ptr_array_add(paths, g_strdup(text));
         else if (!(flag ? sweep_spec_add(spec, flag, text, place, error)
                         : add_cluster_key(spec, entry->key + strlen(SET_PREFIX), text, place,
                                           error)))
             return false;
     }
     return true;
+}
+
+static void inherit_paths(GPtrArray *paths, const GPtrArray *saved)
+{
+    bool has_own = paths->len > 0;
+    for (guint i = 0; !has_own && i < saved->len; i++)
+        g_ptr_array_add(paths, g_strdup(saved->pdata[i]));
 }
 
 static bool inherit(SweepSpec *spec, const Ini *ini, uint32_t *top, GError **error)
@@ -224,9 +245,9 @@ static bool inherit(SweepSpec *spec, const Ini *ini, uint32_t *top, GError **err
             if (!add_value(spec, axis->name, axis->values->pdata[j], PLACE_CALL, error))
                 return false;
     }
-    bool has_workloads = spec->workloads->len > 0;
-    for (guint i = 0; !has_workloads && i < saved->workloads->len; i++)
-        g_ptr_array_add(spec->workloads, g_strdup(saved->workloads->pdata[i]));
+    inherit_paths(spec->workloads, saved->workloads);
+    inherit_paths(spec->launch.paths, saved->launch.paths);
+    spec->launch.vocab = spec->launch.vocab ? spec->launch.vocab : saved->launch.vocab;
     *top = *top ? *top : saved_top;
     spec->rank_by = spec->rank_by == CHOICE_UNSET ? saved->rank_by : spec->rank_by;
     spec->launcher = spec->launcher == CHOICE_UNSET ? saved->launcher : spec->launcher;
@@ -275,6 +296,10 @@ char *sweep_spec_format(const SweepSpec *spec, uint32_t top)
         g_string_append_printf(out, "launcher = %s\n", launcher_names[spec->launcher]);
     if (spec->workloads->len > 0)
         append_list(out, "workloads", spec->workloads, false);
+    if (launch_is_given(&spec->launch))
+        append_list(out, "launch", spec->launch.paths, false);
+    if (spec->launch.vocab > 0)
+        g_string_append_printf(out, "vocab = %u\n", spec->launch.vocab);
     for (guint i = 0; i < spec->axes->len; i++) {
         const Axis *axis = spec->axes->pdata[i];
         append_list(out, axis->name, axis->values, !holds_commas(axis->name));
@@ -299,7 +324,11 @@ bool sweep_spec_check_saving(const SweepSpec *spec, GError **error)
     g_autoptr(SweepSpec) read = sweep_spec_new();
     if (!sweep_spec_read(read, reader, &top, error))
         return false;
+    if (g_ptr_array_find_with_equal_func(spec->launch.paths, "-", g_str_equal, NULL))
+        return fail(error, ERROR_USAGE,
+                    "--save: a sweep file cannot hold standard input; expected --launch FILE");
     const char *lost = first_lost(spec->workloads, read->workloads);
+    lost = lost ? lost : first_lost(spec->launch.paths, read->launch.paths);
     for (guint i = 0; !lost && i < spec->axes->len; i++) {
         const Axis *axis = spec->axes->pdata[i];
         const Axis *same = sweep_spec_find(read, axis->name);

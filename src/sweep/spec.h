@@ -1,6 +1,7 @@
 /* What a sweep is asked: the job's flags, each with a list of values. */
 #pragma once
 
+#include "launch/launch.h"
 #include "launch/launchers.h"
 #include "sweep/score.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     GPtrArray *workloads; /* of char * */
     int rank_by;          /* RankBy; may be unset */
     int launcher;         /* LauncherId: only layouts that it takes count; may be unset */
+    LaunchOptions launch; /* files that give the job, under the axes */
 } SweepSpec;
 
 SweepSpec *sweep_spec_new(void);
@@ -36,8 +38,9 @@ static inline const Launcher *sweep_spec_launcher(const SweepSpec *spec)
     return spec->launcher == CHOICE_UNSET ? NULL : launchers[spec->launcher];
 }
 
-/* Gives a sweep of a model the flags that its launcher assumes, where it lacks them. */
-bool sweep_spec_add_assumed(SweepSpec *spec, GError **error);
+/* Gives a sweep of a model the flags that its launcher assumes, where it lacks them.
+ * `launch` is what the spec's launch files hold, if any. */
+bool sweep_spec_add_assumed(SweepSpec *spec, const Launch *launch, GError **error);
 
 /* NULL where the flag was not given. */
 const Axis *sweep_spec_find(const SweepSpec *spec, const char *name);

@@ -1,6 +1,6 @@
 // The page of `stepsim sweep`.
 import { html, pairs } from "./dom.js";
-import { countOf, formatCount, formatGib, formatTime } from "./format.js";
+import { countOf, formatCount, formatGib, formatPercent, formatTime } from "./format.js";
 import {
     answer, copyable, figures, leftOut, notesSection, report, section, showPage, titled, warning,
 } from "./shell.js";
@@ -24,10 +24,42 @@ function definedValue(key) {
     return found && found[1];
 }
 
+function rangeLine() {
+    const { step_range_us: range } = best;
+    const ties = report.results.filter((layout) => layout.tied).length;
+    return Boolean(range) && html("p", { id: "range" },
+        `Four in five real runs like this one take ${formatTime(range.low)} to ` +
+        `${formatTime(range.high)}.`,
+        ties > 0
+            ? ` ${countOf(ties, "other layout")} in the ranking, within ` +
+                `${formatPercent(report.tie_share)} of it, may be as fast.`
+            : "");
+}
+
+function baselineSection() {
+    const own = report.baseline;
+    if (!own) {
+        return null;
+    }
+    const saving = 1 - best.step_us / own.step_us;
+    const isKept = own.excess_memory_bytes === 0 && saving <= 0;
+    const verdict = own.excess_memory_bytes > 0
+        ? `It is ${formatGib(own.excess_memory_bytes)} over a GPU's memory.`
+        : `The best saves ${formatPercent(Math.max(saving, 0))} of its step.`;
+    const edits = [
+        ["In the launch file, set", report.launch_sets],
+        ["Remove", report.launch_removes],
+        ["In stepsim's flags", report.changes],
+    ];
+    return section("baseline", "Your layout",
+        `${layoutName(own)} takes ${formatTime(own.step_us)} a step. ${verdict}`,
+        edits.map(([title, flags]) => !isKept && Boolean(flags) && titled(title, copyable(flags))));
+}
+
 function bestAnswer() {
     const cluster = definedValue("cluster");
     const subject = [
-        best.workload || definedValue("model"),
+        best.workload || definedValue("model") || definedValue("launch"),
         `${countOf(best.gpus, "GPU")}${cluster ? ` of ${cluster}` : ""}`,
     ].filter(Boolean).join(" on ");
     const choices = [
@@ -42,6 +74,7 @@ function bestAnswer() {
         sweepWarnings(),
         html("p", { class: "verdict" }, html("b", {}, layoutName(best)), choices && `; ${choices}`,
             best.variation ? `; with ${best.variation}` : null),
+        rangeLine(),
         figures([
             ...measures.slice(1).map(({ key, title, value, format }) => ({
                 name: title,
@@ -79,7 +112,7 @@ function searchSection() {
 
 showPage(
     best
-        ? [bestAnswer(), rankingSection(), frontSection(), scalingSection()]
+        ? [bestAnswer(), baselineSection(), rankingSection(), frontSection(), scalingSection()]
         : answer("No result", report.job_flags || "", sweepWarnings(), warning(report.why_none)),
     notesSection(),
     searchSection(),

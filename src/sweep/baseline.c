@@ -1,0 +1,153 @@
+#include "sweep/baseline.h"
+
+#include "base/names.h"
+#include "job/simulate.h"
+#include "launch/edits.h"
+#include "launch/launched_job.h"
+#include "model/split.h"
+
+static bool plan_on(const Scenario *scenario, const JobSpec *spec, JobPlan *plan, GError **error)
+{
+    return job_plan_settle((JobInputs){spec, &scenario->platform, scenario->job.source}, NULL, plan,
+                           error);
+}
+
+static int launcher_of(const Launch *launch)
+{
+    return launch->emits ? names_find(launcher_names, launch->emits) : -1;
+}
+
+const Launcher *baseline_launcher(const Scenarios *scenarios)
+{
+    int id = launcher_of(scenarios->launch);
+    for (guint i = 0; id >= 0 && i < scenarios->list->len; i++) {
+        const Scenario *scenario = scenarios->list->pdata[i];
+        g_auto(JobPlan) plan = {0};
+        if (plan_on(scenario, &scenario->own, &plan, NULL) && launchers[id]->objection(&plan))
+            return NULL;
+    }
+    return id >= 0 ? launchers[id] : NULL;
+}
+
+/* The batch too, since a file may give it for each DP rank. */
+static Ini *spell_out(const JobPlan *plan)
+{
+    Ini *flags = layouts_spell_out(plan);
+    g_autofree char *batch = job_spec_format(&plan->settings, "global-batch");
+    ini_set(flags, "global-batch", batch, 0);
+    return flags;
+}
+
+static bool would_leak(const StatedJob *stated, const char *flag)
+{
+    if (g_str_equal(flag, "global-batch"))
+        return !stated_job_text(stated, flag) && stated_job_text(stated, STATED_RANK_BATCH);
+    if (g_str_equal(flag, "shard-group") && (stated_job_count(stated, STATED_REPLICAS, 1) > 1 ||
+                                             stated_job_text(stated, STATED_NODE_SHARDS)))
+        return true;
+    return layouts_replaces(flag) && ini_find(stated->values, flag);
+}
+
+void baseline_add_overrides(const Scenarios *scenarios, const JobPlan *plan, GPtrArray *flags)
+{
+    g_autoptr(Ini) spelled = spell_out(plan);
+    for (guint i = 0; i < spelled->entries->len; i++) {
+        const IniEntry *flag = &g_array_index(spelled->entries, IniEntry, i);
+        g_autofree char *name = g_strconcat("--", flag->key, NULL);
+        if (would_leak(scenarios->launch->job, flag->key) && !layouts_has_axis(flag->key) &&
+            !g_ptr_array_find_with_equal_func(flags, name, g_str_equal, NULL))
+            layouts_add_spelled(flag, flags);
+    }
+}
+
+/* Whether `run`, with the files and only the flags of `wanted` that are not left out, gives all of
+ * `wanted`. */
+static bool suffices(const Scenarios *scenarios, const Scenario *scenario, const Ini *wanted,
+                     const bool *is_left_out)
+{
+    g_auto(JobSpec) spec = {0};
+    job_spec_init(&spec);
+    job_spec_copy(&scenario->typed, &spec);
+    g_autoptr(GHashTable) given = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTableIter typed;
+    g_hash_table_iter_init(&typed, scenario->given);
+    for (void *name = NULL, *text = NULL; g_hash_table_iter_next(&typed, &name, &text);)
+        g_hash_table_insert(given, name, text);
+    for (guint i = 0; i < wanted->entries->len; i++) {
+        IniEntry *flag = &g_array_index(wanted->entries, IniEntry, i);
+        if (is_left_out[i])
+            continue;
+        job_spec_set(&spec, flag->key, flag->value, flag->key, PLACE_CALL, NULL);
+        if (g_str_equal(flag->key, "sequence-parallel"))
+            spec.recipe.no_sequence_parallel = !spec.recipe.sequence_parallel;
+        g_hash_table_insert(given, flag->key, flag->value);
+    }
+    spec.allocation.gpus = scenario->own.allocation.gpus;
+    if (!launched_job_complete((Completion){scenarios->launch->job, given, scenarios->vocab}, NULL,
+                               &spec, NULL))
+        return false;
+    split_assume_usual(&spec.recipe, &scenario->model->shape,
+                       (uint64_t)spec.parallel.pp * MAX(spec.parallel.vpp, 1));
+    g_auto(JobPlan) plan = {0};
+    g_autoptr(Ini) got = plan_on(scenario, &spec, &plan, NULL) ? spell_out(&plan) : NULL;
+    for (guint i = 0; got && i < wanted->entries->len; i++) {
+        const IniEntry *flag = &g_array_index(wanted->entries, IniEntry, i);
+        const IniEntry *same = ini_find(got, flag->key);
+        if (!same || !g_str_equal(same->value, flag->value))
+            return false;
+    }
+    return got && got->entries->len == wanted->entries->len;
+}
+
+/* Those that differ from the files' own, and any that those would disturb. NULL for none. */
+static char *flags_to_change(const Scenarios *scenarios, const Scenario *scenario,
+                             const JobPlan *best)
+{
+    g_autoptr(Ini) wanted = spell_out(best);
+    g_autofree bool *is_left_out = g_new0(bool, wanted->entries->len);
+    g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = wanted->entries->len; i-- > 0;) {
+        is_left_out[i] = true;
+        is_left_out[i] = suffices(scenarios, scenario, wanted, is_left_out);
+    }
+    for (guint i = 0; i < wanted->entries->len; i++)
+        if (!is_left_out[i])
+            layouts_add_spelled(&g_array_index(wanted->entries, IniEntry, i), flags);
+    return flags->len > 0 ? arguments_join(flags) : NULL;
+}
+
+static void add_edits(const Launch *launch, const Entry *best, SweepOutcome *outcome)
+{
+    int id = launcher_of(launch);
+    const char *before = id >= 0 ? outcome->baseline->written[id].arguments : NULL;
+    const char *after = id >= 0 ? best->written[id].arguments : NULL;
+    if (!before || !after || !g_str_has_prefix(after, "--"))
+        return;
+    Edits edits = edits_between(launchers[id], launch->settings, before, after);
+    outcome->launch_sets = edits.set;
+    outcome->launch_removes = edits.removed;
+}
+
+void baseline_compare(const Scenarios *scenarios, const JobPlan *best, Notes *notes,
+                      SweepOutcome *outcome)
+{
+    const Entry *winner = best ? outcome->ranking->top->pdata[0] : NULL;
+    uint32_t index = winner ? winner->scenario : 0;
+    const Scenario *scenario = scenarios->list->pdata[index];
+    if (best)
+        outcome->changes = flags_to_change(scenarios, scenario, best);
+    g_autoptr(GError) cause = NULL;
+    g_auto(JobPlan) plan = {0};
+    g_autoptr(JobOutcome) own = plan_on(scenario, &scenario->own, &plan, &cause)
+                                    ? job_simulate(&plan, NULL, NULL, &cause)
+                                    : NULL;
+    if (!own) {
+        notes_add(notes, "there is no baseline, since the launch's own layout cannot run: %s",
+                  cause->message);
+        return;
+    }
+    Entry *baseline = outcome->baseline = entry_new();
+    scenario_describe(scenario, index, own, (RankBy)outcome->rank_by, baseline);
+    if (winner)
+        add_edits(scenarios->launch, winner, outcome);
+}
