@@ -26,6 +26,8 @@ typedef struct {
     ROW(megatron_test_format)                                                                      \
                                                                                                    \
     /* NeMo, Megatron-Bridge */                                                                    \
+    ROW(nemo_format)                                                                               \
+    ROW(bridge_format)                                                                             \
                                                                                                    \
     /* torchtitan */                                                                               \
                                                                                                    \

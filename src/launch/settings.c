@@ -67,6 +67,14 @@ bool settings_have(const Settings *settings, const char *path)
     return false;
 }
 
+bool key_matches_any(const char *const *patterns, const char *key)
+{
+    for (; *patterns; patterns++)
+        if (g_pattern_match_simple(*patterns, key))
+            return true;
+    return false;
+}
+
 bool settings_check_size(const Settings *settings, uint64_t line, GError **error)
 {
     return settings->all->len <= LIMIT_LAUNCH_KEYS ||

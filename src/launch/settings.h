@@ -15,6 +15,8 @@ typedef struct {
     Place place;     /* its source is interned */
     bool is_unknown; /* it depends on what the file does not hold, such as a script's $1 */
     bool was_read;   /* by a translation */
+    /* Where another framework's key was renamed to this one: that key, borrowed. For messages. */
+    const char *renamed_from;
 } Setting;
 
 typedef struct {
@@ -39,6 +41,9 @@ Setting *settings_find(const Settings *settings, const char *key);
 
 /* Whether it has that key, or any key under it. */
 bool settings_have(const Settings *settings, const char *path);
+
+/* Whether it matches one of the patterns, which may hold * and end in NULL. */
+bool key_matches_any(const char *const *patterns, const char *key);
 
 /* Fails once there are more than LIMIT_LAUNCH_KEYS. A reader calls it as it goes. */
 bool settings_check_size(const Settings *settings, uint64_t line, GError **error);

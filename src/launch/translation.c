@@ -10,7 +10,9 @@ enum { MOST_NAMED = 8, MOST_NOT_MODELLED = 100, LONGEST_NAME = 80 };
 /* As the user wrote it. The caller frees it. */
 static char *shown_name(const Translation *from, const char *key)
 {
-    g_autofree char *name = g_strndup(key, LONGEST_NAME);
+    const Setting *setting = settings_find(from->settings, key);
+    g_autofree char *name =
+        g_strndup(setting && setting->renamed_from ? setting->renamed_from : key, LONGEST_NAME);
     g_autofree char *valid = g_utf8_make_valid(name, -1);
     return from->settings->syntax == SYNTAX_FLAGS
                ? g_strconcat("--", g_strdelimit(valid, "_", '-'), NULL)
@@ -137,18 +139,11 @@ void state_not_modelled(Translation *from, const char *key)
     notes_add(from->job->not_modelled, "%s", name);
 }
 
-static bool matches_any(const char *const *patterns, const char *key)
-{
-    for (; *patterns; patterns++)
-        if (g_pattern_match_simple(*patterns, key))
-            return true;
-    return false;
-}
-
 static bool is_off(const Setting *setting)
 {
     return is_null(setting) ||
-           (setting->text && (*setting->text == '\0' || names_match(setting->text, "none") ||
+           (setting->text && (setting->text[strspn(setting->text, "0.")] == '\0' ||
+                              names_match(setting->text, "none") ||
                               names_find(switch_words, setting->text) % 2 == 0));
 }
 
@@ -161,10 +156,10 @@ void translation_sort_rest(Translation *from, const char *const *costly,
         const Setting *setting = from->settings->all->pdata[i];
         if (setting->was_read || is_off(setting))
             continue;
-        if (matches_any(costly, setting->key) &&
+        if (key_matches_any(costly, setting->key) &&
             from->job->not_modelled->lines->len < MOST_NOT_MODELLED)
             state_not_modelled(from, setting->key);
-        else if (matches_any(harmless, setting->key))
+        else if (key_matches_any(harmless, setting->key))
             continue;
         else if (names->len < MOST_NAMED)
             g_ptr_array_add(names, shown_name(from, setting->key));

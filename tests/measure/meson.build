@@ -3,5 +3,6 @@ test_sources += files(
   'test_kept_tables.c',
   'test_nccl_tests.c',
   'test_nccl_tests_jobs.c',
+  'test_nemo_logs.c',
 )
 fuzz_targets += ['measured', 'runs']

@@ -99,7 +99,7 @@ static const char *const harmless[] = {
     "qk_*", "quick_geglu", "recompute_*", "checkpoint_num_layers", "softmax_type", "swiglu", "topk",
     "untie_embeddings_and_output_weights", "use_rotary_position_embeddings",
     "use_transformer_engine_op_fuser", "v_head_dim", "virtual_pipeline_model_parallel_size",
-    "vocab_size", "wgrad_deferral_limit", "window_*", "zero_stage",
+    "vocab_size", "wgrad_deferral_limit", "window_*", "zero_stage", "gated_linear_unit",
     /* Learning. */
     "adam_*", "apply_layernorm_1p", "*query_key_layer_scaling", "apply_wd_to_qk_layernorm",
     "attention_dropout", "attention_softmax_in_fp32", "calculate_per_token_loss", "clip_grad",

@@ -35,6 +35,19 @@ bool step_log_died_early(const StepLog *log)
     return tells_job && !step_log_is_timed(log);
 }
 
+void step_log_describe(StepLog *log, void (*describe)(Translation *), Settings *settings,
+                       Notes *notes)
+{
+    Translation from = {settings, log->job, notes};
+    describe(&from);
+    if (!from.error)
+        return;
+    notes_add(notes, "%s. The log's job is not used", from.error->message);
+    g_error_free(from.error);
+    stated_job_free(log->job);
+    log->job = stated_job_new(settings->source);
+}
+
 Spread step_log_spread(const StepLog *log, double tokens_per_gpu)
 {
     if (log->steps_us->len > 0 || tokens_per_gpu <= 0)

@@ -1,7 +1,7 @@
 /* The step times of one job, and what its log says that the job is. */
 #pragma once
 
-#include "launch/stated_job.h"
+#include "launch/translation.h"
 #include "measure/data/spread.h"
 
 typedef struct {
@@ -21,6 +21,11 @@ void step_log_free(StepLog *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StepLog, step_log_free)
 
 void step_log_set_count(StepLog *log, const char *key, uint64_t count, uint64_t line);
+
+/* States its job by a framework's vocabulary. A fault is only a note, and leaves the job unstated,
+ * since the times are still of use. */
+void step_log_describe(StepLog *log, void (*describe)(Translation *), Settings *settings,
+                       Notes *notes);
 
 static inline bool step_log_is_timed(const StepLog *log)
 {

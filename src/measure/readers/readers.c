@@ -9,6 +9,8 @@
  * source. */
 #define READERS(ROW)                                                                               \
     ROW(runs_table)                                                                                \
+    ROW(bridge)                                                                                    \
+    ROW(nemo)                                                                                      \
     ROW(megatron)                                                                                  \
     ROW(torchtitan)                                                                                \
     ROW(nccl_tests_json)                                                                           \

@@ -73,7 +73,7 @@ const char *refusals_reason(const char *start)
         if (strstr(start, reasons[i][0]))
             return reasons[i][1];
     return "no table of times was found, nor any step or collective; expected a log of "
-           "Megatron-LM, "
+           "Megatron-LM, Megatron-Bridge, NeMo, "
            "torchtitan, nccl-tests, NCCL or RCCL, a PyTorch trace, results of AICB or SimAI, a "
            "recording of NIC traffic, or a table of runs with columns such as model, gpus and "
            "global_batch";

@@ -68,6 +68,11 @@ char *hub_preset(const char *name)
     return find_preset(name, true);
 }
 
+char *hub_preset_of_stem(const char *name)
+{
+    return find_preset(name, false);
+}
+
 char *hub_preset_of_file(const char *file_name)
 {
     if (!g_str_has_suffix(file_name, ".json"))

@@ -12,5 +12,8 @@ char *hub_cached_config(const char *name);
 /* The preset of that model, or NULL. The caller frees it. */
 char *hub_preset(const char *name);
 
+/* Likewise for a name without its owner. */
+char *hub_preset_of_stem(const char *name);
+
 /* Likewise for a file that is named after its model, as Qwen3-8B.json is. */
 char *hub_preset_of_file(const char *file_name);
