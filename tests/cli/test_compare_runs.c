@@ -140,3 +140,16 @@ Test(compare_runs, a_pattern_and_every_flag_of_a_recipe_are_columns)
                       "--model qwen3-vl-30b-a3b --ep 8 --image-tokens 512 --freeze-vision "
                       "--overlap dp,ep --ep-comm alltoall");
 }
+
+Test(compare_runs, free_text_in_a_column_that_the_first_release_ignored_is_no_error)
+{
+    scratch_write("plain.csv", "model,gpus,global_batch,seq\nllama3-8b,8,8,4096\n");
+    scratch_write("labelled.csv", "model,gpus,global_batch,seq,optimizer,offload,set\n"
+                                  "llama3-8b,8,8,4096,AdamW,some,train\n");
+    g_autoptr(json_object) plain = shell_json("stepsim compare plain.csv --format json");
+    g_autoptr(json_object) labelled = shell_json("stepsim compare labelled.csv --format json");
+    expect_text(json_text(labelled, "/runs/0/predicted_s"),
+                json_text(plain, "/runs/0/predicted_s"));
+    expect_contains(json_notes(labelled), "not simulated: labelled.csv:2: offload");
+    expect_lacks(json_notes(labelled), "AdamW");
+}

@@ -3,6 +3,7 @@
 
 #include "base/output_file.h"
 #include "measure/compare/run_summary.h"
+#include "measure/data/spread.h"
 #include "study.h"
 #include "training_runs.h"
 #include "trust/facts.h"
@@ -37,6 +38,12 @@ static GPtrArray *trusted_runs(const PublishedRuns *published)
     return trusted;
 }
 
+/* Fine-tuning has too few suites for a range of its own. */
+static bool share_a_range(JobKind a, JobKind b)
+{
+    return (a == JOB_KIND_DENSE) == (b == JOB_KIND_DENSE);
+}
+
 /* The interval that holds the prediction and RANGE_SHARE of the runs of that kind, and whose
  * farther end is nearest. */
 static Range range_of(const GPtrArray *runs, JobKind kind, const char *but_suite)
@@ -44,7 +51,8 @@ static Range range_of(const GPtrArray *runs, JobKind kind, const char *but_suite
     g_autoptr(GArray) ratios = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < runs->len; i++) {
         const Run *run = run_at(runs, i);
-        if (job_kind_of(&run->plan.training) == kind && g_strcmp0(run->suite, but_suite) != 0)
+        if (share_a_range(job_kind_of(&run->plan.training), kind) &&
+            g_strcmp0(run->suite, but_suite) != 0)
             g_array_append_vals(ratios, &(double){log_ratio(run)}, 1);
     }
     g_array_sort(ratios, compare_doubles);
@@ -95,24 +103,40 @@ static double error_within_site(const GPtrArray *runs)
     return upper_quantile(sizes);
 }
 
-/* The error of the ratio of two layouts of one job. */
-static double error_between_layouts(const GPtrArray *runs, guint *pairs)
+typedef struct {
+    guint jobs;
+    double median;
+    double worst;
+} RatioError;
+
+/* The error of the ratio of two layouts, in each job that has several close pairs. The jobs count
+ * alike, since pairs grow with the square of a job's layouts. */
+static RatioError error_between_layouts(const GPtrArray *runs)
 {
-    g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(double));
+    enum { LEAST_PAIRS = 3 };
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < runs->len; i++) {
-        g_ptr_array_add(keys, run_job_key(run_at(runs, i)));
-        for (guint j = 0; j < i; j++)
-            if (share_a_site(run_at(runs, i), run_at(runs, j)) &&
-                g_str_equal(keys->pdata[i], keys->pdata[j]) &&
-                fabs(log(run_at(runs, i)->predicted_s / run_at(runs, j)->predicted_s)) <
-                    log(CLOSE_RATIO))
-                g_array_append_vals(
-                    sizes, &(double){fabs(log_ratio(run_at(runs, i)) - log_ratio(run_at(runs, j)))},
-                    1);
+        g_autofree char *job = run_job_key(run_at(runs, i));
+        g_ptr_array_add(keys, g_strconcat(run_at(runs, i)->suite, job, NULL));
     }
-    *pairs = sizes->len;
-    return upper_quantile(sizes);
+    g_autoptr(GArray) errors = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint first = 0, found = 0; first < runs->len; first++) {
+        g_ptr_array_find_with_equal_func(keys, keys->pdata[first], g_str_equal, &found);
+        g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(double));
+        for (guint i = first; found == first && i < runs->len; i++)
+            for (guint j = first; j < i && g_str_equal(keys->pdata[i], keys->pdata[first]); j++)
+                if (g_str_equal(keys->pdata[j], keys->pdata[first]) &&
+                    fabs(log(run_at(runs, i)->predicted_s / run_at(runs, j)->predicted_s)) <
+                        log(CLOSE_RATIO))
+                    g_array_append_vals(
+                        sizes,
+                        &(double){fabs(log_ratio(run_at(runs, i)) - log_ratio(run_at(runs, j)))},
+                        1);
+        if (sizes->len >= LEAST_PAIRS)
+            g_array_append_vals(errors, &(double){upper_quantile(sizes)}, 1);
+    }
+    Spread spread = spread_of(errors);
+    return (RatioError){errors->len, spread.median, spread.most};
 }
 
 static void add_fact(Ini *evidence, const Fact *fact)
@@ -148,9 +172,8 @@ void fit_ranges(void)
         g_autofree char *text = g_strdup_printf("%.3f to %.3f", range.low, range.high);
         ini_set(evidence, key, text, 0);
     }
-    guint pairs = 0;
     set_share(evidence, "error_within_site", error_within_site(runs));
-    set_share(evidence, "error_between_layouts", error_between_layouts(runs, &pairs));
+    set_share(evidence, "error_between_layouts", error_between_layouts(runs).median);
     for (guint i = 0; i < runs->len; i++) {
         g_autoptr(GArray) facts = facts_of(&run_at(runs, i)->plan);
         for (guint j = 0; j < facts->len; j++)
@@ -210,16 +233,18 @@ void report_ranges(void)
                      "range also taken without the suite |\n|---|--:|--:|--:|--:|--:|\n");
     for (JobKind kind = 0; kind <= JOB_KIND_COUNT; kind++)
         add_row(text, runs, kind);
-    guint pairs = 0;
-    double between = error_between_layouts(runs, &pairs);
-    g_string_append_printf(text,
-                           "\nThe ranges are chosen to hold 80%% of these runs, so the last column "
-                           "is the better guide for a new site.\n\n"
-                           "Once the mean error of a suite, GPU and kind is known, 80%% of its "
-                           "runs lie within %.1f%%. Of %u pairs of layouts\n"
-                           "of one job that are predicted within a quarter of each other, 80%% "
-                           "have the ratio of their times right within %.1f%%.\n",
-                           100 * error_within_site(runs), pairs, 100 * between);
+    RatioError between = error_between_layouts(runs);
+    g_string_append_printf(
+        text,
+        "\nThe ranges are chosen to hold 80%% of these runs, so the last column "
+        "is the better guide for a new site.\n"
+        "Experts and fine-tuning share one range, since fine-tuning alone has too few suites.\n\n"
+        "Once the mean error of a suite, GPU and kind is known, 80%% of its "
+        "runs lie within %.1f%%.\n\n"
+        "%u jobs have several layouts that are predicted within a quarter of each other. Four in "
+        "five such pairs have the ratio\n"
+        "of their times right within %.1f%% in the median job, and within %.1f%% in the worst.\n",
+        100 * error_within_site(runs), between.jobs, 100 * between.median, 100 * between.worst);
     GError *error = NULL;
     output_file_save(REPORT_PATH, text->str, &error);
     check(error);

@@ -49,7 +49,7 @@ typedef struct {
 
 static const Field cell_fields[] = {
     {"sequence_parallel", FIELD_SWITCH, AT(sequence_parallel), .fallback = "yes"},
-    {"flash_attention", FIELD_SWITCH, AT(flash_attention), .fallback = "yes"},
+    {"flash_attention", FIELD_SWITCH, AT(flash_attention)},
     {"overlap_dp", FIELD_SWITCH, AT(overlap_dp)},
     {"overlap_tp", FIELD_SWITCH, AT(overlap_tp)},
     {"overlap_ep", FIELD_SWITCH, AT(overlap_ep)},
@@ -132,6 +132,9 @@ static void check_label(const TableRow *row, const char *column, const char *con
 static bool read_site_keys(const TableRow *row, Run *run, GError **error)
 {
     run->site_keys = ini_new(NULL);
+    /* Without a key, it is somebody's label for a set of runs. */
+    if (!strchr(row_text(row, "set"), '='))
+        return true;
     g_auto(GStrv) assignments = g_strsplit(row_text(row, "set"), ";", -1);
     for (size_t i = 0; assignments[i]; i++)
         if (*g_strstrip(assignments[i]) &&
@@ -174,15 +177,50 @@ static bool read_option(const TableRow *row, const char *column, const char *fla
     return !value || job_spec_set(spec, flag, value, column, row->place, error);
 }
 
-static bool read_options(const TableRow *row, const Cells *cells, JobSpec *spec, GError **error)
+/* Release 1.0.0 passed over the other columns of a recipe, so a table may hold any words in them.
+ */
+static bool read_recipe(const TableRow *row, JobSpec *spec, Notes *notes, GError **error)
 {
-    spec->recipe.no_sequence_parallel = !cells->sequence_parallel;
-    spec->recipe.attention = cells->flash_attention ? ATTENTION_FLASH : ATTENTION_UNFUSED;
+    static const char *const strict[] = {"micro_batch",
+                                         "global_batch",
+                                         "seq",
+                                         "precision",
+                                         "gradients",
+                                         "zero",
+                                         "recompute",
+                                         "attention",
+                                         "cp_comm",
+                                         "ep_comm",
+                                         "stack",
+                                         "layer_split",
+                                         "sequence_parallel",
+                                         NULL};
+    static const char *const adam[] = {"adamw", "fused adam", "fused adamw", "adamw torch", NULL};
     for (const Field *field = recipe_fields; field->name; field++) {
         g_autofree char *column = row_column_of(field);
-        if (!g_str_equal(column, "model") && !read_option(row, column, field->name, spec, error))
+        const char *text = row_text(row, column);
+        g_autoptr(GError) cause = NULL;
+        if (g_str_equal(column, "model") ||
+            (g_str_equal(column, "optimizer") && names_find(adam, text) >= 0) ||
+            read_option(row, column, field->name, spec, &cause))
+            continue;
+        if (g_strv_contains(strict, column)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
             return false;
+        }
+        notes_add(notes, "a cell is ignored, and so not simulated: %s", cause->message);
     }
+    return true;
+}
+
+static bool read_options(const TableRow *row, const Cells *cells, JobSpec *spec, Notes *notes,
+                         GError **error)
+{
+    spec->recipe.no_sequence_parallel = !cells->sequence_parallel;
+    if (*row_text(row, "flash_attention"))
+        spec->recipe.attention = cells->flash_attention ? ATTENTION_FLASH : ATTENTION_UNFUSED;
+    if (!read_recipe(row, spec, notes, error))
+        return false;
     if (!cells->balanced_routing &&
         !job_spec_set(spec, "expert-imbalance", "typical", "balanced_routing", row->place, error))
         return false;
@@ -235,7 +273,7 @@ static bool plan(const TableRow *row, const RunContext *context, Notes *notes, R
     ModelShape shape;
     if (!row_read_fields(row, cell_fields, &cells, error) ||
         !read_measured(row, notes, &cells, run, error) ||
-        !read_options(row, &cells, &run->spec, error) ||
+        !read_options(row, &cells, &run->spec, notes, error) ||
         !run_shape_read(row, notes, &shape, error) || !read_site_keys(row, run, error) ||
         !read_cluster(row, context, notes, run, error))
         return false;
