@@ -88,7 +88,9 @@ function rangeLine() {
     return range && html("p", { id: "range" },
         `Four in five real runs like this one take ${formatTime(range.low)} to ` +
         `${formatTime(range.high)}.`,
-        beyond.length > 0 ? ` That may not hold, as no measured run has: ${beyond.join("; ")}.` : "");
+        beyond.length > 0
+            ? ` That may not hold, as no measured run has: ${beyond.join("; ")}.`
+            : "");
 }
 
 function runAnswer() {
