@@ -61,17 +61,6 @@ static void compare_clear(Compare *compare)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Compare, compare_clear)
 
-static void note_unnamed_hardware(const Compare *compare)
-{
-    const Measured *measured = &compare->measured;
-    if (!measured->measurements->gpu &&
-        !g_hash_table_contains(compare->invocation->given, "cluster"))
-        notes_add(
-            compare->invocation->notes,
-            "the logs do not name their hardware, so it is taken as %s; choose with --cluster",
-            measured->platform.allocation.cluster.name);
-}
-
 static bool predict_runs(Compare *compare, Progress *progress, GError **error)
 {
     const Measured *measured = &compare->measured;
@@ -88,7 +77,7 @@ static bool predict_runs(Compare *compare, Progress *progress, GError **error)
                   "the files are of several jobs, so only their steps are compared; give one "
                   "job's files for the rest");
     if (measurements->steps->len > 0)
-        note_unnamed_hardware(compare);
+        measured_note_unnamed_hardware(measured);
     compare->runs = measured_runs(measured, &measured->platform.allocation.cluster, true, error);
     return compare->runs && runs_predict(compare->runs, progress, error);
 }
@@ -180,7 +169,7 @@ static bool predict(void *data, Progress *progress, GError **error)
         (has_died && !explain_death(compare, log, error)))
         return false;
     if (compare->outcome)
-        note_unnamed_hardware(compare);
+        measured_note_unnamed_hardware(measured);
     compare->findings = findings_new(measurements, compare->outcome, &measured->platform.comm,
                                      compare->invocation->notes, error);
     return compare->findings != NULL;

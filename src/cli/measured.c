@@ -123,6 +123,22 @@ bool measured_load(Measured *measured, Progress *progress, GError **error)
     return true;
 }
 
+bool measured_adopt(Measured *measured, GError **error)
+{
+    return load_platform(measured, error) && add_launch(measured, error) &&
+           use_named_gpu(measured, error);
+}
+
+void measured_note_unnamed_hardware(const Measured *measured)
+{
+    const Invocation *invocation = measured->invocation;
+    if (!measured->measurements->gpu && !g_hash_table_contains(invocation->given, "cluster"))
+        notes_add(
+            invocation->notes,
+            "the logs do not name their hardware, so it is taken as %s; choose with --cluster",
+            measured->platform.allocation.cluster.name);
+}
+
 const char *measured_job_flag(const Measured *measured)
 {
     const Field *const tables[] = {launch_fields,   recipe_fields, megatron_fields,

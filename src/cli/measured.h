@@ -19,12 +19,12 @@ typedef struct {
 
 extern const Field log_fields[];
 
-/* A command's options start with these. */
+/* A command's options start with these. They start as JobOptions do. */
 typedef struct {
     JobSpec job;
     MegatronFlags megatron;
-    LogOptions log;
     LaunchOptions launch;
+    LogOptions log;
 } MeasuredOptions;
 
 /* clang-format off */
@@ -53,6 +53,11 @@ void measured_clear(Measured *measured);
 
 /* Loads the platform, and reads what the invocation's arguments name. */
 bool measured_load(Measured *measured, Progress *progress, GError **error);
+
+/* Likewise for measurements that are already in `measured`. */
+bool measured_adopt(Measured *measured, GError **error);
+
+void measured_note_unnamed_hardware(const Measured *measured);
 
 /* The first flag that was typed and describes a job, or NULL. */
 const char *measured_job_flag(const Measured *measured);

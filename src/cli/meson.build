@@ -28,6 +28,7 @@ cli_sources += files(
   'terminal.c',
   'tuner.c',
   'watch.c',
+  'watch_forecast.c',
   'watch_loop.c',
   'watch_options.c',
   'watch_terminal.c',

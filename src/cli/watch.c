@@ -4,60 +4,9 @@
 #include "base/units.h"
 #include "cli/idle_flags.h"
 #include "cli/outputs.h"
-#include "cli/planned_job.h"
 #include "cli/supervise.h"
+#include "cli/watch_forecast.h"
 #include "cli/watch_loop.h"
-#include "cli/watch_options.h"
-#include "comm/perf_test.h"
-#include "job/explain.h"
-
-typedef struct {
-    const Invocation *invocation;
-    PlannedJob job;           /* it has only its platform, unless it has a source */
-    Expectation *expectation; /* may stay NULL */
-} Forecast;
-
-static void forecast_clear(Forecast *forecast)
-{
-    g_clear_pointer(&forecast->expectation, expectation_free);
-    planned_job_clear(&forecast->job);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Forecast, forecast_clear)
-
-static bool expect_collective(Forecast *forecast, GError **error)
-{
-    const WatchOptions *options = forecast->invocation->options;
-    Collective collective = {.group = GROUP_DP, .bytes = options->size_bytes};
-    if (perf_test_parse_collective(options->collective, &collective.kind, error))
-        forecast->expectation = expectation_of_collective(&forecast->job.platform, collective,
-                                                          forecast->invocation->notes, error);
-    return forecast->expectation != NULL;
-}
-
-static bool simulate(void *data, Progress *progress, GError **error)
-{
-    Forecast *forecast = data;
-    const WatchOptions *options = forecast->invocation->options;
-    const char *path = forecast->invocation->arguments[0];
-    Notes *notes = forecast->invocation->notes;
-    PlannedJob *job = &forecast->job;
-    if (!path && !options->own.job.recipe.model)
-        return platform_load(&options->own.job, notes, &job->platform, error) &&
-               (!options->collective || expect_collective(forecast, error));
-    if (!planned_job_open(forecast->invocation, progress, job, error) ||
-        !planned_job_settle(forecast->invocation, job, error))
-        return false;
-    if (options->stage >= job->plan.layout.pp)
-        return fail(error, ERROR_USAGE, "--stage: there is no stage %u; expected 0 to %u",
-                    options->stage, job->plan.layout.pp - 1);
-    g_autoptr(JobOutcome) outcome = job_explain(&job->plan, (Questions){0}, progress, notes, error);
-    if (!outcome)
-        return false;
-    g_autofree char *name = g_path_get_basename(path ? path : options->own.job.recipe.model);
-    forecast->expectation = expectation_of_job(outcome, name, notes);
-    forecast->expectation->stage = options->stage;
-    return true;
-}
 
 static int64_t monotonic_ns(G_GNUC_UNUSED void *data)
 {
@@ -116,7 +65,13 @@ static bool run_loop(Invocation *invocation, Watch *watch, const PlannedJob *job
     if (!watch_loop_run(watch, &loop, &stop_signal, error))
         return false;
     if (watch->follower)
-        follower_add_last_notes(watch->follower);
+        follower_add_last_notes(watch->follower, watch_has_steps(watch));
+    if (watch_has_steps(watch) && watch->steps->count == 0)
+        notes_add_all(watch->notes, watch->steps->job_notes);
+    const char *waiting = job->source ? NULL : measured_job_flag(&(Measured){invocation});
+    if (waiting && !watch_has_steps(watch))
+        notes_add(watch->notes,
+                  "--%s had no effect, since no training log came to complete the job", waiting);
     invocation->status = stop_signal ? STATUS_SIGNAL_BASE + stop_signal : 0;
     return true;
 }
@@ -125,9 +80,7 @@ static bool execute(Invocation *invocation, GError **error)
 {
     WatchOptions *options = invocation->options;
     g_auto(Forecast) forecast = {invocation};
-    if (!watch_options_check(invocation, error) ||
-
-        !supervise(simulate, &forecast, error))
+    if (!watch_options_check(invocation, error) || !supervise(forecast_make, &forecast, error))
         return false;
     const PlannedJob *job = &forecast.job;
     Expectation *expectation = forecast.expectation;
@@ -139,7 +92,9 @@ static bool execute(Invocation *invocation, GError **error)
         options->sysfs, (const char *const *)patterns, options->lag_share, {monotonic_ns}});
     if (!check_ports(invocation, monitor, error))
         return false;
-    note_idle_flags(invocation, job, monitor);
+    /* Flags that wait for a log to complete the job are not idle. */
+    if (job->source || !measured_job_flag(&(Measured){invocation}))
+        note_idle_flags(invocation, job, monitor);
     if (expectation)
         expectation_check_host(expectation, monitor, invocation->notes);
     g_autoptr(Recording) recording = NULL;
@@ -148,12 +103,16 @@ static bool execute(Invocation *invocation, GError **error)
     Watch watch = {
         monitor,           expectation,         follower,        recording, invocation->notes,
         g_get_host_name(), options->interval_s, options->average};
+    g_auto(Steps) steps = {.predict = forecast_predict_step, .data = &forecast};
+    watch.steps = follower ? &steps : NULL;
+    forecast.watch = &watch;
     return run_loop(invocation, &watch, job, error);
 }
 
 const Command watch_command = {
     .name = "watch",
-    .summary = "show live RDMA traffic and the latency of collectives, beside the prediction",
+    .summary =
+        "show live RDMA traffic, step time and the latency of collectives, beside the prediction",
     .arguments = "[WORKLOAD]",
     .most_arguments = 1,
     .groups = watch_flag_groups,
@@ -163,6 +122,7 @@ const Command watch_command = {
                 "stepsim watch --model llama3-70b --gpus 512 --tp 4 --pp 4 --global-batch 1024 "
                 "--seq 8192 --stage 1\n"
                 "stepsim watch --collective all_reduce --size 8G --cluster p5 --nodes 16\n"
+                "stepsim watch --follow train.log --cluster dgx-h100\n"
                 "stepsim watch --follow rccl.log --ranks 8 --cluster mi300x\n"
                 "stepsim watch --interval 1 --count 10 --format csv --record traffic.json",
     .run = execute,

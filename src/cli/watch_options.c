@@ -41,7 +41,7 @@ static const Field expectation_fields[] = {
 
 static const Field follow_fields[] = {
     {"follow", FIELD_TEXTS, AT(logs),
-     .help = "a CollTrace or Inspector log as it grows, or a folder of them; repeatable",
+     .help = "a training, CollTrace or Inspector log as it grows, or a folder of them; repeatable",
      .value_name = "LOG"},
     {0},
 };
@@ -64,13 +64,14 @@ const FlagGroup watch_flag_groups[] = {
     {"Expected traffic (of a workload file, --model or --collective)", expectation_fields},
     {NULL, collective_fields},
     {NULL, stage_fields},
-    {"Latency of collectives", follow_fields},
+    {"Step time, and latency of collectives", follow_fields},
     {NULL, group_fields},
     {"Output (by default a screen on a terminal, and otherwise CSV)", format_fields, AT(format)},
     {NULL, record_fields},
     {"Cluster", allocation_fields, AT(own.job.allocation)},
     {NULL, comm_fields, AT(own.job.comm)},
-    {"Model", recipe_fields, AT(own.job.recipe)},
+    {"Model", launch_fields, AT(own.launch)},
+    {NULL, recipe_fields, AT(own.job.recipe)},
     {NULL, megatron_fields, AT(own.megatron)},
     {"Layout (by default 1, or the file's header)", parallel_fields, AT(own.job.parallel)},
     {NULL, step_fields, AT(own.job.step)},
@@ -83,8 +84,9 @@ bool watch_options_check(const Invocation *invocation, GError **error)
 {
     const WatchOptions *options = invocation->options;
     bool has_file = invocation->arguments[0] != NULL;
-    bool has_model = options->own.job.recipe.model != NULL;
-    bool has_job = has_file || has_model;
+    bool has_model = options->own.job.recipe.model || launch_is_given(&options->own.launch);
+    bool may_have_model = has_model || (options->logs && !has_file);
+    bool has_job = has_file || may_have_model;
     bool has_cluster = has_job || options->collective || options->logs;
     if (has_file + has_model + (options->collective != NULL) > 1)
         return fail(error, ERROR_USAGE,
@@ -97,8 +99,9 @@ bool watch_options_check(const Invocation *invocation, GError **error)
         bool has_use;
         const char *use;
     } tables[] = {
-        {recipe_fields, has_model, "--model"},
-        {megatron_fields, has_model, "--model"},
+        {launch_fields, has_job, "--launch or --follow"},
+        {recipe_fields, may_have_model, "--model"},
+        {megatron_fields, may_have_model, "--model"},
         {file_fields, has_file, "a workload file"},
         {parallel_fields, has_job, "a workload file or --model"},
         {step_fields, has_job, "a workload file or --model"},

@@ -1,10 +1,14 @@
 /* The flags of `stepsim watch`. */
 #pragma once
 
+#include "cli/measured.h"
 #include "cli/planned_job.h"
 
 typedef struct {
-    JobOptions own;
+    union {
+        JobOptions own;
+        MeasuredOptions measured; /* for the job of a training log */
+    };
 
     char *sysfs;
     char *devices;

@@ -1,9 +1,11 @@
 #include "watch/follower.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/units.h"
 #include "measure/readers/call_line.h"
+#include "measure/readers/readers.h"
 
 /* Enough for a backlog, and yet an end where a pipe has none. */
 enum { FIRST_READS = 100 };
@@ -13,6 +15,8 @@ typedef struct {
     char *path;
     Tail *tail;
     CallLineState state;
+    bool has_other_lines;
+    GString *kept; /* those lines, of a pipe, which cannot be read twice; otherwise NULL */
 } Log;
 
 /* CollTrace names no rank, but the prefix of its lines tells hosts apart. */
@@ -26,6 +30,17 @@ static uint32_t reporter_of(const Log *log, const CallRecord *record, char *line
     return g_str_hash(line) ^ g_str_hash(log->path);
 }
 
+static void keep_other_line(Log *log, const char *line)
+{
+    if (!log->has_other_lines &&
+        (g_str_equal(log->path, "-") || !g_file_test(log->path, G_FILE_TEST_IS_REGULAR)))
+        log->kept = g_string_new(NULL);
+    log->has_other_lines = true;
+    log->follower->other_count++;
+    if (log->kept && log->kept->len <= FOLLOWER_TRAINING_BYTES)
+        g_string_append_c(g_string_append(log->kept, line), '\n');
+}
+
 static void take_line(char *line, void *data)
 {
     Log *log = data;
@@ -37,6 +52,8 @@ static void take_line(char *line, void *data)
     CallRecord record;
     LineKind kind = call_line_parse(&log->state, line, &record);
     follower->damaged_count += kind == LINE_DAMAGED;
+    if (kind == LINE_OTHER)
+        keep_other_line(log, line);
     if (kind != LINE_TAKEN)
         return;
     latencies_add(follower->latencies, &record, reporter_of(log, &record, line));
@@ -49,6 +66,8 @@ static void free_log(void *data)
 {
     Log *log = data;
     tail_free(log->tail);
+    if (log->kept)
+        g_string_free(log->kept, TRUE);
     g_free(log->path);
     g_free(log);
 }
@@ -115,7 +134,8 @@ Follower *follower_new(GPtrArray *paths, Latencies *latencies)
     for (guint i = 0; i < follower->logs->len; i++)
         if (tail_has_skipped_start(((Log *)follower->logs->pdata[i])->tail))
             notes_add(latencies->notes,
-                      "a long log is read from its last %d MiB; `stepsim compare` reads it all",
+                      "the calls of a long log are read from its last %d MiB; `stepsim compare` "
+                      "reads them all",
                       TAIL_BACKLOG_BYTES >> 20);
     return follower;
 }
@@ -136,7 +156,48 @@ char *follower_problem(const Follower *follower)
     return NULL;
 }
 
-void follower_add_last_notes(const Follower *follower)
+static uint64_t size_bytes_of(const Log *log)
+{
+    struct stat status;
+    if (log->kept)
+        return log->kept->len;
+    return stat(log->path, &status) == 0 && S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+}
+
+static void measure_log(const Log *log, Notes *notes, Measurements *measurements)
+{
+    g_autoptr(TextReader) text = log->kept
+                                     ? text_reader_new(log->path, log->kept->str, log->kept->len)
+                                     : text_reader_open(log->path, NULL, NULL);
+    GPtrArray *runs = measurements->steps;
+    guint before = runs->len;
+    /* A log in which nothing is found may have more to come. */
+    if (text)
+        readers_read(text, &(MeasureHints){0}, notes, measurements, NULL);
+    if (runs->len > before + 1)
+        g_ptr_array_remove_range(runs, before, runs->len - before - 1);
+}
+
+Measurements *follower_measure(const Follower *follower, Notes *notes)
+{
+    Measurements *measurements = measurements_new();
+    uint64_t room_bytes = FOLLOWER_TRAINING_BYTES;
+    for (guint i = 0; i < follower->logs->len; i++) {
+        const Log *log = follower->logs->pdata[i];
+        uint64_t size_bytes = log->has_other_lines ? size_bytes_of(log) : 0;
+        if (size_bytes > room_bytes) {
+            notes_add(follower->latencies->notes,
+                      "steps are looked for in at most %d MiB of logs, so %s is left out",
+                      FOLLOWER_TRAINING_BYTES >> 20, log->path);
+        } else if (size_bytes > 0) {
+            room_bytes -= size_bytes;
+            measure_log(log, notes, measurements);
+        }
+    }
+    return measurements;
+}
+
+void follower_add_last_notes(const Follower *follower, bool has_steps)
 {
     Notes *notes = follower->latencies->notes;
     for (guint i = 0; i < follower->logs->len; i++) {
@@ -148,10 +209,11 @@ void follower_add_last_notes(const Follower *follower)
         notes_add(notes, "skipped %s line%s of the log, cut off or mixed with other output",
                   units_format_count(follower->damaged_count).text,
                   plural(follower->damaged_count));
-    if (follower->latencies->rows->len == 0)
-        notes_add(notes,
-                  "the log has no CollTrace or Inspector record in %s line%s; set "
-                  "RCCL_LATENCY_PROFILER=1 NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=COLL, or load "
-                  "Inspector with NCCL_INSPECTOR_DUMP_THREAD_INTERVAL_MICROSECONDS=500",
-                  units_format_count(follower->line_count).text, plural(follower->line_count));
+    if (follower->latencies->rows->len == 0 && !has_steps)
+        notes_add(
+            notes,
+            "the log has no CollTrace or Inspector record in %s line%s, nor a training step; set "
+            "RCCL_LATENCY_PROFILER=1 NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=COLL, or load "
+            "Inspector with NCCL_INSPECTOR_DUMP_THREAD_INTERVAL_MICROSECONDS=500",
+            units_format_count(follower->line_count).text, plural(follower->line_count));
 }

@@ -1,10 +1,11 @@
-/* CollTrace and Inspector logs that a job is still writing. */
+/* Logs that a job is still writing. */
 #pragma once
 
+#include "measure/data/measurements.h"
 #include "watch/latencies.h"
 #include "watch/tail.h"
 
-enum { FOLLOWER_FILES = 256 };
+enum { FOLLOWER_FILES = 256, FOLLOWER_TRAINING_BYTES = 256 << 20 };
 
 typedef struct {
     Latencies *latencies; /* borrowed */
@@ -12,6 +13,7 @@ typedef struct {
     GPtrArray *logs;
     uint64_t line_count;
     uint64_t damaged_count; /* records that were cut off, or mixed with other output */
+    uint64_t other_count;   /* lines that are no records of calls, as a training log's are */
 } Follower;
 
 /* Reads what the logs already hold. */
@@ -25,8 +27,12 @@ bool follower_read(Follower *follower);
 /* Looks for new files in the folders. */
 void follower_scan(Follower *follower);
 
+/* Reads the logs that have other lines than records from their start, as `compare` does, and keeps
+ * the steps of each one's latest run. */
+Measurements *follower_measure(const Follower *follower, Notes *notes);
+
 /* Adds the notes that only the end can give. */
-void follower_add_last_notes(const Follower *follower);
+void follower_add_last_notes(const Follower *follower, bool has_steps);
 
 /* "waiting for PATH: why" for the first log that cannot be read, or NULL. The caller frees it. */
 char *follower_problem(const Follower *follower);

@@ -18,6 +18,7 @@ library_sources += files(
   'screen/ports.c',
   'screen/prose.c',
   'screen/view.c',
+  'steps.c',
   'sysfs.c',
   'tail.c',
   'watch.c',

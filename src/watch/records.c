@@ -13,6 +13,8 @@
 #define COLLECTIVE_COLUMNS                                                                         \
     "collective,ranks,size_bytes,count,measured_us,min_us,max_us,wait_us,predicted_us"
 
+#define STEP_COLUMNS "steps,step_us,latest_step_us,predicted_step_us"
+
 /* Digits past these are the clock's jitter. */
 #define FINEST_STEPS 1e6
 
@@ -84,6 +86,14 @@ static void add_collective(json_object *record, const LatencyRow *row)
     add_number(record, "predicted_us", row->predicted_us > 0, row->predicted_us);
 }
 
+static void add_step(json_object *record, const Steps *steps)
+{
+    json_add_count(record, "steps", steps->count);
+    add_number(record, "step_us", steps->median_us > 0, steps->median_us);
+    add_number(record, "latest_step_us", steps->latest_us > 0, steps->latest_us);
+    add_number(record, "predicted_step_us", steps->predicted_us > 0, steps->predicted_us);
+}
+
 json_object *records_of_interval(const Watch *watch)
 {
     json_object *records = json_object_new_array();
@@ -97,12 +107,14 @@ json_object *records_of_interval(const Watch *watch)
         if (row->interval_count > 0)
             add_collective(start_record(records, watch, "collective"), row);
     }
+    if (watch_has_steps(watch) && watch->steps->has_changed)
+        add_step(start_record(records, watch, "step"), watch->steps);
     return records;
 }
 
 static const char *columns_of(const Watch *watch)
 {
-    return watch->follower ? PORT_COLUMNS "," COLLECTIVE_COLUMNS : PORT_COLUMNS;
+    return watch->follower ? PORT_COLUMNS "," COLLECTIVE_COLUMNS "," STEP_COLUMNS : PORT_COLUMNS;
 }
 
 void records_write_csv_header(FILE *out, const Watch *watch)

@@ -8,5 +8,7 @@ bool watch_sample(Watch *watch, GError **error)
         follower_read(watch->follower);
         latencies_end_interval(watch->follower->latencies);
     }
+    if (watch->steps)
+        steps_update(watch->steps, watch->follower, watch->notes);
     return !watch->recording || recording_add(watch->recording, watch->monitor, error);
 }

@@ -5,6 +5,7 @@ test_sources += files(
   'test_monitor.c',
   'test_nic_traffic.c',
   'test_output.c',
+  'test_steps.c',
   'test_terminal.c',
   'test_view.c',
 )

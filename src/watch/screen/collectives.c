@@ -1,8 +1,5 @@
 #include "watch/screen/panels.h"
 
-/* A collective that takes this many times its prediction stands out. */
-#define SLOW_RATIO 1.25
-
 enum { RECENT_CALLS = 100, TIME_WIDTH = 9 };
 enum { NAME, SIZE, RANKS, CALLS, MEDIAN, PREDICTED, RATIO, MOST, WAIT, TREND, COLUMN_COUNT };
 
@@ -19,11 +16,6 @@ static void draw_trend(Canvas *canvas, Slot slot, const LatencyRow *row)
         shares[i] = call ? call->shortest_us / most_us : -1;
     }
     canvas_graph(canvas, slot, 1, TONE_TX, shares);
-}
-
-static ShortText format_us(double time_us)
-{
-    return time_us > 0 ? units_format_time(time_us * NS_PER_US) : (ShortText){"-"};
 }
 
 static void draw_row(Canvas *canvas, const Column *columns, int at, const LatencyRow *row)

@@ -33,3 +33,11 @@ ShortText figure_format_count(Figure figure); /* 1.25M */
 
 /* `tone` for a figure above 0; otherwise one that suits its quality. */
 Tone figure_tone(Figure figure, Tone tone);
+
+/* A call or a step that takes this many times its prediction stands out. */
+#define SLOW_RATIO 1.25
+
+static inline ShortText format_us(double time_us)
+{
+    return time_us > 0 ? units_format_time(time_us * NS_PER_US) : (ShortText){"-"};
+}

@@ -59,10 +59,34 @@ static int describe_expectation(Canvas *canvas, int row, const Expectation *expe
     return row + 2;
 }
 
+static int describe_steps(Canvas *canvas, int row, const Steps *steps)
+{
+    Slot slot = canvas_print(canvas, canvas_row(canvas, row), TONE_PLAIN, "Step ");
+    if (steps->median_us > 0)
+        slot = canvas_print(canvas, slot, TONE_STRONG, "%s", format_us(steps->median_us).text);
+    else
+        slot = canvas_print(canvas, slot, TONE_FAINT, "not measured yet");
+    if (steps->predicted_us > 0)
+        slot = canvas_print(canvas, slot, TONE_PLAIN, ", predicted %s",
+                            format_us(steps->predicted_us).text);
+    else
+        slot = canvas_print(canvas, slot, TONE_FAINT, ", no prediction");
+    double ratio = steps->predicted_us > 0 ? steps->median_us / steps->predicted_us : 0;
+    if (ratio > 0)
+        slot = canvas_print(canvas, slot, ratio > SLOW_RATIO ? TONE_WARNING : TONE_PLAIN,
+                            " (%.2fx)", ratio);
+    if (steps->median_us > 0)
+        canvas_print(canvas, slot, TONE_FAINT, "  median of %u; the latest %s",
+                     MIN(steps->count, STEPS_RECENT), format_us(steps->latest_us).text);
+    return row + 1;
+}
+
 int prose_findings(Canvas *canvas, int row, const Watch *watch)
 {
     if (watch->expectation)
         row = describe_expectation(canvas, row, watch->expectation);
+    if (watch_has_steps(watch))
+        row = describe_steps(canvas, row, watch->steps);
     const Port *worst = NULL;
     unsigned count = 0;
     for (guint i = 0; i < watch->monitor->ports->len; i++) {
@@ -142,6 +166,7 @@ int prose_help(Canvas *canvas, int row, const Watch *watch)
         {"-, n/a", "no such counter, or no rate yet; it cannot be read"},
         {"reset, satur.", "the counter went back; it is stuck at its limit"},
         {"Median, Ratio", "of the last 100 calls; over the prediction"},
+        {"Step", "the median of a training log's last 20 reports"},
         {"Wait", "how much longer a call's slowest rank took than its fastest"},
         {0},
     };

@@ -7,7 +7,7 @@ enum {
     ROOMY_ROWS = 9,  /* with fewer, a page gives up its words for its table */
     FRAMED_ROWS = 5, /* with fewer, the screen gives up its title and keys */
     MOST_GRAPH_ROWS = 8,
-    MOST_WORD_ROWS = 8, /* that the title, the findings and the log's state take together */
+    MOST_WORD_ROWS = 9, /* that the title, the findings and the log's state take together */
 };
 
 /* Shows a table's headings, and as many of its rows as `room` allows from `*first` on, which it
@@ -54,15 +54,15 @@ static int draw_port_list(View *view, const Watch *watch, Canvas *canvas, int ro
 static void draw_overview(View *view, const Watch *watch, Canvas *canvas)
 {
     bool has_ports = watch->monitor->ports->len > 0;
-    bool has_words = canvas->height >= ROOMY_ROWS || (!has_ports && !watch->follower);
+    bool has_words = canvas->height >= ROOMY_ROWS || (!has_ports && !watch_shows_calls(watch));
     int row = has_words ? prose_findings(canvas, 0, watch) : 0;
     int room = canvas->height - row;
-    if (watch->follower && canvas->height >= ROOMY_ROWS)
+    if (watch_shows_calls(watch) && canvas->height >= ROOMY_ROWS)
         room -= MIN(room / 2, 3 + (int)watch->follower->latencies->rows->len);
     if (has_ports)
         row = draw_port_list(view, watch, canvas, row, room) + 1;
     int top = 0;
-    if (watch->follower)
+    if (watch_shows_calls(watch))
         row = 1 + draw_collectives(canvas, row, watch->follower,
                                    has_ports ? &top : &view->scroll[PAGE_COLLECTIVES]);
     if (prose_notes(canvas, row, watch->notes) > canvas->height && row < canvas->height)
@@ -138,7 +138,7 @@ char *view_text(const Watch *watch, int width, bool has_unicode)
     int top = 0;
     if (watch->monitor->ports->len > 0)
         row = show_table(canvas, row, ports->height, ports, &top) + 1;
-    if (watch->follower)
+    if (watch_shows_calls(watch))
         draw_collectives(canvas, row, watch->follower, &top);
     return canvas_text(canvas);
 }
