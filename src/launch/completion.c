@@ -72,6 +72,26 @@ static bool settle_shard_group(Completion job, uint32_t gpus, uint32_t ranks_per
     return true;
 }
 
+/* With the count of micro-batches, either batch gives the other. */
+static bool settle_accumulation(Completion job, uint64_t dp, JobSpec *spec, GError **error)
+{
+    uint64_t count = dp * stated_job_count(job.stated, STATED_MICRO_BATCHES, 0);
+    const Recipe *recipe = &spec->recipe;
+    bool has_size = is_typed(job, "micro-batch") || ini_find(job.stated->values, "micro-batch");
+    if (count == 0 || has_size == (recipe->global_batch > 0))
+        return true;
+    if (has_size)
+        return set_count(job, "global-batch", count * recipe->micro_batch, STATED_MICRO_BATCHES,
+                         spec, error);
+    if (recipe->global_batch % count != 0)
+        return fail_at(error, place_of(job, STATED_MICRO_BATCHES),
+                       "the batch of %u is no multiple of DP x accumulation, %" G_GUINT64_FORMAT
+                       "; expected other --gpus, or --micro-batch",
+                       recipe->global_batch, count);
+    return set_count(job, "micro-batch", recipe->global_batch / count, STATED_MICRO_BATCHES, spec,
+                     error);
+}
+
 /* What had to wait for the GPUs and the layout. */
 static bool settle_waiting(Completion job, const Cluster *cluster, JobSpec *spec, GError **error)
 {
@@ -93,7 +113,8 @@ static bool settle_waiting(Completion job, const Cluster *cluster, JobSpec *spec
         !set_count(job, "global-batch", rank_batch * MAX(placed->gpus / replica_gpus, 1),
                    STATED_RANK_BATCH, spec, error))
         return false;
-    return settle_shard_group(job, placed->gpus, placed->ranks_per_node, spec, error);
+    return settle_accumulation(job, MAX(placed->gpus / replica_gpus, 1), spec, error) &&
+           settle_shard_group(job, placed->gpus, placed->ranks_per_node, spec, error);
 }
 
 bool completion_apply(Completion job, const Cluster *cluster, JobSpec *spec, GError **error)
@@ -119,6 +140,7 @@ static bool has_shape(const StatedJob *stated)
 static const char *flag_for_unknown(Completion job, const char *key)
 {
     static const char *const flags[][2] = {{STATED_RANK_BATCH, "global-batch"},
+                                           {STATED_MICRO_BATCHES, "global-batch"},
                                            {STATED_REPLICAS, "shard-group"},
                                            {STATED_NODE_SHARDS, "shard-group"}};
     static const char *const asked_for_anyway[] = {

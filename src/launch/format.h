@@ -32,6 +32,11 @@ typedef struct {
     /* torchtitan */                                                                               \
                                                                                                    \
     /* Hugging Face, DeepSpeed */                                                                  \
+    ROW(accelerate_format)                                                                         \
+    ROW(axolotl_format)                                                                            \
+    ROW(llama_factory_format)                                                                      \
+    ROW(trl_format)                                                                                \
+    ROW(deepspeed_format)                                                                          \
                                                                                                    \
     /* end */
 

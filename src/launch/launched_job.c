@@ -29,7 +29,10 @@ bool launched_job_complete(Completion job, Notes *notes, JobSpec *spec, GError *
     g_autofree char *flags = names_enumerate(missing, "--");
     return missing->len == 0 ||
            fail_at(error, ((Place){job.stated->values->source, 1}),
-                   "the launch does not tell all of its job; expected %s", flags);
+                   "the launch does not tell all of its job; expected %s%s", flags,
+                   g_ptr_array_find_with_equal_func(missing, "zero", g_str_equal, NULL)
+                       ? ", or the file that sets its sharding as another --launch"
+                       : "");
 }
 
 JobSource *launched_job_source(Completion job, JobSpec *spec, Notes *notes, GError **error)

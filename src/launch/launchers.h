@@ -10,6 +10,7 @@
     /* torchtitan */                                                                               \
                                                                                                    \
     /* DeepSpeed */                                                                                \
+    ROW(LAUNCHER_DEEPSPEED, deepspeed)                                                             \
                                                                                                    \
     /* end */
 

@@ -6,9 +6,13 @@
 #include "model/shape_keys.h"
 
 static const Field waiting_fields[] = {
-    {STATED_DP, FIELD_COUNT, 0, 1, LIMIT_GPUS},       {STATED_RANK_BATCH, FIELD_COUNT, 0, 1, 1e9},
-    {STATED_REPLICAS, FIELD_COUNT, 0, 1, LIMIT_GPUS}, {STATED_NODE_SHARDS, FIELD_SWITCH, 0},
-    {STATED_VOCAB_MULTIPLE, FIELD_COUNT, 0, 1, 1e6},  {0},
+    {STATED_DP, FIELD_COUNT, 0, 1, LIMIT_GPUS},
+    {STATED_RANK_BATCH, FIELD_COUNT, 0, 1, 1e9},
+    {STATED_REPLICAS, FIELD_COUNT, 0, 1, LIMIT_GPUS},
+    {STATED_NODE_SHARDS, FIELD_SWITCH, 0},
+    {STATED_MICRO_BATCHES, FIELD_COUNT, 0, 1, 1e9},
+    {STATED_VOCAB_MULTIPLE, FIELD_COUNT, 0, 1, 1e6},
+    {0},
 };
 
 StatedJob *stated_job_new(const char *source)

@@ -5,10 +5,11 @@
 #include "base/notes.h"
 
 /* Keys of `values` that wait for the GPUs or the layout, which flags may yet give. */
-#define STATED_DP "dp"                   /* gives the GPUs, where nothing else does */
-#define STATED_RANK_BATCH "rank-batch"   /* sequences of one DP rank in a step */
-#define STATED_REPLICAS "replicas"       /* copies that ZeRO keeps, which gives --shard-group */
-#define STATED_NODE_SHARDS "node-shards" /* a switch: each node holds one copy */
+#define STATED_DP "dp"                       /* gives the GPUs, where nothing else does */
+#define STATED_RANK_BATCH "rank-batch"       /* sequences of one DP rank in a step */
+#define STATED_MICRO_BATCHES "micro-batches" /* of a step, where their size is open */
+#define STATED_REPLICAS "replicas"           /* copies that ZeRO keeps, which gives --shard-group */
+#define STATED_NODE_SHARDS "node-shards"     /* a switch: each node holds one copy */
 #define STATED_VOCAB_MULTIPLE "vocab-multiple" /* times TP, is what the vocabulary is padded to */
 
 /* The value of a flag that the file sets, but to something that it does not hold. */

@@ -142,9 +142,10 @@ void state_not_modelled(Translation *from, const char *key)
 static bool is_off(const Setting *setting)
 {
     return is_null(setting) ||
-           (setting->text && (setting->text[strspn(setting->text, "0.")] == '\0' ||
-                              names_match(setting->text, "none") ||
-                              names_find(switch_words, setting->text) % 2 == 0));
+           (setting->text &&
+            (setting->text[strspn(setting->text, "0.")] == '\0' ||
+             names_match(setting->text, "none") || g_str_equal(setting->text, "0.0") ||
+             names_find(switch_words, setting->text) % 2 == 0));
 }
 
 void translation_sort_rest(Translation *from, const char *const *costly,

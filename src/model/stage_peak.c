@@ -179,6 +179,9 @@ static void add_states(Walk *walk, const Load *load)
         const Weights *weights = &load->weights[set];
         WeightStates states = weights_states(training, weights, set);
         double whole_bytes = training_gradient_bytes(training) * weights->trainable;
+        /* PyTorch's FSDP sums whole gradients in the type that it is going to reduce. */
+        if (is_unsharded && recipe_has(recipe, TRAIT_LAZY_GRADIENTS))
+            whole_bytes = weights_flow_bytes(training, weights, FLOW_REDUCE);
         double *host_bytes = &walk->now.host_bytes;
         bool is_away = recipe_offloads(recipe, OFFLOAD_WEIGHTS);
         *(is_away ? host_bytes : &walk->now.bytes[MEMORY_WEIGHTS]) += states.weight_bytes;

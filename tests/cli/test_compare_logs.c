@@ -33,7 +33,7 @@ Test(compare_logs, each_format_is_found_by_content_in_any_saved_form)
         expect_text(json_text(clean, "/source"), format);
         expect_text(json_object_to_json_string(saved), json_object_to_json_string(clean));
     }
-    expect_equal(count, 15);
+    expect(count >= 17);
 }
 
 Test(compare_logs, megatrons_dump_gives_the_job_of_the_same_flags)

@@ -46,6 +46,9 @@ make_fixtures() {
 {"model_type": "llama", "hidden_size": 4096, "intermediate_size": 14336, "num_attention_heads": 32,
  "num_key_value_heads": 8, "num_hidden_layers": 32, "vocab_size": 128256, "tie_word_embeddings": false}
 JSON
+    cp "$root/tests/fuzz/seeds/launch/deepspeed.json" ds.json
+    cp "$root/tests/fuzz/seeds/launch/llama-factory.yaml" sft.yaml
+    cp "$root/tests/fuzz/seeds/launch/accelerate.yaml" accelerate.yaml
     stepsim show dgx-h100 >ours.ini
     printf '%s\n' model,cluster,gpus,tp,pp,seq_len,global_batch,step_time_s \
         llama3-8b,dgx-h100,64,2,1,8192,128,2.2 llama3-8b,dgx-h100,32,2,1,8192,128,4.4 >our-runs.csv

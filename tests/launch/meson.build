@@ -1,3 +1,4 @@
 test_sources += files(
+  'test_hugging_face.c',
   'test_nemo.c',
 )

@@ -4,5 +4,6 @@ test_sources += files(
   'test_nccl_tests.c',
   'test_nccl_tests_jobs.c',
   'test_nemo_logs.c',
+  'test_trainer_logs.c',
 )
 fuzz_targets += ['measured', 'runs']

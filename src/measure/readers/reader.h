@@ -30,6 +30,7 @@ typedef struct {
     void (*clear)(void *state);
     const char *no_records; /* the error for a file in which it knew lines, but took none */
     bool notes_own_skips;
+    bool shares_lines; /* it is also offered those that a reader before it only knows */
 } Reader;
 
 static inline void reading_add_call(const Reading *reading, const CallRecord *call)

@@ -13,6 +13,8 @@
     ROW(nemo)                                                                                      \
     ROW(megatron)                                                                                  \
     ROW(torchtitan)                                                                                \
+    ROW(hf_trainer)                                                                                \
+    ROW(deepspeed_log)                                                                             \
     ROW(nccl_tests_json)                                                                           \
     ROW(recording)                                                                                 \
     ROW(kineto)                                                                                    \
@@ -68,13 +70,15 @@ static void add_source(const Reading *reading, size_t index, Source source)
 static void offer_line(Pass *pass, const char *line)
 {
     LineKind kind = LINE_OTHER;
-    for (size_t i = 0; i < READER_COUNT && kind == LINE_OTHER; i++) {
-        if (!readers[i]->take)
+    for (size_t i = 0; i < READER_COUNT; i++) {
+        if (!readers[i]->take ||
+            (kind != LINE_OTHER && !(kind == LINE_KNOWN && readers[i]->shares_lines)))
             continue;
         pass->reading.format = readers[i]->format;
-        kind = readers[i]->take(&pass->reading, pass->states[i], line);
-        pass->taken[i] += kind == LINE_TAKEN;
-        pass->known[i] += kind != LINE_OTHER;
+        LineKind verdict = readers[i]->take(&pass->reading, pass->states[i], line);
+        pass->taken[i] += verdict == LINE_TAKEN;
+        pass->known[i] += verdict != LINE_OTHER;
+        kind = verdict == LINE_OTHER ? kind : verdict;
     }
     pass->source.other_lines += kind == LINE_OTHER && line[strspn(line, " \t,;")] != '\0';
     pass->source.damaged_lines += kind == LINE_DAMAGED;

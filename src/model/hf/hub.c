@@ -52,8 +52,9 @@ static char *find_preset(const char *name, bool has_owner)
     g_autoptr(TextReader) reader = embedded_open(embedded_file("configs/hub_names.ini"));
     g_autoptr(Ini) names = ini_read(reader, NULL);
     /* These are trained further from the same shape. */
-    g_autoptr(GRegex) variant = g_regex_new(
-        "-(base|instruct|chat|it|pt|hf|bf16|fp8|thinking|2507)\\b", G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GRegex) variant =
+        g_regex_new("-(base|instruct|chat|it|pt|hf|bf16|fp8|thinking|2507|unsloth|bnb-4bit)\\b",
+                    G_REGEX_CASELESS, 0, NULL);
     g_autofree char *stem = g_regex_replace_literal(variant, name, -1, 0, "", 0, NULL);
     for (guint i = 0; stem && i < names->entries->len; i++) {
         const IniEntry *entry = &g_array_index(names->entries, IniEntry, i);
@@ -65,7 +66,9 @@ static char *find_preset(const char *name, bool has_owner)
 
 char *hub_preset(const char *name)
 {
-    return find_preset(name, true);
+    /* These owners publish copies under the original's name. */
+    bool is_copy = g_regex_match_simple("^(NousResearch|unsloth)/", name, G_REGEX_CASELESS, 0);
+    return find_preset(is_copy ? strchr(name, '/') + 1 : name, !is_copy);
 }
 
 char *hub_preset_of_stem(const char *name)
