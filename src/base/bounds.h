@@ -33,3 +33,5 @@
 #define LIMIT_LAUNCH_BYTES (4U << 20)
 #define LIMIT_LAUNCH_KEYS 100000U
 #define LIMIT_LAUNCH_DEPTH 64U
+/* The bytes that reading a script makes or scans, and the steps that it takes. */
+#define LIMIT_SCRIPT_WORK 30000000U

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/json_text.h"
-#include "launch/syntax/flag_settings.h"
 #include "launch/syntax/json_settings.h"
+#include "launch/syntax/shell_script.h"
 #include "launch/syntax/yaml_settings.h"
 
 static bool read_whole(TextReader *reader, GString *text, GError **error)
@@ -47,32 +47,55 @@ static bool add(Settings *settings, GPtrArray *documents)
     return settings != NULL;
 }
 
-static Settings *read_flags(const char *text, Place start)
+static bool read_structured(const char *text, Place start, GPtrArray *documents, GError **error)
 {
-    g_auto(GStrv) split = NULL;
-    g_autoptr(GArray) words = flag_words_new();
-    g_shell_parse_argv(text, NULL, &split, NULL);
-    for (size_t i = 0; split && split[i]; i++)
-        g_array_append_vals(words, &(FlagWord){g_strdup(split[i]), start.line}, 1);
-    Settings *settings = settings_new(start.source, SYNTAX_FLAGS);
-    flag_settings_add(settings, (const FlagWord *)words->data, words->len, NULL);
-    return settings;
+    Syntax syntax = syntax_of(text);
+    if (syntax == SYNTAX_JSON)
+        return add(json_settings_read(text, start, error), documents);
+
+    if (syntax == SYNTAX_YAML)
+        return add(yaml_settings_read(text, start, error), documents);
+
+    return true;
 }
 
-bool launch_documents_read(TextReader *reader, GPtrArray *documents, GError **error)
+static bool read_written(const WrittenFile *file, const char *source, GPtrArray *documents,
+                         GError **error)
+{
+    const guint index = documents->len;
+    if (!read_structured(file->text, (Place){source, file->line}, documents, error))
+        return false;
+    if (index == documents->len)
+        return true;
+    Settings *settings = documents->pdata[index];
+    for (guint i = 0; i < settings->all->len; i++) {
+        Setting *setting = settings->all->pdata[i];
+        setting->is_unknown = setting->text && strstr(setting->text, WRITTEN_UNKNOWN);
+        if (setting->is_unknown)
+            g_clear_pointer(&setting->text, g_free);
+    }
+    settings_put(settings, DOCUMENT_PATH, file->path, file->line);
+    return true;
+}
+
+bool launch_documents_read(TextReader *reader, bool (*is_job)(const Settings *), Notes *notes,
+                           GPtrArray *documents, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     if (!read_whole(reader, text, error))
         return false;
-    Place start = {text_reader_place(reader).source, 1};
-    Syntax syntax = syntax_of(text->str);
-    if (syntax == SYNTAX_JSON)
-        return add(json_settings_read(text->str, start, error), documents);
-
-    if (syntax == SYNTAX_YAML)
-        return add(yaml_settings_read(text->str, start, error), documents);
-
-    return add(read_flags(text->str, start), documents);
+    const char *source = text_reader_place(reader).source;
+    if (syntax_of(text->str) != SYNTAX_FLAGS)
+        return read_structured(text->str, (Place){source, 1}, documents, error);
+    g_auto(ScriptJob) job = {0};
+    if (!shell_script_read(text->str, source, is_job, notes, &job, error))
+        return false;
+    /* They come first, so that the command's flags override them. */
+    for (guint i = 0; i < job.files->len; i++)
+        if (!read_written(&g_array_index(job.files, WrittenFile, i), source, documents, error))
+            return false;
+    g_ptr_array_extend_and_steal(documents, g_steal_pointer(&job.documents));
+    return true;
 }
 
 bool launch_starts_text(const char *start)

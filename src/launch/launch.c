@@ -64,11 +64,18 @@ static void keep(Gathered *gathered, size_t index, Settings *settings, bool is_n
     gathered->of[index] = lower;
 }
 
+static bool is_job(const Settings *settings)
+{
+    return formats[format_of(settings)] != NULL;
+}
+
 static bool gather(TextReader *reader, bool is_named, Gathered *gathered, GPtrArray *named_paths,
+                   Notes *notes,
                    GError **error)
 {
     g_autoptr(GPtrArray) documents = g_ptr_array_new();
-    bool is_read = launch_documents_read(reader, documents, error);
+    bool is_read = launch_documents_read(reader, is_job, notes, documents, error);
+    g_autoptr(GPtrArray) written = g_ptr_array_new_with_free_func(g_free);
     bool has_job = false;
     for (guint i = 0; i < documents->len; i++) {
         g_autoptr(Settings) settings = documents->pdata[i];
@@ -76,10 +83,16 @@ static bool gather(TextReader *reader, bool is_named, Gathered *gathered, GPtrAr
         if (!is_read || !formats[index])
             continue;
         has_job = true;
+        const Setting *path = settings_find(settings, DOCUMENT_PATH);
+        if (path && path->text)
+            g_ptr_array_add(written, g_strdup(path->text));
         if (formats[index]->add_named_files)
             formats[index]->add_named_files(settings, named_paths);
         keep(gathered, index, g_steal_pointer(&settings), is_named);
     }
+    for (guint i = named_paths->len; i-- > 0;)
+        if (g_ptr_array_find_with_equal_func(written, named_paths->pdata[i], g_str_equal, NULL))
+            g_ptr_array_remove_index(named_paths, i);
     return is_read &&
            (has_job ||
             fail_at(error, ((Place){text_reader_place(reader).source, 1}),
@@ -131,7 +144,7 @@ static bool gather_named(const GPtrArray *readers, GPtrArray *paths, Gathered *g
         if (!path || g_ptr_array_find_with_equal_func(read, path, is_same_file, NULL))
             continue;
         g_autoptr(TextReader) reader = text_reader_open(path, NULL, error);
-        if (!reader || !gather(reader, true, gathered, paths, error))
+        if (!reader || !gather(reader, true, gathered, paths, notes, error))
             return false;
         notes_add(notes, "%s is read too, since the launch names it", path);
         g_ptr_array_add(read, g_steal_pointer(&path));
@@ -144,7 +157,7 @@ bool launch_read(const GPtrArray *readers, Notes *notes, Launch *launch, GError 
     g_auto(Gathered) gathered = {0};
     g_autoptr(GPtrArray) named_paths = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < readers->len; i++)
-        if (!gather(readers->pdata[i], false, &gathered, named_paths, error))
+        if (!gather(readers->pdata[i], false, &gathered, named_paths, notes, error))
             return false;
     if (!gather_named(readers, named_paths, &gathered, notes, error))
         return false;

@@ -1,4 +1,5 @@
 library_sources += files(
+  'allocation_format.c',
   'completion.c',
   'documents.c',
   'edits.c',
@@ -31,6 +32,17 @@ library_sources += files(
   'stated_job.c',
   'syntax/flag_settings.c',
   'syntax/json_settings.c',
+  'syntax/shell_arithmetic.c',
+  'syntax/shell_builtins.c',
+  'syntax/shell_expand.c',
+  'syntax/shell_merge.c',
+  'syntax/shell_parser.c',
+  'syntax/shell_run.c',
+  'syntax/shell_script.c',
+  'syntax/shell_state.c',
+  'syntax/shell_test.c',
+  'syntax/shell_words.c',
+  'syntax/shell_wrappers.c',
   'syntax/yaml_settings.c',
   'translation.c',
 )

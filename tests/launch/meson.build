@@ -1,4 +1,8 @@
 test_sources += files(
   'test_hugging_face.c',
   'test_nemo.c',
+  'test_shell_against_bash.c',
+  'test_shell_script.c',
+  'test_structured_settings.c',
 )
+fuzz_targets += 'launch'

@@ -40,7 +40,6 @@ Setting *flag_settings_put(Settings *settings, const char *key, const char *text
     bool is_unknown = text && strpbrk(text, MARKS);
     Setting *setting = settings_put(settings, key, is_unknown ? NULL : text, line);
     setting->is_unknown = is_unknown;
-    setting->was_read = *key == '@';
     return setting;
 }
 
@@ -48,8 +47,7 @@ static void note_unknown(Reading *reading, const FlagWord *word)
 {
     if (reading->note_count++ < MOST_NOTES)
         notes_add(reading->notes,
-                  "%s:%" PRIu64 ": the job may get more flags here, which the file does not hold; "
-                  "it is read without them",
+                  "%s:%" PRIu64 ": " FLAGS_MAY_FOLLOW,
                   reading->settings->source, word->line);
 }
 
@@ -103,7 +101,7 @@ static void take_value(Reading *reading, const FlagWord *word)
 {
     bool is_awaited = reading->key && reading->value_count == 0;
     bool is_all_unknown = *word->text && word->text[strspn(word->text, MARKS)] == '\0';
-    if (is_all_unknown && (!is_awaited || strpbrk(word->text, MARK_FLAGS))) {
+    if (is_all_unknown && !is_awaited) {
         note_unknown(reading, word);
         return;
     }

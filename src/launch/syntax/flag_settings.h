@@ -11,9 +11,10 @@
 
 /* In a word, each of these bytes stands for text that the file does not hold. */
 #define MARK_UNSET "\001"  /* it is empty in a run without arguments or environment */
-#define MARK_FLAGS "\002"  /* likewise, and it is meant to hold flags, as "$@" is */
 #define MARK_OPAQUE "\003" /* it could be anything */
-#define MARKS MARK_UNSET MARK_FLAGS MARK_OPAQUE
+#define MARKS MARK_UNSET MARK_OPAQUE
+
+#define FLAGS_MAY_FOLLOW "the job may get more flags here, which the file does not hold; it is read without them"
 
 typedef struct {
     char *text;
