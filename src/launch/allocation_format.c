@@ -134,7 +134,8 @@ static void state_forced(Translation *from, const char *variable, const char *fl
     if (text && *text)
         state_text(from, flag, text);
     else if (setting && setting->is_unknown)
-        notes_add(from->notes, "%s:%" PRIu64 ": the file does not hold the value of %s; give it with --%s",
+        notes_add(from->notes,
+                  "%s:%" PRIu64 ": the file does not hold the value of %s; give it with --%s",
                   setting->place.source, setting->place.line, variable, flag);
 }
 
@@ -147,7 +148,8 @@ static void describe(Translation *from)
     const Setting *command = settings_find(from->settings, ALLOCATION_MARK);
     if (size.gpus > 0)
         state_count(from, "gpus", size.gpus);
-    else if (size.nodes > 0 && (!has(from, ALLOCATION_PROCESSES) || known_text(from, ALLOCATION_PROCESSES)))
+    else if (size.nodes > 0 &&
+             (!has(from, ALLOCATION_PROCESSES) || known_text(from, ALLOCATION_PROCESSES)))
         state_count(from, "nodes", size.nodes);
     if (size.nodes > 1 && size.node_gpus > 0 && size.node_gpus < FULL_NODE_GPUS)
         state_count(from, "gpus-per-node", size.node_gpus);
@@ -161,4 +163,5 @@ static void describe(Translation *from)
     state_forced(from, "NCCL_PROTO", "proto");
 }
 
-const LaunchFormat allocation_format = {"a launcher", .recognises = recognises, .describe = describe};
+const LaunchFormat allocation_format = {"a launcher", .recognises = recognises,
+                                        .describe = describe};

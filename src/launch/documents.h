@@ -8,7 +8,8 @@
 /* In a configuration that a script writes, the key of the path that it is written to. */
 #define DOCUMENT_PATH "@path"
 
-/* Adds to `documents`, of Settings *. A script gives several, for the command that `is_job` knows. */
+/* Adds to `documents`, of Settings *. A script gives several, for the command that `is_job` knows.
+ */
 bool launch_documents_read(TextReader *reader, bool (*is_job)(const Settings *), Notes *notes,
                            GPtrArray *documents, GError **error);
 

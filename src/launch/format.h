@@ -20,7 +20,7 @@ typedef struct {
  * sees, and may replace, what those above it have stated. */
 #define LAUNCH_FORMATS(ROW)                                                                        \
     /* launchers */                                                                                \
-    ROW(allocation_format) \
+    ROW(allocation_format)                                                                         \
                                                                                                    \
     /* Megatron-LM */                                                                              \
     ROW(megatron_command_format)                                                                   \

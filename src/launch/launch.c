@@ -70,8 +70,7 @@ static bool is_job(const Settings *settings)
 }
 
 static bool gather(TextReader *reader, bool is_named, Gathered *gathered, GPtrArray *named_paths,
-                   Notes *notes,
-                   GError **error)
+                   Notes *notes, GError **error)
 {
     g_autoptr(GPtrArray) documents = g_ptr_array_new();
     bool is_read = launch_documents_read(reader, is_job, notes, documents, error);

@@ -38,7 +38,8 @@ Setting *settings_put(Settings *settings, const char *key, const char *text, uin
         g_hash_table_insert(settings->by_key, setting->key, setting);
     }
     g_autofree char *earlier = setting->text;
-    *setting = (Setting){setting->key, g_strdup(text), {settings->source, line}, .was_read = *key == '@'};
+    *setting =
+        (Setting){setting->key, g_strdup(text), {settings->source, line}, .was_read = *key == '@'};
     return setting;
 }
 

@@ -14,8 +14,9 @@ static void expect_as_bash(const char *script)
 {
     scratch_write("torchrun", "#!/bin/sh\nprintf '<%s>' \"$@\" >>words; echo >>words\n");
     scratch_write("job.sh", script);
-    g_autofree char *expected = shell_output(
-        "chmod +x torchrun; : >words; env -i PATH=\"$PWD:$PATH\" bash job.sh >/dev/null; cat words");
+    g_autofree char *expected =
+        shell_output("chmod +x torchrun; : >words; env -i PATH=\"$PWD:$PATH\" bash job.sh "
+                     ">/dev/null; cat words");
     g_autoptr(GString) found = g_string_new(NULL);
     g_autoptr(Notes) notes = notes_new();
     g_auto(Shell) reader;
@@ -31,33 +32,37 @@ static void expect_as_bash(const char *script)
 
 Test(shell_against_bash, quotes_and_fields)
 {
-    expect_as_bash("A='a  b' E= B=\"$A 'c'\" # comment\n"
-                   "torchrun t.py $A \"$A\" $B $E \"$E\" '' a\\ b \"\\$A \\\" \\n\" x#y $'a\\tb' \\\n"
-                   "  pre${A}post \"a\\\nb\" \"it's\" $ \"$\" --a=\"$A\" 2>&1 >/dev/null\n");
+    expect_as_bash(
+        "A='a  b' E= B=\"$A 'c'\" # comment\n"
+        "torchrun t.py $A \"$A\" $B $E \"$E\" '' a\\ b \"\\$A \\\" \\n\" x#y $'a\\tb' \\\n"
+        "  pre${A}post \"a\\\nb\" \"it's\" $ \"$\" --a=\"$A\" 2>&1 >/dev/null\n");
 }
 
 Test(shell_against_bash, arrays)
 {
-    expect_as_bash("X=(a \"b c\" # it's (not) read\n  'd' $((1 + 2))\n)\nX+=(e) N=() X[1]+=z X[5]=f\n"
-                   "declare -A M=([7B]=32 [70B]=80); M[1B]=16; K=70B\n"
-                   "torchrun t.py ${X[@]} \"${X[@]}\" \"${X[*]}\" $X ${X[2]} ${X[-1]} ${#X[@]}\n"
-                   "torchrun t.py \"${N[@]}\" \"${X[@]:1:2}\" ${M[$K]} ${M[1B]} ${X[9]} ${#X[1]}\n");
+    expect_as_bash(
+        "X=(a \"b c\" # it's (not) read\n  'd' $((1 + 2))\n)\nX+=(e) N=() X[1]+=z X[5]=f\n"
+        "declare -A M=([7B]=32 [70B]=80); M[1B]=16; K=70B\n"
+        "torchrun t.py ${X[@]} \"${X[@]}\" \"${X[*]}\" $X ${X[2]} ${X[-1]} ${#X[@]}\n"
+        "torchrun t.py \"${N[@]}\" \"${X[@]:1:2}\" ${M[$K]} ${M[1B]} ${X[9]} ${#X[1]}\n");
 }
 
 Test(shell_against_bash, changes_of_a_parameter)
 {
-    expect_as_bash("P=/a/b/c.tar.gz E= R=P; : ${N:=4}; P2=$1; S=x; S+=y; U=1; unset U\n"
-                   "torchrun t.py ${P##*/} ${P#*/} ${P%.*} ${P%%.*} ${P/a/X} ${P//[ab]/_} ${#P} $S\n"
-                   "torchrun t.py ${P:3:4} ${P: -2} ${P^^} ${!R} $N ${E:-d} ${E-d} ${Q-\"e f\"} $U\n"
-                   "torchrun t.py ${N:+--n $N} ${E:+no} ${Q:+no} ${P2:-${Q:-5}} \"${Q:-\"a b\"}\"\n");
+    expect_as_bash(
+        "P=/a/b/c.tar.gz E= R=P; : ${N:=4}; P2=$1; S=x; S+=y; U=1; unset U\n"
+        "torchrun t.py ${P##*/} ${P#*/} ${P%.*} ${P%%.*} ${P/a/X} ${P//[ab]/_} ${#P} $S\n"
+        "torchrun t.py ${P:3:4} ${P: -2} ${P^^} ${!R} $N ${E:-d} ${E-d} ${Q-\"e f\"} $U\n"
+        "torchrun t.py ${N:+--n $N} ${E:+no} ${Q:+no} ${P2:-${Q:-5}} \"${Q:-\"a b\"}\"\n");
 }
 
 Test(shell_against_bash, arithmetic_and_substitutions)
 {
-    expect_as_bash("A=6; B=A+1; let C=A*2 'D = C - 1'; ((A += 2, E = A++)); declare -i F=2*3\n"
-                   "torchrun t.py $((B * 2)) $C $D $A $E $F $[A / 2] $((2 ** 3 ** 2)) $((010 + 0x10))\n"
-                   "torchrun t.py $(expr $A \\* 3) `echo a  b` \"$(echo \"$(echo $A)\")\" $((1 << A))\n"
-                   "torchrun t.py $((A > 3 ? -1 : 2)) $(( (A + 1) * (A - 1) % 7 )) $((0 && 1 / 0))\n");
+    expect_as_bash(
+        "A=6; B=A+1; let C=A*2 'D = C - 1'; ((A += 2, E = A++)); declare -i F=2*3\n"
+        "torchrun t.py $((B * 2)) $C $D $A $E $F $[A / 2] $((2 ** 3 ** 2)) $((010 + 0x10))\n"
+        "torchrun t.py $(expr $A \\* 3) `echo a  b` \"$(echo \"$(echo $A)\")\" $((1 << A))\n"
+        "torchrun t.py $((A > 3 ? -1 : 2)) $(( (A + 1) * (A - 1) % 7 )) $((0 && 1 / 0))\n");
 }
 
 Test(shell_against_bash, conditions)
@@ -74,22 +79,24 @@ Test(shell_against_bash, conditions)
 
 Test(shell_against_bash, functions_loops_and_subshells)
 {
-    expect_as_bash("V=1 T=0; f() { local V=$1; shift; W=\"$V $*\"; return 0; W=no; }\n"
-                   "function twice {\n echo $(($1 * 2))\n}\nf 2 3 4; (V=5); { U=6; }; V=7 true\n"
-                   "for i in 1 2 3 4; do [ $i = 2 ] && continue; [ $i = 4 ] && break; T=$((T + i)); done\n"
-                   "for ((j = 0; j < 3; j++)); do T=$((T * 2)); done; until [ $T -gt 40 ]; do let T++; done\n"
-                   "while [ $# -gt 0 ]; do V=9; shift; done\n"
-                   "torchrun t.py $V \"$W\" $U $T $(twice 4); exit; torchrun u.py\n");
+    expect_as_bash(
+        "V=1 T=0; f() { local V=$1; shift; W=\"$V $*\"; return 0; W=no; }\n"
+        "function twice {\n echo $(($1 * 2))\n}\nf 2 3 4; (V=5); { U=6; }; V=7 true\n"
+        "for i in 1 2 3 4; do [ $i = 2 ] && continue; [ $i = 4 ] && break; T=$((T + i)); done\n"
+        "for ((j = 0; j < 3; j++)); do T=$((T * 2)); done; until [ $T -gt 40 ]; do let T++; done\n"
+        "while [ $# -gt 0 ]; do V=9; shift; done\n"
+        "torchrun t.py $V \"$W\" $U $T $(twice 4); exit; torchrun u.py\n");
 }
 
 Test(shell_against_bash, commands_in_strings_and_documents)
 {
-    expect_as_bash("export N=3; CMD=\"torchrun t.py --a '$N 4'\"; echo $CMD; eval $CMD; $CMD | cat\n"
-                   "bash -c \"$CMD\"; bash -c 'torchrun t.py $N $1' sh one\n"
-                   "read -r -d '' O <<EOF\n  --b $N\n  --c\nEOF\n"
-                   "P=$(cat <<-'EOF'\n\tit's $N\n\tEOF\n)\n"
-                   "cat <<EOF >step.sh\ntorchrun t.py $N \\$N \\\n  x\nEOF\nbash step.sh\n"
-                   "bash <<'EOF'\ntorchrun t.py $N\nEOF\nexec torchrun t.py $O $P\ntorchrun u.py\n");
+    expect_as_bash(
+        "export N=3; CMD=\"torchrun t.py --a '$N 4'\"; echo $CMD; eval $CMD; $CMD | cat\n"
+        "bash -c \"$CMD\"; bash -c 'torchrun t.py $N $1' sh one\n"
+        "read -r -d '' O <<EOF\n  --b $N\n  --c\nEOF\n"
+        "P=$(cat <<-'EOF'\n\tit's $N\n\tEOF\n)\n"
+        "cat <<EOF >step.sh\ntorchrun t.py $N \\$N \\\n  x\nEOF\nbash step.sh\n"
+        "bash <<'EOF'\ntorchrun t.py $N\nEOF\nexec torchrun t.py $O $P\ntorchrun u.py\n");
 }
 
 static const char *pick(GRand *random, const char *const *choices, int count)
@@ -100,14 +107,31 @@ static const char *pick(GRand *random, const char *const *choices, int count)
 
 Test(shell_against_bash, seeded_scripts)
 {
-    static const char *const conditions[] = {
-        "[ $A -gt $B ]", "[[ $S == *a* ]]", "((A % 2))", "[ -z \"$S\" ]", "! [ ${#X[@]} -lt 3 ]",
-        "[ $A = 3 -o $B != 2 ]", "[[ -n $S && ( $A -le 4 || $B == 1* ) ]]", "true", "false"};
-    static const char *const steps[] = {
-        "A=$((A * 3 % 17 + B))", "B=$(( (A - B) / 2 ))", "let B+=2",        "S=\"$S a$A\"",
-        "S=${S#* }",             "S=${S%a*}",            "S=",              "S+=' b'",
-        "X+=($S)",               "X+=(\"$S\" $A)",       "X=(\"${X[@]:1}\")", "S=${S:-\"c $B\"}",
-        "(A=0)",                 "S=$(echo $S)",         "eval \"B=\\$A\"", "S=${S// /_}"};
+    static const char *const conditions[] = {"[ $A -gt $B ]",
+                                             "[[ $S == *a* ]]",
+                                             "((A % 2))",
+                                             "[ -z \"$S\" ]",
+                                             "! [ ${#X[@]} -lt 3 ]",
+                                             "[ $A = 3 -o $B != 2 ]",
+                                             "[[ -n $S && ( $A -le 4 || $B == 1* ) ]]",
+                                             "true",
+                                             "false"};
+    static const char *const steps[] = {"A=$((A * 3 % 17 + B))",
+                                        "B=$(( (A - B) / 2 ))",
+                                        "let B+=2",
+                                        "S=\"$S a$A\"",
+                                        "S=${S#* }",
+                                        "S=${S%a*}",
+                                        "S=",
+                                        "S+=' b'",
+                                        "X+=($S)",
+                                        "X+=(\"$S\" $A)",
+                                        "X=(\"${X[@]:1}\")",
+                                        "S=${S:-\"c $B\"}",
+                                        "(A=0)",
+                                        "S=$(echo $S)",
+                                        "eval \"B=\\$A\"",
+                                        "S=${S// /_}"};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(GString) script = g_string_new("A=3 B=2 S=a X=(x)\n");
     for (int i = 0; i < 60; i++) {

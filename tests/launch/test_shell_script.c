@@ -1,4 +1,5 @@
-/* What is taken from a script, where bash alone cannot say: unknown values, launchers and limits. */
+/* What is taken from a script, where bash alone cannot say: unknown values, launchers and limits.
+ */
 #include "launch/launch.h"
 #include "support/expect.h"
 #include "support/program.h"
@@ -60,7 +61,8 @@ Test(shell_script, counts_the_gpus_of_each_launcher)
         {"srun -N2 --ntasks-per-node 8 singularity exec --nv a.sif ./bind.sh python" JOB,
          " gpus=16 "},
         {"#!/bin/sh\n#SBATCH --nodes=4 # all\n##SBATCH -N 9\n#SBATCH --gres=gpu:a100:8\n"
-         "srun bash -c 'torchrun --nnodes $SLURM_NNODES --nproc_per_node $SLURM_GPUS_ON_NODE" JOB "'",
+         "srun bash -c 'torchrun --nnodes $SLURM_NNODES --nproc_per_node $SLURM_GPUS_ON_NODE" JOB
+         "'",
          " gpus=32 ", "job.sh"},
         {"#SBATCH -N 4\nsrun torchrun --nproc_per_node 8" JOB, "although Slurm is asked for 4"},
         {"#SBATCH -N 4\npython" JOB, " nodes=4 "},
@@ -84,7 +86,8 @@ Test(shell_script, never_guesses_in_silence)
         {"\npython" JOB "$EXTRA_ARGS \"$@\"", "job.sh:2: the job may get more flags"},
         {"source sizes.sh\npython" JOB, "job.sh:1: the file that is sourced here is not read"},
         {"python" JOB "\\\n# --swiglu \\\n" TP "2", "job.sh:3: these flags do not reach the job"},
-        {"for T in 2 4; do python" JOB TP "$T; done", " tp=2 zero=0 job.sh:1: this command launches"},
+        {"for T in 2 4; do python" JOB TP "$T; done",
+         " tp=2 zero=0 job.sh:1: this command launches"},
         {"torchrun --nproc_per_node 8 mine.py", "does not know this program"},
     };
     expect_cases(cases, G_N_ELEMENTS(cases));

@@ -20,14 +20,16 @@ static void expect_read(Read read, const char *text, const char *expected)
 
 Test(structured_settings, yaml_is_flat_with_its_lines)
 {
-    expect_read(yaml_settings_read, "a:\n  b: 1 # c\n  n: ~\n  q: 'null'\nl: [x, y]\nm:\n- k:\n    2\n",
+    expect_read(yaml_settings_read,
+                "a:\n  b: 1 # c\n  n: ~\n  q: 'null'\nl: [x, y]\nm:\n- k:\n    2\n",
                 "2 a.b=1;3 a.n=(null);4 a.q=null;5 l=x,y;7 m.0.k=2;");
     expect_read(yaml_settings_read, "a: 1\nb: [\n", "f:3: cannot read the YAML");
 }
 
 Test(structured_settings, yaml_merges_lie_under_own_keys_and_the_first_wins)
 {
-    expect_read(yaml_settings_read, "p: &p {a: 1, b: 1}\nq: &q {a: 2, c: 2}\nr:\n  b: 3\n  <<: [*p, *q]\n",
+    expect_read(yaml_settings_read,
+                "p: &p {a: 1, b: 1}\nq: &q {a: 2, c: 2}\nr:\n  b: 3\n  <<: [*p, *q]\n",
                 "1 r.a=1;2 r.c=2;4 r.b=3;");
 }
 

@@ -46,9 +46,8 @@ Setting *flag_settings_put(Settings *settings, const char *key, const char *text
 static void note_unknown(Reading *reading, const FlagWord *word)
 {
     if (reading->note_count++ < MOST_NOTES)
-        notes_add(reading->notes,
-                  "%s:%" PRIu64 ": " FLAGS_MAY_FOLLOW,
-                  reading->settings->source, word->line);
+        notes_add(reading->notes, "%s:%" PRIu64 ": " FLAGS_MAY_FOLLOW, reading->settings->source,
+                  word->line);
 }
 
 static void end_flag(Reading *reading)

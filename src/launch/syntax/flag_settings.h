@@ -14,7 +14,8 @@
 #define MARK_OPAQUE "\003" /* it could be anything */
 #define MARKS MARK_UNSET MARK_OPAQUE
 
-#define FLAGS_MAY_FOLLOW "the job may get more flags here, which the file does not hold; it is read without them"
+#define FLAGS_MAY_FOLLOW                                                                           \
+    "the job may get more flags here, which the file does not hold; it is read without them"
 
 typedef struct {
     char *text;

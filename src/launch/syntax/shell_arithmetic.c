@@ -25,10 +25,10 @@ typedef struct {
 
 /* A symbol comes before those that it starts with. */
 static const Operator operators[] = {
-    {"||", 'o', 1}, {"&&", 'a', 2}, {"==", '=', 6},  {"!=", '!', 6}, {"<=", 'l', 7},
-    {">=", 'g', 7}, {"<<", 'L', 8}, {">>", 'R', 8},  {"**", 'p', 11}, {"|", '|', 3},
-    {"^", '^', 4},  {"&", '&', 5},  {"<", '<', 7},   {">", '>', 7},  {"+", '+', 9},
-    {"-", '-', 9},  {"*", '*', 10}, {"/", '/', 10},  {"%", '%', 10},
+    {"||", 'o', 1}, {"&&", 'a', 2}, {"==", '=', 6}, {"!=", '!', 6},  {"<=", 'l', 7},
+    {">=", 'g', 7}, {"<<", 'L', 8}, {">>", 'R', 8}, {"**", 'p', 11}, {"|", '|', 3},
+    {"^", '^', 4},  {"&", '&', 5},  {"<", '<', 7},  {">", '>', 7},   {"+", '+', 9},
+    {"-", '-', 9},  {"*", '*', 10}, {"/", '/', 10}, {"%", '%', 10},
 };
 
 static bool takes(Sum *sum, const char *symbol)
@@ -66,24 +66,42 @@ static Number apply(char code, Number left, Number right)
         ((code == '/' || code == '%') && (b == 0 || a == INT64_MIN)))
         return UNKNOWN;
     switch (code) {
-    case '+': return KNOWN((uint64_t)a + (uint64_t)b);
-    case '-': return KNOWN((uint64_t)a - (uint64_t)b);
-    case '*': return KNOWN((uint64_t)a * (uint64_t)b);
-    case '/': return KNOWN(a / b);
-    case '%': return KNOWN(a % b);
-    case 'p': return power((uint64_t)a, b);
-    case 'L': return KNOWN((uint64_t)a << (b & 63));
-    case 'R': return KNOWN(a >> (b & 63));
-    case '|': return KNOWN(a | b);
-    case '^': return KNOWN(a ^ b);
-    case '&': return KNOWN(a & b);
-    case '=': return KNOWN(a == b);
-    case '!': return KNOWN(a != b);
-    case '<': return KNOWN(a < b);
-    case '>': return KNOWN(a > b);
-    case 'l': return KNOWN(a <= b);
-    case 'g': return KNOWN(a >= b);
-    default: return KNOWN(b != 0);
+    case '+':
+        return KNOWN((uint64_t)a + (uint64_t)b);
+    case '-':
+        return KNOWN((uint64_t)a - (uint64_t)b);
+    case '*':
+        return KNOWN((uint64_t)a * (uint64_t)b);
+    case '/':
+        return KNOWN(a / b);
+    case '%':
+        return KNOWN(a % b);
+    case 'p':
+        return power((uint64_t)a, b);
+    case 'L':
+        return KNOWN((uint64_t)a << (b & 63));
+    case 'R':
+        return KNOWN(a >> (b & 63));
+    case '|':
+        return KNOWN(a | b);
+    case '^':
+        return KNOWN(a ^ b);
+    case '&':
+        return KNOWN(a & b);
+    case '=':
+        return KNOWN(a == b);
+    case '!':
+        return KNOWN(a != b);
+    case '<':
+        return KNOWN(a < b);
+    case '>':
+        return KNOWN(a > b);
+    case 'l':
+        return KNOWN(a <= b);
+    case 'g':
+        return KNOWN(a >= b);
+    default:
+        return KNOWN(b != 0);
     }
 }
 

@@ -26,8 +26,7 @@ static Variable *assign_item(Shell *shell, const char *name, Text *word, const c
     Text *index =
         shell_expand(shell, text_part(shell, word, word->bytes + 1, MAX(sign, word->bytes + 1) - 1),
                      EXPAND_WHOLE);
-    Text *value =
-        shell_expand(shell, text_rest(shell, word, strchr(sign, '=') + 1), EXPAND_WHOLE);
+    Text *value = shell_expand(shell, text_rest(shell, word, strchr(sign, '=') + 1), EXPAND_WHOLE);
     const Variable *variable = shell_variable(shell, name);
     if (variable && variable->is_map) {
         g_autofree char *member = g_strdup_printf("%s[%s]", name, index->bytes);
@@ -77,8 +76,7 @@ Variable *shell_assign(Shell *shell, Text *word)
 
 static void declare_one(Shell *shell, const char *command, const char *options, Text *word)
 {
-    const char *name =
-        shell_name_of(shell, word);
+    const char *name = shell_name_of(shell, word);
     const Variable *earlier = shell_variable(shell, name);
     bool is_local = shell->hidden && word_is_among(command, "local declare typeset") &&
                     !strchr(options, 'g') && shell_hide(shell, shell->hidden, name);
@@ -95,7 +93,8 @@ static void declare_one(Shell *shell, const char *command, const char *options, 
     if (!g_str_equal(command, "export") && !strchr(options, 'x'))
         return;
     const Variable *variable = shell_variable(shell, name);
-    shell_set_items(shell, name, variable ? variable->items : shell_list(shell))->is_exported = true;
+    shell_set_items(shell, name, variable ? variable->items : shell_list(shell))->is_exported =
+        true;
 }
 
 bool shell_declare(Shell *shell, const GPtrArray *words)
@@ -114,8 +113,7 @@ bool shell_declare(Shell *shell, const GPtrArray *words)
             word = shell_expand(shell, word, EXPAND_WHOLE);
             const char *sign = word->bytes + shell_name_length(word->bytes);
             if (*sign == '=' && sign > word->bytes)
-                shell_set(shell, shell_name_of(shell, word),
-                          text_rest(shell, word, sign + 1))
+                shell_set(shell, shell_name_of(shell, word), text_rest(shell, word, sign + 1))
                     ->is_exported |= g_str_equal(command, "export");
         }
     }
@@ -189,8 +187,8 @@ static Truth run_printf(Shell *shell, const GPtrArray *words)
 static Truth run_cat(Shell *shell, const GPtrArray *words)
 {
     Text *text = words->len == 1   ? shell->input
-                       : words->len == 2 ? shell_file(shell, word_at(words, 1))
-                                         : NULL;
+                 : words->len == 2 ? shell_file(shell, word_at(words, 1))
+                                   : NULL;
     if (!text)
         return print_unknown(shell);
     text_add(shell, shell->output, text);

@@ -116,7 +116,8 @@ static Parameter look_up(Shell *shell, const char *name, Text *index)
 static void put_parameter(Output *out, const Parameter *parameter, bool is_quoted)
 {
     if (!parameter->items)
-        put_text(out, text_of(out->shell, parameter->is_empty ? "" : mark_of(parameter)), is_quoted);
+        put_text(out, text_of(out->shell, parameter->is_empty ? "" : mark_of(parameter)),
+                 is_quoted);
     for (guint i = 0; parameter->items && i < parameter->items->len && !out->shell->error; i++) {
         if (i > 0 && parameter->list_sign == '@' && out->kind == EXPAND_FIELDS)
             end_field(out);
@@ -141,8 +142,7 @@ static ptrdiff_t match_start(Shell *shell, Text *pattern, const char *text, bool
     return -1;
 }
 
-static Text *trim(Shell *shell, Text *value, Text *pattern, char sign,
-                        bool is_longest)
+static Text *trim(Shell *shell, Text *value, Text *pattern, char sign, bool is_longest)
 {
     if (sign == '#') {
         ptrdiff_t length = match_start(shell, pattern, value->bytes, is_longest);
@@ -156,8 +156,7 @@ static Text *trim(Shell *shell, Text *value, Text *pattern, char sign,
     return value;
 }
 
-static Text *replace(Shell *shell, Text *value, Text *pattern, Text *with,
-                           bool replaces_all)
+static Text *replace(Shell *shell, Text *value, Text *pattern, Text *with, bool replaces_all)
 {
     g_auto(TextBuilder) result = text_builder_new();
     bool is_plain = !strpbrk(pattern->bytes, "*?[");
@@ -201,7 +200,7 @@ static const char *find_sign(Text *text, const char *at, char sign)
 static void put_word(Output *out, Text *word, bool is_quoted);
 
 static Text *expand_part(Shell *shell, Text *text, const char *start, const char *end,
-                               Expansion kind)
+                         Expansion kind)
 {
     return shell_expand(shell, text_part(shell, text, start, end), kind);
 }
@@ -215,7 +214,8 @@ static bool find_range(Shell *shell, Text *change, int64_t count, int64_t range[
     if (!shell_calculate(shell, expand_part(shell, change, change->bytes + 1, colon, EXPAND_WHOLE),
                          &offset) ||
         (*colon &&
-         !shell_calculate(shell, shell_expand(shell, text_rest(shell, change, colon + 1), EXPAND_WHOLE),
+         !shell_calculate(shell,
+                          shell_expand(shell, text_rest(shell, change, colon + 1), EXPAND_WHOLE),
                           &length)))
         return false;
     range[0] = offset < -count ? count : offset < 0 ? count + offset : MIN(offset, count);
@@ -299,10 +299,9 @@ static Text *length_of(Shell *shell, const Parameter *parameter)
     if (!parameter->items)
         return text_of_number(shell, 0);
     Text *all = text_join(shell, parameter->items, 0, " ");
-    return !text_is_known(all)
-               ? text_of(shell, MARK_OPAQUE)
-               : text_of_number(shell, parameter->list_sign ? parameter->items->len
-                                                            : (int64_t)all->length);
+    return !text_is_known(all) ? text_of(shell, MARK_OPAQUE)
+                               : text_of_number(shell, parameter->list_sign ? parameter->items->len
+                                                                            : (int64_t)all->length);
 }
 
 /* `inside` stands between ${ and }. */
@@ -322,9 +321,9 @@ static void put_braced(Output *out, Text *inside, bool is_quoted)
         put_text(out, text_of(shell, MARK_OPAQUE), is_quoted);
         return;
     }
-    Parameter parameter = look_up(
-        shell, name,
-        index_end ? expand_part(shell, inside, at + 1, index_end - 1, EXPAND_WHOLE) : NULL);
+    Parameter parameter =
+        look_up(shell, name,
+                index_end ? expand_part(shell, inside, at + 1, index_end - 1, EXPAND_WHOLE) : NULL);
     Text *change = text_rest(shell, inside, index_end ? index_end : at);
     const char sign = change->bytes[*change->bytes == ':'];
     if (sign && strchr("-=+?", sign)) {

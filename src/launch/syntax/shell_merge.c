@@ -28,8 +28,8 @@ static void merge_one(Shell *shell, const char *name, const Variable *likely, co
     if (g_str_equal(likely_text->bytes, other_text->bytes) || (is_file && !(likely && other))) {
         items = shell_list_from(shell, kept ? kept : other->items, 0);
     } else if (is_file || holds_flags(likely_text) || holds_flags(other_text)) {
-        Text *last = items->len > 0 ? g_ptr_array_steal_index(items, items->len - 1)
-                                          : text_of(shell, "");
+        Text *last =
+            items->len > 0 ? g_ptr_array_steal_index(items, items->len - 1) : text_of(shell, "");
         g_ptr_array_add(items, text_concat(shell, last, text_of(shell, mark)));
     } else {
         g_ptr_array_set_size(items, 0);

@@ -17,7 +17,7 @@ typedef struct {
     const ShellNode *node; /* NULL to do nothing */
     guint first_arm;
     Text *subject; /* of a `case` */
-    Truth *status;       /* takes that of the node, where it is not NULL */
+    Truth *status; /* takes that of the node, where it is not NULL */
 } Way;
 
 static bool goes_on(const Shell *shell)
@@ -220,7 +220,8 @@ static Truth run_while(Shell *shell, const ShellNode *node)
         else if (truth.holds)
             run_node(shell, node->body);
         if (!end_round(shell) || !truth.holds || truth.certainty == TRUTH_UNKNOWN ||
-            shell->job_count > jobs + 1 || (round >= MOST_DOUBTFUL_ROUNDS && shell->doubt_count > doubts))
+            shell->job_count > jobs + 1 ||
+            (round >= MOST_DOUBTFUL_ROUNDS && shell->doubt_count > doubts))
             return SURELY(true);
         if (node->subject)
             shell_calculate_truth(shell, shell_expand(shell, node->subject, EXPAND_WHOLE));
@@ -237,7 +238,8 @@ static Truth run_for(Shell *shell, const ShellNode *node)
         if (g_str_equal(value->bytes, MARK_FLAGS))
             continue;
         /* Such a word stands for an unknown number of values, which one round cannot cover. */
-        bool is_many = strpbrk(value->bytes, "{*") || word_is_among(value->bytes, MARK_OPAQUE " " MARK_UNSET);
+        bool is_many =
+            strpbrk(value->bytes, "{*") || word_is_among(value->bytes, MARK_OPAQUE " " MARK_UNSET);
         shell_set(shell, node->subject->bytes, is_many ? text_of(shell, MARK_OPAQUE) : value);
         if (is_many)
             go_both(shell, PERHAPS(true), node->line, (Way){node->body}, (Way){0});
@@ -292,8 +294,7 @@ static Truth run_command(Shell *shell, const ShellNode *node)
     bool has_substitution = false;
     for (guint i = 0; i < first && !shell->error; i++) {
         Text *word = node->words->pdata[i];
-        const char *name =
-            shell_name_of(shell, word);
+        const char *name = shell_name_of(shell, word);
         if (words->len > 0)
             shell_hide(shell, hidden, name);
         shell_assign(shell, word)->is_exported |= words->len > 0;
@@ -327,8 +328,8 @@ static Text *input_of(Shell *shell, const ShellNode *node)
 {
     if (node->input_kind == INPUT_LITERAL)
         return node->input;
-    Text *text = shell_expand(
-        shell, node->input, node->input_kind == INPUT_DOCUMENT ? EXPAND_DOCUMENT : EXPAND_WHOLE);
+    Text *text = shell_expand(shell, node->input,
+                              node->input_kind == INPUT_DOCUMENT ? EXPAND_DOCUMENT : EXPAND_WHOLE);
     return node->input_kind == INPUT_FILE ? shell_file(shell, text->bytes) : text;
 }
 

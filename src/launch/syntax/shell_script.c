@@ -54,7 +54,8 @@ void script_job_clear(ScriptJob *job)
 /* Turns the marks that are no values into notes. */
 static Text *settled(Shell *shell, Text *text, Notes *notes)
 {
-    for (const char *at = text->bytes; notes->lines->len < MOST_NOTES && (at = strpbrk(at, MARKS_NOTED)); at++)
+    for (const char *at = text->bytes;
+         notes->lines->len < MOST_NOTES && (at = strpbrk(at, MARKS_NOTED)); at++)
         notes_add(notes, "%s:%" PRIu32 ": %s", shell->source, text->lines[at - text->bytes],
                   *at == *MARK_FLAGS ? FLAGS_MAY_FOLLOW
                   : *at == *MARK_TAKEN_TRUE
@@ -73,9 +74,11 @@ static const char *take_written(Shell *shell, Text *word, GArray *files, Notes *
     const char *ending = strrchr(path, '.');
     Text *text =
         ending && word_is_among(ending, ".json .yaml .yml .toml") ? shell_file(shell, path) : NULL;
-    if (!text || *text->bytes == *MARK_OPAQUE || text->length == 0 || files->len >= MOST_WRITTEN_FILES)
+    if (!text || *text->bytes == *MARK_OPAQUE || text->length == 0 ||
+        files->len >= MOST_WRITTEN_FILES)
         return word->bytes;
-    g_autofree char *marked = g_strdelimit(g_strdup(settled(shell, text, notes)->bytes), MARKS, *MARK_UNSET);
+    g_autofree char *marked =
+        g_strdelimit(g_strdup(settled(shell, text, notes)->bytes), MARKS, *MARK_UNSET);
     g_auto(GStrv) parts = g_strsplit(marked, MARK_UNSET, -1);
     const WrittenFile file = {g_strdelimit(g_strdup(path), MARKS, '?'),
                               g_strjoinv(WRITTEN_UNKNOWN, parts), text->lines[0]};
@@ -123,7 +126,8 @@ static void add_variables(Shell *shell, Settings *program, Settings *allocation,
                    shell_spend(shell, value->length)) {
             g_autofree char *key = g_strconcat(FLAGS_ENVIRONMENT, names[i], NULL);
             g_autofree char *text = g_strdelimit(g_strdup(value->bytes), MARKS_NOTED, *MARK_OPAQUE);
-            settings_put_copy(allocation, key, flag_settings_put(program, key, text, value->lines[0]));
+            settings_put_copy(allocation, key,
+                              flag_settings_put(program, key, text, value->lines[0]));
         }
     }
 }
@@ -135,18 +139,17 @@ static Settings *accelerate_settings(const Settings *flags)
                                            {"use_fsdp", "FSDP"},
                                            {"use_deepspeed", "DEEPSPEED"},
                                            {"use_megatron_lm", "MEGATRON_LM"}};
-    static const char *const sections[][2] = {
-        {"fsdp_*", "fsdp_config."},
-        {"zero*", "deepspeed_config."},
-        {"offload_*", "deepspeed_config."},
-        {"deepspeed_*", "deepspeed_config."},
-        {"gradient_*", "deepspeed_config."},
-        {"parallelism_config_*", "parallelism_config."},
-        {"dynamo_*", "dynamo_config."},
-        {"megatron_lm_*", "megatron_lm_config."},
-        {"num_*", ""},
-        {"mixed_precision", ""},
-        {"config_file", ""}};
+    static const char *const sections[][2] = {{"fsdp_*", "fsdp_config."},
+                                              {"zero*", "deepspeed_config."},
+                                              {"offload_*", "deepspeed_config."},
+                                              {"deepspeed_*", "deepspeed_config."},
+                                              {"gradient_*", "deepspeed_config."},
+                                              {"parallelism_config_*", "parallelism_config."},
+                                              {"dynamo_*", "dynamo_config."},
+                                              {"megatron_lm_*", "megatron_lm_config."},
+                                              {"num_*", ""},
+                                              {"mixed_precision", ""},
+                                              {"config_file", ""}};
     Settings *settings = settings_new(flags->source, SYNTAX_YAML);
     for (guint i = 0; i < flags->all->len; i++) {
         const Setting *flag = flags->all->pdata[i];
@@ -215,8 +218,8 @@ static void take_command(Shell *shell, const GPtrArray *words, guint first)
         return;
     script_job_clear(&search->job);
     notes_free(search->notes);
-    *search = (Search){search->is_job, job, g_steal_pointer(&notes), rank, line, command, 0,
-                       search->stray_line};
+    *search = (Search){search->is_job, job, g_steal_pointer(&notes), rank, line,
+                       command,        0,   search->stray_line};
     job = (ScriptJob){0};
 }
 

@@ -16,7 +16,8 @@ typedef struct {
 } WrittenFile;
 
 typedef struct {
-    /* Of Settings *: the allocation, accelerate's options and the program's, each if there is one. */
+    /* Of Settings *: the allocation, accelerate's options and the program's, each if there is one.
+     */
     GPtrArray *documents;
     GArray *files; /* of WrittenFile */
 } ScriptJob;

@@ -129,8 +129,8 @@ static Text *text_new(Shell *shell, const char *bytes, const uint32_t *lines, si
 
 Text *text_finish(Shell *shell, TextBuilder *builder)
 {
-    Text *text = text_new(shell, builder->bytes->str, (void *)builder->lines->data,
-                                builder->bytes->len);
+    Text *text =
+        text_new(shell, builder->bytes->str, (void *)builder->lines->data, builder->bytes->len);
     g_string_truncate(builder->bytes, 0);
     g_array_set_size(builder->lines, 0);
     return text;

@@ -62,7 +62,7 @@ struct Shell {
     GHashTable *hidden;    /* what the running function's locals hide; NULL outside one */
     Flow flow;
     Truth status;
-    Text *input;   /* NULL where it is unknown */
+    Text *input;         /* NULL where it is unknown */
     TextBuilder *output; /* NULL where nobody reads it */
     bool joins_flag_lines;
     unsigned job_count;

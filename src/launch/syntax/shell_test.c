@@ -65,13 +65,12 @@ static Truth matches_regex(Shell *shell, Text *text, Text *pattern)
     g_autoptr(GError) error = NULL;
     g_autoptr(GRegex) regex = g_regex_new(bounded, G_REGEX_RAW, 0, NULL);
     shell_spend(shell, text->length * text->length);
-    bool holds = regex && !shell->error &&
-                 g_regex_match_full(regex, text->bytes, -1, 0, 0, NULL, &error);
+    bool holds =
+        regex && !shell->error && g_regex_match_full(regex, text->bytes, -1, 0, 0, NULL, &error);
     return regex && !error ? SURELY(holds) : PERHAPS(false);
 }
 
-static Truth compare_numbers(const Condition *test, Text *left, const char *sign,
-                             Text *right)
+static Truth compare_numbers(const Condition *test, Text *left, const char *sign, Text *right)
 {
     int64_t a = 0;
     int64_t b = 0;
@@ -79,7 +78,9 @@ static Truth compare_numbers(const Condition *test, Text *left, const char *sign
         return PERHAPS(false);
     if (!test->is_doubled && (left->length == 0 || right->length == 0))
         return SURELY(false);
-    return SURELY(word_is_among(sign, a < b ? "-lt -le -ne" : a > b ? "-gt -ge -ne" : "-eq -le -ge"));
+    return SURELY(word_is_among(sign, a < b   ? "-lt -le -ne"
+                                      : a > b ? "-gt -ge -ne"
+                                              : "-eq -le -ge"));
 }
 
 static Text *take_operand(Condition *test, Expansion kind)
@@ -161,8 +162,8 @@ static Truth test_list(Condition *test, bool needs_all)
 {
     Truth truth = SURELY(needs_all);
     do
-        truth = truth_combine(truth, needs_all ? test_factor(test) : test_list(test, true),
-                              needs_all);
+        truth =
+            truth_combine(truth, needs_all ? test_factor(test) : test_list(test, true), needs_all);
     while (takes(test, needs_all ? "&&" : "||") || takes(test, needs_all ? "-a" : "-o"));
     return truth;
 }

@@ -58,7 +58,8 @@ bool shell_names_script(const char *word)
 static bool is_python(const char *word)
 {
     const char *name = base_name(word);
-    return g_str_has_prefix(name, "python") && strspn(name + 6, G_CSET_DIGITS ".") == strlen(name + 6);
+    return g_str_has_prefix(name, "python") &&
+           strspn(name + 6, G_CSET_DIGITS ".") == strlen(name + 6);
 }
 
 static void keep(Shell *shell, const char *key, Text *value)
@@ -94,8 +95,7 @@ static void take_option(Shell *shell, const char *tool, const GPtrArray *words, 
     for (size_t i = 0; i < G_N_ELEMENTS(options) && (*rest || at + 1 < words->len); i++) {
         if (!word_is_among(name, options[i].names) || !word_is_among(tool, options[i].tools))
             continue;
-        Text *value =
-            *rest ? text_rest(shell, word, rest + (*rest == '=')) : words->pdata[at + 1];
+        Text *value = *rest ? text_rest(shell, word, rest + (*rest == '=')) : words->pdata[at + 1];
         if (word_is_among(name, "gpus_per_node gres gpus_per_task gpus G"))
             value = gpu_count_of(shell, name, value);
         if (value)
@@ -176,7 +176,8 @@ static guint pass_launcher(Shell *shell, const char *tool, const GPtrArray *word
         return words->len;
     keep(shell, ALLOCATION_LAUNCHER, text_of(shell, tool));
     GPtrArray *own = shell_list(shell);
-    for (at++; flag_word_is_flag(word_at(words, at)) || g_str_equal(word_at(words, at), MARK_FLAGS); at++) {
+    for (at++; flag_word_is_flag(word_at(words, at)) || g_str_equal(word_at(words, at), MARK_FLAGS);
+         at++) {
         g_autofree char *name = option_name(word_at(words, at));
         const char *next = word_at(words, at + 1);
         take_option(shell, tool, words, at);
@@ -223,7 +224,8 @@ static bool starts_command(const Shell *shell, const GPtrArray *words, guint at,
     const char *word = word_at(words, at);
     const char *name = base_name(word);
     if (strpbrk(word, "= :") || *word == '-' ||
-        (word_is_among(word_at(words, at - 1), "-J --job-name --name -n -p -A -o") && !shell_names_script(word)))
+        (word_is_among(word_at(words, at - 1), "-J --job-name --name -n -p -A -o") &&
+         !shell_names_script(word)))
         return false;
     return is_python(word) || word_is_among(name, LAUNCHERS) ||
            (is_wrapped && (word_is_among(name, SHELLS " " TRAINERS " " WRAPPERS) ||
@@ -246,8 +248,7 @@ static guint pass_wrapper(Shell *shell, const char *tool, const GPtrArray *words
         if (flag_word_is_flag(word->bytes))
             take_option(shell, tool, words, i);
         else if (*sign == '=' && sign > word->bytes && !strchr(sign, ' '))
-            shell_set(shell, shell_name_of(shell, word),
-                      text_rest(shell, word, sign + 1))
+            shell_set(shell, shell_name_of(shell, word), text_rest(shell, word, sign + 1))
                 ->is_exported = true;
     }
     if (word_is_among(tool, "srun " MPI))
@@ -290,10 +291,11 @@ static guint pass(Shell *shell, const GPtrArray *words, guint at)
         return words->len;
     }
     /* A site's own wrapper shows itself by what follows it. */
-    bool may_wrap = !g_str_has_suffix(word, ".py") && *word != '-' && !word_is_among(tool, TRAINERS);
+    bool may_wrap =
+        !g_str_has_suffix(word, ".py") && *word != '-' && !word_is_among(tool, TRAINERS);
     guint next = may_wrap ? find_command(shell, words, at, false) : words->len;
-    if (next + 1 < words->len && (is_python(word_at(words, next)) ||
-                                  !flag_word_is_flag(word_at(words, next - 1))))
+    if (next + 1 < words->len &&
+        (is_python(word_at(words, next)) || !flag_word_is_flag(word_at(words, next - 1))))
         return next;
     shell->take_command(shell, words, at);
     return words->len;
