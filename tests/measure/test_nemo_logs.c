@@ -22,6 +22,12 @@ Test(nemo_logs, a_dump_amid_other_ranks_gives_the_job_of_the_same_flags)
     expect_llama("grep -v consumed " BRIDGE " | sed 's/^/[default0]:/' | " COMPARE "-");
 }
 
+Test(nemo_logs, steps_that_start_again_keep_their_job)
+{
+    expect_llama("{ cat " NEMO "; grep Epoch " NEMO "; } | " COMPARE "-");
+    expect_llama("{ cat " BRIDGE "; grep consumed " BRIDGE "; } | " COMPARE "-");
+}
+
 Test(nemo_logs, two_runs_are_two_rows)
 {
     g_autoptr(json_object) nemo =

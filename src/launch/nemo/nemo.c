@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "launch/format.h"
 #include "launch/nemo/core_config.h"
+#include "launch/syntax/flag_settings.h"
 
 /* NeMo's launcher puts this before each key of an override. */
 #define LAUNCHER_STAGE "training."
@@ -105,10 +106,14 @@ static bool recognises(const Settings *settings)
         if (settings_find(settings, marks[i]) || settings_find(settings, staged))
             return true;
     }
-    return settings->syntax == SYNTAX_FLAGS && (settings_find(settings, "trainer.num_nodes") ||
-                                                settings_find(settings, "trainer.devices") ||
-                                                settings_have(settings, LAUNCHER_STAGE "trainer") ||
-                                                settings_have(settings, LAUNCHER_STAGE "model"));
+    if (settings->syntax != SYNTAX_FLAGS)
+        return false;
+    const Setting *program = settings_find(settings, FLAGS_PROGRAM);
+    return (program && program->text && strstr(program->text, "megatron_gpt_")) ||
+           settings_find(settings, "trainer.num_nodes") ||
+           settings_find(settings, "trainer.devices") ||
+           settings_have(settings, LAUNCHER_STAGE "trainer") ||
+           settings_have(settings, LAUNCHER_STAGE "model");
 }
 
 static void add_named_files(const Settings *settings, GPtrArray *paths)

@@ -54,13 +54,12 @@ static void close_yaml(Run *run, const Reading *reading, bool is_cut_off)
         notes_add(reading->notes, "%s, so it is not used", error->message);
 }
 
-static void describe(const Run *run, const Reading *reading, StepLog *log)
+static void set_job(const Run *run, const StatedJob *job, StepLog *log)
 {
     uint64_t batch = stated_job_count(log->job, "global-batch", 0);
     stated_job_free(log->job);
-    log->job = stated_job_new(reading->place.source);
-    if (run->settings->all->len > 0)
-        step_log_describe(log, bridge_format.describe, run->settings, reading->notes);
+    log->job = stated_job_new(job->values->source);
+    stated_job_fill(log->job, job, NULL);
     uint64_t rank_batch = run->micro_batches * stated_job_count(log->job, "micro-batch", 0);
     uint64_t stated = stated_job_count(log->job, "global-batch", 0);
     if (rank_batch > 0 && stated > 0 && stated % rank_batch == 0)
@@ -84,8 +83,11 @@ static void end_run(Run *run, const Reading *reading)
             g_array_append_vals(log->steps_us, &g_array_index(run->steps_us, double, i), 1);
         g_ptr_array_add(logs, log);
     }
+    g_autoptr(StepLog) described = step_log_new(reading->place.source);
+    if (run->settings->all->len > 0)
+        step_log_describe(described, bridge_format.describe, run->settings, reading->notes);
     for (guint i = first; i < logs->len; i++)
-        describe(run, reading, logs->pdata[i]);
+        set_job(run, described->job, logs->pdata[i]);
     run->ended_runs++;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     Settings *settings; /* NULL until a line is NeMo's */
     PrintedYaml yaml;
     bool has_yaml;
+    StepLog *described;  /* the settings' job, which also holds where only the steps start again */
     size_t field_column; /* of the model's fields, while they are printed a line each */
     uint64_t processes;
     uint64_t micro_batches;
@@ -34,6 +35,7 @@ static void clear(void *state)
 {
     Run *run = state;
     g_clear_pointer(&run->settings, settings_free);
+    g_clear_pointer(&run->described, step_log_free);
     printed_yaml_clear(&run->yaml);
     nemo_steps_clear(&run->steps);
     g_free(run->gpu);
@@ -52,6 +54,7 @@ static void forget_job(Run *run, const Reading *reading)
 {
     g_clear_pointer(&run->settings, settings_free);
     run->settings = settings_new(reading->place.source, SYNTAX_LOG);
+    g_clear_pointer(&run->described, step_log_free);
     run->has_yaml = false;
     run->field_column = run->processes = run->micro_batches = 0;
 }
@@ -64,9 +67,14 @@ static void end_run(Run *run, const Reading *reading)
     uint64_t averaged =
         given_count(&from, "exp_manager.step_timing_kwargs.buffer_size", USUAL_AVERAGED_STEPS);
     g_clear_error(&from.error);
-    if (run->settings->all->len > 0)
-        step_log_describe(log, run->has_yaml ? nemo_format.describe : bridge_format.describe,
+    if (!run->described && run->settings->all->len > 0) {
+        run->described = step_log_new(reading->place.source);
+        step_log_describe(run->described,
+                          run->has_yaml ? nemo_format.describe : bridge_format.describe,
                           run->settings, reading->notes);
+    }
+    if (run->described)
+        stated_job_fill(log->job, run->described->job, NULL);
     if (run->processes > 0)
         step_log_set_count(log, "gpus", run->processes, 1);
     nemo_steps_move(&run->steps, averaged, reading->notes, log);
