@@ -41,6 +41,13 @@ Test(launch_nemo, references_are_followed_where_they_are_needed)
                    "echo \"a$i: \\${a$((i-1))}\\${a$((i-1))}\"; done; } >j.yaml; " RUN "j.yaml");
 }
 
+Test(launch_nemo, a_scripts_overrides_lie_over_the_file_that_it_names)
+{
+    scratch_write("n.sh", "python megatron_gpt_pretraining.py --config-name=base "
+                          "+model.override_vocab_size=128256 model.fp8=True\n");
+    expect_job("cp " SAMPLES "nemo.yaml base.yaml && " RUN "--launch n.sh", "--precision fp8");
+}
+
 Test(launch_nemo, messages_have_the_files_own_names)
 {
     expect_refusal(1, "j.yaml:12: model.encoder_seq_length:", "%s", NEMO("s/8192/many/"));
