@@ -18,7 +18,7 @@ static const Field waiting_fields[] = {
 StatedJob *stated_job_new(const char *source)
 {
     StatedJob *job = g_new(StatedJob, 1);
-    *job = (StatedJob){ini_new(source), notes_new()};
+    *job = (StatedJob){ini_new(source), notes_new(), notes_new()};
     return job;
 }
 
@@ -26,6 +26,7 @@ void stated_job_free(StatedJob *job)
 {
     ini_free(job->values);
     notes_free(job->not_modelled);
+    notes_free(job->assumed);
     g_free(job);
 }
 
@@ -78,7 +79,8 @@ void stated_job_fill(StatedJob *logged, const StatedJob *launched, Notes *notes)
         bool is_settled = g_str_equal(entry->key, "model")   ? has_shape
                           : g_str_equal(entry->key, "nodes") ? has_gpus
                                                              : false;
-        if (!own && !is_settled)
+        if ((!own && !is_settled) ||
+            g_ptr_array_find_with_equal_func(logged->assumed->lines, entry->key, g_str_equal, NULL))
             ini_set(logged->values, entry->key, entry->value, 1);
         else if (own && job_spec_find(entry->key) && stated_job_text(launched, entry->key) &&
                  !names_match(own, entry->value))

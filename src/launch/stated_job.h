@@ -20,6 +20,8 @@ typedef struct {
     Ini *values;
     /* The framework's names of the settings that change the cost, and are not simulated. */
     Notes *not_modelled;
+    /* Keys whose values a log does not show, and that yield to those of a launch file. */
+    Notes *assumed;
 } StatedJob;
 
 StatedJob *stated_job_new(const char *source);

@@ -192,3 +192,36 @@ Test(deepspeed, what_a_sweep_emits_reads_back_to_its_step)
         json_object_put(run);
     }
 }
+
+Test(hugging_face, a_script_names_the_files_and_overrides_them)
+{
+    scratch_write("f.yaml", FACTORY "per_device_train_batch_size: 4\n");
+    scratch_write("x.yaml", AXOLOTL);
+    scratch_write("t.yaml", "model_name_or_path: llama3.2-1b\nmax_length: 256\nbf16: true\n");
+    scratch_write("a.yaml", "distributed_type: FSDP\nnum_processes: 8\n");
+    scratch_write("z.json", "{\"zero_optimization\": {\"stage\": 2}}");
+    const char *const scripts[][3] = {
+        {"llamafactory-cli train f.yaml cutoff_len=128 deepspeed=z.json", "--gpus 2",
+         "seq=128 global_batch=8 zero=2"},
+        {"torchrun --nproc_per_node 2 src/train.py f.yaml", "", "global_batch=8 recompute=full"},
+        {"axolotl train x.yaml --micro-batch-size 3", "--gpus 2", "global_batch=6 seq=512"},
+        {"accelerate launch --config_file a.yaml -m axolotl.cli.train x.yaml", "", "gpus=8 zero=3"},
+        {"accelerate launch --config_file a.yaml --num_processes 4 sft.py --config t.yaml "
+         "--max_length 64",
+         "", "gpus=4 zero=3 seq=64 global_batch=32"},
+        {"deepspeed --num_gpus 4 run_clm.py --deepspeed z.json --model_name_or_path llama3.2-1b "
+         "--bf16 --block_size 128 --per_device_train_batch_size 2 --gradient_checkpointing True",
+         "", "zero=2 global_batch=8 recompute=full"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++)
+        expect_file(scripts[i][0], scripts[i][1], scripts[i][2]);
+    const char *const refused[][2] = {
+        {"llamafactory-cli train lost.yaml", "YAML was not found"},
+        {"accelerate launch --config_file lost.yaml sft.py --config t.yaml", "--zero"},
+        {"trl dpo --config t.yaml", "another kind of job"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
+        scratch_write("job", refused[i][0]);
+        expect_refusal(1, refused[i][1], STEPSIM "run --launch job --gpus 2");
+    }
+}

@@ -90,3 +90,15 @@ Test(trainer_logs, a_real_log_gives_its_median_step)
     expect_equal(json_length(found, "/not_modelled"), 0);
     json_object_put(found);
 }
+
+Test(trainer_logs, a_launch_file_gives_the_sharding_that_the_log_does_not_show)
+{
+    g_free(shell_output("sed 's/^fsdp=.*/fsdp=[],/' " TRAINER " >log"));
+    scratch_write("accelerate.yaml", "distributed_type: FSDP\nmixed_precision: bf16\n");
+    json_object *alone = shell_json(COMPARE "log");
+    json_object *both = shell_json(COMPARE "log --launch accelerate.yaml");
+    expect_equal(json_number(alone, "/settings/zero"), 0);
+    expect_equal(json_number(both, "/settings/zero"), 3);
+    json_object_put(alone);
+    json_object_put(both);
+}

@@ -3,18 +3,17 @@
 #include "launch/hugging_face/deepspeed.h"
 #include "launch/hugging_face/fsdp.h"
 #include "launch/hugging_face/shared_keys.h"
+#include "launch/syntax/flag_settings.h"
 
-#define IN(section, key) key "|" section "." key
-#define DEEPSPEED(key) IN("deepspeed_config", key)
-#define MESH(key) IN("parallelism_config", "parallelism_config_" key)
+#define DEEPSPEED(key) "deepspeed_config." key
+#define MESH(key) "parallelism_config.parallelism_config_" key
 
-typedef enum { KIND_FSDP, KIND_DEEPSPEED, KIND_MULTI_GPU, KIND_NONE } Kind;
+typedef enum { KIND_FSDP, KIND_DEEPSPEED } Kind;
 
 static const char *const costly[] = {"*fp8_*", "*fsdp_ignored_modules",
                                      "*deepspeed_moe_layer_cls_names", NULL};
 
-static const char *const harmless[] = {"@*",
-                                       "compute_environment",
+static const char *const harmless[] = {"compute_environment",
                                        "debug",
                                        "downcast_bf16",
                                        "enable_cpu_affinity",
@@ -25,33 +24,31 @@ static const char *const harmless[] = {"@*",
                                        "same_network",
                                        "tpu_*",
                                        "use_cpu",
-                                       "fsdp_*",
-                                       "deepspeed_*",
-                                       "dynamo_*",
-                                       "zero3_*",
-                                       "offload_*",
-                                       "gradient_clipping",
+                                       "fsdp_config.*",
+                                       "deepspeed_config.*",
+                                       "dynamo_config.*",
+                                       "parallelism_config.*",
                                        "ipex*",
                                        "mpirun_*",
-                                       "*parallelism_config_sp_*",
-                                       "*parallelism_config_cp_backend",
-                                       "use_parallelism_config",
-                                       "num_cpu_threads_per_process",
-                                       "max_restarts",
-                                       "monitor_interval",
-                                       "role",
-                                       "tee",
-                                       "log_dir",
-                                       "quiet",
-                                       "module",
-                                       "no_python",
-                                       "multi_gpu",
-                                       "zero_stage",
+                                       "num_*",
                                        NULL};
 
 static bool recognises(const Settings *settings)
 {
-    return settings_have(settings, "distributed_type") || command_runs(settings, "accelerate");
+    return settings_have(settings, "distributed_type") ||
+           (settings_have(settings, "config_file") && !settings_have(settings, FLAGS_PROGRAM));
+}
+
+/* A command that names no kind counts as MULTI_GPU, but the file beside it knows better. */
+static void merge(Settings *first, const Settings *second)
+{
+    bool has_kind = settings_have(first, "distributed_type");
+    for (guint i = 0; i < second->all->len; i++) {
+        const Setting *setting = second->all->pdata[i];
+        if (!has_kind || !g_str_equal(setting->key, "distributed_type") ||
+            g_strcmp0(setting->text, "MULTI_GPU") != 0)
+            settings_put_copy(first, setting->key, setting);
+    }
 }
 
 static void add_named_files(const Settings *settings, GPtrArray *paths)
@@ -95,9 +92,9 @@ static void describe_sharding(Translation *from)
     static const char *const kinds[] = {"FSDP", "DEEPSPEED", "MULTI_GPU", "NO", "false", NULL};
     int kind = given_choice(from, "distributed_type", kinds, -1);
     bool lacks_file = *key_of(from, "config_file") && kind < 0;
-    if (given_switch(from, "use_deepspeed", kind == KIND_DEEPSPEED))
+    if (kind == KIND_DEEPSPEED)
         describe_deepspeed(from);
-    else if (given_switch(from, "use_fsdp", kind == KIND_FSDP))
+    else if (kind == KIND_FSDP)
         fsdp_describe(from, "");
     else
         state_default(from, "zero", lacks_file ? STATED_UNKNOWN : "0");
@@ -117,7 +114,7 @@ static void describe(Translation *from)
     static const char *const precisions[] = {"bf16", "fp16", "fp8", "no", "false", NULL};
     enum { FIRST_UNMIXED = 3 };
     describe_gpus(from);
-    bool is_compiled = given_on(from, key_of(from, IN("dynamo_config", "dynamo_backend")));
+    bool is_compiled = given_on(from, key_of(from, "dynamo_config.dynamo_backend"));
     state_default(from, "stack", is_compiled ? "torch-compile" : "transformers");
     describe_sharding(from);
     int precision = given_choice(from, "mixed_precision", precisions, FIRST_UNMIXED);
@@ -132,6 +129,6 @@ const LaunchFormat accelerate_format = {
     .name = "accelerate",
     .recognises = recognises,
     .add_named_files = add_named_files,
-    .merge = merge_under_flags,
+    .merge = merge,
     .describe = describe,
 };

@@ -86,7 +86,7 @@ static bool recognises(const Settings *settings)
 
 static void describe_adapter(Translation *from)
 {
-    static const char *const adapters[] = {"lora", "qlora", "", NULL};
+    static const char *const adapters[] = {"lora", "qlora", NULL};
     bool is_4_bit = given_switch(from, "load_in_4bit", false);
     if (!given_on(from, "adapter"))
         return;

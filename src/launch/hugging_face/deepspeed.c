@@ -11,10 +11,10 @@
 #define ZERO "zero_optimization."
 #define OWN DEEPSPEED_OWN_MEMBER "."
 
-static const char *const costly[] = {ZERO "zero_quantized_*",
-                                     ZERO "zeropp_loco_param*",
-                                     ZERO "zenflow*",
-                                     ZERO "*.super_offload",
+static const char *const costly[] = {"*.zero_quantized_*",
+                                     "*.zeropp_loco_param*",
+                                     "*.zenflow*",
+                                     "*.super_offload",
                                      "activation_checkpointing.partition_activations",
                                      "activation_checkpointing.cpu_checkpointing",
                                      "amp.enabled",

@@ -43,9 +43,12 @@ bool trl_is_marked(const Settings *settings)
 static bool recognises(const Settings *settings)
 {
     g_autofree char *yaml = command_yaml(settings);
-    return has_any_key(settings, MAIN_KEYS) ||
-           (yaml && settings_have(settings, "config") &&
-            (command_runs(settings, "trl") || command_runs(settings, ".py")));
+    bool is_script = command_runs(settings, ".py");
+    bool takes_yaml =
+        command_runs(settings, "trl") ||
+        (is_script && (settings_have(settings, "config") || command_runs(settings, "train") ||
+                       command_runs(settings, "sft")));
+    return has_any_key(settings, MAIN_KEYS) || (yaml && takes_yaml);
 }
 
 static void refuse_named_kind(Translation *from, const char *key)
@@ -100,8 +103,11 @@ void trl_describe(Translation *from)
 static void describe(Translation *from)
 {
     /* A command's --config may be of another trainer, which has described the job. */
-    if (!has_any_key(from->settings, MAIN_KEYS) && is_stated(from, "micro-batch"))
+    if (!has_any_key(from->settings, MAIN_KEYS) && is_stated(from, "micro-batch")) {
+        translation_sort_rest(from, (const char *const[]){NULL},
+                              (const char *const[]){"@*", "config", NULL});
         return;
+    }
     g_autofree char *yaml = command_yaml(from->settings);
     if (yaml && from->settings->syntax == SYNTAX_FLAGS && !has_any_key(from->settings, MAIN_KEYS))
         trainer_require_file(from, MAIN_KEYS);

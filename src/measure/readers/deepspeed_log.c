@@ -6,7 +6,6 @@
 #include "launch/hugging_face/deepspeed.h"
 #include "launch/syntax/json_settings.h"
 
-#define OPENING "DeepSpeedEngine configuration:"
 #define RATE "CurrSamplesPerSec="
 #define PIPELINE_TIME "iter time (s):"
 
@@ -37,7 +36,7 @@ bool deepspeed_log_restarts(const DeepSpeedLog *run, const char *line)
     if (run->last_step == 0)
         return false;
     uint64_t step = step_of(line);
-    return strstr(line, OPENING) || (step > 0 && step < run->last_step);
+    return strstr(line, DEEPSPEED_OPENING) || (step > 0 && step < run->last_step);
 }
 
 static LineKind take_report(DeepSpeedLog *run, uint64_t step, const char *line)
@@ -100,7 +99,7 @@ LineKind deepspeed_log_take(DeepSpeedLog *run, const Reading *reading, const cha
     uint64_t step = step_of(line);
     if (step > 0)
         return take_report(run, step, line);
-    if (strstr(line, OPENING)) {
+    if (strstr(line, DEEPSPEED_OPENING)) {
         run->dump = run->dump ? run->dump : settings_new(reading->place.source, SYNTAX_LOG);
         return LINE_TAKEN;
     }

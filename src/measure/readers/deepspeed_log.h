@@ -5,6 +5,8 @@
 #include "measure/readers/printed_json.h"
 #include "measure/readers/reader.h"
 
+#define DEEPSPEED_OPENING "DeepSpeedEngine configuration:"
+
 /* Starts zeroed. */
 typedef struct {
     Settings *dump; /* by the keys of its JSON; NULL until there is one */

@@ -87,6 +87,31 @@ static uint64_t logging_interval(const TrainerRun *run)
     return interval;
 }
 
+/* accelerate's file, or the script, may have set these behind the Trainer's arguments. */
+static void assume_the_rest(const TrainerRun *run, const Reading *reading, StatedJob *job)
+{
+    static const char *const usual[][2] = {
+        {"stack", "transformers"}, {"zero", "0"}, {"recompute", "none"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
+        const IniEntry *entry = ini_find(job->values, usual[i][0]);
+        bool is_zero = g_str_equal(usual[i][0], "zero");
+        if ((entry && !g_str_equal(entry->value, usual[i][1])) || (is_zero && run->deepspeed.dump))
+            continue;
+        ini_set(job->values, usual[i][0], usual[i][1], 1);
+        notes_add(job->assumed, "%s", usual[i][0]);
+        if (is_zero)
+            notes_add(reading->notes,
+                      "%s does not show whether accelerate shards the model; if it does, "
+                      "give its file as --launch, or --zero",
+                      reading->place.source);
+    }
+    if (!run->arguments && !run->deepspeed.dump)
+        notes_add(reading->notes,
+                  "%s does not show the Trainer's arguments; flags such as "
+                  "--recompute, or --launch, complete its job",
+                  reading->place.source);
+}
+
 static void add_log(TrainerRun *run, const Reading *reading)
 {
     const char *source = reading->place.source;
@@ -94,14 +119,8 @@ static void add_log(TrainerRun *run, const Reading *reading)
     double step_tokens = trainer_times_measure(&run->times, logging_interval(run), log);
     if (run->arguments)
         describe_logged(trl_describe, run->arguments, reading, log);
-    else
-        ini_set(log->job->values, "stack", "transformers", 1);
     deepspeed_log_describe(&run->deepspeed, reading, log);
-    if (!run->arguments && !run->deepspeed.dump)
-        notes_add(reading->notes,
-                  "%s does not show its sharding or its recompute; give --zero and "
-                  "--recompute, or --launch",
-                  source);
+    assume_the_rest(run, reading, log->job);
     if (run->has_adapters && !ini_find(log->job->values, "lora-rank"))
         ini_set(log->job->values, "lora-rank", STATED_UNKNOWN, 1);
     describe_batch(run, step_tokens, log);
@@ -224,8 +243,9 @@ static LineKind take_job(Trainer *trainer, const Reading *reading, const char *l
     TrainerRun *run = &trainer->run;
     bool has_header = strstr(line, HEADER);
     bool has_arguments = opens_arguments(line);
-    if (((has_header || has_arguments) && has_trained(run)) ||
-        deepspeed_log_restarts(&run->deepspeed, line))
+    bool opens_run = has_header || has_arguments || strstr(line, "trainable params:") ||
+                     strstr(line, DEEPSPEED_OPENING);
+    if ((opens_run && has_trained(run)) || deepspeed_log_restarts(&run->deepspeed, line))
         end_run(trainer, reading);
     run->has_header |= has_header;
     run->is_in_arguments = (run->is_in_arguments || has_arguments) && !has_header;
@@ -246,8 +266,6 @@ static LineKind take_job(Trainer *trainer, const Reading *reading, const char *l
         take_trainable(run, line))
         return LINE_KNOWN;
     /* Its own reader takes these lines too, in case that the Trainer never shows. */
-    if (has_trained(run) && strstr(line, "DeepSpeedEngine configuration:"))
-        end_run(trainer, reading);
     deepspeed_log_take(&run->deepspeed, reading, line);
     return LINE_OTHER;
 }
