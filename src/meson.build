@@ -3,6 +3,7 @@ cli_sources = []
 
 subdir('base')
 subdir('cluster')
+subdir('network')
 subdir('comm')
 subdir('workload')
 subdir('engine')
