@@ -82,6 +82,7 @@ embedded_paths = [
   'configs/models/qwen2.5-7b.ini',
   'configs/models/qwen2.5-vl-7b.ini',
   'configs/models/qwen3-0.6b.ini',
+  'configs/models/qwen3-14b.ini',
   'configs/models/qwen3-235b-a22b.ini',
   'configs/models/qwen3-30b-a3b.ini',
   'configs/models/qwen3-32b.ini',

@@ -44,7 +44,8 @@ static bool add_log(const Measured *measured, const StepLog *log, const Cluster 
     if (!logged_job_plan(log, measured_completion(measured, log), measured->invocation->notes, run,
                          error))
         return false;
-    run->id = g_strdup(log->job->values->source);
+    run->id = log->run > 0 ? g_strdup_printf("%s, run %u", log->job->values->source, log->run)
+                           : g_strdup(log->job->values->source);
     run->suite = "";
     run->measured_s = logged_job_steps(log, &run->plan).median / US_PER_S;
     run->measured_memory_bytes = log->memory_bytes;

@@ -1,5 +1,6 @@
 #include "launch/completion.h"
 
+#include "launch/placement.h"
 #include "model/shape_file.h"
 #include "model/split.h"
 
@@ -139,10 +140,10 @@ static bool has_shape(const StatedJob *stated)
 /* The flag that stands in for a value that the files do not hold; NULL where none is needed. */
 static const char *flag_for_unknown(Completion job, const char *key)
 {
-    static const char *const flags[][2] = {{STATED_RANK_BATCH, "global-batch"},
-                                           {STATED_MICRO_BATCHES, "global-batch"},
-                                           {STATED_REPLICAS, "shard-group"},
-                                           {STATED_NODE_SHARDS, "shard-group"}};
+    static const char *const flags[][2] = {
+        {STATED_RANK_BATCH, "global-batch"}, {STATED_MICRO_BATCHES, "global-batch"},
+        {STATED_REPLICAS, "shard-group"},    {STATED_FIRST_PLACES, "layer-split"},
+        {STATED_LAST_PLACES, "layer-split"}, {STATED_NODE_SHARDS, "shard-group"}};
     static const char *const asked_for_anyway[] = {
         "gpus", "nodes", "gpus-per-node", "vocab", STATED_DP, STATED_VOCAB_MULTIPLE, NULL};
     const char *flag = job_spec_find(key) ? key : "model";
@@ -227,6 +228,8 @@ JobSource *completion_source(Completion job, JobSpec *spec, Notes *notes, GError
         error_locate(error, place_of(job, "layers"));
         return NULL;
     }
+    if (!placement_apply(job.stated, job.typed, shape.layers, spec, error))
+        return NULL;
     split_assume_usual(&spec->recipe, &shape,
                        (uint64_t)spec->parallel.pp * MAX(spec->parallel.vpp, 1));
     JobSource *source = job_source_of_model(&shape, &spec->recipe, (Place){0}, notes, error);

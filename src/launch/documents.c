@@ -5,6 +5,7 @@
 #include "base/json_text.h"
 #include "launch/syntax/json_settings.h"
 #include "launch/syntax/shell_script.h"
+#include "launch/syntax/toml_settings.h"
 #include "launch/syntax/yaml_settings.h"
 
 static bool read_whole(TextReader *reader, GString *text, GError **error)
@@ -53,6 +54,8 @@ static bool read_structured(const char *text, Place start, GPtrArray *documents,
     if (syntax == SYNTAX_JSON)
         return add(json_settings_read(text, start, error), documents);
 
+    if (syntax == SYNTAX_TOML)
+        return add(toml_settings_read(text, start, error), documents);
     if (syntax == SYNTAX_YAML)
         return add(yaml_settings_read(text, start, error), documents);
 

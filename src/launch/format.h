@@ -31,6 +31,7 @@ typedef struct {
     ROW(bridge_format)                                                                             \
                                                                                                    \
     /* torchtitan */                                                                               \
+    ROW(torchtitan_format)                                                                         \
                                                                                                    \
     /* Hugging Face, DeepSpeed */                                                                  \
     ROW(accelerate_format)                                                                         \

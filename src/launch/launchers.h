@@ -7,7 +7,7 @@
  */
 #define LAUNCHERS(ROW)                                                                             \
     ROW(LAUNCHER_MEGATRON, megatron)                                                               \
-    /* torchtitan */                                                                               \
+    ROW(LAUNCHER_TORCHTITAN, torchtitan)                                                           \
                                                                                                    \
     /* DeepSpeed */                                                                                \
     ROW(LAUNCHER_DEEPSPEED, deepspeed)                                                             \

@@ -52,6 +52,14 @@ Setting *settings_put_copy(Settings *settings, const char *key, const Setting *o
     return setting;
 }
 
+void settings_put_all(Settings *settings, const Settings *others)
+{
+    for (guint i = 0; i < others->all->len; i++) {
+        const Setting *setting = others->all->pdata[i];
+        settings_put_copy(settings, setting->key, setting);
+    }
+}
+
 Setting *settings_find(const Settings *settings, const char *key)
 {
     return g_hash_table_lookup(settings->by_key, key);

@@ -35,6 +35,7 @@ Setting *settings_put(Settings *settings, const char *key, const char *text, uin
 
 /* The same, with the value and the place of another. */
 Setting *settings_put_copy(Settings *settings, const char *key, const Setting *other);
+void settings_put_all(Settings *settings, const Settings *others);
 
 /* NULL where the key is absent. */
 Setting *settings_find(const Settings *settings, const char *key);

@@ -6,6 +6,10 @@
 #include "model/shape_keys.h"
 
 static const Field waiting_fields[] = {
+    {STATED_FIRST_PLACES, FIELD_COUNT, 0, 0, LIMIT_LAYERS},
+    {STATED_LAST_PLACES, FIELD_COUNT, 0, 0, LIMIT_LAYERS},
+    {STATED_CHUNK_PLACES, FIELD_COUNT, 0, 1, 1e6},
+    {STATED_RECOMPUTE_EVERY, FIELD_COUNT, 0, 1, 1e6},
     {STATED_DP, FIELD_COUNT, 0, 1, LIMIT_GPUS},
     {STATED_RANK_BATCH, FIELD_COUNT, 0, 1, 1e9},
     {STATED_REPLICAS, FIELD_COUNT, 0, 1, LIMIT_GPUS},
@@ -51,7 +55,7 @@ bool stated_job_set(StatedJob *job, const char *name, const char *text, const ch
 {
     if (!g_str_equal(text, STATED_UNKNOWN) && !check(name, text, shown_as, place, error))
         return false;
-    ini_set(job->values, name, text, place.line);
+    ini_set(job->values, name, text, MAX(place.line, 1));
     return true;
 }
 
@@ -69,13 +73,22 @@ uint32_t stated_job_count(const StatedJob *job, const char *name, uint32_t fallb
                                                                              : fallback;
 }
 
+void stated_job_mark_assumed(StatedJob *job, const char *name)
+{
+    g_autofree char *text = g_strdup(stated_job_text(job, name));
+    if (text)
+        ini_set(job->values, name, text, 0);
+}
+
 void stated_job_fill(StatedJob *logged, const StatedJob *launched, Notes *notes)
 {
     bool has_shape = stated_job_text(logged, "layers") && stated_job_text(logged, "hidden");
     bool has_gpus = stated_job_text(logged, "gpus") != NULL;
     for (guint i = 0; i < launched->values->entries->len; i++) {
         const IniEntry *entry = &g_array_index(launched->values->entries, IniEntry, i);
-        const char *own = stated_job_text(logged, entry->key);
+        const char *own = stated_is_assumed(ini_find(logged->values, entry->key))
+                              ? NULL
+                              : stated_job_text(logged, entry->key);
         bool is_settled = g_str_equal(entry->key, "model")   ? has_shape
                           : g_str_equal(entry->key, "nodes") ? has_gpus
                                                              : false;

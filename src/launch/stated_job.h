@@ -12,6 +12,12 @@
 #define STATED_NODE_SHARDS "node-shards"     /* a switch: each node holds one copy */
 #define STATED_VOCAB_MULTIPLE "vocab-multiple" /* times TP, is what the vocabulary is padded to */
 
+/* Keys that wait for the model's layers; see placement.h. */
+#define STATED_FIRST_PLACES "first-places"       /* the layers that the embedding counts as */
+#define STATED_LAST_PLACES "last-places"         /* likewise, the head */
+#define STATED_CHUNK_PLACES "chunk-places"       /* the most in a chunk, which gives --vpp */
+#define STATED_RECOMPUTE_EVERY "recompute-every" /* Nth layer */
+
 /* The value of a flag that the file sets, but to something that it does not hold. */
 #define STATED_UNKNOWN "?"
 
@@ -37,6 +43,14 @@ const char *stated_job_text(const StatedJob *job, const char *name);
 
 /* `fallback` likewise, and where it is no whole number. */
 uint32_t stated_job_count(const StatedJob *job, const char *name, uint32_t fallback);
+
+/* Marks a value, if it is there, as a default for something that a log does not show. */
+void stated_job_mark_assumed(StatedJob *job, const char *name);
+
+static inline bool stated_is_assumed(const IniEntry *entry)
+{
+    return entry && entry->line == 0;
+}
 
 /* Adds to a log's job what its launch files state and it lacks. The log shows what really ran, so
  * where they differ it wins, with a note. */

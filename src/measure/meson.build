@@ -63,5 +63,7 @@ library_sources += files(
   'readers/runs_table.c',
   'readers/simai.c',
   'readers/torchtitan.c',
+  'readers/torchtitan_job.c',
+  'readers/torchtitan_lines.c',
   'readers/trainer_times.c',
 )

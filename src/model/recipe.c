@@ -13,7 +13,7 @@ const char *const offload_names[] = {"optimizer", "weights", "activations", "exp
                                      NULL};
 const char *const module_names[] = {"core_attn", "layernorm",      "moe_act", "mla_up_proj",
                                     "mlp",       "shared_experts", "moe",     NULL};
-static const char *const accumulate_names[] = {"sharded", "unsharded", NULL};
+static const char *const accumulate_names[] = {"sharded", "unsharded", "by-pipeline", NULL};
 static const char *const lora_target_names[] = {"qkv", "attention", "all", NULL};
 static const char *const base_weight_names[] = {"16-bit", "nf4", NULL};
 static const char *const graph_names[] = {"none", "partial", "full", NULL};
@@ -51,7 +51,7 @@ const Field recipe_fields[] = {
      .help = "ranks that share one copy under ZeRO, as in HSDP (default: all of DP x CP)"},
     {"accumulate", FIELD_CHOICE, AT(accumulate), .fallback = "sharded",
      .help = "from ZeRO-2 on, how gradients wait for later micro-batches; unsharded ones are "
-             "reduced once, as under no_sync",
+             "reduced once, as under no_sync; by-pipeline means unsharded only with several stages",
      .choices = accumulate_names},
     {"optimizer", FIELD_CHOICE, AT(optimizer), .fallback = "adam",
      .help = "the optimizer, and the type of its state", .choices = optimizer_names},

@@ -15,7 +15,7 @@ typedef enum { ATTENTION_FLASH, ATTENTION_UNFUSED } Attention;
 typedef enum { CP_RING, CP_ALLTOALL, CP_ALLGATHER, CP_ALLTOALL_RING } CpComm;
 typedef enum { EP_ALLTOALL, EP_DEEPEP, EP_ALLGATHER, EP_HYBRIDEP } EpComm;
 typedef enum { GRADIENTS_FP32, GRADIENTS_16_BIT } Gradients;
-typedef enum { ACCUMULATE_SHARDED, ACCUMULATE_UNSHARDED } Accumulate;
+typedef enum { ACCUMULATE_SHARDED, ACCUMULATE_UNSHARDED, ACCUMULATE_BY_PIPELINE } Accumulate;
 typedef enum { LORA_QKV, LORA_ATTENTION, LORA_ALL } LoraTargets;
 typedef enum { BASE_16_BIT, BASE_NF4 } BaseWeights;
 typedef enum {

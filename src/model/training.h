@@ -78,7 +78,10 @@ static inline bool training_shards_weights(const Training *training)
 
 static inline bool training_reduces_every_pass(const Training *training)
 {
-    return training->recipe.zero >= 2 && training->recipe.accumulate == ACCUMULATE_SHARDED;
+    int accumulate = training->recipe.accumulate;
+    return training->recipe.zero >= 2 &&
+           (accumulate == ACCUMULATE_SHARDED ||
+            (accumulate == ACCUMULATE_BY_PIPELINE && training->layout.pp == 1));
 }
 
 static inline bool training_has_master_weights(const Training *training)

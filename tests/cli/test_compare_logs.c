@@ -105,8 +105,9 @@ Test(compare_logs, a_log_without_its_job_names_the_missing_flags)
 
     const char *job = "--model llama3-8b --global-batch 8 --seq 8192";
     g_autoptr(json_object) whole = shell_json(COMPARE SAMPLES "torchtitan.log %s", job);
-    g_autoptr(json_object) run =
-        shell_json("stepsim run %s --gpus 8 --zero 3 --stack torch-eager --format json", job);
+    g_autoptr(json_object) run = shell_json(
+        "stepsim run %s --gpus 8 --zero 3 --stack torch-eager --grad-reduce fp32 --format json",
+        job);
     expect_near(json_number(whole, "/step/predicted_us"), json_number(run, "/step_us"), 1e-3);
 }
 

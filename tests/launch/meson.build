@@ -4,5 +4,8 @@ test_sources += files(
   'test_shell_against_bash.c',
   'test_shell_script.c',
   'test_structured_settings.c',
+  'test_toml.c',
+  'test_torchtitan.c',
+  'test_torchtitan_logs.c',
 )
 fuzz_targets += 'launch'

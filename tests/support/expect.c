@@ -58,3 +58,13 @@ char *notes_text(const Notes *notes)
         g_string_append_printf(text, "%s\n", (const char *)notes->lines->pdata[i]);
     return g_string_free(text, FALSE);
 }
+
+void expect_settings(json_object *run, const char *wanted)
+{
+    g_auto(GStrv) pairs = g_strsplit(wanted, " ", -1);
+    for (char **pair = pairs; *pair; pair++) {
+        g_autofree char *key = g_strndup(*pair, strcspn(*pair, "="));
+        g_autofree char *found = g_strconcat(key, "=", json_text(run, "/settings/%s", key), NULL);
+        expect_text(found, *pair);
+    }
+}

@@ -34,3 +34,6 @@ json_object *json_at(json_object *document, const char *format, ...) G_GNUC_PRIN
 
 /* The notes, a line each. The caller frees it. */
 char *notes_text(const Notes *notes);
+
+/* Asserts some `settings` of a result. `wanted` is like "tp=2 zero=3". */
+void expect_settings(json_object *run, const char *wanted);

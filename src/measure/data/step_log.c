@@ -63,10 +63,12 @@ Spread step_log_spread(const StepLog *log, double tokens_per_gpu)
 /* Whether `whole` says all that `part` says. */
 static bool describes(const StepLog *whole, const StepLog *part)
 {
+    if (whole->run > 0 && part->run > 0 && whole->run != part->run)
+        return false;
     for (guint i = 0; i < part->job->values->entries->len; i++) {
         const IniEntry *entry = &g_array_index(part->job->values->entries, IniEntry, i);
         const IniEntry *same = ini_find(whole->job->values, entry->key);
-        if (!same || !g_str_equal(same->value, entry->value))
+        if (!stated_is_assumed(entry) && (!same || !g_str_equal(same->value, entry->value)))
             return false;
     }
     return true;

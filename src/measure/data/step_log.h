@@ -14,6 +14,7 @@ typedef struct {
     bool is_memory_allocated; /* or else reserved */
     /* From a trace or a benchmark, so that a training log's times are preferred. */
     bool is_indirect;
+    uint32_t run; /* from 1, where its file holds several; else 0 */
 } StepLog;
 
 StepLog *step_log_new(const char *source);

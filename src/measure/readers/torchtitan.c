@@ -1,43 +1,113 @@
 /* torchtitan's log: a line from each rank every few steps, and some lines on the job before. */
 #include <string.h>
 
-#include "base/embedded.h"
 #include "base/units.h"
+#include "launch/syntax/json_settings.h"
 #include "measure/readers/reader.h"
+#include "measure/readers/torchtitan_job.h"
+#include "measure/readers/torchtitan_lines.h"
 
-enum { WORD_BYTES = 32, MOST_STEPS = 10000000 };
+enum { MOST_STEPS = 10000000, MOST_RUNS = 1000 };
 
+/* How far a rank has come in the run at hand. It is known once it is ready to train. */
 typedef struct {
+    bool has_reported;
     uint64_t step;
-    double time_s; /* 0 where the line has no time */
-} Report;
+    double time_s; /* from which its next steps count; 0 where the line has no time */
+} Rank;
+
+/* The JSON that a rank is printing, a line at a time. */
+typedef struct {
+    GString *text; /* NULL outside it */
+    uint64_t rank;
+    size_t prefix_bytes;
+    Place start;
+} Dump;
 
 typedef struct {
+    GPtrArray *logs; /* of the runs that have ended */
+    /* Of the run at hand: */
     StepLog *log;
-    GHashTable *reports; /* the last of each rank */
-    uint64_t last_step;  /* that was measured, on any rank */
+    Settings *shown;
+    Settings *config;   /* may be NULL */
+    GHashTable *ranks;  /* of Rank * */
+    uint64_t last_step; /* that was measured, on any rank */
+    Dump dump;
 } Titan;
+
+static void free_log(void *log)
+{
+    step_log_free(log);
+}
 
 static void start(void *state)
 {
-    ((Titan *)state)->reports = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    Titan *titan = state;
+    titan->logs = g_ptr_array_new_with_free_func(free_log);
+    titan->ranks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
+static void forget_job(Titan *titan)
+{
+    g_clear_pointer(&titan->shown, settings_free);
+    g_clear_pointer(&titan->config, settings_free);
 }
 
 static void clear(void *state)
 {
     Titan *titan = state;
+    forget_job(titan);
     g_clear_pointer(&titan->log, step_log_free);
-    g_hash_table_unref(titan->reports);
+    g_ptr_array_unref(titan->logs);
+    g_hash_table_unref(titan->ranks);
+    if (titan->dump.text)
+        g_string_free(titan->dump.text, TRUE);
 }
 
-static StepLog *log_of(Titan *titan, const Reading *reading)
+static void begin_run(Titan *titan, const Reading *reading)
 {
-    if (!titan->log) {
-        titan->log = step_log_new(reading->place.source);
-        ini_set(titan->log->job->values, "stack", "torch-eager", 1);
-        ini_set(titan->log->job->values, "zero", "3", 1);
+    titan->log = titan->log ? titan->log : step_log_new(reading->place.source);
+    titan->shown = titan->shown ? titan->shown : settings_new(reading->place.source, SYNTAX_LOG);
+}
+
+static void end_run(Titan *titan, const Reading *reading)
+{
+    const Setting *gpu = settings_find(titan->shown, LOGGED_GPU);
+    if (gpu && !reading->measurements->gpu)
+        reading->measurements->gpu = g_strdup(gpu->text);
+    if (titan->logs->len < MOST_RUNS) {
+        titan_job_state(titan->shown, titan->config, reading->notes, titan->log);
+        g_ptr_array_add(titan->logs, g_steal_pointer(&titan->log));
+    } else {
+        notes_add(reading->notes, "%s: only its first %d runs are used", reading->place.source,
+                  MOST_RUNS);
     }
-    return titan->log;
+    g_clear_pointer(&titan->log, step_log_free);
+    g_hash_table_remove_all(titan->ranks);
+    titan->last_step = 0;
+}
+
+/* By torchrun's tag, or else by srun's. */
+static uint64_t rank_in(const char *line)
+{
+    uint64_t rank = 0;
+    if (log_whole(log_after(line, "[rank"), LIMIT_GPUS, &rank))
+        return rank;
+    const char *rest = log_whole(line + strspn(line, " "), LIMIT_GPUS, &rank);
+    return rest && g_str_has_prefix(rest, ": ") ? rank : 0;
+}
+
+static Rank *find_rank(const Titan *titan, const char *line)
+{
+    return g_hash_table_lookup(titan->ranks, GUINT_TO_POINTER(rank_in(line)));
+}
+
+static Rank *add_rank(Titan *titan, const char *line)
+{
+    Rank *rank = find_rank(titan, line);
+    if (!rank)
+        g_hash_table_insert(titan->ranks, GUINT_TO_POINTER(rank_in(line)), rank = g_new0(Rank, 1));
+    return rank;
 }
 
 /* Of the first "2025-10-15 10:37:07,957" in the line; 0 for none. */
@@ -80,114 +150,136 @@ static bool read_rate(const char *text, double *tokens_per_s)
 
 static LineKind take_report(Titan *titan, const Reading *reading, const char *line)
 {
-    Report report = {.time_s = time_in(line)};
+    Rank now = {true, .time_s = time_in(line)};
     double memory_gib = 0;
     double tokens_per_s = 0;
-    uint64_t rank = 0;
-    const char *next = log_whole(log_after(line, "step:"), UINT32_MAX, &report.step);
+    const char *next = log_whole(log_after(line, "step:"), UINT32_MAX, &now.step);
     next = log_real(log_after(next, "memory:"), &memory_gib);
     if (!read_rate(log_after(next, strstr(line, " wps:") ? " wps:" : " tps:"), &tokens_per_s))
         return LINE_DAMAGED;
-    log_whole(log_after(line, "[rank"), LIMIT_GPUS, &rank);
-    StepLog *log = log_of(titan, reading);
+    const Rank *last = find_rank(titan, line);
+    bool goes_back = last && last->step > now.step;
+    /* Ranks without tags may be behind each other. Otherwise the same job has started again. */
+    bool is_stale = goes_back && now.time_s > 0 && now.time_s <= last->time_s && now.step > 1;
+    if (goes_back && !is_stale)
+        end_run(titan, reading);
+    begin_run(titan, reading);
+    StepLog *log = titan->log;
     log->memory_bytes = MAX(log->memory_bytes, MIN(memory_gib, 1e6) * BYTES_PER_GIB);
-    const Report *before = g_hash_table_lookup(titan->reports, GUINT_TO_POINTER(rank));
-    if (before && before->step == report.step)
+    Rank *before = add_rank(titan, line);
+    if (is_stale || (before->has_reported && before->step == now.step))
         return LINE_TAKEN;
-    /* A step that goes back is a restart, whose first report is warm-up again. */
-    if (before && before->step > report.step)
-        titan->last_step = MIN(titan->last_step, report.step);
-    if (before && before->step < report.step && report.step > titan->last_step &&
+    if (before->has_reported && now.step > titan->last_step &&
         log->tokens_per_s->len < MOST_STEPS) {
-        titan->last_step = report.step;
+        titan->last_step = now.step;
         g_array_append_val(log->tokens_per_s, tokens_per_s);
         double step_us =
-            (report.time_s - before->time_s) * US_PER_S / (double)(report.step - before->step);
+            (now.time_s - before->time_s) * US_PER_S / (double)(now.step - before->step);
         if (before->time_s > 0 && log_is_time_us(step_us))
             g_array_append_val(log->steps_us, step_us);
     }
-    g_hash_table_insert(titan->reports, GUINT_TO_POINTER(rank), g_memdup2(&report, sizeof report));
+    *before = now;
     return LINE_TAKEN;
 }
 
-/* "device mesh with ['dp_shard', 'cp'], [2, 2]" */
-static bool take_mesh(StepLog *log, const char *names, uint64_t line)
+/* Its time is no part of any step. */
+static LineKind take_validation(const Titan *titan, const char *line)
 {
-    const char *sizes = log_after(names, "], [");
-    uint64_t gpus = 1;
-    uint64_t size = 0;
-    char name[WORD_BYTES];
-    while (gpus <= LIMIT_GPUS && (names = log_word(log_after(names, "'"), name, sizeof name)) &&
-           (sizes = log_whole(sizes, LIMIT_GPUS, &size))) {
-        if (g_strv_contains((const char *const[]){"tp", "cp", "pp", NULL}, name))
-            step_log_set_count(log, name, size, line);
-        gpus *= size;
-        if (*sizes == ']') {
-            step_log_set_count(log, "gpus", gpus, line);
-            return true;
-        }
-        names += *names != '\0';
-        sizes += strspn(sizes, ", ");
-    }
-    return false;
+    Rank *rank = find_rank(titan, line);
+    uint64_t step = 0;
+    if (rank)
+        rank->time_s = log_whole(log_after(line, "step:"), UINT32_MAX, &step) && step == rank->step
+                           ? time_in(line)
+                           : 0;
+    return LINE_KNOWN;
 }
 
-/* "Building llama3 8B with" names the preset llama3-8b. */
-static bool take_model(StepLog *log, const char *text, uint64_t line)
+static void end_dump(Titan *titan, const Reading *reading)
 {
-    const char *end = text ? strstr(text, " with ") : NULL;
-    g_autofree char *words = end ? g_ascii_strdown(text, end - text) : NULL;
-    if (!words || !embedded_find_preset("models", g_strdelimit(words, " ", '-')))
+    g_autoptr(GString) text = g_steal_pointer(&titan->dump.text);
+    titan->config = json_settings_read(text->str, titan->dump.start, NULL);
+    if (!titan->config)
+        notes_add(reading->notes,
+                  "%s:%" G_GUINT64_FORMAT ": the job's JSON is damaged, and is skipped",
+                  reading->place.source, titan->dump.start.line);
+}
+
+static bool continue_dump(Titan *titan, const Reading *reading, const char *line)
+{
+    Dump *dump = &titan->dump;
+    if (!dump->text || rank_in(line) != dump->rank || strlen(line) <= dump->prefix_bytes)
         return false;
-    ini_set(log->job->values, "model", words, line);
+    const char *body = line + dump->prefix_bytes;
+    if (*body != '}' && !g_str_has_prefix(body, "  "))
+        return false;
+    g_string_append_printf(dump->text, "\n%s", body);
+    if (*body == '}' || dump->text->len > LIMIT_LAUNCH_BYTES)
+        end_dump(titan, reading);
     return true;
 }
 
-static bool take_setting(StepLog *log, const char *text, uint64_t line)
+static void start_dump(Titan *titan, const Reading *reading, const char *line, const char *json)
 {
-    static const char *const counts[][2] = {{"local batch size", "micro-batch"},
-                                            {"global batch size", "global-batch"},
-                                            {"sequence length", "seq"}};
-    static const char *const phrases[][3] = {
-        {"Applied full activation checkpointing", "recompute", "full"},
-        {"Applied selective activation checkpointing", "recompute", "selective"},
-        {"with torch.compile", "stack", "torch-compile"},
-        {"Applied DDP", "zero", "0"},
-    };
-    bool is_taken = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
-        uint64_t count = 0;
-        const char *rest = log_whole(log_after(text, counts[i][0]), UINT32_MAX, &count);
-        /* A pipeline cuts the local batch up. */
-        if (rest && *rest == ',' && !(i == 0 && ini_find(log->job->values, "pp"))) {
-            step_log_set_count(log, counts[i][1], count, line);
-            is_taken = true;
-        }
+    const char *tag = strstr(line, "[titan]");
+    if (titan->dump.text || titan->config || !tag)
+        return;
+    titan->dump = (Dump){g_string_new(json), rank_in(line), (size_t)(tag - line), reading->place};
+    if (strchr(json, '}'))
+        end_dump(titan, reading);
+}
+
+static LineKind take_setting(Titan *titan, const Reading *reading, const char *line)
+{
+    if (!strstr(line, " - INFO - ") && !strstr(line, "torchtitan.train"))
+        return LINE_OTHER;
+    g_autoptr(Settings) told = settings_new(reading->place.source, SYNTAX_LOG);
+    const char *json = log_after(titan_line_message(line), "Running with configs:");
+    TitanLine kind = json ? TITAN_LINE_OPENING : titan_line_read(line, reading->place.line, told);
+    if (kind == TITAN_LINE_OTHER)
+        return LINE_OTHER;
+    /* A command has no rank's tag. */
+    const Rank *rank = find_rank(titan, line);
+    bool was_ready = titan_line_message(line) ? rank != NULL : g_hash_table_size(titan->ranks) > 0;
+    if ((kind == TITAN_LINE_OPENING && was_ready) ||
+        (kind != TITAN_LINE_DETAIL && rank && rank->has_reported)) {
+        end_run(titan, reading);
+        forget_job(titan);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++) {
-        if (strstr(text, phrases[i][0])) {
-            ini_set(log->job->values, phrases[i][1], phrases[i][2], line);
-            is_taken = true;
-        }
-    }
-    return is_taken || take_mesh(log, log_after(text, "device mesh with ["), line) ||
-           take_model(log, log_after(text, "Building "), line);
+    begin_run(titan, reading);
+    if (json)
+        start_dump(titan, reading, line, json);
+    if (titan->shown->all->len <= LIMIT_LAUNCH_KEYS)
+        settings_put_all(titan->shown, told);
+    if (kind == TITAN_LINE_READY)
+        add_rank(titan, line);
+    /* Other programs have the same logger, so without the tag only a mesh or a batch is proof. */
+    bool is_proof =
+        kind == TITAN_LINE_OPENING || kind == TITAN_LINE_READY || strstr(line, "[titan]");
+    return is_proof && told->all->len > 0 ? LINE_TAKEN : LINE_KNOWN;
 }
 
 static LineKind take(const Reading *reading, void *state, const char *line)
 {
+    Titan *titan = state;
     const char *step = strstr(line, "step:");
     if (step && strstr(step, " loss:") && (strstr(line, "[titan]") || strstr(step, " memory:")))
-        return take_report(state, reading, line);
-    if (!strstr(line, "[titan]"))
-        return LINE_OTHER;
-    return take_setting(log_of(state, reading), line, reading->place.line) ? LINE_KNOWN
-                                                                           : LINE_OTHER;
+        return strstr(line, "validate step:") ? take_validation(titan, line)
+                                              : take_report(titan, reading, line);
+    return continue_dump(titan, reading, line) ? LINE_TAKEN : take_setting(titan, reading, line);
 }
 
 static bool finish(const Reading *reading, void *state, G_GNUC_UNUSED GError **error)
 {
-    g_ptr_array_add(reading->measurements->steps, g_steal_pointer(&((Titan *)state)->log));
+    Titan *titan = state;
+    if (titan->dump.text)
+        end_dump(titan, reading);
+    end_run(titan, reading);
+    for (guint i = 0; i < titan->logs->len; i++) {
+        StepLog *log = titan->logs->pdata[i];
+        log->run = titan->logs->len > 1 ? i + 1 : 0;
+        g_ptr_array_add(reading->measurements->steps, log);
+    }
+    g_ptr_array_set_free_func(titan->logs, NULL);
     return true;
 }
 
