@@ -93,9 +93,21 @@ static Size included_size(const char *hosts)
     return (Size){nodes, gpus % nodes == 0 ? gpus / nodes : 0, gpus};
 }
 
+static void note_taken_from_slurm(Translation *from, const char *key, const char *what)
+{
+    const Setting *setting = settings_find(from->settings, key);
+    if (setting && setting->is_unknown)
+        notes_add(from->notes,
+                  "%s:%" PRIu64 ": the file does not hold this count of %s; Slurm's is taken",
+                  setting->place.source, setting->place.line, what);
+}
+
 /* What a launcher leaves open is Slurm's. */
 static Size launcher_size(Translation *from, const char *launcher, Size slurm)
 {
+    /* Its own settings say the rest. */
+    if (g_str_has_prefix(launcher, "accelerate"))
+        return slurm;
     const char *included = known_text(from, ALLOCATION_INCLUDE);
     if (included)
         return included_size(included);
@@ -110,6 +122,10 @@ static Size launcher_size(Translation *from, const char *launcher, Size slurm)
     if (!has(from, ALLOCATION_NODES) && !has(from, ALLOCATION_HOSTS) && is_whole &&
         (is_torch || !has(from, ALLOCATION_SLURM_NODES)))
         size.nodes = 1;
+    if (size.nodes == 0 && slurm.nodes > 0)
+        note_taken_from_slurm(from, ALLOCATION_NODES, "the nodes");
+    if (size.node_gpus == 0 && slurm.node_gpus > 0)
+        note_taken_from_slurm(from, ALLOCATION_PROCESSES, "the GPUs of a node");
     return (Size){either(size.nodes, slurm.nodes), either(size.node_gpus, slurm.node_gpus)};
 }
 

@@ -38,6 +38,7 @@ library_sources += files(
   'syntax/shell_expand.c',
   'syntax/shell_merge.c',
   'syntax/shell_parser.c',
+  'syntax/shell_patterns.c',
   'syntax/shell_run.c',
   'syntax/shell_script.c',
   'syntax/shell_state.c',

@@ -65,6 +65,9 @@ Test(shell_script, counts_the_gpus_of_each_launcher)
          "'",
          " gpus=32 ", "job.sh"},
         {"#SBATCH -N 4\nsrun torchrun --nproc_per_node 8" JOB, "although Slurm is asked for 4"},
+        {"#SBATCH -N 4\ntorchrun --nnodes $1 --nproc_per_node 8" JOB,
+         " gpus=32 zero=0 job.sh:2: the file does not hold this count"},
+        {"accelerate launch --num_processes 16 --multi_gpu" JOB, " gpus=16 ", "nodes="},
         {"#SBATCH -N 4\npython" JOB, " nodes=4 "},
         {"torchrun --nnodes 0" JOB, "job.sh:1: --nnodes: cannot use '0'"},
     };
@@ -108,6 +111,16 @@ Test(shell_script, reads_past_guards_and_setup)
         {"C='python" JOB "'\necho $C", "launches no job"},
         {"--num-layers 4 --hidden-size 512\n# more\n--num-attention-heads 8\n" TP "2", " tp=2 "},
         {"python" JOB "\n" TP "2", " tp=2 "},
+    };
+    expect_cases(cases, G_N_ELEMENTS(cases));
+}
+
+Test(shell_script, reads_the_configuration_that_it_writes)
+{
+    const Case cases[] = {
+        {"S=2 F=$DIR/ds.json\ncat <<EOF >$F\n{\"zero_optimization\": {\"stage\": $S},\n"
+         "\"steps_per_print\": $1}\nEOF\ndeepspeed --num_gpus 8 train.py --deepspeed $F",
+         " gpus=8 zero=2 ", "not found"},
     };
     expect_cases(cases, G_N_ELEMENTS(cases));
 }

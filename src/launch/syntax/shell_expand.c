@@ -1,9 +1,9 @@
 #include "launch/syntax/shell_expand.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "launch/syntax/shell_arithmetic.h"
+#include "launch/syntax/shell_patterns.h"
 #include "launch/syntax/shell_words.h"
 
 typedef struct {
@@ -22,12 +22,6 @@ typedef struct {
     bool has_index;
     bool is_empty; /* it is not set, and nothing outside the script could set it */
 } Parameter;
-
-bool shell_matches(Shell *shell, Text *pattern, const char *text)
-{
-    return shell_spend(shell, (strlen(text) / 16 + 1) * (pattern->length + 1)) &&
-           fnmatch(pattern->bytes, text, 0) == 0;
-}
 
 static void end_field(Output *out)
 {
@@ -75,6 +69,8 @@ static const char *mark_of(const Parameter *parameter)
 
 static const GPtrArray *item_of(Shell *shell, const GPtrArray *items, int64_t index)
 {
+    if (items)
+        shell_spend(shell, strlen(word_at(items, items->len - 1)));
     index += items && index < 0 ? items->len : 0;
     if (items && (uint64_t)index < items->len)
         return list_of(shell, items->pdata[index]);
@@ -127,67 +123,6 @@ static void put_parameter(Output *out, const Parameter *parameter, bool is_quote
     }
 }
 
-/* The length of the shortest or longest match at the start of `text`, or -1. */
-static ptrdiff_t match_start(Shell *shell, Text *pattern, const char *text, bool is_longest)
-{
-    g_autofree char *copy = g_strdup(text);
-    size_t length = strlen(copy);
-    for (size_t i = 0; i <= length && !shell->error; i++) {
-        size_t end = is_longest ? length - i : i;
-        copy[end] = '\0';
-        if (shell_matches(shell, pattern, copy))
-            return (ptrdiff_t)end;
-        copy[end] = text[end];
-    }
-    return -1;
-}
-
-static Text *trim(Shell *shell, Text *value, Text *pattern, char sign, bool is_longest)
-{
-    if (sign == '#') {
-        ptrdiff_t length = match_start(shell, pattern, value->bytes, is_longest);
-        return text_rest(shell, value, value->bytes + MAX(length, 0));
-    }
-    for (size_t i = 0; i <= value->length && !shell->error; i++) {
-        const char *start = value->bytes + (is_longest ? i : value->length - i);
-        if (shell_matches(shell, pattern, start))
-            return text_part(shell, value, value->bytes, start);
-    }
-    return value;
-}
-
-static Text *replace(Shell *shell, Text *value, Text *pattern, Text *with, bool replaces_all)
-{
-    g_auto(TextBuilder) result = text_builder_new();
-    bool is_plain = !strpbrk(pattern->bytes, "*?[");
-    Text *plain = text_without(shell, pattern, "\\");
-    bool is_done = false;
-    for (size_t i = 0; i < value->length && shell_spend(shell, plain->length / 16 + 1);) {
-        ptrdiff_t length = 0;
-        if (!is_done && !is_plain)
-            length = match_start(shell, pattern, value->bytes + i, true);
-        else if (!is_done && strncmp(value->bytes + i, plain->bytes, plain->length) == 0)
-            length = (ptrdiff_t)plain->length;
-        if (length > 0)
-            text_add(shell, &result, with);
-        else
-            text_add_byte(&result, value->bytes[i], value->lines[i]);
-        is_done |= length > 0 && !replaces_all;
-        i += (size_t)MAX(length, 1);
-    }
-    return text_finish(shell, &result);
-}
-
-static Text *change_case(Shell *shell, Text *value, char sign, bool changes_all)
-{
-    g_auto(TextBuilder) result = text_builder_new();
-    text_add(shell, &result, value);
-    char *bytes = result.bytes->str;
-    for (size_t i = 0; bytes[i] && (changes_all || i == 0); i++)
-        bytes[i] = (sign == '^' ? g_ascii_toupper : g_ascii_tolower)(bytes[i]);
-    return text_finish(shell, &result);
-}
-
 /* The first `sign` from `at` that is not quoted, or the text's end. */
 static const char *find_sign(Text *text, const char *at, char sign)
 {
@@ -231,7 +166,7 @@ static Text *changed(Shell *shell, Text *value, Text *change)
     const char *rest = change->bytes + 1 + is_doubled;
     int64_t range[2];
     if (sign == '^' || sign == ',')
-        return change_case(shell, value, sign, is_doubled);
+        return shell_change_case(shell, value, sign, is_doubled);
     if (text_is_blank(value))
         return value;
     if (sign == ':' && text_is_known(value) &&
@@ -244,9 +179,10 @@ static Text *changed(Shell *shell, Text *value, Text *change)
     if (!text_is_known(pattern) || (sign != '/' && !text_is_known(value)))
         return text_of(shell, MARK_OPAQUE);
     if (sign != '/')
-        return trim(shell, value, pattern, sign, is_doubled);
+        return shell_trim(shell, value, pattern, sign, is_doubled);
     Text *with = text_rest(shell, change, end + (*end != '\0'));
-    return replace(shell, value, pattern, shell_expand(shell, with, EXPAND_WHOLE), is_doubled);
+    return shell_replace(shell, value, pattern, shell_expand(shell, with, EXPAND_WHOLE),
+                         is_doubled);
 }
 
 static const GPtrArray *changed_items(Shell *shell, const Parameter *parameter, Text *change)

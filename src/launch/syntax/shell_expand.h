@@ -14,6 +14,3 @@ typedef enum {
 void shell_expand_fields(Shell *shell, Text *word, GPtrArray *fields);
 
 Text *shell_expand(Shell *shell, Text *word, Expansion kind);
-
-/* Whether all of `text` matches a pattern with *, ? and [ ]. */
-bool shell_matches(Shell *shell, Text *pattern, const char *text);

@@ -4,6 +4,7 @@
 
 #include "launch/syntax/shell_arithmetic.h"
 #include "launch/syntax/shell_expand.h"
+#include "launch/syntax/shell_patterns.h"
 
 /* What one match of a regular expression counts for; its library bounds the time. */
 enum { REGEX_WORK = 20000 };
