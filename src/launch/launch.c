@@ -47,10 +47,8 @@ static void override(const LaunchFormat *format, Settings *first, const Settings
 {
     if (format->merge)
         format->merge(first, second);
-    for (guint i = 0; !format->merge && i < second->all->len; i++) {
-        const Setting *setting = second->all->pdata[i];
-        settings_put_copy(first, setting->key, setting);
-    }
+    else
+        settings_put_all(first, second);
 }
 
 /* A file that another names lies under what is there already, and any other over it. */

@@ -122,16 +122,16 @@ Test(torchtitan, what_a_sweep_writes_reads_back)
         "--model llama3-70b --gpus 64 --pp 4 --tp 4 --vpp 5 --cp 1",
         "--model llama3-70b --gpus 32 --pp 4 --vpp 1 --cp 1 --optimizer pure-bf16",
         "--model qwen3-0.6b --gpus 8 --zero 0 --stack torch-eager",
-        "--model qwen3-32b --gpus 32 --cp 2 --pp 1 --shard-group 16 --recompute full "
-        "--recompute-layers 16 --tp 2",
+        "--model llama3-8b --gpus 8 --cp 2 --shard-group 4 --recompute full --recompute-layers 8",
         "--model qwen3-30b-a3b --gpus 16 --ep 8 --pp 1 --ep-comm deepep --offload weights",
     };
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
         g_autofree char *written = shell_output("stepsim sweep %s --global-batch %d --seq %d --top "
-                                                "1 --emit torchtitan --out o%zu >args",
+                                                "1 --emit torchtitan --out o%zu",
                                                 jobs[i], 32 << g_rand_int_range(random, 0, 2),
                                                 1024 << g_rand_int_range(random, 0, 3), i);
+        scratch_write("args", written);
         g_autoptr(json_object) sweep = shell_json("cat o%zu/summary.json", i);
         g_autoptr(json_object) run = shell_json("stepsim run --launch - --format json <args");
         expect_near(json_number(run, "/step_us"), json_number(sweep, "/results/0/step_us"), 0);
@@ -156,4 +156,19 @@ Test(torchtitan, shards_of_a_saved_sweep_write_the_same)
         "stepsim sweep --merge 0.json 1.json --emit torchtitan");
     expect_contains(whole, "--model.name llama3 --model.flavor 8B");
     expect_text(merged, whole);
+}
+
+Test(torchtitan, a_file_with_the_overrides_of_its_sweep_is_the_best_layout)
+{
+    scratch_write("job.toml", "[model]\nflavor = '8B'\n[training]\nlocal_batch_size = 4\n"
+                              "[parallelism]\ntensor_parallel_degree = 8");
+    static const char *const limits[] = {"--tp 1 --pp 1", "--tp 1 --pp 2 --zero 3"};
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+        g_autoptr(json_object) sweep =
+            shell_json("stepsim sweep job.toml --gpus 16 %s --top 1 --format json", limits[i]);
+        scratch_write("line", json_text(sweep, "/launch_sets"));
+        g_autoptr(json_object) run =
+            shell_json("stepsim run job.toml --launch line --gpus 16 --format json");
+        expect_near(json_number(run, "/step_us"), json_number(sweep, "/results/0/step_us"), 0);
+    }
 }

@@ -104,7 +104,7 @@ bool titan_is_development(const Settings *settings)
                                         TITAN_MICRO_TOKENS,
                                         TITAN_STEP_TOKENS,
                                         "training.max_context_length",
-                                        FLAGS_ENVIRONMENT "MODULE"};
+                                        (FLAGS_ENVIRONMENT "MODULE")};
     bool is_marked = false;
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
         is_marked |= settings_have(settings, marks[i]);

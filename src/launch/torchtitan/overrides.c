@@ -287,12 +287,19 @@ static char *write_overrides(const JobPlan *plan)
     return g_string_free(out, FALSE);
 }
 
+/* A file may leave one of a family to follow from the others. */
+static const char *const batch_keys[] = {TITAN_LOCAL_BATCH, TITAN_GLOBAL_BATCH, TITAN_SHARD,
+                                         TITAN_REPLICATE, NULL};
+static const char *const reshard_keys[] = {TITAN_PP, TITAN_RESHARD, NULL};
+static const char *const *const families[] = {batch_keys, reshard_keys, NULL};
+
 const Launcher torchtitan_launcher = {
     .title = "torchtitan",
     .assumed = (const char *const[]){"stack", "torch-compile", "grad-reduce", "fp32", "loss-chunks",
                                      "1", "accumulate", "by-pipeline", NULL},
     .objection = objection,
     .write = write_overrides,
+    .families = families,
     .advice =
         "these are overrides for torchtitan 0.2.2, to follow a TOML file that has your model, "
         "data and learning rate, and no converters",
