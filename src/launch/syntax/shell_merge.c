@@ -41,9 +41,8 @@ static void merge_one(Shell *shell, const char *name, const Variable *likely, co
 void shell_merge(Shell *shell, GHashTable *likely, bool is_taken_as_true)
 {
     const char *mark = is_taken_as_true ? MARK_TAKEN_TRUE : MARK_TAKEN_FALSE;
-    g_autofree const char **names =
-        (const char **)g_hash_table_get_keys_as_array(shell->variables, NULL);
-    for (const char **name = names; *name && !shell->error; name++)
+    g_autofree char **names = (char **)g_hash_table_get_keys_as_array(shell->variables, NULL);
+    for (char **name = names; *name && !shell->error; name++)
         if (!g_hash_table_contains(likely, *name))
             merge_one(shell, *name, NULL, mark);
     GHashTableIter each;

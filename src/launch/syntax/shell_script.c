@@ -114,16 +114,15 @@ static int compare_names(const void *a, const void *b)
 static void add_variables(Shell *shell, Settings *program, Settings *allocation, Notes *notes)
 {
     guint count = 0;
-    g_autofree const char **names =
-        (const char **)g_hash_table_get_keys_as_array(shell->variables, &count);
+    g_autofree char **names = (char **)g_hash_table_get_keys_as_array(shell->variables, &count);
     qsort((void *)names, count, sizeof(*names), compare_names);
-    for (guint i = 0; i < count && shell_spend(shell, SETTING_WORK); i++) {
+    for (guint i = 0; i < count && shell_spend(shell, 1); i++) {
         Text *value = shell_value(shell, names[i]);
         if (value && g_str_has_prefix(names[i], VARIABLE_LAUNCHER)) {
             flag_settings_put(allocation, names[i] + 1, settled(shell, value, notes)->bytes,
                               value->lines[0]);
         } else if (value && shell_variable(shell, names[i])->is_exported &&
-                   shell_spend(shell, value->length)) {
+                   shell_spend(shell, SETTING_WORK + value->length)) {
             g_autofree char *key = g_strconcat(FLAGS_ENVIRONMENT, names[i], NULL);
             g_autofree char *text = g_strdelimit(g_strdup(value->bytes), MARKS_NOTED, *MARK_OPAQUE);
             settings_put_copy(allocation, key,
