@@ -1,10 +1,9 @@
 #include "cli/megatron_flags.h"
+
 #include "base/names.h"
+#include "launch/megatron/names.h"
 
 #define AT(member) offsetof(MegatronFlags, member)
-
-/* In the order of CpComm. */
-static const char *const cp_comm_types[] = {"p2p", "a2a", "all_gather", "a2a+p2p", NULL};
 
 const Field megatron_fields[] = {
     {"bf16", FIELD_SWITCH, AT(bf16), .help = "--precision bf16"},
@@ -14,7 +13,8 @@ const Field megatron_fields[] = {
      .help = "--recompute selective"},
     {"grad-reduce-in-bf16", FIELD_SWITCH, AT(grad_reduce_in_bf16), .help = "--gradients 16-bit"},
     {"use-flash-attn", FIELD_SWITCH, AT(use_flash_attn), .help = "--attention flash"},
-    {"cp-comm-type", FIELD_CHOICE, AT(cp_comm_type), .help = "--cp-comm", .choices = cp_comm_types},
+    {"cp-comm-type", FIELD_CHOICE, AT(cp_comm_type), .help = "--cp-comm",
+     .choices = megatron_cp_comm_types},
     {0},
 };
 

@@ -10,6 +10,7 @@ library_sources += files(
   'hf/hub.c',
   'hf/layer_rules.c',
   'hf/model_type.c',
+  'hf/numerics.c',
   'hf/source.c',
   'kernels.c',
   'layer_pattern.c',

@@ -53,6 +53,23 @@ typedef struct {
 
 typedef enum { DROPOUT_NO, DROPOUT_YES } Dropout;
 
+typedef enum {
+    ACTIVATION_UNKNOWN,
+    ACTIVATION_SILU,
+    ACTIVATION_GELU,
+    ACTIVATION_OFFSET_GELU, /* gpt-oss's gate */
+    ACTIVATION_SQUARED_RELU
+} Activation;
+
+/* What costs nothing, but a launcher must be told. Only a config.json has it; 0 is unknown. */
+typedef struct {
+    double rotary_base;
+    double norm_epsilon;
+    double balance_loss; /* the coefficient of the loss that evens the experts' load */
+    double activation_limit;
+    Activation activation;
+} Numerics;
+
 typedef struct {
     char name[LABEL_BYTES];
     char description[LABEL_BYTES];
@@ -88,6 +105,7 @@ typedef struct {
     char layer_pattern[LONG_LABEL_BYTES]; /* as written; "" where the other keys imply it */
     char not_modelled[LONG_LABEL_BYTES];  /* names, between commas */
     Tower tower;
+    Numerics numerics;
     /* What only one kind of layer reads is a structure of that kind's file. */
     _Alignas(uint32_t) unsigned char kind_keys[MOST_KINDS][KIND_KEYS_BYTES];
     LayerList list; /* once it is settled */

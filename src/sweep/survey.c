@@ -2,11 +2,11 @@
 
 #include "base/bounds.h"
 #include "base/parallel.h"
+#include "launch/megatron/write.h"
 #include "model/census.h"
 #include "model/memory.h"
 #include "sweep/bound.h"
 #include "sweep/ladder.h"
-#include "sweep/megatron.h"
 
 enum { MOST_BATCHES = 1 << 20, ORDER_BITS = 32, FAMILY_ORDERS = 1 << 19 };
 
@@ -72,10 +72,24 @@ static Drop refusal_of(const JobInputs *job, const uint32_t *of)
 /* What the user listed is looked at, whether Megatron takes it or not. */
 static bool is_refused_by_megatron(const Surveyor *surveyor, const JobPlan *plan)
 {
-    unsigned open_axes = 0;
-    for (size_t axis = 0; axis < AXIS_COUNT; axis++)
-        open_axes |= surveyor->plan->lists->listed[axis] ? 0 : 1U << axis;
-    return megatron_blamed_axes(plan) & open_axes;
+    static const size_t axes[BLAME_COUNT] = {
+        [BLAME_TP] = AXIS_TP,
+        [BLAME_CP] = AXIS_CP,
+        [BLAME_PP] = AXIS_PP,
+        [BLAME_EP] = AXIS_EP,
+        [BLAME_ETP] = AXIS_ETP,
+        [BLAME_VPP] = AXIS_VPP,
+        [BLAME_SEQUENCE_PARALLEL] = AXIS_SEQUENCE_PARALLEL,
+        [BLAME_OVERLAP] = AXIS_OVERLAP,
+        [BLAME_ZERO] = AXIS_ZERO,
+        [BLAME_SHARD_GROUP] = AXIS_SHARD_GROUP,
+        [BLAME_RECOMPUTE] = AXIS_RECOMPUTE,
+        [BLAME_MODULES] = AXIS_MODULES,
+    };
+    unsigned open = 0;
+    for (size_t blame = 0; blame < BLAME_COUNT; blame++)
+        open |= surveyor->plan->lists->listed[axes[blame]] ? 0 : 1U << blame;
+    return megatron_blame(plan) & open;
 }
 
 static Shelf *shelf_for(Surveyor *surveyor, const Choice *choice)

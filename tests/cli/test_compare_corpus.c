@@ -66,10 +66,9 @@ Test(compare_corpus, a_log_is_predicted_as_its_row_is, .init = require_shared)
     g_autoptr(json_object) row = shell_json(
         "grep -E '^(id|bigscience-v100-001),' $SHARED/measured/runs.csv | (" COMPARE "-)");
     expect_near(json_number(log, "/step/measured_us"), 1378e3, 50);
-    /* The log's model has biases, a ten-thousandth of its weights, and the row has no such column.
-     */
+    /* The log's model has biases and a position table, and the row has no such columns. */
     expect_near(json_number(log, "/step/predicted_us"),
-                1e6 * json_number(row, "/runs/0/predicted_s"), 1378e3 * 1e-4);
+                1e6 * json_number(row, "/runs/0/predicted_s"), 1378e3 * 5e-4);
 }
 
 /* The first all-to-all lasts from 10 us on rank 7 to 7,635 us on rank 1. */

@@ -1,9 +1,9 @@
 /* Model files and config.json. */
 #include <math.h>
 
+#include "launch/megatron/write_model.h"
 #include "model/census.h"
 #include "model/shape_file.h"
-#include "sweep/megatron_model.h"
 #include "target.h"
 
 static void check_shape(const ModelShape *shape)

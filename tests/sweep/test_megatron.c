@@ -20,7 +20,8 @@ Test(megatron, a_dense_winner_has_every_setting)
               "--micro-batch-size 1 --global-batch-size 64 --bf16 "
               "--use-distributed-optimizer --recompute-granularity full --recompute-method uniform "
               "--recompute-num-layers 1 "
-              "--overlap-grad-reduce --overlap-param-gather --tp-comm-overlap\n");
+              "--overlap-grad-reduce --overlap-param-gather --tp-comm-overlap "
+              "--cross-entropy-loss-fusion\n");
 }
 
 Test(megatron, uneven_chunks_become_a_layout)
@@ -109,9 +110,10 @@ static const char *const setting_cases[][2] = {
     {PLAIN EXPERTS, "flex --moe-flex-dispatcher-backend deepep --moe-router-dtype fp32"},
     {PLAIN EXPERTS "--cluster gb200-nvl72", "--moe-flex-dispatcher-backend hybridep"},
     {PLAIN EXPERTS "--ep-comm allgather", "--moe-token-dispatcher-type allgather"},
-    {PLAIN EXPERTS "--cluster p5", "--moe-token-dispatcher-type alltoall --moe-grouped-gemm"},
+    {PLAIN EXPERTS "--cluster p5",
+     "--moe-token-dispatcher-type alltoall --moe-grouped-gemm --moe-permute-fusion"},
     {PLAIN EXPERTS "--cluster dgx-v100", "alltoall --expert-model-parallel-size 8"},
-    {PLAIN DENSE "--stack megatron-legacy", "--transformer-impl local --use-flash-attn"},
+    {PLAIN DENSE "--stack megatron-legacy --attention unfused", "--transformer-impl local"},
     {DENSE "--tp 2 --pp 1 --cp 8 --cp-comm alltoall+ring",
      "a2a+p2p --hierarchical-context-parallel-sizes 4 2"},
 };
@@ -155,6 +157,91 @@ Test(megatron, every_flag_is_one_that_it_has)
     }
 }
 
+Test(megatron, a_configs_numbers_are_carried_over)
+{
+    scratch_write(
+        "config.json",
+        "{\"model_type\": \"mixtral\", \"num_hidden_layers\": 2, \"rope_theta\": 1e6, "
+        "\"rms_norm_eps\": 1e-6, \"router_aux_loss_coef\": 0.02, \"hidden_act\": \"gelu\"}");
+    g_autofree char *line = shell_output(BARE PLAIN "--model config.json");
+    expect_contains(line, "--rotary-base 1000000 --norm-epsilon 1e-06");
+    expect_contains(line, "--moe-aux-loss-coeff 0.02");
+    expect_contains(line, "--quick-geglu");
+    g_autoptr(Outcome) preset = shell(BARE PLAIN DENSE);
+    expect_lacks(preset->out, "--rotary-base");
+    expect_contains(preset->err, "--rotary-base, --norm-epsilon");
+}
+
+static void expect_read_back(const char *hardware, const char *job)
+{
+    g_autoptr(json_object) sweep = shell_json(
+        "stepsim sweep %s %s --global-batch 32 --seq 4096 --micro-batch 1 --top 1 --format json",
+        hardware, job);
+    scratch_write("line", json_text(sweep, "/results/0/megatron_arguments"));
+    g_autoptr(json_object) run =
+        shell_json("stepsim run --launch - %s --format json <line", hardware);
+    expect_near_at(job, json_number(run, "/step_us"), json_number(sweep, "/results/0/step_us"),
+                   1e-3);
+    expect_text_at(job, json_object_to_json_string(json_at(run, "/not_modelled")), "[ ]");
+    expect_lacks(json_notes(run), "not known");
+}
+
+#define PICK(random, list) (list)[g_rand_int_range(random, 0, G_N_ELEMENTS(list))]
+
+Test(megatron, what_it_writes_reads_back_to_the_same_step)
+{
+    static const char *const models[] = {"llama3-8b",
+                                         "gpt3-175b",
+                                         "qwen2.5-7b",
+                                         "mixtral-8x7b --ep 4",
+                                         "qwen3-30b-a3b --ep 2",
+                                         "deepseek-v3 --ep 4",
+                                         "deepseek-v3.2 --ep 4",
+                                         "glm-4.5-air --ep 4",
+                                         "gpt-oss-20b --ep 4 --etp 1",
+                                         "qwen3-next-80b-a3b --ep 4",
+                                         "nemotron3-super-120b-a12b --ep 4"};
+    static const char *const clusters[] = {"dgx-h100", "p5", "gb200-nvl72"};
+    static const char *const layouts[] = {
+        "--tp 1 --cp 1 --pp 1 --zero 0", "--tp 2 --cp 1 --pp 1 --zero 3",
+        "--tp 1 --cp 2 --pp 1 --zero 2", "--tp 2 --cp 1 --pp 4 --vpp 2 --zero 1",
+        "--tp 1 --cp 2 --pp 2 --vpp 1 --zero 1"};
+    static const char *const recipes[] = {"--precision fp8",
+                                          "--precision fp16",
+                                          "--gradients 16-bit",
+                                          "--cuda-graphs partial",
+                                          "--cuda-graphs full",
+                                          "--recompute full --recompute-layers 2",
+                                          "--recompute selective --recompute-modules layernorm",
+                                          "--cp-comm allgather",
+                                          "--ep-comm allgather",
+                                          "--fused-experts",
+                                          "--offload expert-activations"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(models); i++) {
+        g_autofree char *hardware = g_strdup_printf(
+            "--gpus 16 --set memory_gib=100000 --cluster %s", PICK(random, clusters));
+        const char *layout = PICK(random, layouts);
+        g_autofree char *job =
+            g_strdup_printf("--model %s %s %s", models[i / 2], layout, PICK(random, recipes));
+        expect_read_back(hardware, job);
+    }
+    static const char *const others[][2] = {
+        {"dgx-v100", DENSE "--tp 2 --pp 2 --zero 1"},
+        {"dgx-a100", DENSE "--tp 2 --pp 4 --zero 1 --stack megatron-legacy --attention unfused"},
+        {"dgx-a100",
+         DENSE PLAIN "--zero 1 --shard-group 8 --optimizer adam-bf16 --offload optimizer"},
+        {"dgx-h100",
+         DENSE "--tp 2 --pp 1 --cp 8 --cp-comm alltoall+ring --zero 1 --optimizer muon"},
+        {"gb200-nvl72",
+         EXPERTS PLAIN "--zero 1 --precision nvfp4 --fp8-param-gather --mtp-layers 1"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+        g_autofree char *hardware =
+            g_strdup_printf("--gpus 16 --set memory_gib=1000 --cluster %s", others[i][0]);
+        expect_read_back(hardware, others[i][1]);
+    }
+}
+
 Test(megatron, each_setting_is_stated)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(setting_cases); i++) {
@@ -178,6 +265,7 @@ Test(megatron, a_setting_that_it_lacks_is_refused)
         {"--pp 2 --offload activations --offload-layers 2", "excludes several stages"},
         {PLAIN "--zero 3 --accumulate unsharded", "keeps gradients sharded"},
         {PLAIN "--zero 1 --grad-reduce 16-bit", "as wide as it keeps them"},
+        {PLAIN "--stack megatron-legacy", "fused attention only in"},
         {PLAIN "--fp8-attention", "attention in fp8"},
         {PLAIN "--cluster dgx-v100 --precision bf16", "cannot run bf16"},
         {"--tp 2 --cp 8 --cp-comm alltoall", "the key heads"},

@@ -52,25 +52,31 @@ static bool is_test(const Settings *settings)
     return false;
 }
 
-/* A test's values pass through a shell, which takes their quotes, and splits them at spaces. */
-static void put_test_argument(Settings *flags, const Setting *setting)
+char *megatron_plain_value(const char *printed)
 {
-    g_autofree char *key = g_strdelimit(g_strdup(setting->key + strlen(TEST_ARGUMENTS)), "-", '_');
-    g_auto(GStrv) words = g_strsplit_set(setting->text ? setting->text : "true", " \"'", -1);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_auto(GStrv) words = g_strsplit_set(printed, " \t,\"'", -1);
+    GString *text = g_string_new(NULL);
     for (char **word = words; *word; word++)
         if (**word)
             g_string_append_printf(text, "%s%s", text->len > 0 ? "," : "", *word);
-    if (names_match(text->str, "false"))
+    /* A list or a tuple, but not [0]*3+[1]*58. */
+    if (text->len > 1 && strchr("[(", *text->str) && strcspn(text->str, "])") == text->len - 1) {
+        text->str[0] = text->str[text->len - 1] = ' ';
+        g_strdelimit(g_strstrip(g_strdelimit(text->str, ",", ' ')), " ", ',');
+    }
+    return g_string_free(text, FALSE);
+}
+
+/* A test's values pass through a shell, and a switch that is false is left out. */
+static void put_test_argument(Settings *flags, const Setting *setting)
+{
+    g_autofree char *key = g_strdelimit(g_strdup(setting->key + strlen(TEST_ARGUMENTS)), "-", '_');
+    g_autofree char *text = megatron_plain_value(setting->text ? setting->text : "true");
+    if (names_match(text, "false"))
         return;
-    /* A list in brackets, such as [moe_act, mlp], is passed as its items. */
-    bool is_list = *text->str == '[' && strcspn(text->str, "]") == text->len - 1;
-    if (is_list)
-        g_string_erase(g_string_truncate(text, text->len - 1), 0, 1);
-    g_string_replace(text, ",,", ",", 0);
-    bool is_unknown = strchr(text->str, '$') != NULL;
+    bool is_unknown = strchr(text, '$') != NULL;
     settings_put_copy(flags, key,
-                      &(Setting){key, is_unknown ? NULL : text->str, setting->place, is_unknown});
+                      &(Setting){key, is_unknown ? NULL : text, setting->place, is_unknown});
 }
 
 static void describe_test(Translation *from)

@@ -11,3 +11,7 @@ void megatron_describe(Translation *from);
 
 /* Only the GPUs, the layout and the batch, of settings that may be a fragment. */
 void megatron_describe_sizes(Translation *from);
+
+/* A value as Python prints it, such as ['mlp', 'moe'] or (127, 0), as the text of a setting. The
+ * caller frees it. */
+char *megatron_plain_value(const char *printed);

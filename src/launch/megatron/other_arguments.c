@@ -41,7 +41,7 @@ static const char *const usual[][2] = {
 
 /* These do, unless they are off. */
 static const char *const costly[] = {
-    "activation_func_clamp_value", "apply_residual_connection_post_layernorm",
+    "offload_param", "apply_residual_connection_post_layernorm",
     "batch_invariant_mode", "cpu_checkpointing", "checkpoint_in_cpu", "partition_activations",
     "create_all_gather_group", "dataloader_inter_document_masking", "reset_attention_mask", "sft",
     "curriculum_learning", "curriculum_learning_legacy", "data_efficiency_curriculum_learning",
@@ -54,7 +54,8 @@ static const char *const costly[] = {
     "distribute_checkpointed_activations", "empty_unused_memory_level",
     "enable_full_sharding_in_hsdp", "enable_mhc_connections",
     "encoder_pipeline_model_parallel_size", "encoder_tensor_model_parallel_size",
-    "ep_overlap_early_attn_memory_release", "fake_process_group", "first_last_layers_bf16",
+    "ep_overlap_early_attn_memory_release", "experimental_attention_variant",
+    "fake_process_group", "first_last_layers_bf16",
     "fp16_lm_cross_entropy", "fp32_residual_connection", "fp32_allreduce", "fp4_quantizer_factory",
     "fp8_quantizer_factory", "fp8_output_proj", "freeze_all_layers", "fsdp_double_buffer",
     "fused_residual_rmsnorm", "gdp_cutedsl_kernel", "gtp_*nccl_ub", "gtp_remat_opt_in_modules",
@@ -101,7 +102,7 @@ static const char *const harmless[] = {
     "use_transformer_engine_op_fuser", "v_head_dim", "virtual_pipeline_model_parallel_size",
     "vocab_size", "wgrad_deferral_limit", "window_*", "zero_stage", "gated_linear_unit",
     /* Learning. */
-    "adam_*", "apply_layernorm_1p", "*query_key_layer_scaling", "apply_wd_to_qk_layernorm",
+    "activation_func_clamp_value", "adam_*", "apply_layernorm_1p", "*query_key_layer_scaling", "apply_wd_to_qk_layernorm",
     "attention_dropout", "attention_softmax_in_fp32", "calculate_per_token_loss", "clip_grad",
     "decoupled_*", "decrease_batch_size_if_needed", "embedding_init_method_std", "*weight_decay*",
     "finetune", "glu_linear_offset", "head_lr_mult", "hysteresis", "init_*", "*loss_scale*",

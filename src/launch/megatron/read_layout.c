@@ -28,8 +28,12 @@ void megatron_describe_sizes(Translation *from)
         state_copy(from, megatron_key(from, sizes[i][0]), sizes[i][1], NULL);
     /* Pairs of a threshold and a batch, of which the last holds for most of a run. */
     const char *schedule = megatron_text(from, "step_batch_size_schedule");
-    if (schedule)
-        state_text(from, "global-batch", strchr(schedule, ':') ? strrchr(schedule, ':') + 1 : "");
+    if (schedule && !strchr(schedule, ':'))
+        translation_fail(from, "cannot use '%.40s'; expected pairs such as 0:768 250B:1536",
+                         schedule);
+    else if (schedule)
+        state_text(from, "global-batch", strrchr(schedule, ':') + 1);
+    /* A dense model has no use for it, but it still counts as read. */
     const char *ep = megatron_key(from, "expert_model_parallel_size");
     if (megatron_experts(from) == 0 && settings_find(from->settings, "hidden_size"))
         return;
@@ -41,7 +45,7 @@ static void describe_batch(Translation *from)
 {
     const Ini *values = from->job->values;
     const IniEntry *micro_batch = ini_find(values, "micro-batch");
-    if (!micro_batch && from->settings->syntax == SYNTAX_FLAGS)
+    if (!micro_batch && !from->error && from->settings->syntax == SYNTAX_FLAGS)
         notes_add(from->notes, "%s has no --micro-batch-size, which Megatron needs",
                   from->settings->source);
     if (stated_job_text(from->job, "micro-batch") && !ini_find(values, "global-batch") &&

@@ -116,7 +116,7 @@ static void describe_experts(Translation *from, const MegatronLayers *layers)
 {
     state_count(from, "experts", megatron_experts(from));
     state_copy(from, megatron_key(from, "moe_router_topk"), "top_k",
-               megatron_is_legacy(from) ? "1" : "2");
+               megatron_is_on(from, "deepspeed", false) ? "1" : "2");
     const char *dense_width = stated_job_text(from->job, "ffn_hidden");
     if (dense_width && !ini_find(from->job->values, "expert_ffn_hidden"))
         state_text(from, "expert_ffn_hidden", dense_width);
@@ -145,6 +145,13 @@ static void describe_pattern(Translation *from, const MegatronLayers *layers)
         state_count(from, "dense_layers", shape.dense_layers);
 }
 
+/* Some values move the cost too little to refuse a script that leaves them to its caller. */
+static bool is_unknown(const Translation *from, const char *key)
+{
+    const Setting *setting = settings_find(from->settings, key);
+    return setting && setting->is_unknown;
+}
+
 static void describe_embeddings(Translation *from)
 {
     state_switch(from, "tied_embeddings",
@@ -153,18 +160,15 @@ static void describe_embeddings(Translation *from)
     bool is_learned =
         !megatron_text(from, kind) || megatron_is(from, kind, "learned_absolute|absolute");
     is_learned &= !megatron_is_on(from, "use_rotary_position_embeddings", false);
-    if (megatron_is_on(from, "add_position_embedding", true) && is_learned) {
-        /* It is the sequence's length as a rule, so a flag can stand in for an unknown one. */
-        const Setting *rows = settings_find(from->settings, "max_position_embeddings");
-        if (rows && !rows->is_unknown)
-            state_copy(from, rows->key, "positions", NULL);
-    }
+    if (megatron_is_on(from, "add_position_embedding", true) && is_learned &&
+        !is_unknown(from, "max_position_embeddings"))
+        state_copy(from, "max_position_embeddings", "positions", NULL);
 }
 
 static void describe_vocab(Translation *from)
 {
     state_copy(from, "vocab_size", "vocab", NULL);
-    if (megatron_text(from, "padded_vocab_size"))
+    if (is_unknown(from, "padded_vocab_size") || megatron_text(from, "padded_vocab_size"))
         state_copy(from, "padded_vocab_size", "vocab", NULL);
     else if (megatron_is_on(from, "should_pad_vocab", true))
         state_copy(from, "make_vocab_size_divisible_by", STATED_VOCAB_MULTIPLE, "128");
@@ -194,6 +198,10 @@ void megatron_state_model(Translation *from, const MegatronLayers *layers)
         describe_pattern(from, layers);
     describe_embeddings(from);
     describe_vocab(from);
+    if (is_unknown(from, "hidden_dropout")) {
+        state_not_modelled(from, "hidden_dropout");
+        return;
+    }
     const char *dropout = megatron_text(from, "hidden_dropout");
     state_switch(from, "dropout", !dropout || g_ascii_strtod(dropout, NULL) > 0);
 }

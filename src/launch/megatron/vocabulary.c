@@ -127,7 +127,7 @@ bool megatron_is_legacy(Translation *from)
 static const char *repeat(GString *text, size_t item, const char *at)
 {
     char *end = NULL;
-    at += strspn(at, " ");
+    at += strspn(at, " ,");
     uint64_t times = g_ascii_isdigit(*at) ? g_ascii_strtoull(at, &end, 10) : UINT64_MAX;
     if (times > MOST_EXPANDED || item + (text->len - item) * times > MOST_EXPANDED)
         return NULL;

@@ -2,23 +2,31 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "measure/readers/megatron_arguments.h"
 #include "measure/readers/megatron_job.h"
 #include "measure/readers/reader.h"
 
 enum { MOST_REPORTS = 10000000, MOST_LAUNCHES = 10000 };
 
-#define ELAPSED "elapsed time per iteration (ms):"
+/* As Megatron-LM has it, then BigScience's fork, and then Argonne's. */
+static const struct {
+    const char *label;
+    double unit_us;
+} elapsed_labels[] = {{"elapsed time per iteration (ms):", US_PER_MS},
+                      {"elapsed time per iteration (s):", US_PER_S},
+                      {"elapsed_time_per_iteration_ms=", US_PER_MS}};
 
 typedef struct {
     uint64_t iteration;
     uint64_t global_batch; /* 0 where it is not shown */
+    uint64_t seq;          /* likewise */
     double step_us;
     double busy_us; /* 0 likewise */
 } Report;
 
 /* A log may hold several launches of a job, or of different jobs. This is of the latest. */
 typedef struct {
-    Arguments arguments;
+    LoggedArguments arguments;
     GArray *reports;
     double memory_mib;
     unsigned launches;
@@ -27,26 +35,27 @@ typedef struct {
 static void start(void *state)
 {
     Launch *current = state;
-    arguments_init(&current->arguments);
     current->reports = g_array_new(FALSE, FALSE, sizeof(Report));
 }
 
 static void clear(void *state)
 {
     Launch *current = state;
-    arguments_clear(&current->arguments);
+    logged_arguments_clear(&current->arguments);
     g_array_unref(current->reports);
 }
 
 /* The first report is warm-up. Newer releases add one for the first iteration alone, which the
  * next one counts again. */
-static guint count_warm_up(const Launch *current)
+static guint count_warm_up(const Launch *current, const Settings *arguments)
 {
     const Report *reports = (const Report *)(const void *)current->reports->data;
     guint count = current->reports->len;
     if (count < 2)
         return count;
-    uint64_t interval = arguments_count(&current->arguments, "log_interval");
+    const Setting *stated = settings_find(arguments, "log_interval");
+    uint64_t interval = 0;
+    log_whole(stated ? stated->text : NULL, UINT32_MAX, &interval);
     if (interval == 0)
         interval = count > 2                   ? reports[2].iteration - reports[1].iteration
                    : reports[0].iteration == 1 ? reports[1].iteration
@@ -54,21 +63,29 @@ static guint count_warm_up(const Launch *current)
     return reports[1].iteration - reports[0].iteration < interval ? 2 : 1;
 }
 
-/* While the batch ramps up, only the steps at its last size are of one job. */
-static void add_reports(const Launch *current, const Reading *reading, StepLog *log)
+static bool differ(uint64_t size, uint64_t other)
+{
+    return size > 0 && other > 0 && size != other;
+}
+
+/* While the batch or the sequence grows, only the steps at its last size are of one job. */
+static void add_reports(const Launch *current, guint warm_up, const Reading *reading, StepLog *log)
 {
     const GArray *reports = current->reports;
     if (reports->len == 0)
         return;
-    uint64_t global_batch = g_array_index(reports, Report, reports->len - 1).global_batch;
-    if (global_batch > 0)
-        step_log_set_count(log, "global-batch", global_batch, 1);
-    for (guint i = count_warm_up(current); i < reports->len; i++) {
+    const Report *last = &g_array_index(reports, Report, reports->len - 1);
+    if (last->global_batch > 0)
+        step_log_set_count(log, "global-batch", last->global_batch, 1);
+    if (last->seq > 0)
+        step_log_set_count(log, "seq", last->seq, 1);
+    for (guint i = warm_up; i < reports->len; i++) {
         const Report *report = &g_array_index(reports, Report, i);
-        if (report->global_batch != global_batch && report->global_batch && global_batch) {
+        bool has_other_batch = differ(report->global_batch, last->global_batch);
+        if (has_other_batch || differ(report->seq, last->seq)) {
             notes_add(reading->notes,
-                      "%s: the batch changes, so only the steps at its last size count",
-                      reading->place.source);
+                      "%s: the %s changes, so only the steps at its last size count",
+                      reading->place.source, has_other_batch ? "batch" : "sequence");
             continue;
         }
         g_array_append_vals(log->steps_us, &report->step_us, 1);
@@ -79,9 +96,14 @@ static void add_reports(const Launch *current, const Reading *reading, StepLog *
 static void end_launch(Launch *current, const Reading *reading)
 {
     StepLog *log = step_log_new(reading->place.source);
-    megatron_describe_model(&current->arguments, log->job->values, reading->notes);
-    megatron_describe_training(&current->arguments, log->job->values, reading->notes);
-    add_reports(current, reading, log);
+    g_autoptr(Settings) arguments =
+        logged_arguments_gather(&current->arguments, reading->place.source);
+    step_log_describe(log,
+                      logged_arguments_are_whole(&current->arguments)
+                          ? megatron_log_describe
+                          : megatron_log_describe_fragment,
+                      arguments, reading->notes);
+    add_reports(current, count_warm_up(current, arguments), reading, log);
     log->memory_bytes = current->memory_mib * BYTES_PER_MIB;
     log->is_memory_allocated = true;
     g_ptr_array_add(reading->measurements->steps, log);
@@ -89,17 +111,47 @@ static void end_launch(Launch *current, const Reading *reading)
     current->launches++;
 }
 
+/* The count after the first of the labels that the text has; 0 where it is absent or cut off. */
+static uint64_t size_after(const char *text, const char *const *labels)
+{
+    uint64_t size = 0;
+    const char *rest = NULL;
+    for (; *labels && !rest; labels++)
+        rest = log_whole(log_after(text, *labels), UINT32_MAX, &size);
+    return rest && *rest == ' ' ? size : 0;
+}
+
+static bool is_report(const char *line)
+{
+    bool has_time = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(elapsed_labels) && !has_time; i++)
+        has_time = strstr(line, elapsed_labels[i].label) != NULL;
+    return has_time || strstr(line, "| consumed samples:");
+}
+
+static bool parse_report(const char *line, Report *report)
+{
+    static const char *const batches[] = {"global batch size:", "global_batch_size=", NULL};
+    static const char *const sequences[] = {
+        "curriculum seqlen:", "curriculum_seqlen=", "actual seqlen:", "actual_seqlen=", NULL};
+    const char *number = log_after(line, "iteration=");
+    const char *next =
+        log_whole(number ? number : log_after(line, "iteration "), UINT64_MAX, &report->iteration);
+    const char *rest = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(elapsed_labels) && !rest && next && *next == '/'; i++) {
+        rest = log_real(log_after(next, elapsed_labels[i].label), &report->step_us);
+        report->step_us *= elapsed_labels[i].unit_us;
+    }
+    report->global_batch = size_after(rest, batches);
+    report->seq = size_after(rest, sequences);
+    return rest && g_str_has_prefix(rest, " |") && log_is_time_us(report->step_us);
+}
+
 static LineKind take_report(Launch *current, const Reading *reading, const char *line)
 {
     Report report = {0};
-    double step_ms = 0;
-    const char *next = log_whole(log_after(line, "iteration "), UINT64_MAX, &report.iteration);
-    next = log_real(log_after(next && *next == '/' ? next : NULL, ELAPSED), &step_ms);
-    report.step_us = step_ms * US_PER_MS;
-    if (!next || !g_str_has_prefix(next, " |") || !log_is_time_us(report.step_us))
+    if (!parse_report(line, &report))
         return LINE_DAMAGED;
-    next = log_whole(log_after(next, "global batch size:"), UINT32_MAX, &report.global_batch);
-    report.global_batch = next && *next == ' ' ? report.global_batch : 0;
     GArray *reports = current->reports;
     const Report *last = reports->len ? &g_array_index(reports, Report, reports->len - 1) : NULL;
     if (last && last->iteration == report.iteration)
@@ -137,46 +189,24 @@ static void take_memory(Launch *current, const char *line)
             current->memory_mib = MAX(current->memory_mib, peak_mib);
 }
 
-/* What is worked out after the dump, or shown without one. */
-static bool take_figure(Launch *current, const char *line, uint64_t number)
-{
-    static const char *const figures[][3] = {
-        {"using world size:", "using world size:", "world_size"},
-        {"padded vocab (size:", "(new size:", "padded_vocab_size"},
-        {"number of parameters on", "rank (0, 0):", FIRST_RANK_PARAMETERS},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
-        const char *found = strstr(line, figures[i][0]);
-        uint64_t count = 0;
-        if (log_whole(log_after(found, figures[i][1]), UINT64_MAX, &count))
-            arguments_set_count(&current->arguments, figures[i][2], count, number);
-        if (found)
-            return true;
-    }
-    return false;
-}
-
 static LineKind take(const Reading *reading, void *state, const char *line)
 {
     Launch *current = state;
-    if (strstr(line, "| consumed samples:") || strstr(line, ELAPSED))
+    if (is_report(line))
         return take_report(current, reading, line);
     if (strstr(line, "time (ms) |") || strstr(line, "memory (MB) |")) {
         take_timers(current, line);
         take_memory(current, line);
         return LINE_KNOWN;
     }
-    bool opens_job =
-        arguments_opens_dump(line) || strstr(line, "_ARGS: ") || strstr(line, "using world size:");
+    bool opens_job = logged_arguments_open_dump(line) || strstr(line, "_ARGS: ") ||
+                     strstr(line, "using world size:");
     if (opens_job && current->reports->len > 0 && current->launches < MOST_LAUNCHES) {
         end_launch(current, reading);
-        arguments_clear(&current->arguments);
-        arguments_init(&current->arguments);
+        logged_arguments_clear(&current->arguments);
         current->memory_mib = 0;
     }
-    if (take_figure(current, line, reading->place.line))
-        return LINE_KNOWN;
-    return arguments_take_line(&current->arguments, line, reading->place.line);
+    return logged_arguments_take(&current->arguments, line, reading->place);
 }
 
 static bool finish(const Reading *reading, void *state, G_GNUC_UNUSED GError **error)

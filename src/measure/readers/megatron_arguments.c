@@ -3,44 +3,31 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_ARGUMENTS = 10000, KEY_BYTES = 128, MOST_EXPANDED = 100000, DEEPEST = 8 };
+#include "base/bounds.h"
+#include "launch/megatron/megatron.h"
+#include "launch/syntax/flag_settings.h"
+
+enum { KEY_BYTES = 128 };
 /* The dump pads keys with dots to this width. */
 enum { UNPADDED_KEY = 48 };
 
-static void free_argument(void *argument)
+void logged_arguments_clear(LoggedArguments *arguments)
 {
-    g_free(((Argument *)argument)->text);
-    g_free(argument);
+    g_clear_pointer(&arguments->dumped, settings_free);
+    g_clear_pointer(&arguments->launched, settings_free);
+    *arguments = (LoggedArguments){0};
 }
 
-void arguments_init(Arguments *arguments)
+static void put(LoggedArguments *arguments, const char *key, const char *printed, Place place)
 {
-    *arguments = (Arguments){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_argument)};
+    if (!arguments->dumped)
+        arguments->dumped = settings_new(place.source, SYNTAX_LOG);
+    g_autofree char *text = megatron_plain_value(printed);
+    if (arguments->dumped->all->len < LIMIT_LAUNCH_KEYS)
+        settings_put(arguments->dumped, key, text, place.line);
 }
 
-void arguments_clear(Arguments *arguments)
-{
-    g_hash_table_unref(arguments->values);
-}
-
-static void set(Arguments *arguments, const char *key, const char *text, uint64_t line,
-                bool is_dumped)
-{
-    const Argument *earlier = g_hash_table_lookup(arguments->values, key);
-    if ((earlier && earlier->is_dumped && !is_dumped) ||
-        g_hash_table_size(arguments->values) == MOST_ARGUMENTS)
-        return;
-    const Argument argument = {g_strstrip(g_strdup(text)), line, is_dumped};
-    g_hash_table_insert(arguments->values, g_strdup(key), g_memdup2(&argument, sizeof argument));
-}
-
-void arguments_set_count(Arguments *arguments, const char *key, uint64_t count, uint64_t line)
-{
-    g_autofree char *text = g_strdup_printf("%" PRIu64, count);
-    set(arguments, key, text, line, true);
-}
-
-bool arguments_opens_dump(const char *line)
+bool logged_arguments_open_dump(const char *line)
 {
     return strstr(line, "--- arguments ---") != NULL;
 }
@@ -66,123 +53,110 @@ static const char *split_dumped(const char *line, bool is_in_dump, char key[KEY_
     return NULL;
 }
 
-static void take_flag(Arguments *arguments, const char *flag, const char *value, uint64_t line)
-{
-    static const char *const renamed[][3] = {
-        {"fp8_format", "fp8"},
-        {"num_virtual_stages_per_pipeline_rank", "virtual_pipeline_model_parallel_size"},
-        {"no_overlap_p2p_communication", "overlap_p2p_comm", "False"},
-        {"disable_bias_linear", "add_bias_linear", "False"},
-        {"grad_reduce_in_bf16", "accumulate_allreduce_grads_in_fp32", "False"},
-        {"recompute_activations", "recompute_granularity", "selective"},
-    };
-    g_autofree char *name = g_strdelimit(g_strndup(flag, strcspn(flag, "=")), "-", '_');
-    const char *key = name;
-    value = strchr(flag, '=') ? strchr(flag, '=') + 1 : value;
-    for (size_t i = 0; i < G_N_ELEMENTS(renamed); i++) {
-        if (g_str_equal(name, renamed[i][0])) {
-            key = renamed[i][1];
-            value = renamed[i][2] ? renamed[i][2] : value;
-        }
-    }
-    set(arguments, key, value, line, false);
-}
-
-static LineKind take_launch_line(Arguments *arguments, const char *flags, uint64_t line)
+static LineKind take_launch_line(LoggedArguments *arguments, const char *flags, Place place)
 {
     g_autofree char *valid = g_utf8_make_valid(flags, -1);
-    g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(valid, NULL, &words, NULL))
+    g_auto(GStrv) texts = NULL;
+    if (!g_shell_parse_argv(valid, NULL, &texts, NULL))
         return LINE_DAMAGED;
-    for (size_t i = 0; words[i]; i++) {
-        bool has_value = words[i + 1] && !g_str_has_prefix(words[i + 1], "--");
-        if (g_str_has_prefix(words[i], "--"))
-            take_flag(arguments, words[i] + 2, has_value ? words[i + 1] : "True", line);
-    }
+    g_autoptr(GArray) words = flag_words_new();
+    for (char **text = texts; *text; text++)
+        g_array_append_vals(words, &(FlagWord){g_strdup(*text), place.line}, 1);
+    /* A launcher's last flag must not take the program for a value. */
+    for (guint i = words->len; i-- > 0;)
+        if (g_str_has_suffix(g_array_index(words, FlagWord, i).text, ".py"))
+            *g_array_index(words, FlagWord, i).text = '-';
+    if (!arguments->launched)
+        arguments->launched = settings_new(place.source, SYNTAX_LOG);
+    flag_settings_add(arguments->launched, (const FlagWord *)(const void *)words->data, words->len,
+                      NULL);
     return strstr(flags, "--num-layers") ? LINE_TAKEN : LINE_KNOWN;
 }
 
-LineKind arguments_take_line(Arguments *arguments, const char *line, uint64_t number)
+/* What is worked out after the dump, or shown without one. */
+static bool take_figure(LoggedArguments *arguments, const char *line, Place place)
 {
-    bool opens = arguments_opens_dump(line);
+    static const char *const figures[][3] = {
+        {"using world size:", "using world size:", "world_size"},
+        {"padded vocab (size:", "(new size:", "padded_vocab_size"},
+        {"number of parameters on", "rank (0, 0):", FIRST_RANK_PARAMETERS},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
+        const char *found = strstr(line, figures[i][0]);
+        uint64_t count = 0;
+        if (log_whole(log_after(found, figures[i][1]), UINT64_MAX, &count)) {
+            g_autofree char *text = g_strdup_printf("%" PRIu64, count);
+            put(arguments, figures[i][2], text, place);
+        }
+        if (found)
+            return true;
+    }
+    return false;
+}
+
+/* Under Megatron-DeepSpeed, DeepSpeed's own dump follows. It says what runs. */
+static void take_deepspeed(LoggedArguments *arguments, const char *line, Place place)
+{
+    static const char *const offloads[][2] = {{"offload_optimizer=D", "cpu_optimizer"},
+                                              {"offload_param=D", "offload_param"}};
+    char word[KEY_BYTES];
+    const char *dots = log_after(line, " zero_optimization_stage .");
+    if (log_word(dots ? dots + strspn(dots, ". ") : NULL, word, sizeof word))
+        put(arguments, "zero_optimization_stage", word, place);
+    const char *config = strstr(line, " zero_config .");
+    for (size_t i = 0; config && i < G_N_ELEMENTS(offloads); i++)
+        if (log_word(log_after(log_after(config, offloads[i][0]), "'"), word, sizeof word) &&
+            !g_str_equal(word, "none"))
+            put(arguments, offloads[i][1], "True", place);
+}
+
+LineKind logged_arguments_take(LoggedArguments *arguments, const char *line, Place place)
+{
+    bool opens = logged_arguments_open_dump(line);
     if (opens || strstr(line, "--- end of arguments ---")) {
         arguments->has_full_dump = !opens && arguments->is_in_dump;
         arguments->is_in_dump = opens;
         return LINE_KNOWN;
     }
+    if (take_figure(arguments, line, place))
+        return LINE_KNOWN;
     const char *flags = strstr(line, " --");
     if (flags && (strstr(line, "_ARGS: ") || strstr(line, "pretrain_gpt.py")))
-        return take_launch_line(arguments, flags, number);
+        return take_launch_line(arguments, flags, place);
     /* What follows a whole dump in the same manner is another library's. */
+    if (arguments->has_full_dump)
+        take_deepspeed(arguments, line, place);
     if (arguments->has_full_dump || !(arguments->is_in_dump || strstr(line, " ...")))
         return LINE_OTHER;
     char key[KEY_BYTES];
-    const char *value = split_dumped(line, arguments->is_in_dump, key);
+    const char *value = arguments->is_in_dump || !strstr(line, "[config.py:")
+                            ? split_dumped(line, arguments->is_in_dump, key)
+                            : NULL;
     if (!value)
         return LINE_OTHER;
-    set(arguments, key, value, number, true);
+    put(arguments, key, value, place);
     return g_str_equal(key, "num_layers") ? LINE_TAKEN : LINE_KNOWN;
 }
 
-const Argument *arguments_find(const Arguments *arguments, const char *key)
+Settings *logged_arguments_gather(const LoggedArguments *arguments, const char *source)
 {
-    const Argument *argument = g_hash_table_lookup(arguments->values, key);
-    return argument && !g_str_equal(argument->text, "None") ? argument : NULL;
-}
-
-uint32_t arguments_count(const Arguments *arguments, const char *key)
-{
-    const Argument *argument = arguments_find(arguments, key);
-    uint64_t count = 0;
-    const char *rest = log_whole(argument ? argument->text : NULL, UINT32_MAX, &count);
-    return rest && *rest == '\0' ? (uint32_t)count : 0;
-}
-
-bool arguments_is_on(const Arguments *arguments, const char *key)
-{
-    return arguments_has(arguments, key, "True");
-}
-
-bool arguments_has(const Arguments *arguments, const char *key, const char *part)
-{
-    const Argument *argument = arguments_find(arguments, key);
-    return argument && strstr(argument->text, part);
-}
-
-bool arguments_are_complete(const Arguments *arguments)
-{
-    const Argument *hidden = arguments_find(arguments, "hidden_size");
-    return arguments->has_full_dump || (hidden && !hidden->is_dumped);
-}
-
-char *arguments_expand(const char *pattern)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    size_t opened[DEEPEST];
-    size_t depth = 0;
-    size_t item = 0; /* where the last character or group starts */
-    for (const char *at = pattern; *at; at++) {
-        uint64_t times = 0;
-        if (*at == '(' || *at == '[') {
-            if (depth == DEEPEST)
-                return NULL;
-            opened[depth++] = text->len;
-        } else if (*at == ')' || *at == ']') {
-            if (depth == 0)
-                return NULL;
-            item = opened[--depth];
-        } else if (*at == '*') {
-            const char *end = log_whole(log_after(at, "*"), MOST_EXPANDED, &times);
-            if (!end || times == 0 || text->len + (text->len - item) * times > MOST_EXPANDED)
-                return NULL;
-            g_autofree char *repeated = g_strdup(text->str + item);
-            while (--times > 0 && *repeated)
-                g_string_append(text, repeated);
-            at = end - 1;
-        } else if (g_ascii_isalnum(*at) || *at == '|') {
-            item = text->len;
-            g_string_append_c(text, *at);
+    Settings *all = settings_new(source, SYNTAX_LOG);
+    const Settings *const parts[] = {arguments->launched, arguments->dumped};
+    for (size_t part = 0; part < G_N_ELEMENTS(parts); part++) {
+        for (guint i = 0; parts[part] && i < parts[part]->all->len; i++) {
+            const Setting *setting = parts[part]->all->pdata[i];
+            settings_put_copy(all, setting->key, setting);
         }
     }
-    return depth == 0 ? g_strdup(text->str) : NULL;
+    /* A release that has none of these is older than Megatron Core. */
+    if (arguments->has_full_dump && !settings_find(all, "use_legacy_models") &&
+        !settings_find(all, "use_mcore_models") && !settings_find(all, "attention_backend"))
+        settings_put(all, "use_legacy_models", "True", 1);
+    return all;
+}
+
+bool logged_arguments_are_whole(const LoggedArguments *arguments)
+{
+    return arguments->has_full_dump ||
+           (arguments->launched && settings_find(arguments->launched, "hidden_size"));
 }

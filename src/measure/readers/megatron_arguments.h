@@ -1,45 +1,29 @@
-/* Megatron-LM's arguments, as its dump or a launch script shows them. */
+/* Megatron-LM's arguments, as its dump or the lines of a launch script show them in a log. */
 #pragma once
 
-#include "base/error.h"
+#include "launch/settings.h"
 #include "measure/data/log_text.h"
 
-typedef struct {
-    char *text; /* as Python prints it: None, True, ['p2p'] */
-    uint64_t line;
-    bool is_dumped; /* which wins over a launch script */
-} Argument;
+/* The key under which the log's count of parameters on the first rank is kept. */
+#define FIRST_RANK_PARAMETERS "first_rank_parameters"
 
+/* Starts zeroed. */
 typedef struct {
-    GHashTable *values; /* Argument *, by the dump's key */
+    Settings *dumped; /* and what Megatron prints of them later; it wins over a launch script */
+    Settings *launched;
     bool is_in_dump;
     bool has_full_dump;
-} Arguments;
+} LoggedArguments;
 
-void arguments_init(Arguments *arguments);
-void arguments_clear(Arguments *arguments);
+void logged_arguments_clear(LoggedArguments *arguments);
 
-bool arguments_opens_dump(const char *line);
+bool logged_arguments_open_dump(const char *line);
 
 /* LINE_TAKEN only for what no other program would print. */
-LineKind arguments_take_line(Arguments *arguments, const char *line, uint64_t number);
+LineKind logged_arguments_take(LoggedArguments *arguments, const char *line, Place place);
 
-void arguments_set_count(Arguments *arguments, const char *key, uint64_t count, uint64_t line);
-
-/* NULL where it is absent, or None. */
-const Argument *arguments_find(const Arguments *arguments, const char *key);
-
-/* 0 likewise, and where it is no whole number. */
-uint32_t arguments_count(const Arguments *arguments, const char *key);
-
-bool arguments_is_on(const Arguments *arguments, const char *key);
-
-/* Whether its text holds `part`. */
-bool arguments_has(const Arguments *arguments, const char *key, const char *part);
+/* All that is known, by Megatron's names. The caller frees it. */
+Settings *logged_arguments_gather(const LoggedArguments *arguments, const char *source);
 
 /* Whether a switch that is not shown is off, rather than unknown. */
-bool arguments_are_complete(const Arguments *arguments);
-
-/* Writes out the repeats of a layout or a list, such as Et*2|(tt|)*3 or [0]*3+[1]*58, and leaves
- * only letters, digits and bars. NULL where it is malformed or too long. The caller frees it. */
-char *arguments_expand(const char *pattern);
+bool logged_arguments_are_whole(const LoggedArguments *arguments);

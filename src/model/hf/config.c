@@ -4,6 +4,7 @@
 
 #include "model/hf/layer_rules.h"
 #include "model/hf/model_type.h"
+#include "model/hf/numerics.h"
 #include "model/layer_pattern.h"
 #include "model/shape_keys.h"
 
@@ -250,6 +251,7 @@ bool hf_config_read(TextReader *reader, Notes *notes, ModelShape *shape, GError 
     check_refused_keys(&inner);
     set_keys(&inner, shape);
     set_tied(&outer, &inner, shape);
+    shape->numerics = hf_numerics_of(inner.source.object);
     if (outer.type && json_value_is_set(member(config->root, "vision_config")))
         set_keys(&outer, shape);
     if (!inner.source.error && !set_layers(&inner, shape, error)) {

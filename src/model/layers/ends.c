@@ -35,7 +35,9 @@ void ends_list_embedding(Operators *ops)
     const ModelShape *shape = &ops->training->shape;
     look_up(ops, "embedding_layer");
     add_table(ops);
-    operators_weights(ops, (double)shape->positions * shape->hidden);
+    /* A longer sequence needs a longer table. */
+    uint32_t rows = shape->positions > 0 ? MAX(shape->positions, ops->training->recipe.seq) : 0;
+    operators_weights(ops, (double)rows * shape->hidden);
 }
 
 static void predict(Operators *ops, const char *head_row, const char *loss_row)

@@ -17,3 +17,12 @@ static inline void add_count(GString *out, const char *flag, uint32_t value, uin
     if (value != usual)
         g_string_append_printf(out, " %u", value);
 }
+
+/* Nothing for 0, which is unknown. */
+static inline void add_real(GString *out, const char *flag, double value, const char *format)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    add_if(out, value > 0, flag);
+    if (value > 0)
+        g_string_append_printf(out, " %s", g_ascii_formatd(text, sizeof text, format, value));
+}

@@ -1,13 +1,14 @@
-#include "sweep/megatron_model.h"
+#include "launch/megatron/write_model.h"
 
 #include <string.h>
 
+#include "launch/megatron/arguments.h"
+#include "launch/megatron/names.h"
 #include "model/layer_pattern.h"
 #include "model/layers/kind.h"
 #include "model/layers/layer.h"
 #include "model/shape_keys.h"
 #include "model/split.h"
-#include "sweep/arguments.h"
 
 /* A kind that is not named here gets an objection, and so does any new one. */
 #define KNOWN_MIXERS "AWLIRGM-"
@@ -238,6 +239,7 @@ static void add_experts(GString *out, const ModelShape *shape, Letters letters)
     add_count(out, "moe-router-topk", shape->top_k, 0);
     add_count(out, "moe-ffn-hidden-size", shape->expert_ffn_hidden, shape->ffn_hidden);
     add_count(out, "moe-shared-expert-intermediate-size", shape->shared_ffn_hidden, 0);
+    add_real(out, "moe-aux-loss-coeff", shape->numerics.balance_loss, "%g");
     add_if(out, KEY("shared_gate"), "moe-shared-expert-gate");
     add_count(out, "moe-latent-size", KEY("expert_latent"), 0);
     if (!is_hybrid(letters))
@@ -274,6 +276,19 @@ static void add_mixers(GString *out, const ModelShape *shape, const char *mixers
         add_mamba(out, shape);
 }
 
+static void add_activation(GString *out, const ModelShape *shape, Letters letters)
+{
+    const Numerics *numerics = &shape->numerics;
+    Activation activation = numerics->activation;
+    if (activation == ACTIVATION_UNKNOWN && !shape->gated_mlp && is_hybrid(letters))
+        activation = ACTIVATION_SQUARED_RELU;
+    bool is_geglu = activation == ACTIVATION_GELU || activation == ACTIVATION_OFFSET_GELU;
+    add_if(out, shape->gated_mlp, is_geglu ? "quick-geglu" : "swiglu");
+    add_if(out, !shape->gated_mlp && activation == ACTIVATION_SQUARED_RELU, "squared-relu");
+    add_if(out, activation == ACTIVATION_OFFSET_GELU, "glu-linear-offset 1");
+    add_real(out, "activation-func-clamp-value", numerics->activation_limit, "%g");
+}
+
 void megatron_add_model(GString *out, const Training *training)
 {
     const ModelShape *shape = &training->shape;
@@ -286,8 +301,7 @@ void megatron_add_model(GString *out, const Training *training)
     add_count(out, "ffn-hidden-size", shape->ffn_hidden, 0);
     add_mixers(out, shape, letters.mixers);
     add_count(out, "vocab-size", shape->vocab, 0);
-    add_if(out, shape->gated_mlp, "swiglu");
-    add_if(out, !shape->gated_mlp && is_hybrid(letters), "squared-relu");
+    add_activation(out, shape, letters);
     add_if(out, !has_dropout, "attention-dropout 0 --hidden-dropout 0");
     add_if(out, !shape->tied_embeddings, "untie-embeddings-and-output-weights");
     add_if(out, !has_all, "disable-bias-linear");
@@ -296,6 +310,11 @@ void megatron_add_model(GString *out, const Training *training)
     add_if(out, shape->positions == 0,
            has_any(letters.mixers, "M") ? "position-embedding-type none"
                                         : "position-embedding-type rope");
+    add_real(out, "rotary-base",
+             shape->positions == 0 && !has_any(letters.mixers, "M") ? shape->numerics.rotary_base
+                                                                    : 0,
+             "%.0f");
+    add_real(out, "norm-epsilon", shape->numerics.norm_epsilon, "%g");
     add_count(out, "seq-length", training->recipe.seq, 0);
     add_count(out, "max-position-embeddings", MAX(shape->positions, training->recipe.seq), 0);
     add_count(out, "mtp-num-layers", training->recipe.mtp_layers, 0);
@@ -379,7 +398,9 @@ static const char *cp_type_of(const Training *training, const Cluster *cluster, 
         has_ring |= work->start == START_EARLY;
         has_exchange |= work->comm.kind == COLLECTIVE_ALLTOALL;
     }
-    return has_ring ? (has_exchange ? "a2a+p2p" : "p2p") : has_exchange ? "a2a" : "all_gather";
+    return megatron_cp_comm_types[has_ring       ? (has_exchange ? CP_ALLTOALL_RING : CP_RING)
+                                  : has_exchange ? CP_ALLTOALL
+                                                 : CP_ALLGATHER];
 }
 
 void megatron_add_cp_types(GString *out, const Training *training, const Cluster *cluster)

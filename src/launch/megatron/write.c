@@ -1,23 +1,25 @@
-#include "sweep/megatron.h"
+#include "launch/megatron/write.h"
 
 #include <string.h>
 
 #include "launch/launcher.h"
+#include "launch/launchers.h"
+#include "launch/megatron/arguments.h"
+#include "launch/megatron/names.h"
+#include "launch/megatron/write_model.h"
+#include "launch/megatron/write_settings.h"
 #include "model/recipe_defaults.h"
 #include "model/recompute.h"
 #include "model/savings.h"
 #include "model/shape_keys.h"
-#include "sweep/arguments.h"
-#include "sweep/megatron_model.h"
-#include "sweep/megatron_settings.h"
 
 enum { FIRST_BLACKWELL_CAPABILITY = 10 };
 
-#define ON(axis) (1U << AXIS_##axis)
+#define ON(setting) (1U << BLAME_##setting)
 
 typedef struct {
     bool is_broken;
-    unsigned axes; /* to blame */
+    unsigned blame;
     const char *text;
 } Refusal;
 
@@ -25,7 +27,7 @@ static void take_refusals(const Refusal *rules, size_t count, Refusal *sum)
 {
     for (const Refusal *rule = rules; rule < rules + count; rule++)
         if (rule->is_broken)
-            *sum = (Refusal){true, sum->axes | rule->axes, sum->text ? sum->text : rule->text};
+            *sum = (Refusal){true, sum->blame | rule->blame, sum->text ? sum->text : rule->text};
 }
 
 static uint32_t optimizer_instances(const Layout *layout)
@@ -121,35 +123,39 @@ static Refusal refusal_of(const JobPlan *plan)
     return sum;
 }
 
-unsigned megatron_blamed_axes(const JobPlan *plan)
+unsigned megatron_blame(const JobPlan *plan)
 {
-    return refusal_of(plan).axes;
+    return refusal_of(plan).blame;
 }
 
-const char *megatron_objection(const JobPlan *plan)
+static const char *megatron_objection(const JobPlan *plan)
 {
     const char *text = megatron_model_objection(&plan->training);
     if (!text && training_has(&plan->training, TRAIT_MEGATRON_FLAGS))
         text = megatron_settings_objection(&plan->settings);
-    return text ? text : refusal_of(plan).text;
+    text = text ? text : refusal_of(plan).text;
+    /* Older releases ran this job, so a search keeps it. */
+    if (!text && !training_has(&plan->training, TRAIT_MODULAR_LAYERS) &&
+        plan->training.recipe.attention == ATTENTION_FLASH)
+        return "today's Megatron has fused attention only in Transformer Engine's layers; expected "
+               "--stack megatron-core, or --attention unfused";
+    return text;
 }
 
 static void add_experts(GString *out, const JobPlan *plan)
 {
-#define FLEX(name)                                                                                 \
-    "moe-token-dispatcher-type flex --moe-flex-dispatcher-backend " name " --moe-router-dtype "    \
-    "fp32"
-    static const char *const dispatchers[] = {[EP_ALLTOALL] = "moe-token-dispatcher-type alltoall",
-                                              [EP_DEEPEP] = FLEX("deepep"),
-                                              [EP_ALLGATHER] =
-                                                  "moe-token-dispatcher-type allgather",
-                                              [EP_HYBRIDEP] = FLEX("hybridep")};
     const Training *training = &plan->training;
     const Recipe *recipe = &training->recipe;
     /* Where no token leaves its rank, the fused ones have nothing to do. */
     bool is_local = training->layout.ep == 1 && recipe->ep_comm != EP_ALLGATHER;
-    add_if(out, true, dispatchers[is_local ? EP_ALLTOALL : recipe->ep_comm]);
-    add_if(out, !gpu_is_before_ampere(&job_plan_cluster(plan)->gpu), "moe-grouped-gemm");
+    MegatronDispatcher dispatcher = megatron_dispatchers[is_local ? EP_ALLTOALL : recipe->ep_comm];
+    g_string_append_printf(out, " --moe-token-dispatcher-type %s", dispatcher.type);
+    if (dispatcher.backend)
+        g_string_append_printf(out, " --moe-flex-dispatcher-backend %s --moe-router-dtype fp32",
+                               dispatcher.backend);
+    bool can_fuse = !gpu_is_before_ampere(&job_plan_cluster(plan)->gpu);
+    add_if(out, can_fuse, "moe-grouped-gemm");
+    add_if(out, can_fuse && training_has(training, TRAIT_MODULAR_LAYERS), "moe-permute-fusion");
     add_if(out, recipe->fused_experts, "use-transformer-engine-op-fuser");
     add_if(out, recipe->cuda_graphs == GRAPHS_PARTIAL,
            "cuda-graph-modules attn moe_router moe_preprocess");
@@ -181,7 +187,7 @@ static JobSpec settings_in_effect(const JobPlan *plan)
     return settings;
 }
 
-char *megatron_arguments(const JobPlan *plan)
+static char *megatron_arguments(const JobPlan *plan)
 {
     const Training *training = &plan->training;
     const StepOptions *step = &plan->settings.step;
@@ -198,16 +204,15 @@ char *megatron_arguments(const JobPlan *plan)
     megatron_add_settings(out, &settings);
     add_count(out, "num-distributed-optimizer-instances", optimizer_instances(&training->layout),
               1);
-    bool is_local = !training_has(training, TRAIT_MODULAR_LAYERS);
-    add_if(out, is_local, "transformer-impl local");
-    add_if(out, is_local && training->recipe.attention == ATTENTION_FLASH, "use-flash-attn");
+    add_if(out, !training_has(training, TRAIT_MODULAR_LAYERS), "transformer-impl local");
+    add_if(out, training_has(training, TRAIT_MODULAR_LAYERS), "cross-entropy-loss-fusion");
     add_if(out, step->pipeline.pairs_passes, "overlap-moe-expert-parallel-comm");
     add_if(out, training->chunks > 1 && !step_overlaps(step, OVERLAP_PP),
            "no-overlap-p2p-communication");
     return g_string_free(out, FALSE);
 }
 
-const char *megatron_environment(const JobPlan *plan)
+static const char *megatron_environment(const JobPlan *plan)
 {
     const Training *training = &plan->training;
     bool needs_order = (training->layout.tp > 1 || training->layout.cp > 1) &&
@@ -221,5 +226,7 @@ const Launcher megatron_launcher = {
     .objection = megatron_objection,
     .write = megatron_arguments,
     .environment = megatron_environment,
-    .advice = "add your data, tokenizer and learning rate",
+    .advice =
+        "add your data, tokenizer and learning rate, any scaling of the rotary embedding, and the "
+        "model's --rotary-base, --norm-epsilon and --moe-aux-loss-coeff where they are left out",
 };

@@ -1,8 +1,8 @@
-#include "sweep/megatron_settings.h"
+#include "launch/megatron/write_settings.h"
 
 #include <string.h>
 
-#include "sweep/arguments.h"
+#include "launch/megatron/arguments.h"
 
 /* A flag of `run`, and its values with bars between them; a list needs only one of them among its
  * items. After a !, any value but those; a ! alone is any that is set. */
