@@ -23,6 +23,7 @@ static const char *not_modelled(json_object *run)
 }
 
 /* Each is flags, and then keys under /settings with their values. */
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): a line of flags is long.
 static const char *const cases[][9] = {
     {"", "zero", "0", "global_batch", "32", "overlap", "wg", "model_keys/positions", "2048"},
     {"--tensor-model-parallel-size 4", "sequence_parallel", "false", "model_keys/vocab", "32256",
@@ -59,6 +60,7 @@ static const char *const cases[][9] = {
     {"--deepspeed --zero-stage 2 --checkpoint-activations --use-flash-attn", "stack",
      "megatron-legacy", "attention", "flash", "zero", "2", "recompute", "full"},
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 Test(megatron_launch, flags_and_their_defaults_give_the_settings)
 {

@@ -179,7 +179,8 @@ static void describe_context(Translation *from, const MegatronLayers *layers)
     const char *text = megatron_text(from, "cp_comm_type");
     g_auto(GStrv) types = g_strsplit_set(text ? text : megatron_cp_comm_types[CP_RING], ", ", -1);
     size_t count = g_strv_length(types);
-    size_t chosen = count == layers->mixers->len ? strcspn(layers->mixers->str, "AL") % count : 0;
+    size_t full = strcspn(layers->mixers->str, "AL");
+    size_t chosen = count == layers->mixers->len && full < count ? full : 0;
     int kind = names_find(megatron_cp_comm_types, types[chosen]);
     if (kind < 0) {
         g_autofree char *hint = names_hint(megatron_cp_comm_types, types[chosen]);
