@@ -1,6 +1,9 @@
 #include "cluster/layout.h"
 
+#include "cluster/rank_order.h"
+
 #include <inttypes.h>
+#include <stdlib.h>
 
 const char *const traffic_names[TRAFFIC_COUNT + 1] = {"tp", "cp", "ep", "dp", "pp", "host", NULL};
 
@@ -119,6 +122,72 @@ static Grid grid_of(const Layout *layout, Group group)
 uint32_t layout_group_ranks(const Layout *layout, Group group)
 {
     return grid_of(layout, group).ranks;
+}
+
+uint32_t layout_rank(const Layout *layout, Seat seat)
+{
+    RankStrides strides = rank_strides(layout);
+    return rank_strides_rank(&strides, seat);
+}
+
+Seat layout_seat(const Layout *layout, uint32_t rank)
+{
+    RankStrides strides = rank_strides(layout);
+    uint32_t at[DIMENSION_COUNT];
+    for (Dimension d = 0; d < DIMENSION_COUNT; d++)
+        at[d] = rank / strides.stride[d] % strides.size[d];
+    return (Seat){at[DIMENSION_PP],
+                  (at[DIMENSION_DP] * layout->cp + at[DIMENSION_CP]) * layout->tp +
+                      at[DIMENSION_TP]};
+}
+
+/* Groups that divide by topology take a stage's ranks as they come, whatever their seats. */
+static RankStrides strides_for(const Layout *layout, Group group)
+{
+    RankStrides strides = rank_strides(layout);
+    if (group < GROUP_TP_ALL || group > GROUP_DP_ACROSS)
+        return strides;
+    uint32_t inner = strides.stride[DIMENSION_PP];
+    return (RankStrides){{inner, 1, layout_stage_gpus(layout) / inner, layout->pp},
+                         {1, inner, inner * layout->pp, inner}};
+}
+
+uint32_t layout_sibling_count(const Layout *layout, Group group)
+{
+    if (group_traffic(group) == TRAFFIC_HOST)
+        return 0;
+    Grid grid = grid_of(layout, group);
+    uint32_t block = grid.ranks * grid.stride;
+    return (layout_stage_gpus(layout) + block - 1) / block * grid.stride;
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+uint32_t layout_sibling_ranks(const Layout *layout, Group group, uint32_t stage, uint32_t sibling,
+                              uint32_t *ranks)
+{
+    Grid grid = grid_of(layout, group);
+    RankStrides strides = strides_for(layout, group);
+    if (group == GROUP_PP) {
+        for (uint32_t i = 0; i < grid.ranks; i++)
+            ranks[i] = rank_strides_rank(&strides, (Seat){i * (layout->pp - 1), sibling});
+        return grid.ranks;
+    }
+    uint32_t stage_gpus = layout_stage_gpus(layout);
+    Seat seat = {stage, sibling / grid.stride * grid.stride * grid.ranks + sibling % grid.stride};
+    uint32_t count = 0;
+    bool rising = true;
+    for (; count < grid.ranks && seat.index < stage_gpus; count++, seat.index += grid.stride) {
+        ranks[count] = rank_strides_rank(&strides, seat);
+        rising = rising && (count == 0 || ranks[count - 1] < ranks[count]);
+    }
+    if (!rising)
+        qsort(ranks, count, sizeof *ranks, compare_ranks);
+    return count;
 }
 
 static bool fail_to_divide(const Layout *layout, const char *sizes, uint64_t unit, GError **error)

@@ -4,8 +4,16 @@
 #include "base/notes.h"
 #include "cluster/cluster.h"
 
-/* Ranks are placed as Megatron places them: TP innermost, then CP, DP and PP. Inside a stage the
- * experts have a grid of their own: expert TP, EP, expert DP. */
+/* An order of TP, CP, DP and PP, innermost first. See cluster/rank_order.h for all of them. */
+typedef enum {
+    RANK_ORDER_PP_OUTERMOST, /* tp-cp-dp-pp, Megatron's default */
+    RANK_ORDER_DP_OUTERMOST, /* tp-cp-pp-dp */
+    RANK_ORDER_COUNT = 24,
+} RankOrder;
+
+/* A stage's seats are counted as Megatron counts them: TP innermost, then CP and DP. The experts
+ * have a grid of their own on those seats: expert TP, EP, expert DP. `order` says which rank of the
+ * job, and so which GPU, has each seat. */
 typedef struct {
     uint32_t gpus;
     uint32_t ranks_per_node;
@@ -16,7 +24,13 @@ typedef struct {
     uint32_t etp;
     uint32_t shard_group; /* ranks of DP x CP that share one copy under ZeRO; 0 for all */
     uint32_t cp_heads;    /* neighbours in CP that trade heads, where the rest is a ring; 0 for 1 */
+    RankOrder order;
 } Layout;
+
+typedef struct {
+    uint32_t stage;
+    uint32_t index; /* below layout_stage_gpus; a rank's pipeline peers have the same */
+} Seat;
 
 #define LAYOUT_OF_ONE_RANK ((Layout){1, 1, 1, 1, 1, 1, 1})
 
@@ -69,6 +83,17 @@ Traffic group_traffic(Group group);
 uint32_t layout_stage_gpus(const Layout *layout);
 uint32_t layout_dp(const Layout *layout);
 uint32_t layout_group_ranks(const Layout *layout, Group group);
+
+uint32_t layout_rank(const Layout *layout, Seat seat);
+Seat layout_seat(const Layout *layout, uint32_t rank);
+
+/* How many groups of this kind a stage has; none for a GPU and its host. */
+uint32_t layout_sibling_count(const Layout *layout, Group group);
+
+/* Writes the ranks of one of them in rising order, and returns how many: at most
+ * layout_group_ranks. GROUP_PP joins the first stage and the last, whatever `stage` is. */
+uint32_t layout_sibling_ranks(const Layout *layout, Group group, uint32_t stage, uint32_t sibling,
+                              uint32_t *ranks);
 
 /* Fills in `etp` where it is 0, and checks that the sizes divide the GPUs. Errors have no place. */
 bool layout_settle(Layout *layout, Notes *notes, GError **error);

@@ -4,6 +4,7 @@ library_sources += files(
   'cluster_file.c',
   'fitted_constants.c',
   'layout.c',
+  'rank_order.c',
   'retired_keys.c',
   'named_gpu.c',
   'stack.c',

@@ -84,3 +84,17 @@ Test(layout, an_uneven_layout_gets_the_nearest_gpu_counts)
     expect_text(error->message, "TP 8 x PP 2 = 16 does not divide 100 GPUs; expected a multiple of "
                                 "it, such as --gpus 96 or 112");
 }
+
+/* With TP 2 and PP 4, a rank is tp + 2 pp + 8 dp. */
+Test(layout, dp_outermost_keeps_a_pipeline_together)
+{
+    Layout layout = {16, 8, 2, 1, 4, 1, 2, .order = RANK_ORDER_DP_OUTERMOST};
+    uint32_t ranks[2];
+    expect_equal(layout_sibling_count(&layout, GROUP_DP), 2);
+    expect_equal(layout_sibling_ranks(&layout, GROUP_DP, 2, 1, ranks), 2);
+    expect_equal(ranks[0], 5);
+    expect_equal(ranks[1], 13);
+    expect_equal(layout_rank(&layout, (Seat){3, 2}), 14);
+    expect_equal(layout_seat(&layout, 14).stage, 3);
+    expect_equal(layout_seat(&layout, 14).index, 2);
+}

@@ -1,0 +1,18 @@
+/* The order in which the dimensions of a layout count its ranks. */
+#pragma once
+
+#include "cluster/layout.h"
+
+typedef enum { DIMENSION_TP, DIMENSION_CP, DIMENSION_DP, DIMENSION_PP, DIMENSION_COUNT } Dimension;
+
+/* Such as "tp-cp-dp-pp", innermost first. */
+extern const char *const rank_order_names[RANK_ORDER_COUNT + 1];
+
+/* A rank is the sum of its index in each dimension times that dimension's stride. */
+typedef struct {
+    uint32_t size[DIMENSION_COUNT];
+    uint32_t stride[DIMENSION_COUNT];
+} RankStrides;
+
+RankStrides rank_strides(const Layout *layout);
+uint32_t rank_strides_rank(const RankStrides *strides, Seat seat);
