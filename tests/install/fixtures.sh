@@ -49,6 +49,7 @@ JSON
     cp "$root/tests/fuzz/seeds/launch/deepspeed.json" ds.json
     cp "$root/tests/fuzz/seeds/launch/llama-factory.yaml" sft.yaml
     cp "$root/tests/fuzz/seeds/launch/accelerate.yaml" accelerate.yaml
+    cp "$root/workloads/train.sh" .
     stepsim show dgx-h100 >ours.ini
     printf '%s\n' model,cluster,gpus,tp,pp,seq_len,global_batch,step_time_s \
         llama3-8b,dgx-h100,64,2,1,8192,128,2.2 llama3-8b,dgx-h100,32,2,1,8192,128,4.4 >our-runs.csv

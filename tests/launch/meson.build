@@ -1,6 +1,8 @@
 test_sources += files(
   'test_hugging_face.c',
   'test_megatron.c',
+  'test_commands.c',
+  'test_corpus.c',
   'test_nemo.c',
   'test_shell_against_bash.c',
   'test_shell_script.c',
