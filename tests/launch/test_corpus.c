@@ -18,7 +18,7 @@ static char *missing_flags(const Table *index, guint row)
     return g_strconcat(
         *model ? "" : " --model llama3-8b",
         strchr(model, '=') && !strstr(model, "vocab=") ? " --vocab 32000" : "",
-        *cell(index, row, "gpus") || implies_gpus ? "" : " --gpus 256",
+        *cell(index, row, "gpus") || implies_gpus ? "" : " --gpus 64",
         has_batch ? "" : " --global-batch 256", *cell(index, row, "seq") ? "" : " --seq 2048",
         g_str_has_prefix(kind, "llamafactory") && !*cell(index, row, "zero") ? " --zero 3" : "",
         NULL);

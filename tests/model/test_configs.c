@@ -283,3 +283,17 @@ Test(configs, a_hub_name_is_in_the_cache_or_a_preset)
                                          "HF_HUB_CACHE && HF_HOME=home stepsim show Qwen/Qwen3-8B");
     expect_contains(only, "\nlayers = 3 ");
 }
+
+/* The counts are those of the published checkpoints. */
+Test(configs, small_presets_for_fine_tuning_have_their_published_sizes)
+{
+    static const char *const sizes[][2] = {{"Qwen/Qwen3-1.7B", "1720574976"},
+                                           {"Qwen/Qwen3-4B-Instruct-2507", "4022468096"},
+                                           {"meta-llama/Llama-3.2-3B", "3212749824"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        g_autoptr(json_object) run =
+            shell_json("stepsim run --model %s --gpus 1 --global-batch 1 --seq 128 --format json",
+                       sizes[i][0]);
+        expect_text(json_text(run, "/parameters"), sizes[i][1]);
+    }
+}
