@@ -37,7 +37,7 @@ static bool is_changed(const Launcher *launcher, const Settings *before, const S
 {
     for (const char *const *const *family = launcher->families; family && *family; family++)
         for (size_t i = 0; g_strv_contains(*family, key) && (*family)[i]; i++)
-            if (differs(before, after, (*family)[i]))
+            if (differs(before, after, (*family)[i] + ((*family)[i][0] == '+')))
                 return true;
     return differs(before, after, key);
 }

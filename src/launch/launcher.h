@@ -17,6 +17,7 @@ typedef struct {
     const char *(*environment)(const JobPlan *plan);
     const char *advice; /* what the user has still to do */
     /* May be NULL. Lists of its keys that together make one choice, or say one thing in several
-     * ways. Each list ends in NULL, and so do the lists. */
+     * ways. A key after a + bears on its list, but is not rewritten with it. Each list ends in
+     * NULL, and so do the lists. */
     const char *const *const *families;
 } Launcher;

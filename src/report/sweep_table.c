@@ -273,7 +273,7 @@ static void write_baseline(FILE *out, const SweepOutcome *outcome)
     if (outcome->changes)
         text_write_line(out, "  %s %s",
                         outcome->launch_sets || outcome->launch_removes
-                            ? "in `run`"
+                            ? "or, in stepsim's flags:"
                             : "change, in stepsim's flags:",
                         outcome->changes);
 }

@@ -116,7 +116,7 @@ static char *flags_to_change(const Scenarios *scenarios, const Scenario *scenari
     return flags->len > 0 ? arguments_join(flags) : NULL;
 }
 
-static void add_edits(const Launch *launch, const Entry *best, SweepOutcome *outcome)
+static void add_edits(const Launch *launch, const Entry *best, Notes *notes, SweepOutcome *outcome)
 {
     int id = launcher_of(launch);
     const char *before = id >= 0 ? outcome->baseline->written[id].arguments : NULL;
@@ -126,6 +126,11 @@ static void add_edits(const Launch *launch, const Entry *best, SweepOutcome *out
     Edits edits = edits_between(launchers[id], launch->settings, before, after);
     outcome->launch_sets = edits.set;
     outcome->launch_removes = edits.removed;
+    const char *had = outcome->baseline->written[id].environment;
+    const char *needed = best->written[id].environment;
+    if (g_strcmp0(had, needed) != 0)
+        notes_add(notes, "launch the best layout %s %s", needed ? "with" : "without",
+                  needed ? needed : had);
 }
 
 void baseline_compare(const Scenarios *scenarios, const JobPlan *best, Notes *notes,
@@ -149,5 +154,5 @@ void baseline_compare(const Scenarios *scenarios, const JobPlan *best, Notes *no
     Entry *baseline = outcome->baseline = entry_new();
     scenario_describe(scenario, index, own, (RankBy)outcome->rank_by, baseline);
     if (winner)
-        add_edits(scenarios->launch, winner, outcome);
+        add_edits(scenarios->launch, winner, notes, outcome);
 }

@@ -49,6 +49,8 @@ JSON
     cp "$root/tests/fuzz/seeds/launch/deepspeed.json" ds.json
     cp "$root/tests/fuzz/seeds/launch/llama-factory.yaml" sft.yaml
     cp "$root/tests/fuzz/seeds/launch/accelerate.yaml" accelerate.yaml
+    cp "$root/tests/fuzz/seeds/launch/nemo.yaml" nemo.yaml
+    cp "$root/tests/fuzz/seeds/launch/bridge.yaml" run_config.yaml
     cp "$root/workloads/train.sh" .
     stepsim show dgx-h100 >ours.ini
     printf '%s\n' model,cluster,gpus,tp,pp,seq_len,global_batch,step_time_s \

@@ -59,7 +59,7 @@ static Range range_of(const GPtrArray *runs, JobKind kind, const char *but_suite
     const double *sorted = &g_array_index(ratios, double, 0);
     /* A new run is as likely to fall in any of the n + 1 gaps. */
     guint gaps = MIN((guint)ceil(RANGE_SHARE * (ratios->len + 1)), ratios->len - 1);
-    Range best = {-INFINITY, INFINITY};
+    Range best = {-HUGE_VAL, HUGE_VAL};
     for (guint i = 0; i + gaps < ratios->len; i++) {
         Range tried = {MIN(sorted[i], 0), MAX(sorted[i + gaps], 0)};
         if (MAX(-tried.low, tried.high) < MAX(-best.low, best.high))

@@ -221,11 +221,40 @@ static const char *megatron_environment(const JobPlan *plan)
     return needs_order ? "CUDA_DEVICE_MAX_CONNECTIONS=1" : NULL;
 }
 
+static const char *const *const families[] = {
+    (const char *const[]){"+tensor_model_parallel_size", "expert_tensor_parallel_size",
+                          "sequence_parallel", "tp_comm_overlap", NULL},
+    (const char *const[]){"+pipeline_model_parallel_size", "num_layers_per_virtual_pipeline_stage",
+                          "num_virtual_stages_per_pipeline_rank", "pipeline_model_parallel_layout",
+                          "decoder_first_pipeline_num_layers", "decoder_last_pipeline_num_layers",
+                          "account_for_embedding_in_pipeline_split",
+                          "account_for_loss_in_pipeline_split", "no_overlap_p2p_communication",
+                          NULL},
+    (const char *const[]){"recompute_activations", "recompute_granularity", "recompute_method",
+                          "recompute_num_layers", "recompute_modules", "moe_layer_recompute",
+                          "checkpoint_activations", NULL},
+    (const char *const[]){"use_distributed_optimizer", "use_megatron_fsdp", "use_custom_fsdp",
+                          "use_torch_fsdp2", "data_parallel_sharding_strategy",
+                          "num_distributed_optimizer_instances", "outer_dp_sharding_strategy",
+                          "overlap_param_gather", "grad_reduce_in_bf16",
+                          "accumulate_allreduce_grads_in_fp32", "megatron_fsdp_main_grads_dtype",
+                          "megatron_fsdp_grad_comm_dtype", NULL},
+    (const char *const[]){"+expert_model_parallel_size", "moe_token_dispatcher_type",
+                          "moe_flex_dispatcher_backend", "moe_enable_deepep", NULL},
+    (const char *const[]){"+context_parallel_size", "cp_comm_type",
+                          "hierarchical_context_parallel_sizes", NULL},
+    /* Without the flag, the batch follows these. */
+    (const char *const[]){"+tensor_model_parallel_size", "+pipeline_model_parallel_size",
+                          "+context_parallel_size", "+micro_batch_size", "global_batch_size", NULL},
+    NULL,
+};
+
 const Launcher megatron_launcher = {
     .title = "Megatron",
     .objection = megatron_objection,
     .write = megatron_arguments,
     .environment = megatron_environment,
+    .families = families,
     .advice =
         "add your data, tokenizer and learning rate, any scaling of the rotary embedding, and the "
         "model's --rotary-base, --norm-epsilon and --moe-aux-loss-coeff where they are left out",

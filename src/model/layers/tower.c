@@ -78,7 +78,7 @@ static void list_layer(Operators *ops, double window_patches)
 
 void tower_list_layer(Operators *ops)
 {
-    list_layer(ops, INFINITY);
+    list_layer(ops, HUGE_VAL);
 }
 
 void tower_list_window_layer(Operators *ops)
