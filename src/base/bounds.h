@@ -23,6 +23,15 @@
 #define LIMIT_SLOW_RANKS 1024
 #define LIMIT_SLOW_FACTOR 1000
 
+/* Of a network's graph. A host list may name as many hosts as there may be NICs. */
+#define LIMIT_NICS 4194304U
+#define LIMIT_SWITCHES 1048576U
+#define LIMIT_CABLES 16777216U
+#define LIMIT_HOST_NICS 1024U
+#define LIMIT_HOST_NAME_BYTES 255U
+#define LIMIT_SLOW_LINKS 1024U
+#define LIMIT_NEIGHBOURS 1024U
+
 #define LIMIT_TOP 1000000U
 #define LIMIT_SHARDS 100000U
 

@@ -29,6 +29,7 @@ typedef struct {
     IgnoredOptions ignored;
     AllocationOptions allocation;
     CommOptions comm;
+    NetworkOptions network;
     FormatOptions format;
 } CollOptions;
 
@@ -182,6 +183,7 @@ static bool execute(Invocation *invocation, GError **error)
 static const FlagGroup groups[] = {
     {"Cluster (by default, one full node)", allocation_fields, AT(allocation)},
     {NULL, comm_fields, AT(comm)},
+    {"Network", network_fields, AT(network)},
     {"As in nccl-tests", test_fields, 0},
     {"Accepted from nccl-tests, with no effect", ignored_fields, 0},
     {"Output", format_fields, AT(format)},

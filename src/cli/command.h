@@ -65,6 +65,7 @@ extern const Command run_command;
 extern const Command sweep_command;
 extern const Command simai_command;
 extern const Command coll_command;
+extern const Command net_command;
 extern const Command tuner_command;
 extern const Command compare_command;
 extern const Command gen_command;

@@ -57,6 +57,7 @@ static const FlagGroup groups[] = {
     {NULL, step_fields, offsetof(JobOptions, job.step)},
     {"Cluster", allocation_fields, offsetof(JobOptions, job.allocation)},
     {NULL, comm_fields, offsetof(JobOptions, job.comm)},
+    {"Network", network_fields, offsetof(JobOptions, job.network)},
     {"Output", output_fields, 0},
     {0},
 };

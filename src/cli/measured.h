@@ -31,6 +31,7 @@ typedef struct {
 #define MEASURED_FLAG_GROUPS(cluster_title) \
     {cluster_title, allocation_fields, offsetof(MeasuredOptions, job.allocation)}, \
     {NULL, comm_fields, offsetof(MeasuredOptions, job.comm)}, \
+    {"Network", network_fields, offsetof(MeasuredOptions, job.network)}, \
     {"Logs", log_fields, offsetof(MeasuredOptions, log)}, \
     {"The job, where a log lacks it or is to be overridden", launch_fields, \
      offsetof(MeasuredOptions, launch)}, \

@@ -15,6 +15,7 @@ cli_sources += files(
   'measured.c',
   'measured_runs.c',
   'megatron_flags.c',
+  'net.c',
   'out_folder.c',
   'outputs.c',
   'planned_job.c',

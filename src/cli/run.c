@@ -146,6 +146,7 @@ static bool execute(Invocation *invocation, GError **error)
 static const FlagGroup groups[] = {
     {"Cluster", allocation_fields, offsetof(JobOptions, job.allocation)},
     {NULL, comm_fields, offsetof(JobOptions, job.comm)},
+    {"Network", network_fields, offsetof(JobOptions, job.network)},
     {"Launch files", launch_fields, offsetof(JobOptions, launch)},
     {"Model", recipe_fields, offsetof(JobOptions, job.recipe)},
     {NULL, megatron_fields, offsetof(JobOptions, megatron)},

@@ -5,6 +5,7 @@
 #define AT(member) offsetof(Cluster, member)
 
 const char *const cpu_names[CPU_COUNT + 1] = {"intel", "amd", "mixed", "arm", "power", NULL};
+const char *const routing_names[] = {"adaptive", "ecmp", NULL};
 
 static const char *const scale_up_names[] = {"switch", "mesh", "pcie", NULL};
 static const char *const vendor_names[] = {"nvidia", "amd", NULL};
@@ -22,9 +23,20 @@ static const Field node_fields[] = {
     {"nic_gbps", FIELD_REAL, AT(nic_gbps), 0, 1e6, .help = "line rate of one NIC, in Gb/s",
      .plausible = {10, 3200}},
     {"nodes_per_leaf", FIELD_COUNT, AT(nodes_per_leaf), 0, 1e6, "0",
-     "nodes that reach each other without the spine; 0 for all"},
+     "nodes that reach each other without the spine; 0 for a leaf of 32 NICs"},
     {"oversubscription", FIELD_REAL, AT(oversubscription), 1, 1000, "1",
      "a leaf's bandwidth down over its bandwidth up", .plausible = {1, 32}},
+    {"rails", FIELD_SWITCH, AT(rails), .fallback = "yes",
+     .help = "NIC i of each node goes to leaf i; otherwise a node's NICs share a leaf"},
+    {"nodes_per_pod", FIELD_COUNT, AT(nodes_per_pod), 0, 1e7, "0",
+     "nodes that reach each other without a third tier; 0 for all"},
+    {"pod_oversubscription", FIELD_REAL, AT(pod_oversubscription), 1, 1000, "1",
+     "a spine's bandwidth down over its bandwidth up, out of the pod", .plausible = {1, 32}},
+    {"sites", FIELD_COUNT, AT(sites), 1, 1024, "1", "data centres, with equal shares of the nodes"},
+    {"site_gbps", FIELD_REAL, AT(site_gbps), 0, 1e10, "0",
+     "all that one site can send to the others, in Gb/s; 0 for no limit", .plausible = {1, 1e8}},
+    {"site_latency_us", FIELD_REAL, AT(site_latency_us), 0, 1e7, "0",
+     "from one site to another, one way; fibre takes 5 for each km", .plausible = {1, 3e5}},
     {"host_adam_Gweights", FIELD_REAL, AT(host_adam_Gweights), 1e-3, 1e6, "1.8",
      "billions of weights that a host's CPUs update in a second, under --offload",
      .plausible = {0.1, 100}},
@@ -181,6 +193,9 @@ static const Field gpu_fields[] = {
 static const Field fabric_fields[] = {
     {"gpu_driven_rdma", FIELD_SWITCH, AT(fabric.has_gpu_driven_rdma),
      .help = "GPUs can drive its NICs, as DeepEP and HybridEP need"},
+    {"routing", FIELD_CHOICE, AT(fabric.routing), .fallback = "adaptive",
+     .help = "whether switches spread a flow over equal paths, or hash it onto one",
+     .choices = routing_names},
     {"nvlink_domain", FIELD_COUNT, AT(fabric.nvlink_domain), 0, 1024, "0",
      "GPUs that NVLink joins across nodes; 0 where it ends at the node", .plausible = {2, 576}},
     {"fabric_family", FIELD_LABEL, AT(fabric.family),
@@ -257,4 +272,14 @@ const Field *cluster_find_field(const char *key, ClusterPart *part)
 double cluster_nic_share_GBps(const Cluster *cluster)
 {
     return cluster->nic_gbps / BITS_PER_BYTE * cluster->nics_per_node / cluster->gpus_per_node;
+}
+
+uint32_t cluster_leaf_nodes(const Cluster *cluster)
+{
+    /* Half of a switch of 64 ports, as in NVIDIA's DGX SuperPOD. */
+    enum { USUAL_LEAF_NICS = 32 };
+    if (cluster->nodes_per_leaf > 0)
+        return cluster->nodes_per_leaf;
+    uint32_t nics_of_node = cluster->rails ? 1 : MAX(cluster->nics_per_node, 1);
+    return MAX(USUAL_LEAF_NICS / nics_of_node, 1);
 }

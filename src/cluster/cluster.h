@@ -12,6 +12,10 @@ extern const char *const cpu_names[CPU_COUNT + 1];
 
 typedef enum { VENDOR_NVIDIA, VENDOR_AMD } Vendor;
 
+/* How a switch chooses among equal paths: for each packet, or by a hash for each flow. */
+typedef enum { ROUTING_ADAPTIVE, ROUTING_ECMP } Routing;
+extern const char *const routing_names[];
+
 /* The kernels of recurrent layers. */
 typedef enum { SCAN_DELTA_RULE, SCAN_CHANNEL_DECAY, SCAN_STATE_SPACE, SCAN_COUNT } ScanKind;
 
@@ -84,6 +88,7 @@ typedef struct {
 typedef struct {
     char name[LABEL_BYTES];
     bool has_gpu_driven_rdma;
+    int routing;            /* Routing */
     uint32_t nvlink_domain; /* GPUs; 0 where NVLink ends at the node */
     char family[LABEL_BYTES];
     double nic_efficiency;
@@ -106,8 +111,15 @@ typedef struct {
     uint32_t gpus_per_node;
     uint32_t nics_per_node;
     double nic_gbps;
-    uint32_t nodes_per_leaf; /* 0 for a full fat tree */
+    uint32_t nodes_per_leaf; /* 0 for a usual leaf; see cluster_leaf_nodes() */
     double oversubscription;
+    bool rails;
+    uint32_t nodes_per_pod; /* 0 for two tiers */
+    double pod_oversubscription;
+    uint32_t sites;
+    double site_gbps; /* 0 where it is no limit */
+    double site_latency_us;
+    bool states_routing; /* itself, rather than by its fabric */
     double host_adam_Gweights;
     double gpu_hour_price; /* 0 where it is not known */
     int cpu;               /* Cpu */
@@ -131,3 +143,11 @@ const Field *cluster_find_field(const char *key, ClusterPart *part);
 
 /* One GPU's share of its node's NICs, at line rate. */
 double cluster_nic_share_GBps(const Cluster *cluster);
+
+/* The nodes under one leaf, or with rails under one leaf of each: as stated, or as is usual. */
+uint32_t cluster_leaf_nodes(const Cluster *cluster);
+
+static inline Routing cluster_routing(const Cluster *cluster)
+{
+    return (Routing)cluster->fabric.routing;
+}

@@ -178,6 +178,7 @@ bool cluster_resolve_with(const Ini *given_file, const Ini *given_overrides, con
         for (const Field *field = cluster_fields[part]; field->name; field++)
             field_note_if_implausible(field, &made, field->name, notes);
     note_burst_efficiency(file, overrides, &made.gpu, notes);
+    made.states_routing = is_given(file, overrides, "routing");
     *cluster = made;
     return true;
 }

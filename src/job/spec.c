@@ -45,6 +45,7 @@ const JobTable job_tables[] = {
     {recipe_fields, offsetof(JobSpec, recipe)},
     {condition_fields, offsetof(JobSpec, conditions)},
     {campaign_fields, offsetof(JobSpec, campaign)},
+    {network_fields, offsetof(JobSpec, network)},
     {0},
 };
 

@@ -7,6 +7,7 @@
 #include "job/campaign.h"
 #include "job/conditions.h"
 #include "model/recipe.h"
+#include "network/options.h"
 #include "step/options.h"
 
 /* 0 where it is left to the workload or a default. */
@@ -40,6 +41,7 @@ typedef struct {
     Recipe recipe;
     Conditions conditions;
     CampaignOptions campaign;
+    NetworkOptions network;
 } JobSpec;
 
 /* Each table of fields, and where its structure sits in JobSpec. Ends in a row with no fields.

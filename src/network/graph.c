@@ -102,9 +102,14 @@ char *network_host_name(const Network *network, uint32_t index)
     return name ? g_strdup(name) : g_strdup_printf("node%u", index);
 }
 
-char *network_vertex_name(const Network *network, uint32_t index)
+const char *network_tier_name(uint32_t tier)
 {
     static const char *const tiers[] = {"switch", "leaf", "spine", "core", "border"};
+    return tiers[MIN(tier, G_N_ELEMENTS(tiers) - 1)];
+}
+
+char *network_vertex_name(const Network *network, uint32_t index)
+{
     const Vertex *vertex = network_vertex(network, index);
     if (vertex->name)
         return g_strdup(vertex->name);
@@ -116,5 +121,5 @@ char *network_vertex_name(const Network *network, uint32_t index)
     uint32_t before = 0;
     for (uint32_t i = 0; i < index; i++)
         before += network_vertex(network, i)->tier == vertex->tier;
-    return g_strdup_printf("%s%u", tiers[MIN(vertex->tier, G_N_ELEMENTS(tiers) - 1)], before);
+    return g_strdup_printf("%s%u", network_tier_name(vertex->tier), before);
 }

@@ -26,6 +26,18 @@ typedef struct {
     Span nics;        /* of vertices, in the order of their rails */
 } Host;
 
+/* What a file says beside the graph. Zeroed for a network that was made from keys. */
+typedef struct {
+    const char *path;       /* among the network's `names` */
+    const char *kind;       /* "ibnetdiscover's output" */
+    uint32_t gpus_per_host; /* 0 where it has no GPUs */
+    uint32_t nics_per_host; /* of most hosts */
+    double nic_GBps;        /* of most NICs, before any cable is slowed */
+    /* As the file counts them, which may be more or fewer than the graph needs: */
+    uint32_t switches;
+    uint32_t links;
+} NetworkFile;
+
 /* One direction of a cable: twice the cable's index, plus the end that it leaves. */
 typedef uint32_t LinkId;
 
@@ -36,6 +48,7 @@ typedef struct {
     GArray *cables;   /* of Cable; parallel ones are separate */
     GArray *hosts;    /* of Host, in the order of a packed placement */
     GStringChunk *names;
+    NetworkFile file;
     /* Set by network_finish(): */
     LinkId *outgoing; /* of each vertex in turn, but for cables that are down */
     uint32_t tiers;   /* of switches */
@@ -82,6 +95,9 @@ static inline uint32_t link_to(const Network *network, LinkId link)
 {
     return link_cable(network, link)->ends[1 - link % 2];
 }
+
+/* "leaf", "spine": what a switch without a name is called, before its number in the tier. */
+const char *network_tier_name(uint32_t tier);
 
 /* Its own name; or node3/nic1, leaf7, spine2, core0. The caller frees it. */
 char *network_vertex_name(const Network *network, uint32_t index);

@@ -1,9 +1,8 @@
 /* Which links a flow takes. */
 #pragma once
 
+#include "cluster/cluster.h"
 #include "network/graph.h"
-
-typedef enum { ROUTING_ADAPTIVE, ROUTING_ECMP } Routing;
 
 /* What flows share: under ECMP one link, and under adaptive routing a pool of equal ones. */
 typedef uint32_t PipeId;

@@ -128,7 +128,7 @@ bool run_page_write(FILE *out, const JobOutcome *outcome, json_object *summary, 
     json_object_object_del(summary, "most_exposed");
     json_object_object_del(summary, "layer_split");
     page_keep_first(summary, "stragglers", MOST_REPEATED_FLAGS);
-    static const char *const repeatable[] = {"set", "slow_gpu", "slow_nic"};
+    static const char *const repeatable[] = {"set", "slow_gpu", "slow_nic", "slow_link"};
     for (size_t i = 0; i < G_N_ELEMENTS(repeatable); i++)
         page_keep_first(json_object_object_get(summary, "settings"), repeatable[i],
                         MOST_REPEATED_FLAGS);

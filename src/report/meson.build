@@ -2,6 +2,7 @@ library_sources += files(
   'coll_report.c',
   'exposure.c',
   'json.c',
+  'net_report.c',
   'measured/comparison_report.c',
   'measured/figure_cells.c',
   'measured/findings_csv.c',

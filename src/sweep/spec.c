@@ -73,7 +73,7 @@ static bool holds_commas(const char *name)
     const Field *flag = job_spec_find(name);
     return (flag && flag->type == FIELD_CHOICES) ||
            g_strv_contains((const char *const[]){"free", "slow-gpu", "slow-nic", "algo", "proto",
-                                                 "layer-split", NULL},
+                                                 "layer-split", "slow-link", NULL},
                            name);
 }
 

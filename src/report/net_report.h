@@ -1,0 +1,14 @@
+/* What `net` prints. */
+#pragma once
+
+#include "network/graph.h"
+#include "report/json.h"
+
+typedef struct {
+    const Network *network;
+    const Cluster *cluster;
+} NetReport;
+
+void net_report_write_table(FILE *out, const NetReport *report);
+void net_report_write_csv(FILE *out, const NetReport *report);
+void net_report_add_json(json_object *document, const NetReport *report);
