@@ -6,6 +6,7 @@ fuzz_targets = []
 subdir('support')
 subdir('base')
 subdir('cluster')
+subdir('network')
 subdir('comm')
 subdir('workload')
 subdir('engine')

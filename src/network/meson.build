@@ -3,5 +3,9 @@ library_sources += files(
   'graph.c',
   'host_list.c',
   'load.c',
+  'loads.c',
   'options.c',
+  'pools.c',
+  'router.c',
+  'switch_graph.c',
 )

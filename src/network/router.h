@@ -13,6 +13,8 @@ typedef struct {
     uint32_t count;
     PipeId pipes[MOST_PATH_PIPES];
     double latency_ns; /* of its cables */
+    /* What each byte of one packet adds, where every switch stores it whole before it sends it. */
+    double forwarding_ns_per_byte;
 } Path;
 
 /* Once it is made it is only read, so threads may share it. */
@@ -23,8 +25,9 @@ Router *router_new(const Network *network, Routing routing);
 void router_free(Router *router);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Router, router_free)
 
-/* From one NIC to another. Flows with the same ends and `label` hash alike. False where there is no
- * way. */
+/* From one NIC to another. It is a shortest path, and empty from a NIC to itself. Flows with the
+ * same ends and `label` hash alike, so a seed belongs in the label. False where there is no way.
+ * network/pools.h says what adaptive routing assumes. */
 bool router_find(const Router *router, uint32_t from, uint32_t to, uint64_t label, Path *path);
 
 uint32_t router_pipe_count(const Router *router);

@@ -1,0 +1,73 @@
+#include "network/loads.h"
+
+#define ANY_TIER UINT32_MAX
+
+struct Loads {
+    const Router *router;
+    double *bytes; /* by pipe */
+    PipeId *used;
+    uint32_t used_count;
+};
+
+Loads *loads_new(const Router *router)
+{
+    const uint32_t pipes = router_pipe_count(router);
+    Loads *loads = g_new(Loads, 1);
+    *loads = (Loads){router, g_new0(double, pipes), g_new(PipeId, pipes)};
+    return loads;
+}
+
+void loads_free(Loads *loads)
+{
+    g_free(loads->bytes);
+    g_free(loads->used);
+    g_free(loads);
+}
+
+void loads_clear(Loads *loads)
+{
+    while (loads->used_count > 0)
+        loads->bytes[loads->used[--loads->used_count]] = 0;
+}
+
+void loads_add(Loads *loads, const Path *path, double bytes)
+{
+    for (uint32_t i = 0; i < path->count && bytes > 0; i++) {
+        if (loads->bytes[path->pipes[i]] <= 0)
+            loads->used[loads->used_count++] = path->pipes[i];
+        loads->bytes[path->pipes[i]] += bytes;
+    }
+}
+
+double loads_bytes(const Loads *loads, PipeId pipe)
+{
+    return loads->bytes[pipe];
+}
+
+static Bottleneck fullest_of(const Loads *loads, const PipeId *pipes, uint32_t count, uint32_t tier)
+{
+    Bottleneck fullest = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        const double bytes = loads->bytes[pipes[i]];
+        const double drain_ns = bytes / router_pipe_GBps(loads->router, pipes[i]);
+        if (drain_ns > fullest.drain_ns &&
+            (tier == ANY_TIER || router_pipe_tier(loads->router, pipes[i]) == tier))
+            fullest = (Bottleneck){pipes[i], bytes, drain_ns};
+    }
+    return fullest;
+}
+
+Bottleneck loads_bottleneck(const Loads *loads)
+{
+    return loads_tier_bottleneck(loads, ANY_TIER);
+}
+
+Bottleneck loads_tier_bottleneck(const Loads *loads, uint32_t tier)
+{
+    return fullest_of(loads, loads->used, loads->used_count, tier);
+}
+
+Bottleneck loads_path_bottleneck(const Loads *loads, const Path *path)
+{
+    return fullest_of(loads, path->pipes, path->count, ANY_TIER);
+}
