@@ -34,6 +34,7 @@ static const char *const reasons[LACK_COUNT] = {
     [LACK_EP] = "without expert parallelism",
     [LACK_DP] = "without data parallelism",
     [LACK_STAGES] = "on a single stage",
+    [LACK_OTHER_ORDER] = "where it numbers the ranks as " USUAL_RANK_ORDER " does",
     [LACK_CHUNKS] = "on a single stage",
     [LACK_PAIRED_PASSES] = ("without several micro-batches under dualpipe-v, under interleaved "
                             "with --vpp 2 or more, or under 1f1b on one stage"),
@@ -109,6 +110,7 @@ static const Rule rules[] = {
     {LACK_STEP, .table = step_fields},
     {LACK_STEP, .table = condition_fields},
     {LACK_STEP, .table = file_fields},
+    {LACK_STEP, "rank-order"},
     {LACK_STEP, "workload",
      COMPUTE_KEYS " kernel_family overlap_slowdown gpu_hour_price " GPU_SIZE_KEYS " " CHANNEL_KEYS},
     {LACK_MODEL, .keys = COMPUTE_KEYS},
@@ -141,6 +143,7 @@ static const Rule rules[] = {
      "*ep_GBps router_spread gpu_driven_rdma"},
     {LACK_DP, "free=dp overlap=dp grad-reduce"},
     {LACK_STAGES, "pp-bytes free=pp overlap=pp"},
+    {LACK_OTHER_ORDER, "rank-order", .unless = USUAL_RANK_ORDER},
     {LACK_CHUNKS, "vpp layer-split num-layers-per-virtual-pipeline-stage", .unless = "1"},
     {LACK_PAIRED_PASSES, "overlap=ep"},
     {LACK_SELECTIVE_RECOMPUTE, "recompute-modules"},

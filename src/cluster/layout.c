@@ -1,9 +1,10 @@
 #include "cluster/layout.h"
 
-#include "cluster/rank_order.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
+
+#include "base/span.h"
+#include "cluster/rank_order.h"
 
 const char *const traffic_names[TRAFFIC_COUNT + 1] = {"tp", "cp", "ep", "dp", "pp", "host", NULL};
 
@@ -141,17 +142,6 @@ Seat layout_seat(const Layout *layout, uint32_t rank)
                       at[DIMENSION_TP]};
 }
 
-/* Groups that divide by topology take a stage's ranks as they come, whatever their seats. */
-static RankStrides strides_for(const Layout *layout, Group group)
-{
-    RankStrides strides = rank_strides(layout);
-    if (group < GROUP_TP_ALL || group > GROUP_DP_ACROSS)
-        return strides;
-    uint32_t inner = strides.stride[DIMENSION_PP];
-    return (RankStrides){{inner, 1, layout_stage_gpus(layout) / inner, layout->pp},
-                         {1, inner, inner * layout->pp, inner}};
-}
-
 uint32_t layout_sibling_count(const Layout *layout, Group group)
 {
     if (group_traffic(group) == TRAFFIC_HOST)
@@ -171,7 +161,7 @@ uint32_t layout_sibling_ranks(const Layout *layout, Group group, uint32_t stage,
                               uint32_t *ranks)
 {
     Grid grid = grid_of(layout, group);
-    RankStrides strides = strides_for(layout, group);
+    RankStrides strides = rank_strides(layout);
     if (group == GROUP_PP) {
         for (uint32_t i = 0; i < grid.ranks; i++)
             ranks[i] = rank_strides_rank(&strides, (Seat){i * (layout->pp - 1), sibling});
@@ -200,6 +190,18 @@ static bool fail_to_divide(const Layout *layout, const char *sizes, uint64_t uni
                 sizes, unit, layout->gpus, lower, below + unit);
 }
 
+static void settle_order(Layout *layout, Notes *notes)
+{
+    layout->order = rank_order_simplest(layout);
+    RankStrides strides = rank_strides(layout);
+    if (layout->ep > 1 && layout->tp * layout->cp % (layout->etp * layout->ep) != 0 &&
+        layout->pp > 1 && strides.stride[DIMENSION_PP] < strides.stride[DIMENSION_DP])
+        notes_add(notes,
+                  "an EP group takes in several DP ranks, so in the order %s other stages "
+                  "lie between its ranks",
+                  rank_order_names[layout->order]);
+}
+
 bool layout_settle(Layout *layout, Notes *notes, GError **error)
 {
     uint64_t replica = (uint64_t)layout->tp * layout->cp * layout->pp;
@@ -226,6 +228,8 @@ bool layout_settle(Layout *layout, Notes *notes, GError **error)
                   "with --etp",
                   layout->tp, layout->ep, layout_stage_gpus(layout));
     layout->etp = etp;
+    if (layout->order != RANK_ORDER_PP_OUTERMOST)
+        settle_order(layout, notes);
     return true;
 }
 
@@ -253,9 +257,35 @@ bool layout_check_network(const Layout *layout, const Cluster *cluster, GError *
                 layout->gpus, cluster->name);
 }
 
-/* The most boxes of `box` consecutive ranks that a group of this grid touches on a stage. */
-static uint32_t most_boxes(const Layout *layout, Grid grid, uint32_t stage, uint32_t box)
+/* In any order. Siblings are counted until their offsets in a box repeat. */
+static uint32_t most_boxes_by_walk(const Layout *layout, Group group, uint32_t stage, uint32_t box)
 {
+    Grid grid = grid_of(layout, group);
+    uint64_t dp_stride = rank_strides(layout).stride[DIMENSION_DP];
+    uint32_t replica_seats = layout->tp * layout->cp;
+    uint32_t siblings = layout_sibling_count(layout, group);
+    g_autofree uint32_t *ranks = g_new(uint32_t, grid.ranks);
+    uint32_t most = 1;
+    for (uint32_t sibling = 0; sibling < siblings && most < grid.ranks; sibling++) {
+        uint32_t seats_before = sibling * grid.ranks;
+        if (sibling > 0 && sibling % grid.stride == 0 && seats_before % replica_seats == 0 &&
+            seats_before / replica_seats * dp_stride % box == 0)
+            break;
+        uint32_t count = layout_sibling_ranks(layout, group, stage, sibling, ranks);
+        uint32_t boxes = 1;
+        for (uint32_t i = 1; i < count; i++)
+            boxes += ranks[i] / box != ranks[i - 1] / box;
+        most = MAX(most, boxes);
+    }
+    return most;
+}
+
+/* The most boxes of `box` consecutive ranks that a group touches on a stage. */
+static uint32_t most_boxes(const Layout *layout, Group group, Grid grid, uint32_t stage,
+                           uint32_t box)
+{
+    if (layout->order != RANK_ORDER_PP_OUTERMOST)
+        return most_boxes_by_walk(layout, group, stage, box);
     if (grid.stride >= box)
         return grid.ranks;
     uint32_t stage_gpus = layout_stage_gpus(layout);
@@ -291,23 +321,38 @@ GroupShape layout_group_shape(const Layout *layout, const Cluster *cluster, Grou
     uint32_t leaf = ranks_per_leaf(layout, cluster);
     return (GroupShape){
         .ranks = grid.ranks,
-        .nodes = most_boxes(layout, grid, stage, layout->ranks_per_node),
-        .domains = most_boxes(layout, grid, stage, ranks_per_domain(layout, cluster)),
-        .leaves = leaf ? most_boxes(layout, grid, stage, leaf) : 1,
+        .nodes = most_boxes(layout, group, grid, stage, layout->ranks_per_node),
+        .domains = most_boxes(layout, group, grid, stage, ranks_per_domain(layout, cluster)),
+        .leaves = leaf ? most_boxes(layout, group, grid, stage, leaf) : 1,
     };
+}
+
+/* 2 if any rank of one stage has its peer in another box. The ranks come in rounds, each with a run
+ * of every stage, and a border anywhere from the one run to the other parts some pair. */
+static uint32_t pair_boxes(const Layout *layout, uint32_t run, Span stages, uint32_t box)
+{
+    for (uint32_t round = 0; round < layout->gpus; round += run * layout->pp) {
+        if (round > 0 && round % box == 0)
+            break;
+        if ((round + stages.first * run) / box != (round + span_end(stages) * run - 1) / box)
+            return 2;
+    }
+    return 1;
 }
 
 GroupShape layout_pair_shape(const Layout *layout, const Cluster *cluster, uint32_t stage,
                              uint32_t other_stage)
 {
-    uint32_t first = MIN(stage, other_stage) * layout_stage_gpus(layout);
-    uint32_t last = (MAX(stage, other_stage) + 1) * layout_stage_gpus(layout) - 1;
-    uint32_t domain = ranks_per_domain(layout, cluster);
+    uint32_t first = MIN(stage, other_stage);
+    Span stages = {first, MAX(stage, other_stage) + 1 - first};
+    uint32_t run = layout->order == RANK_ORDER_PP_OUTERMOST
+                       ? layout_stage_gpus(layout)
+                       : rank_strides(layout).stride[DIMENSION_PP];
     uint32_t leaf = ranks_per_leaf(layout, cluster);
     return (GroupShape){
         .ranks = 2,
-        .nodes = first / layout->ranks_per_node == last / layout->ranks_per_node ? 1 : 2,
-        .domains = first / domain == last / domain ? 1 : 2,
-        .leaves = leaf == 0 || first / leaf == last / leaf ? 1 : 2,
+        .nodes = pair_boxes(layout, run, stages, layout->ranks_per_node),
+        .domains = pair_boxes(layout, run, stages, ranks_per_domain(layout, cluster)),
+        .leaves = leaf ? pair_boxes(layout, run, stages, leaf) : 1,
     };
 }

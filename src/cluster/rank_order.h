@@ -5,6 +5,8 @@
 
 typedef enum { DIMENSION_TP, DIMENSION_CP, DIMENSION_DP, DIMENSION_PP, DIMENSION_COUNT } Dimension;
 
+#define DP_OUTERMOST_RANK_ORDER "tp-cp-pp-dp"
+
 /* Such as "tp-cp-dp-pp", innermost first. */
 extern const char *const rank_order_names[RANK_ORDER_COUNT + 1];
 
@@ -16,3 +18,9 @@ typedef struct {
 
 RankStrides rank_strides(const Layout *layout);
 uint32_t rank_strides_rank(const RankStrides *strides, Seat seat);
+
+/* Reads --rank-order: names with dashes between them, of which some may be left out. */
+bool rank_order_parse(const char *text, RankOrder *order, GError **error);
+
+/* The first order that numbers this layout's ranks as its own does. */
+RankOrder rank_order_simplest(const Layout *layout);

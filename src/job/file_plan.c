@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "base/units.h"
+#include "cluster/rank_order.h"
 #include "workload/layers.h"
 
 enum { DEFAULT_DP = 8 };
@@ -255,7 +256,8 @@ bool file_plan_settle(const WorkloadFile *file, const Folding *folding,
     *plan = (FilePlan){.is_forward_only = file_is_forward_only(file)};
     const Planner planner = {file, &file->header, folding, settings, notes, plan};
     Layout *layout = &plan->layout;
-    if (!settle_sizes(&planner, layout, error) ||
+    if (!rank_order_parse(settings->network.rank_order, &layout->order, error) ||
+        !settle_sizes(&planner, layout, error) ||
         !settle_gpus(&planner, allocation, layout, error) || !layout_settle(layout, notes, error) ||
         !layout_check_network(layout, &allocation->cluster, error) ||
         !settle_schedule(&planner, error) || !settle_chunks(&planner, error) ||

@@ -157,6 +157,7 @@ Lacks lacks_of_plan(const JobPlan *plan)
     lacks_set(&lacks, LACK_EP, layout->ep == 1);
     lacks_set(&lacks, LACK_DP, replicas == 1);
     lacks_set(&lacks, LACK_STAGES, layout->pp == 1);
+    lacks_set(&lacks, LACK_OTHER_ORDER, layout->order == RANK_ORDER_PP_OUTERMOST);
     lacks_set(&lacks, LACK_CHUNKS, layout->pp == 1 && pipeline->chunks == 1);
     lacks_set(&lacks, LACK_PAIRED_PASSES, !pipeline->pairs_passes);
     if (job_plan_is_model(plan))

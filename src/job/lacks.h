@@ -30,6 +30,7 @@ typedef enum {
     LACK_EP,
     LACK_DP,
     LACK_STAGES,
+    LACK_OTHER_ORDER,
     LACK_CHUNKS,
     LACK_PAIRED_PASSES,
     LACK_EXPERTS,

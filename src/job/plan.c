@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "cluster/rank_order.h"
 #include "job/file_plan.h"
 #include "model/balance.h"
 #include "model/settle.h"
@@ -74,7 +75,8 @@ static bool settle_model(JobPlan *plan, BlockCache *blocks, Notes *notes, GError
                        MAX(sizes->ep, 1),
                        sizes->etp};
     bool has_own_overlap = settings->step.overlap != CHOICE_UNSET;
-    if (!count_gpus(&plan->platform->allocation, notes, layout, error) ||
+    if (!rank_order_parse(settings->network.rank_order, &layout->order, error) ||
+        !count_gpus(&plan->platform->allocation, notes, layout, error) ||
         !training_settle(training, job_plan_cluster(plan), notes, error) ||
         !step_options_settle(&settings->step, layout, training->chunks, training->micro_batches,
                              error))

@@ -1,5 +1,7 @@
 #include "job/platform.h"
 
+#include "cluster/rank_order.h"
+
 static void note_implausible_rates(const BusbwTable *table, Notes *notes)
 {
     static const Field rate = {"busbw", FIELD_REAL, .plausible = {1, 4000}};
@@ -26,7 +28,9 @@ bool platform_load(const JobSpec *spec, Notes *notes, Platform *platform, GError
     note_implausible_rates(&platform->comm.busbw, notes);
     g_autoptr(GArray) slow_ranks = NULL;
     uint32_t most_gpus = platform->allocation.gpus > 0 ? platform->allocation.gpus : UINT32_MAX;
-    return conditions_read_slow_ranks(&spec->conditions, most_gpus, &slow_ranks, error) &&
+    RankOrder order;
+    return rank_order_parse(spec->network.rank_order, &order, error) &&
+           conditions_read_slow_ranks(&spec->conditions, most_gpus, &slow_ranks, error) &&
            campaign_options_check(&spec->campaign, notes, error);
 }
 

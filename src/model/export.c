@@ -4,6 +4,7 @@
 
 #include "base/bounds.h"
 
+#include "cluster/rank_order.h"
 #include "model/to_workload.h"
 #include "workload/file_row.h"
 
@@ -262,6 +263,10 @@ bool export_write(FILE *out, const Training *training, const Blocks *blocks, con
         return fail(error, ERROR_INPUT, "the file would have %" PRIu64 " rows; the limit is %u",
                     count, LIMIT_FILE_ROWS);
     note_pipeline(&exporter, index);
+    if (training->layout.order != RANK_ORDER_PP_OUTERMOST)
+        notes_add(notes,
+                  "the format does not hold the order of the ranks; give `run` --rank-order %s",
+                  rank_order_names[training->layout.order]);
     notes_add(notes, "the format holds neither the cluster, the overlap nor memory; give `run` the "
                      "same --cluster and --overlap");
     write_header(out, &exporter, workload->pp_bytes, count);

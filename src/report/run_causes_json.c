@@ -14,7 +14,7 @@ static void add_stragglers(json_object *document, const JobOutcome *outcome)
         const SlowRank *slow = &g_array_index(ranks, SlowRank, i);
         json_object *item = json_append_object(list);
         json_add_count(item, "rank", slow->rank);
-        json_add_count(item, "stage", slow->rank / layout_stage_gpus(&outcome->result->layout));
+        json_add_count(item, "stage", layout_seat(&outcome->result->layout, slow->rank).stage);
         json_add_real(item, "gpu_factor", slow->gpu_factor);
         json_add_real(item, "nic_factor", slow->nic_factor);
     }

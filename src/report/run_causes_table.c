@@ -14,7 +14,7 @@ static void append_slow_ranks(GString *line, const JobOutcome *outcome)
     for (guint i = 0; i < MIN(ranks->len, LISTED_SLOW_RANKS); i++) {
         const SlowRank *slow = &g_array_index(ranks, SlowRank, i);
         g_string_append_printf(line, "%s rank %u (stage %u)", i > 0 ? "," : "", slow->rank,
-                               slow->rank / layout_stage_gpus(&outcome->result->layout));
+                               layout_seat(&outcome->result->layout, slow->rank).stage);
         if (slow->gpu_factor > 1 || slow->nic_factor <= 1)
             g_string_append_printf(line, " GPU x%g", slow->gpu_factor);
         if (slow->nic_factor > 1)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "cluster/rank_order.h"
 #include "model/census.h"
 #include "model/layer_pattern.h"
 #include "report/exposure.h"
@@ -23,6 +24,8 @@ static void write_layout(FILE *out, const JobOutcome *outcome)
     g_string_append_printf(sizes, " x PP %u x DP %u", layout->pp, layout_dp(layout));
     if (layout->ep > 1)
         g_string_append_printf(sizes, ", EP %u", layout->ep);
+    if (layout->order != RANK_ORDER_PP_OUTERMOST)
+        g_string_append_printf(sizes, ", ranks in the order %s", rank_order_names[layout->order]);
     text_write_line(out, "%s GPU%s of %s: %s", units_format_count(layout->gpus).text,
                     plural(layout->gpus), job_plan_cluster(outcome->plan)->name,
                     !outcome->plan->source->file ||

@@ -50,6 +50,7 @@ static const char *const csv_columns[] = {"rank",
                                           "low_us",
                                           "high_us",
                                           "tied",
+                                          "rank_order",
                                           NULL};
 
 /* NULL for an empty one. The caller frees it. */

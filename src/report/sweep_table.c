@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "cluster/rank_order.h"
 #include "report/sweep_report.h"
 #include "report/text_table.h"
 #include "trust/trust.h"
@@ -126,6 +127,8 @@ static void add_remarks(TextTable *table, const Entry *entry)
     const ParallelOptions *sizes = &entry->sizes;
     bool is_model = entry_is_model(entry);
     append_controls(text, entry);
+    if (entry->rank_order > RANK_ORDER_PP_OUTERMOST && !strstr(text->str, "--rank-order"))
+        g_string_append_printf(text, " order %s;", rank_order_names[entry->rank_order]);
     if (is_model && entry->schedule != (sizes->vpp > 1 ? SCHEDULE_INTERLEAVED : SCHEDULE_1F1B))
         g_string_append_printf(text, " %s", schedule_names[entry->schedule]);
     if (is_model && sizes->ep > 1 && sizes->etp > 1)

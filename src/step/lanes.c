@@ -1,7 +1,7 @@
 #include "step/lanes.h"
 
 struct Lanes {
-    const GArray *slow_ranks;
+    GArray *slow_ranks; /* numbered by stage and then by seat, whatever the order of the ranks */
     uint32_t stage_gpus;
     uint32_t width;  /* the ranks of a stage that are in one lane */
     GArray *offsets; /* of uint32_t: where each lane starts in a stage */
@@ -12,16 +12,11 @@ static uint32_t offset_of(const Lanes *lanes, uint32_t rank)
     return rank % lanes->stage_gpus / lanes->width * lanes->width;
 }
 
-static guint slow_rank_count(const Lanes *lanes)
-{
-    return lanes->slow_ranks ? lanes->slow_ranks->len : 0;
-}
-
 /* Of the slowest among `count` ranks from `first` on. */
 static Pace pace_among(const Lanes *lanes, uint32_t first, uint32_t count)
 {
     Pace pace = {1, 1};
-    for (guint i = 0; i < slow_rank_count(lanes); i++) {
+    for (guint i = 0; i < lanes->slow_ranks->len; i++) {
         const SlowRank *slow = &g_array_index(lanes->slow_ranks, SlowRank, i);
         if (slow->rank >= first && slow->rank - first < count)
             pace = (Pace){MAX(pace.gpu, slow->gpu_factor), MAX(pace.nic, slow->nic_factor)};
@@ -31,7 +26,7 @@ static Pace pace_among(const Lanes *lanes, uint32_t first, uint32_t count)
 
 static bool is_nowhere_slower(const Lanes *lanes, uint32_t offset, uint32_t other_offset)
 {
-    for (guint i = 0; i < slow_rank_count(lanes); i++) {
+    for (guint i = 0; i < lanes->slow_ranks->len; i++) {
         const SlowRank *slow = &g_array_index(lanes->slow_ranks, SlowRank, i);
         if (offset_of(lanes, slow->rank) != offset)
             continue;
@@ -55,6 +50,18 @@ static void add_if_needed(Lanes *lanes, uint32_t offset)
     g_array_append_val(offsets, offset);
 }
 
+static GArray *by_seat(const GArray *slow_ranks, const Layout *layout)
+{
+    GArray *seated = g_array_new(FALSE, FALSE, sizeof(SlowRank));
+    for (guint i = 0; slow_ranks && i < slow_ranks->len; i++) {
+        SlowRank slow = g_array_index(slow_ranks, SlowRank, i);
+        Seat seat = layout_seat(layout, slow.rank);
+        slow.rank = seat.stage * layout_stage_gpus(layout) + seat.index;
+        g_array_append_val(seated, slow);
+    }
+    return seated;
+}
+
 Lanes *lanes_new(const Workload *workload)
 {
     const Layout *layout = &workload->layout;
@@ -62,16 +69,17 @@ Lanes *lanes_new(const Workload *workload)
     while (width % (layout->etp * layout->ep) != 0)
         width += layout->tp * layout->cp;
     Lanes *lanes = g_new(Lanes, 1);
-    *lanes = (Lanes){workload->slow_ranks, layout_stage_gpus(layout), width,
+    *lanes = (Lanes){by_seat(workload->slow_ranks, layout), layout_stage_gpus(layout), width,
                      g_array_new(FALSE, FALSE, sizeof(uint32_t))};
     add_if_needed(lanes, 0);
-    for (guint i = 0; i < slow_rank_count(lanes); i++)
+    for (guint i = 0; i < lanes->slow_ranks->len; i++)
         add_if_needed(lanes, offset_of(lanes, g_array_index(lanes->slow_ranks, SlowRank, i).rank));
     return lanes;
 }
 
 void lanes_free(Lanes *lanes)
 {
+    g_array_unref(lanes->slow_ranks);
     g_array_unref(lanes->offsets);
     g_free(lanes);
 }

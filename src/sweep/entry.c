@@ -4,6 +4,7 @@
 
 #include "base/bounds.h"
 #include "base/units.h"
+#include "cluster/rank_order.h"
 #include "model/split.h"
 #include "trust/trust.h"
 
@@ -51,6 +52,7 @@ const Field entry_fields[] = {
     {"recompute_layers", FIELD_COUNT, AT(recompute_layers), 1, 1e9},
     {"loss_chunks", FIELD_COUNT, AT(loss_chunks), 1, 1e9},
     {"overlap", FIELD_TEXT, AT(overlap), .value_name = "a list"},
+    {"rank_order", FIELD_CHOICE, AT(rank_order), .choices = rank_order_names},
     {"low_ns", FIELD_BYTES, AT(low_ns), 0, MOST_WHOLE},
     {"high_ns", FIELD_BYTES, AT(high_ns), 0, MOST_WHOLE},
     {"excess_memory_bytes", FIELD_BYTES, AT(excess_memory_bytes), 0, MOST_WHOLE, "0"},
@@ -114,6 +116,7 @@ void entry_describe(Entry *entry, const JobOutcome *outcome, RankBy rank_by)
     entry->step_ns = (uint64_t)result->step_ns;
     entry->gpus = result->layout.gpus;
     entry->dp = layout_dp(&result->layout);
+    entry->rank_order = (int)result->layout.order;
     entry->sizes = outcome->plan->settings.parallel;
     entry->schedule = outcome->plan->settings.step.schedule;
     entry->overlap = job_spec_format(&outcome->plan->settings, "overlap");

@@ -32,6 +32,7 @@ typedef struct {
     uint32_t loss_chunks;
     char *recompute_modules;
     char *overlap;
+    int rank_order;   /* RankOrder; unset in a shard of release 1.0.0 */
     int recompute;    /* Recompute */
     int schedule;     /* ScheduleId */
     int most_exposed; /* Traffic; unset where nothing is exposed */

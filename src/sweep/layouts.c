@@ -1,8 +1,10 @@
 #include "sweep/layouts.h"
 
 #include "base/bounds.h"
+#include "cluster/rank_order.h"
 #include "model/recipe_defaults.h"
 #include "model/split.h"
+#include "network/load.h"
 
 /* The ends of the open axes. A list may go beyond them. */
 enum { MOST_TP_NODES = 2, LEAST_CP_TOKENS = 512, MOST_ODD_MICRO_BATCH = 8, MOST_MICRO_BATCH = 64 };
@@ -31,11 +33,14 @@ static const struct {
     {"vpp", AXIS_VPP},
     {"schedule", AXIS_SCHEDULE},
     {"overlap", AXIS_OVERLAP, true},
+    {"rank-order", AXIS_RANK_ORDER, true},
 };
 
 /* For specs to borrow. */
 static char even_split[] = SPLIT_EVEN;
 static char split_by_time[] = SPLIT_BY_TIME;
+static char searched_orders[][sizeof USUAL_RANK_ORDER] = {USUAL_RANK_ORDER,
+                                                          DP_OUTERMOST_RANK_ORDER};
 
 static bool is_axis(const char *name, bool may_make_jobs)
 {
@@ -73,7 +78,8 @@ static Choice choice_in(const JobSpec *spec)
 {
     const ParallelOptions *sizes = &spec->parallel;
     const Recipe *recipe = &spec->recipe;
-    return (Choice){{sizes->tp, sizes->cp, sizes->pp, sizes->ep, sizes->etp, recipe->micro_batch,
+    return (Choice){{sizes->tp, sizes->cp, sizes->pp, sizes->ep,
+                     sizes->etp, [AXIS_MICRO_BATCH] = recipe->micro_batch,
                      recipe->sequence_parallel, [AXIS_ZERO] = recipe->zero, [AXIS_VPP] = sizes->vpp,
                      [AXIS_SCHEDULE] = (uint32_t)spec->step.schedule,
                      [AXIS_RECOMPUTE] = (uint32_t)recipe->recompute}};
@@ -183,6 +189,26 @@ static void add_shard_groups(const JobInputs *job, const uint32_t *of, GArray *v
     }
 }
 
+/* On a narrow network it matters whether DP's traffic goes far, or the pipeline's. A launch file's
+ * own order is set against the same two on any network. */
+static void add_rank_orders(const JobInputs *job, const uint32_t *of, GArray *values)
+{
+    const Allocation *allocation = &job->platform->allocation;
+    Layout layout = {allocation->gpus, .tp = of[AXIS_TP], .cp = of[AXIS_CP], .pp = of[AXIS_PP]};
+    add(values, 0);
+    if (!rank_order_parse(job->spec->network.rank_order, &layout.order, NULL) ||
+        layout.gpus % ((uint64_t)layout.tp * layout.cp * layout.pp) != 0)
+        return;
+    bool is_narrow = layout.gpus > domain_gpus(allocation) &&
+                     network_is_described(&allocation->cluster, &job->spec->network);
+    if (!is_narrow && layout.order == RANK_ORDER_PP_OUTERMOST)
+        return;
+    RankOrder own = rank_order_simplest(&layout);
+    for (layout.order = 0; layout.order <= RANK_ORDER_DP_OUTERMOST; layout.order++)
+        if (layout.order != own && layout.order == rank_order_simplest(&layout))
+            add(values, layout.order + 1);
+}
+
 static void add_open_values(const JobInputs *job, const uint32_t *of, LayoutAxis axis,
                             GArray *values)
 {
@@ -213,6 +239,9 @@ static void add_open_values(const JobInputs *job, const uint32_t *of, LayoutAxis
         add(values, shape->experts > 0 ? 1 : 0);
         if (shape->experts > 0 && of[AXIS_TP] > 1 && shape->expert_ffn_hidden >= shape->hidden)
             add(values, of[AXIS_TP]);
+        break;
+    case AXIS_RANK_ORDER:
+        add_rank_orders(job, of, values);
         break;
     case AXIS_MICRO_BATCH:
         add_micro_batches(values, recipe->global_batch /
@@ -306,6 +335,8 @@ void layouts_apply(const Choice *choice, const JobInputs *job, JobSpec *spec)
     spec->step.schedule =
         of[AXIS_SCHEDULE] == SCHEDULE_BY_CHUNKS ? CHOICE_UNSET : (int)of[AXIS_SCHEDULE];
     spec->step.added_overlap = (int)of[AXIS_OVERLAP];
+    if (of[AXIS_RANK_ORDER])
+        spec->network.rank_order = searched_orders[of[AXIS_RANK_ORDER] - 1];
     if (of[AXIS_SHARD_GROUP])
         spec->recipe.shard_group = of[AXIS_SHARD_GROUP];
     if (of[AXIS_MODULES])
@@ -377,6 +408,8 @@ static char *spell_axis(const JobPlan *plan, LayoutAxis axis, const char *name)
         return g_strdup_printf("%u", layout_dp(layout) * layout->cp);
     if (axis == AXIS_RECOMPUTE_LAYERS && recipe->recompute_layers == 0)
         return g_strdup_printf("%u", plan->training.shape.layers);
+    if (axis == AXIS_RANK_ORDER)
+        return g_strdup(rank_order_names[layout->order]);
     if (axis == AXIS_SEQUENCE_PARALLEL)
         return g_strdup(recipe->sequence_parallel ? "yes" : "no");
     return job_spec_format(&plan->settings, name);

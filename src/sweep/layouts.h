@@ -11,6 +11,7 @@ typedef enum {
     AXIS_PP,
     AXIS_EP,
     AXIS_ETP,
+    AXIS_RANK_ORDER, /* 1 more than a RankOrder; 0 leaves the job's own */
     AXIS_MICRO_BATCH,
     AXIS_SEQUENCE_PARALLEL,
     AXIS_OVERLAP, /* a bit for each Overlap that is added to the default */

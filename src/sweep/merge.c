@@ -23,7 +23,7 @@ static bool is_newer_than_first_release(const char *key)
                                                  "recompute_modules", "recompute_layers",
                                                  "loss_chunks", "overlap", "low_ns", "high_ns",
                                                  "excess_memory_bytes", "changes", "launch_sets",
-                                                 "launch_removes", NULL},
+                                                 "launch_removes", "rank_order", NULL},
                            key);
 }
 

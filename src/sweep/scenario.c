@@ -101,7 +101,8 @@ static void forget_layout(JobSpec *spec)
     for (const JobTable *table = job_tables; table->fields; table++) {
         for (const Field *field = table->fields; field->name; field++) {
             const Field alone[] = {*field, {0}};
-            if (!layouts_replaces(field->name))
+            /* The files' order of the ranks stays one of those that are searched. */
+            if (!layouts_replaces(field->name) || g_str_equal(field->name, "rank-order"))
                 continue;
             fields_clear(alone, (char *)spec + table->offset);
             fields_init(alone, (char *)spec + table->offset);

@@ -78,6 +78,7 @@ static bool is_refused_by_megatron(const Surveyor *surveyor, const JobPlan *plan
         [BLAME_PP] = AXIS_PP,
         [BLAME_EP] = AXIS_EP,
         [BLAME_ETP] = AXIS_ETP,
+        [BLAME_RANK_ORDER] = AXIS_RANK_ORDER,
         [BLAME_VPP] = AXIS_VPP,
         [BLAME_SEQUENCE_PARALLEL] = AXIS_SEQUENCE_PARALLEL,
         [BLAME_OVERLAP] = AXIS_OVERLAP,

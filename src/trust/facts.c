@@ -60,6 +60,8 @@ static void add_flags(GArray *facts, const JobPlan *plan)
         add_flag(facts, plan, "ep-comm");
     if (layout->shard_group > 0)
         add_flag(facts, plan, "shard-group");
+    if (layout->order != RANK_ORDER_PP_OUTERMOST)
+        add_word(facts, "flags", "--", "rank-order");
 }
 
 static void add_hardware(GArray *facts, const JobPlan *plan)

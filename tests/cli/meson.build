@@ -10,6 +10,7 @@ test_sources += files(
   'test_outputs.c',
   'test_plausible.c',
   'test_presets.c',
+  'test_rank_order.c',
   'test_run.c',
   'test_saved_files.c',
   'test_tuner.c',

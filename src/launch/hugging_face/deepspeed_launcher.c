@@ -19,6 +19,7 @@ static const char *objection(const JobPlan *plan)
          "DeepSpeed's JSON has no pipeline, CP or EP"},
         {layout->tp > 1 && (recipe->sequence_parallel || recipe->zero == 3),
          "DeepSpeed's TP excludes sequence parallelism and ZeRO-3"},
+        {layout->order != RANK_ORDER_PP_OUTERMOST, "DeepSpeed's TP ranks are neighbours"},
         {layout->shard_group > 0 && recipe->zero < 3, "DeepSpeed has shard groups only for ZeRO-3"},
         {recipe->zero >= 2 && recipe->accumulate == ACCUMULATE_UNSHARDED,
          "DeepSpeed reduces sharded gradients in every micro-batch"},

@@ -73,7 +73,7 @@ static const char *const costly[] = {
     "qk_clip", "skip_train", "standalone_embedding_stage", "symmetric_ar_type",
     "te_precision_config_file", "torch_fsdp2_no_reshard_after_forward", "tp_comm_overlap_rs_dgrad",
     "use_checkpoint_args", "use_mp_args_from_checkpoint_args", "use_kitchen_attention",
-    "use_nccl_ub", "use_ring_exchange_p2p", "use_sharp", "use_tp_pp_dp_mapping", "use_tutel",
+    "use_nccl_ub", "use_ring_exchange_p2p", "use_sharp", "use_tutel",
     "vision_pretraining", "logits_load_dir", "logits_save_dir", "yaml_cfg", "kd", "mos",
     NULL};
 

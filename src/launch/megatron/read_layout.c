@@ -4,6 +4,7 @@
 
 #include "base/bounds.h"
 #include "base/names.h"
+#include "cluster/rank_order.h"
 #include "launch/megatron/megatron.h"
 #include "launch/megatron/names.h"
 #include "launch/megatron/vocabulary.h"
@@ -204,5 +205,7 @@ void megatron_state_layout(Translation *from, const MegatronLayers *layers)
     describe_batch(from);
     describe_pipeline(from, layers);
     describe_context(from, layers);
+    if (megatron_is_on(from, "use_tp_pp_dp_mapping", false))
+        state_text(from, "rank-order", DP_OUTERMOST_RANK_ORDER);
     state_switch(from, "no-sequence-parallel", !megatron_is_on(from, "sequence_parallel", false));
 }

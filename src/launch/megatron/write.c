@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cluster/rank_order.h"
 #include "launch/launcher.h"
 #include "launch/launchers.h"
 #include "launch/megatron/arguments.h"
@@ -35,6 +36,13 @@ static uint32_t optimizer_instances(const Layout *layout)
     return layout->shard_group > 0 ? layout_dp(layout) * layout->cp / layout->shard_group : 1;
 }
 
+/* Also where it changes nothing, so that the flag of a launch file is accounted for. */
+static bool maps_dp_outermost(const JobPlan *plan)
+{
+    return plan->layout.order == RANK_ORDER_DP_OUTERMOST ||
+           g_str_equal(plan->settings.network.rank_order, DP_OUTERMOST_RANK_ORDER);
+}
+
 static void check_layout(const JobPlan *plan, Refusal *sum)
 {
     const Training *training = &plan->training;
@@ -45,6 +53,12 @@ static void check_layout(const JobPlan *plan, Refusal *sum)
     uint32_t stages = layout->pp;
     bool pairs = step->pipeline.pairs_passes;
     const Refusal rules[] = {
+        {layout->order > RANK_ORDER_DP_OUTERMOST, 0,
+         "Megatron has only the rank orders " USUAL_RANK_ORDER " and " DP_OUTERMOST_RANK_ORDER},
+        {maps_dp_outermost(plan) && stages > 1 &&
+             (shape->experts > 0 ? layout->etp * layout->ep : layout->tp) !=
+                 layout->tp * layout->cp,
+         ON(RANK_ORDER), "with DP outermost, Megatron needs expert TP x EP to equal TP x CP"},
         {recipe->zero >= 2 && stages > 1, ON(ZERO) | ON(PP),
          "Megatron's FSDP may fail with several stages"},
         {training->chunks > 1 && stages < (step_overlaps(step, OVERLAP_PP) ? 2 : 3),
@@ -199,6 +213,7 @@ static char *megatron_arguments(const JobPlan *plan)
     add_if(out, training->recipe.sequence_parallel, "sequence-parallel");
     add_context(out, plan);
     add_count(out, "pipeline-model-parallel-size", training->layout.pp, 1);
+    add_if(out, maps_dp_outermost(plan), "use-tp-pp-dp-mapping");
     megatron_add_split(out, training);
     const JobSpec settings = settings_in_effect(plan);
     megatron_add_settings(out, &settings);

@@ -10,6 +10,7 @@ typedef enum {
     BLAME_PP,
     BLAME_EP,
     BLAME_ETP,
+    BLAME_RANK_ORDER,
     BLAME_VPP,
     BLAME_SEQUENCE_PARALLEL,
     BLAME_OVERLAP,

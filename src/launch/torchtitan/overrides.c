@@ -160,6 +160,8 @@ static const char *object_to_step(const JobPlan *plan)
         {has_stages ? !titan_schedule_name((ScheduleId)step->schedule, training->chunks)
                     : step->schedule != SCHEDULE_1F1B,
          "torchtitan has 1f1b, and with several stages gpipe, interleaved and dualpipe-v"},
+        {layout->order != RANK_ORDER_PP_OUTERMOST,
+         "torchtitan's mesh has its ranks in the order " USUAL_RANK_ORDER},
         {step->schedule == SCHEDULE_1F1B && training->micro_batches < layout->pp,
          "torchtitan's 1F1B needs a micro-batch for each stage"},
         {(step->overlap ^ titan_overlap((ScheduleId)step->schedule, has_async_tp(plan))) & in_use,

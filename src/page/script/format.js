@@ -65,6 +65,10 @@ export function formatCompact(value) {
     return value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 4 });
 }
 
+export function rankOrderIfUnusual(order) {
+    return order === "tp-cp-dp-pp" ? null : order;
+}
+
 // 0 where there is no whole, as for a step that takes no time.
 export function shareOf(part, whole) {
     return whole > 0 ? part / whole : 0;

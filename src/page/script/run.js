@@ -2,7 +2,7 @@
 import { bar, swatched } from "./bars.js";
 import { html } from "./dom.js";
 import {
-    countOf, formatCompact, formatCount, formatGib, formatPercent, formatTime,
+    countOf, formatCompact, formatCount, formatGib, formatPercent, formatTime, rankOrderIfUnusual,
 } from "./format.js";
 import {
     bestChange, conditionsLine, criticalPathSection, stragglerSection, trainingSection,
@@ -25,9 +25,10 @@ function jobLine() {
         `PP ${formatCount(settings.pp)}`,
         `DP ${formatCount(report.dp)}`,
     ].filter(Boolean).join(" × ") + (settings.ep > 1 ? `, EP ${formatCount(settings.ep)}` : "");
+    const order = rankOrderIfUnusual(settings.rank_order);
     const size = report.model ? ` (${formatCompact(report.parameters)} parameters)` : "";
     return `${job.name}${size} on ${countOf(job.gpus, "GPU")} of ${settings.cluster_keys.name}; ` +
-        (job.policy || sizes) + conditionsLine();
+        (job.policy || sizes) + (order ? `, ranks in the order ${order}` : "") + conditionsLine();
 }
 
 function verdict() {

@@ -2,7 +2,8 @@
 import { bar } from "./bars.js";
 import { html, isGiven, replaceContent } from "./dom.js";
 import {
-    formatCount, formatDigits, formatGib, formatPercent, formatSignedPercent, formatTime, shareOf,
+    formatCount, formatDigits, formatGib, formatPercent, formatSignedPercent, formatTime,
+    rankOrderIfUnusual, shareOf,
 } from "./format.js";
 import { aside, copyable, report, titled } from "./shell.js";
 import { table } from "./table.js";
@@ -81,6 +82,7 @@ export function layoutTip(layout) {
             ["ZeRO", layout.zero],
             ["Shard group", layout.shard_group],
             ["Overlap", layout.overlap],
+            ["Rank order", rankOrderIfUnusual(layout.rank_order)],
         ],
     };
 }
@@ -112,6 +114,7 @@ const CHOICE_COLUMNS = [
     { key: "loss_chunks", title: "Loss chunks" },
     { key: "schedule", title: "Schedule", isText: true },
     { key: "overlap", title: "Overlap", isText: true },
+    { key: "rank_order", title: "Order", hint: "of the ranks, innermost first", isText: true },
 ];
 
 // One for each setting in which the layouts' jobs differ.
