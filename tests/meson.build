@@ -37,7 +37,7 @@ if criterion.found()
     # Optimising the expansions of Criterion's macros takes longer than running the tests.
     override_options: ['optimization=0', 'c_std=gnu11', 'warning_level=2'],
   )
-  test('stepsim', tests, depends: stepsim, timeout: 900)
+  test('stepsim', tests, depends: [stepsim, test_helpers], timeout: 900)
 endif
 
 if get_option('fuzz')

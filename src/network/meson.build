@@ -1,4 +1,5 @@
 library_sources += files(
+  'fair_share.c',
   'fat_tree.c',
   'graph.c',
   'host_list.c',
@@ -8,4 +9,7 @@ library_sources += files(
   'pools.c',
   'router.c',
   'switch_graph.c',
+  'traffic.c',
+  'traffic_file.c',
+  'transfers.c',
 )

@@ -58,6 +58,7 @@ JSON
     printf '%s\n' ours 'TP:' '  allreduce,: 300' '  allgather,: 280' '  reducescatter,: 280' \
         '  alltoall,: 230' 'DP:' '  allreduce,: 40' '  allgather,: 40' '  reducescatter,: 40' \
         'EP:' '  allgather,: 45' '  reducescatter,: 45' '  alltoall,: 80' 'PP:' '  busbw: 47' >busbw.yaml
+    printf '%s\n' 'Nodes 16' 'Connections 2' '0->8 start 0 size 2000000' '1->8 start 0 size 500000' >flows.cm
     # Slurm, as far as `sbatch --array=0-N --wait --wrap COMMAND` goes.
     printf '%s\n' '#!/bin/bash -e' \
         'for task in $(seq 0 "${1##*-}"); do SLURM_ARRAY_TASK_ID=$task sh -c "${!#}"; done' >.bin/sbatch

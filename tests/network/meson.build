@@ -1,3 +1,13 @@
 test_sources += files(
+  'test_fair_share.c',
   'test_router.c',
+  'test_traffic.c',
 )
+fuzz_targets += ['traffic']
+
+# An independent solver of the same sharing. Its tests are skipped without it.
+simgrid = dependency('simgrid', required: false, include_type: 'system')
+test_helpers = []
+if criterion.found() and simgrid.found()
+  test_helpers += executable('simgrid-flows', 'simgrid_flows.c', dependencies: simgrid)
+endif

@@ -16,6 +16,7 @@ BUILD_PACKAGES=(
 )
 TEST_PACKAGES=(
     'libcriterion-dev library criterion'
+    'libsimgrid-dev library simgrid'
     'clang program clang'
     'parallel program parallel'
     'tmux program tmux'
