@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The distances take a byte for each pair at most. docs/limits.md states the same figure. */
+#define LIMIT_FAMILIES 32768U
+
 static int compare_ports(const void *left, const void *right)
 {
     const Port *a = left, *b = right;
@@ -117,13 +120,36 @@ static uint8_t *hops_to(uint32_t goal, FamilyGraph kin, uint32_t families)
     return hops;
 }
 
-SwitchGraph *switch_graph_new(const Network *network)
+static SwitchGraph *graph_without_hops(const Network *network, uint32_t *port_count)
 {
     SwitchGraph *graph = g_new(SwitchGraph, 1);
     *graph = (SwitchGraph){network, g_new0(Switch, network->vertices->len),
                            g_new(Port, network_link_count(network) + 1)};
-    const uint32_t port_count = list_ports(graph);
+    *port_count = list_ports(graph);
     find_families(graph);
+    return graph;
+}
+
+bool switch_graph_check_size(const Network *network, GError **error)
+{
+    uint32_t switches = 0, port_count = 0;
+    for (uint32_t index = 0; index < network->vertices->len; index++)
+        switches += !vertex_is_nic(network, index);
+    if (switches <= LIMIT_FAMILIES)
+        return true;
+    SwitchGraph *graph = graph_without_hops(network, &port_count);
+    const uint32_t families = graph->family_count;
+    switch_graph_free(graph);
+    return families <= LIMIT_FAMILIES ||
+           fail(error, ERROR_INPUT,
+                "the network's switches are cabled in %u different ways; the limit is %u", families,
+                LIMIT_FAMILIES);
+}
+
+SwitchGraph *switch_graph_new(const Network *network)
+{
+    uint32_t port_count = 0;
+    SwitchGraph *graph = graph_without_hops(network, &port_count);
     for (uint32_t i = 0; i < port_count; i++)
         graph->ports[i].peer_family = graph->switches[graph->ports[i].peer].family;
     const FamilyGraph kin = join_families(graph, port_count);

@@ -39,6 +39,9 @@ typedef struct {
     uint32_t family_count;
 } SwitchGraph;
 
+/* Fails for a network so large and uneven that its distances would not fit in memory. */
+bool switch_graph_check_size(const Network *network, GError **error);
+
 SwitchGraph *switch_graph_new(const Network *network);
 void switch_graph_free(SwitchGraph *graph);
 

@@ -66,7 +66,11 @@ configure_sanitized() {
 # run_study fit|validate [WHAT...]: constants are compiled in, so each part builds anew.
 run_study() {
     local chore=${1/validate/report} part parts=("${@:2}")
-    if ((${#parts[@]} == 0)); then parts=(collectives kernels training ranges); fi
+    if ((${#parts[@]} == 0)); then
+        parts=(collectives kernels training ranges)
+        # The network has no constant to fit.
+        if [[ $chore == report ]]; then parts+=(network); fi
+    fi
     for part in "${parts[@]}"; do
         build_release
         quietly ninja -C build tools/study/stepsim-study

@@ -75,6 +75,7 @@ int main(int argc, char **argv)
         {"fit-kernels", fit_kernels},         {"report-kernels", report_kernels},
         {"fit-training", fit_training},       {"report-training", report_training},
         {"fit-ranges", fit_ranges},           {"report-ranges", report_ranges},
+        {"report-network", report_network},
     };
     for (size_t i = 0; argc == 2 && i < G_N_ELEMENTS(chores); i++) {
         if (g_str_equal(argv[1], chores[i].name)) {

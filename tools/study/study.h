@@ -22,3 +22,4 @@ void fit_training(void);
 void report_training(void);
 void fit_ranges(void);
 void report_ranges(void);
+void report_network(void);
