@@ -83,7 +83,7 @@ typedef struct {
 
 static FamilyGraph join_families(const SwitchGraph *graph, uint32_t port_count)
 {
-    FamilyGraph kin = {g_new(Span, graph->family_count), g_new(uint32_t, port_count)};
+    FamilyGraph kin = {g_new0(Span, graph->family_count), g_new(uint32_t, port_count)};
     g_autofree uint32_t *listed_by = g_new0(uint32_t, graph->family_count);
     uint32_t count = 0;
     for (uint32_t family = 0; family < graph->family_count; family++) {

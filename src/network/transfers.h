@@ -16,6 +16,6 @@ typedef struct {
  *
  * Exact times can take work that grows as the square of the flows. Once `effort` is spent, rates
  * are held for a small share of a typical flow's duration, so that the work left is a few times
- * `effort` at most. Flows then end late rather than early. Returns that share, or 0 if all was
+ * `effort` at most. Flows then tend to end late. Returns that share, or 0 if all was
  * exact. */
 double transfers_finish(FairShare *share, Transfer *transfers, double effort);

@@ -9,5 +9,13 @@ fuzz_targets += ['traffic']
 simgrid = dependency('simgrid', required: false, include_type: 'system')
 test_helpers = []
 if criterion.found() and simgrid.found()
-  test_helpers += executable('simgrid-flows', 'simgrid_flows.c', dependencies: simgrid)
+  # Sanitizers would judge SimGrid here, and not stepsim.
+  plain = ['-fno-sanitize=all']
+  test_helpers += executable(
+    'simgrid-flows',
+    'simgrid_flows.c',
+    c_args: plain,
+    link_args: plain,
+    dependencies: simgrid,
+  )
 endif

@@ -146,7 +146,7 @@ static void expect_simgrid_ends_alike(const Sample *sample)
         g_string_append_printf(flows, " %.9f %.0f", sample->transfers[flow].start_ns / NS_PER_S,
                                sample->transfers[flow].bytes);
     g_autofree char *out =
-        shell_output("ASAN_OPTIONS=detect_leaks=0 '%s' --cfg=contexts/factory:thread "
+        shell_output("'%s' --cfg=contexts/factory:thread "
                      "--cfg=network/model:CM02 --cfg=network/TCP-gamma:0 "
                      "--cfg=network/crosstraffic:0 --cfg=maxmin/precision:1e-9 platform.xml%s",
                      program, flows->str);

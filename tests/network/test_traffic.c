@@ -93,3 +93,14 @@ Test(traffic, runs_on_the_keys_of_a_cluster)
     expect_refusal(1, "f.cm: Nodes is 4; expected at most the 3 NICs",
                    "stepsim net --traffic f.cm --nodes 3 " KEYS);
 }
+
+Test(traffic, shares_the_link_between_sites)
+{
+    scratch_write("f.cm", "Nodes 32\nConnections 2\n0->17 start 0 size 4096000\n"
+                          "11->30 start 0 size 4096000\n");
+    g_autoptr(json_object) net =
+        shell_json("stepsim net --traffic f.cm --format json --set sites=2 --set site_gbps=10 "
+                   "--set site_latency_us=5000");
+    expect_near(json_number(net, "/last_flow_us"), 2 * 4160000 / 1250.0 + 2 * 5000, 10);
+    expect_text(json_text(net, "/busiest_link"), "site0 to wan");
+}
