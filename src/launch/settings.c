@@ -37,9 +37,10 @@ Setting *settings_put(Settings *settings, const char *key, const char *text, uin
         g_ptr_array_add(settings->all, setting);
         g_hash_table_insert(settings->by_key, setting->key, setting);
     }
-    g_autofree char *earlier = setting->text;
+    char *earlier = setting->text;
     *setting =
         (Setting){setting->key, g_strdup(text), {settings->source, line}, .was_read = *key == '@'};
+    g_free(earlier);
     return setting;
 }
 

@@ -13,10 +13,11 @@ static void plan_logged_job(const StepLog *log)
     g_autoptr(Run) run = run_new();
     g_autoptr(GHashTable) typed = g_hash_table_new(g_str_hash, g_str_equal);
     g_assert(platform_load(&run->spec, NULL, &run->platform, NULL));
-    if (!logged_job_apply(log, typed, run, NULL))
+    const Completion job = {log->job, typed};
+    if (!logged_job_apply(job, run, NULL))
         return;
-    g_autoptr(GPtrArray) missing = logged_job_missing(log, &run->spec, 0);
-    if (missing->len == 0 && logged_job_plan(log, 0, NULL, run, NULL))
+    g_autoptr(GPtrArray) missing = completion_missing(job, &run->spec);
+    if (missing->len == 0 && logged_job_plan(log, job, NULL, run, NULL))
         check_memory(&run->plan);
 }
 

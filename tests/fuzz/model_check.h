@@ -10,7 +10,7 @@ static inline void check_memory(const JobPlan *plan)
 {
     g_autofree Blocks *blocks = blocks_new(&plan->training, job_plan_comm(plan));
     Memory memory =
-        memory_of(&plan->training, blocks, &plan->settings.step, &job_plan_cluster(plan)->gpu);
+        memory_of(&plan->training, blocks, &plan->settings.step, job_plan_cluster(plan));
     g_assert(isfinite(memory.peak_bytes));
     memory_clear(&memory);
 }

@@ -17,8 +17,8 @@ Test(search, pruning_changes_no_result_under_the_controls)
     static const char *const jobs[] = {
         JOB " --cluster p5 --set nic_gbps=25 --stack torch-compile --tp 1,2 --pp 1,2",
         JOB " --stack transformers --lora-rank 8 --accumulate unsharded --overlap none",
-        "--model qwen3-30b-a3b --gpus 16 --global-batch 32 --seq 4096 --tp 1,2 --ep 8 --pp 1,2 "
-        "--vpp 1,2 --micro-batch 1,2"};
+        ("--model qwen3-30b-a3b --gpus 16 --global-batch 32 --seq 4096 --tp 1,2 --ep 8 --pp 1,2 "
+         "--vpp 1,2 --micro-batch 1,2")};
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
         g_autoptr(json_object) pruned =
             shell_json("stepsim sweep %s --cp 1 --format json", jobs[i]);
