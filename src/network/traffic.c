@@ -75,7 +75,7 @@ static TrafficResult *finish_flows(Run *run, Notes *notes, GError **error)
 {
     const uint32_t count = run->traffic->flows->len;
     const double held_share = transfers_finish(run->share, run->transfers, USUAL_TRANSFER_EFFORT);
-    double bytes = 0, first_start_ns = INFINITY, last_start_ns = 0;
+    double bytes = 0, first_start_ns = HUGE_VAL, last_start_ns = 0;
     for (uint32_t i = 0; i < count; i++) {
         run->times_ns[i] += run->transfers[i].end_ns;
         bytes += (double)g_array_index(run->traffic->flows, TrafficFlow, i).bytes;

@@ -24,7 +24,7 @@ static int compare_starts(gconstpointer left, gconstpointer right, gpointer all)
 
 static double first_end_in_ns(const Running *running)
 {
-    double least_ns = INFINITY;
+    double least_ns = HUGE_VAL;
     for (uint32_t i = 0; i < running->count; i++)
         least_ns = MIN(least_ns, running->bytes_left[i] / running->rates_GBps[i]);
     return least_ns;
@@ -75,7 +75,7 @@ double transfers_finish(FairShare *share, Transfer *transfers, double effort)
     Running running = {transfers, 0, 0, flows, bytes_left, rates_GBps};
     double spent = 0, held_share = 0;
     for (uint32_t started = 0; started < count || running.count > 0;) {
-        double next_start_ns = INFINITY;
+        double next_start_ns = HUGE_VAL;
         for (; started < count; started++) {
             const uint32_t flow = g_array_index(order, uint32_t, started);
             if (transfers[flow].start_ns > running.now_ns) {

@@ -18,7 +18,7 @@ static const struct {
 
 static double end_ns(const TrafficResult *result, size_t index)
 {
-    return G_STRUCT_MEMBER(double, result, ends[index].offset);
+    return *(const double *)(const void *)((const char *)result + ends[index].offset);
 }
 
 void traffic_report_write_table(FILE *out, const TrafficResult *result)

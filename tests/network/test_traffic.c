@@ -51,7 +51,7 @@ Test(traffic, says_what_is_wrong_and_where)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(TrafficFile) traffic = read_flows(cases[i][0], &error);
+        G_GNUC_UNUSED g_autoptr(TrafficFile) traffic = read_flows(cases[i][0], &error);
         expect_contains(error ? error->message : "no error", cases[i][1]);
     }
 }
