@@ -11,6 +11,7 @@ library_sources += files(
   'json_stream.c',
   'json_text.c',
   'names.c',
+  'natural_order.c',
   'notes.c',
   'number.c',
   'output_file.c',
@@ -20,4 +21,5 @@ library_sources += files(
   'table.c',
   'text_reader.c',
   'units.c',
+  'yaml_stream.c',
 )

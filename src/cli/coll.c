@@ -126,6 +126,8 @@ static bool place_ranks(CollOptions *options, Notes *notes, Allocation *allocati
 static void note_idle_flags(const Invocation *invocation, const PerfTest *test, const Comm *comm)
 {
     Lacks lacks = lacks_of_collectives(comm, test->kind, &test->shape);
+    const CollOptions *options = invocation->options;
+    lacks_set_network(&lacks, comm->cluster, &options->network, test->shape.nodes);
     lacks_set(&lacks, LACK_BENCHMARK, true);
     lacks_set(&lacks, LACK_PROCESS,
               g_hash_table_contains(invocation->given, "nodes") ||

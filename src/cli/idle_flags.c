@@ -19,12 +19,14 @@ static const char *const reasons[LACK_COUNT] = {
     [LACK_SLOWDOWN] = "under --busbw, where traffic never slows compute",
     [LACK_FOOTPRINTS] = "beside overlap_slowdown, which sets one slowdown for all traffic",
     [LACK_TUNER_PLUGIN] = "under NCCL's own tuner; see --tuner",
-    [LACK_LEAF_SIZE] = "without nodes_per_leaf, since all nodes are then on one leaf",
-    [LACK_OVERSUBSCRIPTION] = "without an oversubscription above 1",
+    [LACK_POD_SIZE] = "without nodes_per_pod, since all nodes are then in one pod",
+    [LACK_SITES] = "without several sites",
+    [LACK_OVERSUBSCRIPTION] = "under adaptive routing without an oversubscription above 1",
     [LACK_OTHER_RANKS] = "on a single GPU",
     [LACK_OTHER_NODES] = "on a single node",
     [LACK_NETWORK] = "where NVLink joins all the GPUs",
     [LACK_SPINE] = "where one leaf holds all the nodes",
+    [LACK_PODS] = "where one pod holds all the nodes of a site",
     [LACK_RACKS] = "where NVLink joins no nodes",
     [LACK_STEP] = "as no step is simulated",
     [LACK_MODEL] = "on a workload file, whose rows give the times",
@@ -76,6 +78,9 @@ static const char *const reasons[LACK_COUNT] = {
     [LACK_SIMAI_LINKS] = "with -busbw, which gives every bandwidth",
     [LACK_SIMAI_GPU] = "with -nv",
     [LACK_SIMAI_NIC] = "with -nic",
+    [LACK_JOB_ON_NETWORK] = "as no job is laid on the network",
+    [LACK_OPEN_SIZE] = "beside --topology, whose network is described whole",
+    [LACK_HASHES] = "without --traffic under routing = ecmp",
     [LACK_CHART] = "without -v",
 };
 
@@ -89,7 +94,9 @@ typedef struct {
     const char *unless; /* a value that asks for nothing, and so needs no note */
 } Rule;
 
-#define NETWORK_KEYS "nic_* nics_per_node net_* collnet nodes_per_leaf oversubscription"
+#define GRAPH_FLAGS "topology placement neighbours slow-link network-seed"
+#define GRAPH_KEYS "nodes_per_leaf nodes_per_pod *oversubscription rails site* routing"
+#define NETWORK_KEYS "nic_* nics_per_node net_* collnet " GRAPH_KEYS
 #define FITTED_KEYS                                                                                \
     "nic_efficiency nic_ramp_mib net_* domain_* nvlink_ramp_mib launch_us thread_launch_us ll_* "  \
     "ll128_* simple_hop_us setup_us local_copy_share tree_efficiency nvls_* p2p_* gpu_family "     \
@@ -126,12 +133,15 @@ static const Rule rules[] = {
     {LACK_FOOTPRINTS, .keys = CHANNEL_KEYS},
     {LACK_TUNER_PLUGIN, "product resolve", "product"},
     {LACK_CLUSTER_PROTOCOLS, .keys = "nccl_proto"},
-    {LACK_LEAF_SIZE, .keys = "oversubscription", .unless = "1"},
+    {LACK_POD_SIZE, .keys = "pod_oversubscription", .unless = "1"},
+    {LACK_SITES, .keys = "site_*", .unless = "0"},
     {LACK_OVERSUBSCRIPTION, .keys = "nodes_per_leaf", .unless = "0"},
-    {LACK_OTHER_NODES, "slow-nic", NETWORK_KEYS " inter_node_bw fabric"},
-    {LACK_NETWORK, "slow-nic", NETWORK_KEYS},
+    {LACK_OTHER_NODES, "slow-nic " GRAPH_FLAGS, NETWORK_KEYS " inter_node_bw fabric"},
+    {LACK_NETWORK, "slow-nic " GRAPH_FLAGS, NETWORK_KEYS},
     {LACK_SPINE, .keys = "oversubscription", .unless = "1"},
     {LACK_SPINE, .keys = "nodes_per_leaf", .unless = "0"},
+    {LACK_PODS, .keys = "pod_oversubscription", .unless = "1"},
+    {LACK_PODS, .keys = "nodes_per_pod", .unless = "0"},
     {LACK_RACKS, .keys = "domain_*"},
 
     {LACK_BACKWARD_PASS, "vpp schedule=zero-bubble schedule=dualpipe-v overlap=dp overlap=wg",
@@ -187,6 +197,9 @@ static const Rule rules[] = {
     {LACK_SIMAI_GPU, "gpu_type"},
     {LACK_SIMAI_NIC, "nic_type"},
     {LACK_CHART, "lang"},
+    {LACK_JOB_ON_NETWORK, "placement rank-order neighbours"},
+    {LACK_OPEN_SIZE, "gpus nodes gpus-per-node"},
+    {LACK_HASHES, "network-seed"},
 };
 
 static bool has_item(const char *list, const char *item)

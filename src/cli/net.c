@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/idle_flags.h"
 #include "network/load.h"
 #include "report/net_report.h"
 #include "report/traffic_report.h"
@@ -55,6 +56,20 @@ static void write_report(const Invocation *invocation, const NetReport *report,
     }
 }
 
+static void note_idle_flags(const Invocation *invocation, const Cluster *cluster,
+                            const NetworkSummary *summary)
+{
+    const NetOptions *options = invocation->options;
+    Lacks lacks = {0};
+    lacks_set(&lacks, LACK_JOB_ON_NETWORK, true);
+    lacks_set(&lacks, LACK_OPEN_SIZE, options->network.topology != NULL);
+    lacks_set(&lacks, LACK_HASHES, !options->traffic || cluster_routing(cluster) != ROUTING_ECMP);
+    lacks_set_network(&lacks, cluster, &options->network, summary->hosts);
+    lacks_set(&lacks, LACK_OVERSUBSCRIPTION, false);
+    lacks_set(&lacks, LACK_SPINE, !options->network.topology && summary->tier_count < 2);
+    idle_flags_note(invocation, lacks);
+}
+
 static bool execute(Invocation *invocation, GError **error)
 {
     const NetOptions *options = invocation->options;
@@ -65,7 +80,8 @@ static bool execute(Invocation *invocation, GError **error)
         options->traffic ? read_traffic(options->traffic, error) : NULL;
     if (options->traffic && !traffic)
         return false;
-    uint32_t hosts = hosts_asked(&allocation);
+    /* A file has its own size, and perhaps nodes of another. */
+    uint32_t hosts = options->network.topology ? 0 : hosts_asked(&allocation);
     if (hosts == 0 && traffic && !options->network.topology)
         hosts = (traffic->endpoints - 1) / MAX(allocation.cluster.nics_per_node, 1) + 1;
     if (hosts == 0 && !options->network.topology)
@@ -81,7 +97,9 @@ static bool execute(Invocation *invocation, GError **error)
                 : NULL;
     if (traffic && !flows)
         return false;
-    const NetReport report = {network, &allocation.cluster};
+    g_autofree NetworkSummary *summary = network_summarise(network, allocation.ranks_per_node);
+    note_idle_flags(invocation, &allocation.cluster, summary);
+    const NetReport report = {network, &allocation.cluster, summary};
     write_report(invocation, &report, flows);
     return true;
 }
@@ -101,6 +119,7 @@ const Command net_command = {
     .groups = groups,
     .options_size = sizeof(NetOptions),
     .examples = "stepsim net --nodes 256 --set nodes_per_leaf=32 --set oversubscription=2\n"
+                "stepsim net --topology topology.conf --set oversubscription=2\n"
                 "stepsim net --traffic flows.cm --set routing=ecmp",
     .run = execute,
 };

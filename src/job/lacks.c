@@ -3,6 +3,7 @@
 #include "job/file_plan.h"
 #include "model/layers/kind.h"
 #include "model/weights.h"
+#include "network/load.h"
 
 Lacks lacks_of_no_work(void)
 {
@@ -25,8 +26,25 @@ static void set_comm(Lacks *lacks, const Comm *comm, bool may_stand_in)
     lacks_set(lacks, LACK_SLOWDOWN, comm->model == COMM_BUSBW);
     lacks_set(lacks, LACK_FOOTPRINTS, comm->cluster->gpu.overlap_slowdown >= 0);
     lacks_set(lacks, LACK_TUNER_PLUGIN, !is_nccl || comm->tuner.kind == TUNER_NCCL);
-    lacks_set(lacks, LACK_LEAF_SIZE, comm->cluster->nodes_per_leaf == 0);
-    lacks_set(lacks, LACK_OVERSUBSCRIPTION, comm->cluster->oversubscription <= 1);
+}
+
+void lacks_set_network(Lacks *lacks, const Cluster *cluster, const NetworkOptions *options,
+                       uint32_t hosts)
+{
+    /* A file says itself which keys it replaces. */
+    bool is_made = !options->topology;
+    uint64_t all_hosts = (uint64_t)hosts * (options->neighbours + 1);
+    lacks_set(lacks, LACK_POD_SIZE, is_made && cluster->nodes_per_pod == 0);
+    lacks_set(lacks, LACK_OVERSUBSCRIPTION,
+              is_made && options->slow_links == NULL && cluster->oversubscription <= 1 &&
+                  cluster->nodes_per_pod == 0 && cluster_routing(cluster) == ROUTING_ADAPTIVE);
+    bool fills_leaves = is_made && network_is_packed(options) && options->neighbours == 0 &&
+                        cluster->sites == 1 && cluster->nodes_per_pod == 0;
+    lacks_set(lacks, LACK_SPINE, fills_leaves && hosts > 0 && hosts <= cluster_leaf_nodes(cluster));
+    lacks_set(lacks, LACK_SITES, cluster->sites == 1);
+    lacks_set(lacks, LACK_PODS,
+              is_made && network_is_packed(options) && hosts > 0 &&
+                  all_hosts <= (uint64_t)cluster->nodes_per_pod * cluster->sites);
 }
 
 static void set_ranks(Lacks *lacks, const GroupShape *ranks)
@@ -34,7 +52,6 @@ static void set_ranks(Lacks *lacks, const GroupShape *ranks)
     lacks_set(lacks, LACK_OTHER_RANKS, ranks && ranks->ranks == 1);
     lacks_set(lacks, LACK_OTHER_NODES, ranks && ranks->nodes == 1);
     lacks_set(lacks, LACK_NETWORK, ranks && ranks->domains == 1);
-    lacks_set(lacks, LACK_SPINE, ranks && ranks->leaves <= 1);
     lacks_set(lacks, LACK_RACKS, ranks && ranks->domains == ranks->nodes);
 }
 
@@ -56,6 +73,7 @@ Lacks lacks_of_collectives(const Comm *comm, CollectiveKind kind, const GroupSha
     bool is_ring = kind == COLLECTIVE_ALL_REDUCE || nccl_is_gather_or_scatter(kind);
     set_comm(&lacks, comm, may_stand_in(comm, is_ring));
     set_ranks(&lacks, ranks);
+    lacks_set_network(&lacks, comm->cluster, &(NetworkOptions){0}, ranks ? ranks->nodes : 0);
     return lacks;
 }
 
@@ -104,6 +122,7 @@ static Lacks lacks_of_any_layout(JobInputs job, uint32_t gpus, bool has_only_rin
         ranks = layout_group_shape(&world, job.platform->comm.cluster, GROUP_DP, 0);
     set_comm(&lacks, &job.platform->comm, may_stand_in(&job.platform->comm, has_only_rings));
     set_ranks(&lacks, gpus > 0 ? &ranks : NULL);
+    lacks_set_network(&lacks, job.platform->comm.cluster, &job.spec->network, ranks.nodes);
     lacks_set(&lacks, LACK_WHOLE_RUN, !campaign_is_asked(&job.spec->campaign));
     lacks_set(&lacks, LACK_MODEL, job.source->file != NULL);
     if (job.source->file) {

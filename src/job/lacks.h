@@ -13,13 +13,15 @@ typedef enum {
     LACK_SLOWDOWN,
     LACK_FOOTPRINTS,
     LACK_TUNER_PLUGIN,
-    LACK_LEAF_SIZE,
+    LACK_POD_SIZE,
+    LACK_SITES,
     LACK_OVERSUBSCRIPTION,
     /* Of the ranks. */
     LACK_OTHER_RANKS,
     LACK_OTHER_NODES,
     LACK_NETWORK,
     LACK_SPINE,
+    LACK_PODS,
     LACK_RACKS,
     /* Of a step. */
     LACK_STEP,
@@ -74,6 +76,9 @@ typedef enum {
     LACK_SIMAI_GPU,
     LACK_SIMAI_NIC,
     LACK_CHART,
+    LACK_JOB_ON_NETWORK,
+    LACK_OPEN_SIZE,
+    LACK_HASHES,
     LACK_COUNT,
 } Lack;
 
@@ -82,6 +87,10 @@ typedef struct {
     bool of[LACK_COUNT];
     const char *only_stack; /* static; NULL where there may be several, or none */
 } Lacks;
+
+/* What the keys of a network of that many hosts lack; 0 where their number is open. */
+void lacks_set_network(Lacks *lacks, const Cluster *cluster, const NetworkOptions *options,
+                       uint32_t hosts);
 
 /* Where lacks_of_both() starts from. */
 Lacks lacks_of_no_work(void);

@@ -71,13 +71,7 @@ static bool check_size(const Tree *tree, uint32_t hosts, GError **error)
     double spines = pods * tree->of_leaf.count;
     double cores = (double)tree->sites * tree->of_leaf.count * tree->of_spine.count;
     double cables = nics + leaves * tree->of_leaf.count + spines * tree->of_spine.count;
-    if (nics <= LIMIT_NICS && leaves + spines + cores <= LIMIT_SWITCHES && cables <= LIMIT_CABLES)
-        return true;
-    return fail(
-        error, ERROR_INPUT,
-        "a network of %.0f NICs, %.0f switches and %.0f cables is too large; the limits are "
-        "%u, %u and %u",
-        nics, leaves + spines + cores, cables, LIMIT_NICS, LIMIT_SWITCHES, LIMIT_CABLES);
+    return network_check_size(nics, leaves + spines + cores, cables, PLACE_CALL, error);
 }
 
 static Span add_switches(const Tree *tree, uint32_t count)

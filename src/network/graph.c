@@ -1,5 +1,7 @@
 #include "network/graph.h"
 
+#include "base/bounds.h"
+
 Network *network_new(void)
 {
     Network *network = g_new(Network, 1);
@@ -41,6 +43,33 @@ uint32_t network_add_switch(Network *network, const char *name)
 uint32_t network_add_cable(Network *network, Cable cable)
 {
     return g_array_append_val(network->cables, cable)->len - 1;
+}
+
+void network_name_vertex(Network *network, uint32_t index, const char *name)
+{
+    network_vertex(network, index)->name = keep_name(network, name);
+}
+
+bool network_check_size(double nics, double switches, double cables, Place place, GError **error)
+{
+    const struct {
+        const char *name;
+        double count;
+        uint32_t limit;
+    } parts[] = {{"NICs", nics, LIMIT_NICS},
+                 {"switches", switches, LIMIT_SWITCHES},
+                 {"cables", cables, LIMIT_CABLES}};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (parts[i].count <= parts[i].limit)
+            continue;
+        g_set_error(error, STEPSIM_ERROR, ERROR_INPUT,
+                    "a network of %.0f %s is too large; the limit is %u", parts[i].count,
+                    parts[i].name, parts[i].limit);
+        if (place.source)
+            error_locate(error, place);
+        return false;
+    }
+    return true;
 }
 
 static void list_links(Network *network, bool with_dead_cables)
@@ -94,6 +123,15 @@ void network_finish(Network *network)
     list_links(network, true);
     find_tiers(network);
     list_links(network, false);
+}
+
+double network_vertex_GBps(const Network *network, uint32_t index)
+{
+    const Span links = network_vertex(network, index)->links;
+    double GBps = 0;
+    for (uint32_t i = links.first; i < span_end(links); i++)
+        GBps += link_cable(network, network->outgoing[i])->GBps;
+    return GBps;
 }
 
 char *network_host_name(const Network *network, uint32_t index)

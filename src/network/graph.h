@@ -63,6 +63,11 @@ uint32_t network_add_host(Network *network, const char *name, uint32_t nics);
 uint32_t network_add_switch(Network *network, const char *name);
 uint32_t network_add_cable(Network *network, Cable cable);
 
+void network_name_vertex(Network *network, uint32_t index, const char *name);
+
+/* Whether a network of that size is within the limits. A place without a source is left out. */
+bool network_check_size(double nics, double switches, double cables, Place place, GError **error);
+
 /* To be called once all is added, and again after a cable's rate has changed to or from 0. */
 void network_finish(Network *network);
 
@@ -95,6 +100,9 @@ static inline uint32_t link_to(const Network *network, LinkId link)
 {
     return link_cable(network, link)->ends[1 - link % 2];
 }
+
+/* The rates of its cables, added up. */
+double network_vertex_GBps(const Network *network, uint32_t index);
 
 /* "leaf", "spine": what a switch without a name is called, before its number in the tier. */
 const char *network_tier_name(uint32_t tier);

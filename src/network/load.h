@@ -5,6 +5,8 @@
 #include "network/graph.h"
 #include "network/options.h"
 
+bool network_is_packed(const NetworkOptions *options);
+
 /* Whether a key or a flag says anything of it. Otherwise it is a full fat tree, and needs no graph.
  * The order of the ranks says nothing of it. */
 bool network_is_described(const Cluster *cluster, const NetworkOptions *options);

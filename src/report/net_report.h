@@ -1,12 +1,13 @@
-/* What `net` prints. */
+/* What `net` prints of the network itself. */
 #pragma once
 
-#include "network/graph.h"
+#include "network/summary.h"
 #include "report/json.h"
 
 typedef struct {
     const Network *network;
     const Cluster *cluster;
+    const NetworkSummary *summary;
 } NetReport;
 
 void net_report_write_table(FILE *out, const NetReport *report);

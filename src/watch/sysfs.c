@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/natural_order.h"
 #include "base/number.h"
 
 #define DIGITS "0123456789"
@@ -43,22 +44,9 @@ bool port_reading_is_up(const PortReading *reading)
     return !reading->state[0] || g_str_has_prefix(reading->state, "ACTIVE");
 }
 
-static int compare_naturally(const char *a, const char *b)
-{
-    for (; *a || *b; a++, b++) {
-        size_t a_digits = strspn(a, DIGITS);
-        size_t b_digits = strspn(b, DIGITS);
-        if (a_digits > 0 && b_digits > 0 && a_digits != b_digits)
-            return a_digits < b_digits ? -1 : 1;
-        if (*a != *b)
-            return (guchar)*a - (guchar)*b;
-    }
-    return 0;
-}
-
 int port_reading_compare(const PortReading *a, const PortReading *b)
 {
-    int order = compare_naturally(a->device, b->device);
+    int order = natural_order(a->device, b->device);
     return order != 0 ? order : (a->number > b->number) - (a->number < b->number);
 }
 

@@ -81,17 +81,20 @@ Test(idle_flags, of_a_cluster)
 {
     g_free(shell_output(
         "stepsim show p5 >p5.ini; stepsim show dgx-h100 >ours.ini; "
-        "sed -E 's/^(oversubscription|inter_node_bw) = [0-9]+/\\1 = 4/' ours.ini >edited.ini"));
+        "sed -E 's/^(pod_oversubscription|inter_node_bw) = [0-9]+/\\1 = 4/' ours.ini >edited.ini"));
     static const char *const cases[][3] = {
-        {DENSE, "--set oversubscription=4",
-         "oversubscription has no effect without nodes_per_leaf"},
+        {DENSE, "--set oversubscription=4", "where one leaf holds all"},
+        {DENSE, "--set nodes_per_leaf=1", "without an oversubscription"},
+        {DENSE, "--set pod_oversubscription=4", "without nodes_per_pod"},
+        {DENSE, "--set pod_oversubscription=4 --set nodes_per_pod=2", "where one pod holds all"},
+        {DENSE, "--set site_gbps=400", "site_gbps has no effect without several sites"},
         {DENSE, "--set oversubscription=4 --set nodes_per_leaf=2", "where one leaf holds all"},
         {DENSE, "--set oversubscription=4 --set nodes_per_leaf=1"},
         {DENSE "--busbw 100", "--set nic_latency_us=50", "unless --comm is fitted or nccl"},
         {DENSE, "--set cpu=amd", "cpu has no effect unless --comm is nccl"},
         {DENSE, "--set nic_latency_us=50"},
         {DENSE "--comm nccl", "--set nic_latency_us=50"},
-        {DENSE "--cluster ours.ini", "--cluster edited.ini", "oversubscription has no effect"},
+        {DENSE "--cluster ours.ini", "--cluster edited.ini", "pod_oversubscription has no effect"},
         {DENSE "--cluster ours.ini", "--cluster edited.ini", "inter_node_bw has no effect"},
         {DENSE "--cluster p5.ini", "--set inter_node_bw=50", "unless --comm is torch"},
         {DENSE "--busbw 100", "--set nic_gbps=100", "nic_gbps has no effect under --busbw"},

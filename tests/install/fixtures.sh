@@ -36,6 +36,7 @@ make_nccl_tests_logs() {
 make_fixtures() {
     make_nccl_tests_logs
     make_ports infiniband
+    cp "$root/tests/fuzz/seeds/topology/topology.conf" topology.conf
     copy_sample megatron.log train.log
     copy_sample torchtitan.log titan.log
     copy_sample kineto.json traces/rank0.json

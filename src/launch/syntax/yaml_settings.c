@@ -1,12 +1,9 @@
 #include "launch/syntax/yaml_settings.h"
 
 #include <string.h>
-#include <yaml.h>
 
 #include "base/bounds.h"
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_document_t, yaml_document_delete)
+#include "base/yaml_stream.h"
 
 typedef struct {
     yaml_document_t *document;
@@ -127,47 +124,16 @@ static bool flatten(Walk *walk, GError **error)
     return is_sound;
 }
 
-/* libyaml takes quadratic time over nested brackets and over anchors, so they are counted first. */
-static bool check_shape(const char *text, Place start, GError **error)
-{
-    enum { MOST_ANCHORS = 10000 };
-    g_auto(yaml_parser_t) parser;
-    yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
-    unsigned anchors = 0;
-    for (yaml_token_t token; yaml_parser_scan(&parser, &token);) {
-        yaml_token_type_t type = token.type;
-        Place place = {start.source, start.line + token.start_mark.line};
-        yaml_token_delete(&token);
-        anchors += type == YAML_ANCHOR_TOKEN || type == YAML_ALIAS_TOKEN;
-        if (parser.flow_level > (int)LIMIT_LAUNCH_DEPTH)
-            return fail_at(error, place, "the YAML is nested too deeply; the limit is %u levels",
-                           LIMIT_LAUNCH_DEPTH);
-        if (anchors > MOST_ANCHORS)
-            return fail_at(error, place,
-                           "the YAML has too many anchors and aliases; the limit is %d",
-                           MOST_ANCHORS);
-        if (type == YAML_STREAM_END_TOKEN)
-            break;
-    }
-    return true;
-}
-
 Settings *yaml_settings_read(const char *text, Place start, GError **error)
 {
-    if (!check_shape(text, start, error))
+    g_auto(yaml_parser_t) parser = {0};
+    if (!yaml_stream_open(&parser, text, start, error))
         return NULL;
     g_autoptr(Settings) settings = settings_new(start.source, SYNTAX_YAML);
-    g_auto(yaml_parser_t) parser;
-    yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
     for (Walk walk = {NULL, start, settings};;) {
         g_auto(yaml_document_t) document = {0};
-        if (!yaml_parser_load(&parser, &document)) {
-            error_set_at(error, (Place){start.source, start.line + parser.problem_mark.line},
-                         "cannot read the YAML: %s", parser.problem ? parser.problem : "no memory");
+        if (!yaml_stream_next(&parser, start, &document, error))
             return NULL;
-        }
         if (!yaml_document_get_root_node(&document))
             return g_steal_pointer(&settings);
         walk.document = &document;

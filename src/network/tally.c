@@ -1,0 +1,31 @@
+#include "network/tally.h"
+
+static int compare_values(gconstpointer left, gconstpointer right)
+{
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+double tally_commonest(GArray *values)
+{
+    g_array_sort(values, compare_values);
+    double commonest = 0;
+    for (guint i = 0, first = 0, most = 0; i < values->len; i++) {
+        double value = g_array_index(values, double, i);
+        if (value > g_array_index(values, double, first))
+            first = i;
+        if (i - first >= most) {
+            most = i - first;
+            commonest = value;
+        }
+    }
+    return commonest;
+}
+
+void extent_add(Extent *extent, double value)
+{
+    extent->least = extent->count > 0 ? MIN(extent->least, value) : value;
+    extent->most = extent->count > 0 ? MAX(extent->most, value) : value;
+    extent->count++;
+}
