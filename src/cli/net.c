@@ -2,7 +2,6 @@
 #include "cli/idle_flags.h"
 #include "network/load.h"
 #include "report/net_report.h"
-#include "report/traffic_report.h"
 
 typedef struct {
     AllocationOptions allocation;
@@ -30,27 +29,19 @@ static uint32_t hosts_asked(const Allocation *allocation)
     return (allocation->gpus + allocation->ranks_per_node - 1) / allocation->ranks_per_node;
 }
 
-static void write_report(const Invocation *invocation, const NetReport *report,
-                         const TrafficResult *flows)
+static void write_report(const Invocation *invocation, const NetReport *report)
 {
     const NetOptions *options = invocation->options;
     g_autoptr(json_object) document = json_new_document();
     switch ((Format)options->format.format) {
     case FORMAT_TABLE:
         net_report_write_table(stdout, report);
-        if (flows)
-            traffic_report_write_table(stdout, flows);
         break;
     case FORMAT_CSV:
-        if (flows)
-            traffic_report_write_csv(stdout, flows);
-        else
-            net_report_write_csv(stdout, report);
+        net_report_write_csv(stdout, report);
         break;
     case FORMAT_JSON:
         net_report_add_json(document, report);
-        if (flows)
-            traffic_report_add_json(document, flows);
         invocation_write_json(invocation, document, report->cluster, stdout);
         break;
     }
@@ -99,8 +90,8 @@ static bool execute(Invocation *invocation, GError **error)
         return false;
     g_autofree NetworkSummary *summary = network_summarise(network, allocation.ranks_per_node);
     note_idle_flags(invocation, &allocation.cluster, summary);
-    const NetReport report = {network, &allocation.cluster, summary};
-    write_report(invocation, &report, flows);
+    const NetReport report = {network, &allocation.cluster, summary, flows};
+    write_report(invocation, &report);
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "network/files/topology_file.h"
 #include "network/reach.h"
 #include "network/slow_links.h"
+#include "network/switch_graph.h"
 
 bool network_is_packed(const NetworkOptions *options)
 {
@@ -42,6 +43,8 @@ Network *network_load(const Cluster *cluster, const NetworkOptions *options, uin
                           : fat_tree_build(cluster, MAX(least_hosts, 1), notes, error);
     if (!network ||
         (options->slow_links && !slow_links_apply(network, options->slow_links, notes, error)))
+        return NULL;
+    if (!switch_graph_check_size(network, error))
         return NULL;
     bool may_be_cut = options->topology || options->slow_links;
     return !may_be_cut || network_check_reach(network, notes, error) ? g_steal_pointer(&network)

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "report/text_table.h"
+#include "report/traffic_report.h"
 
 /* "400", or "14 to 18". */
 static ShortText format_extent(Extent extent, double scale)
@@ -98,16 +99,21 @@ void net_report_write_table(FILE *out, const NetReport *report)
     write_facts(out, report);
     fputc('\n', out);
     write_tiers(out, report);
+    if (report->flows)
+        traffic_report_write_table(out, report->flows);
 }
 
 void net_report_write_csv(FILE *out, const NetReport *report)
 {
     const NetworkSummary *summary = report->summary;
     const uint32_t counts[] = {summary->endpoints, summary->switches, summary->links};
-    g_autoptr(TextTable) table = text_table_new("rrrrrrrl");
+    g_autoptr(TextTable) table =
+        text_table_new(report->flows ? "rrrrrrrl" TRAFFIC_COLUMNS : "rrrrrrrl");
     text_table_add_all(table,
                        (const char *const[]){"endpoints", "switches", "links", "bisection_GBps",
                                              "hosts", "nics", "tiers", "routing", NULL});
+    if (report->flows)
+        traffic_report_add_headings(table);
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         text_table_add(table, "%u", counts[i]);
     text_table_add(table, "%.12g", summary->bisection_GBps);
@@ -115,6 +121,8 @@ void net_report_write_csv(FILE *out, const NetReport *report)
     text_table_add(table, "%u", summary->nics);
     text_table_add(table, "%u", summary->tier_count);
     text_table_add(table, "%s", routing_names[cluster_routing(report->cluster)]);
+    if (report->flows)
+        traffic_report_add_cells(table, report->flows);
     text_table_write_csv(table, out);
 }
 
@@ -143,6 +151,8 @@ void net_report_add_json(json_object *document, const NetReport *report)
     json_add_count(document, "sites", summary->sites);
     json_add_count(document, "dead_cables", summary->dead_cables);
     json_add_text(document, "routing", routing_names[cluster_routing(report->cluster)]);
+    if (report->flows)
+        traffic_report_add_json(document, report->flows);
     json_object *tiers = json_add_array(document, "tiers");
     for (uint32_t i = 0; i < summary->tier_count; i++) {
         const TierSummary *tier = &summary->tiers[i];

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "report/text_table.h"
 
 static const struct {
     const char *key;
@@ -36,19 +35,21 @@ void traffic_report_write_table(FILE *out, const TrafficResult *result)
     text_table_write(table, out, "  ");
 }
 
-void traffic_report_write_csv(FILE *out, const TrafficResult *result)
+void traffic_report_add_headings(TextTable *table)
 {
-    g_autoptr(TextTable) table = text_table_new("rrrrrlr");
     text_table_add(table, "flows");
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
         text_table_add(table, "%s", ends[i].key);
     text_table_add_all(table, (const char *const[]){"busiest_link", "utilisation", NULL});
+}
+
+void traffic_report_add_cells(TextTable *table, const TrafficResult *result)
+{
     text_table_add(table, "%u", result->flows);
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
         text_table_add(table, "%s", units_format_us(llround(end_ns(result, i))).text);
     text_table_add(table, "%s", result->busiest_link);
     text_table_add(table, "%.4f", result->utilisation);
-    text_table_write_csv(table, out);
 }
 
 void traffic_report_add_json(json_object *document, const TrafficResult *result)

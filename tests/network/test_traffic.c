@@ -89,7 +89,7 @@ Test(traffic, runs_on_the_keys_of_a_cluster)
     g_autofree char *table = shell_output("stepsim net --traffic f.cm " KEYS);
     expect_contains(table, "2 flows, with adaptive routing");
     g_autofree char *csv = shell_output("stepsim net --traffic f.cm --format csv " KEYS);
-    expect_contains(csv, ",last_flow_us,");
+    expect_contains(csv, ",routing,flows,first_flow_us,");
     expect_refusal(1, "f.cm: Nodes is 4; expected at most the 3 NICs",
                    "stepsim net --traffic f.cm --nodes 3 " KEYS);
 }
@@ -103,4 +103,33 @@ Test(traffic, shares_the_link_between_sites)
                    "--set site_latency_us=5000");
     expect_near(json_number(net, "/last_flow_us"), 2 * 4160000 / 1250.0 + 2 * 5000, 10);
     expect_text(json_text(net, "/busiest_link"), "site0 to wan");
+}
+
+/* The times are those that htsim publishes for these very files. */
+Test(traffic, is_within_a_fifth_of_htsim)
+{
+    static const struct {
+        const char *topology;
+        const char *flags;
+        double last_flow_us;
+    } cases[] = {
+        {"fat_tree_1024", "", 200.507},
+        {"fat_tree_1024", "--set routing=ecmp", 889.92},
+        {"leaf_spine_1024_oversub", "", 785.774},
+        {"leaf_spine_1024_oversub_8-1", "", 1443.43},
+    };
+    g_autofree char *folder = shared_path("corpus/topologies/htsim");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_object) net =
+            shell_json("stepsim net --topology '%s/%s.topo' %s --format json "
+                       "--traffic '%s/perm_1024n_1024c_0u_2000000b.cm'",
+                       folder, cases[i].topology, cases[i].flags, folder);
+        expect_near(json_number(net, "/last_flow_us") / cases[i].last_flow_us, 1, 0.2);
+    }
+}
+
+Test(traffic, refuses_a_network_too_uneven_to_route)
+{
+    expect_refusal(1, "different ways; the limit is 32768",
+                   "stepsim net --nodes 40000 --set nodes_per_leaf=1 --set nodes_per_pod=1 " KEYS);
 }
