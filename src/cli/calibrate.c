@@ -84,7 +84,7 @@ static bool fit_collectives(Calibration *calibration, GPtrArray *series, Progres
 {
     Notes *notes = calibration->invocation->notes;
     Comm comm = calibration->measured.platform.comm;
-    Site site = {calibration->fitted, comm.filter, series, 1};
+    Site site = {calibration->fitted, comm.filter, series, 1, comm.wiring};
     FitOutcome outcome = {"point"};
     g_autoptr(Comparison) before = comparison_new(series, &comm, notes, error);
     g_autoptr(GArray) values =

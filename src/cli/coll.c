@@ -105,11 +105,13 @@ static bool take_process_gpus(const CollOptions *options, Allocation *allocation
                 allocation->gpus, allocation->ranks_per_node);
 }
 
-static bool place_ranks(CollOptions *options, Notes *notes, Allocation *allocation,
+static bool place_ranks(CollOptions *options, Notes *notes, Allocation *allocation, Wiring **wiring,
                         GroupShape *shape, GError **error)
 {
     if (!allocation_resolve(&options->allocation, notes, allocation, error) ||
-        !take_process_gpus(options, allocation, error) || !world_shape(allocation, shape, error))
+        !wiring_load(&options->network, &options->allocation, allocation, notes, wiring, error) ||
+        !take_process_gpus(options, allocation, error) ||
+        !world_shape(allocation, *wiring, shape, error))
         return false;
     if (options->root >= shape->ranks)
         return fail(error, ERROR_USAGE, "--root: there is no rank %u; expected 0 to %u",
@@ -126,8 +128,6 @@ static bool place_ranks(CollOptions *options, Notes *notes, Allocation *allocati
 static void note_idle_flags(const Invocation *invocation, const PerfTest *test, const Comm *comm)
 {
     Lacks lacks = lacks_of_collectives(comm, test->kind, &test->shape);
-    const CollOptions *options = invocation->options;
-    lacks_set_network(&lacks, comm->cluster, &options->network, test->shape.nodes);
     lacks_set(&lacks, LACK_BENCHMARK, true);
     lacks_set(&lacks, LACK_PROCESS,
               g_hash_table_contains(invocation->given, "nodes") ||
@@ -158,11 +158,13 @@ static bool execute(Invocation *invocation, GError **error)
     PerfTest test = {.sizes = options->sizes, .root = options->root};
     Allocation allocation;
     Comm comm;
+    g_autoptr(Wiring) wiring = NULL;
     if (!perf_test_parse_collective(invocation->arguments[0], &test.kind, error) ||
         !read_elements(options, &test, error) ||
-        !place_ranks(options, invocation->notes, &allocation, &test.shape, error) ||
+        !place_ranks(options, invocation->notes, &allocation, &wiring, &test.shape, error) ||
         !comm_init(&comm, &options->comm, &allocation.cluster, error))
         return false;
+    comm.wiring = wiring;
     g_autoptr(GArray) rows = perf_test_run(&test, &comm, invocation->notes, error);
     if (!rows)
         return false;

@@ -22,6 +22,8 @@ static const char *const reasons[LACK_COUNT] = {
     [LACK_POD_SIZE] = "without nodes_per_pod, since all nodes are then in one pod",
     [LACK_SITES] = "without several sites",
     [LACK_OVERSUBSCRIPTION] = "under adaptive routing without an oversubscription above 1",
+    [LACK_NARROWS] = "on a full fat tree with adaptive routing",
+    [LACK_CHANCE] = "without --placement random or routing = ecmp",
     [LACK_OTHER_RANKS] = "on a single GPU",
     [LACK_OTHER_NODES] = "on a single node",
     [LACK_NETWORK] = "where NVLink joins all the GPUs",
@@ -100,7 +102,7 @@ typedef struct {
 #define FITTED_KEYS                                                                                \
     "nic_efficiency nic_ramp_mib net_* domain_* nvlink_ramp_mib launch_us thread_launch_us ll_* "  \
     "ll128_* simple_hop_us setup_us local_copy_share tree_efficiency nvls_* p2p_* gpu_family "     \
-    "fabric_family nodes_per_leaf oversubscription"
+    "fabric_family"
 #define GPU_SIZE_KEYS "hbm_GBps sms"
 #define CHANNEL_KEYS "channel_* most_channels"
 #define COMPUTE_KEYS                                                                               \
@@ -142,6 +144,10 @@ static const Rule rules[] = {
     {LACK_SPINE, .keys = "nodes_per_leaf", .unless = "0"},
     {LACK_PODS, .keys = "pod_oversubscription", .unless = "1"},
     {LACK_PODS, .keys = "nodes_per_pod", .unless = "0"},
+    {LACK_NARROWS, "placement", .unless = PLACEMENT_PACKED},
+    {LACK_NARROWS, "neighbours", "nodes_per_pod", .unless = "0"},
+    {LACK_NARROWS, .keys = "rails=0 rails=no"},
+    {LACK_CHANCE, "network-seed"},
     {LACK_RACKS, .keys = "domain_*"},
 
     {LACK_BACKWARD_PASS, "vpp schedule=zero-bubble schedule=dualpipe-v overlap=dp overlap=wg",

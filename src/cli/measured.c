@@ -25,6 +25,7 @@ const Field log_fields[] = {
 void measured_clear(Measured *measured)
 {
     g_clear_pointer(&measured->measurements, measurements_free);
+    platform_clear(&measured->platform);
     launch_clear(&measured->launch);
 }
 
@@ -143,7 +144,7 @@ const char *measured_job_flag(const Measured *measured)
 {
     const Field *const tables[] = {launch_fields,   recipe_fields, megatron_fields,
                                    parallel_fields, step_fields,   condition_fields,
-                                   file_fields};
+                                   file_fields,     network_fields};
     const char *flag = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(tables) && !flag; i++)
         flag = invocation_first_given(measured->invocation, tables[i]);
@@ -163,6 +164,8 @@ GPtrArray *measured_describe_run(const Measured *measured, const StepLog *log,
     const MeasuredOptions *options = invocation->options;
     job_spec_copy(&options->job, &run->spec);
     platform_copy(&measured->platform, &run->platform);
+    /* The run may outlive `measured`. */
+    run->platform.own_wiring = wiring_ref(run->platform.comm.wiring);
     run->platform.allocation.cluster = *cluster;
     run->platform.comm.free_traffic = run->spec.conditions.free;
     run->place = (Place){log->job->values->source, 1};

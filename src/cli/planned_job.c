@@ -46,5 +46,6 @@ void planned_job_clear(PlannedJob *job)
     job_plan_clear(&job->plan);
     g_clear_pointer(&job->source, job_source_free);
     g_clear_pointer(&job->workload, text_reader_free);
+    platform_clear(&job->platform);
     launch_clear(&job->launch);
 }

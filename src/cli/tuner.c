@@ -129,7 +129,7 @@ static bool survey_all(Invocation *invocation, const Survey *survey, Allocation 
         Comm comm;
         if (!allocation_resolve(&g_array_index(shapes, AllocationOptions, i), invocation->notes,
                                 allocation, error) ||
-            !world_shape(allocation, &shape, error) ||
+            !world_shape(allocation, NULL, &shape, error) ||
             !comm_init(&comm, &options->comm, &allocation->cluster, error))
             return false;
         tuner_add_notes(&comm.tuner, invocation->notes);

@@ -235,7 +235,7 @@ bool layout_settle(Layout *layout, Notes *notes, GError **error)
 
 /* A job that needs several racks takes an equal share of each where it can, as schedulers place
  * it: 512 GPUs are 8 x 64, not 7 x 72 + 8. */
-static uint32_t ranks_per_domain(const Layout *layout, const Cluster *cluster)
+uint32_t layout_domain_ranks(const Layout *layout, const Cluster *cluster)
 {
     uint32_t domain_nodes = MAX(cluster->fabric.nvlink_domain / cluster->gpus_per_node, 1);
     uint32_t nodes = (layout->gpus + layout->ranks_per_node - 1) / layout->ranks_per_node;
@@ -249,7 +249,7 @@ bool layout_check_network(const Layout *layout, const Cluster *cluster, GError *
 {
     bool has_network =
         cluster_nic_share_GBps(cluster) > 0 && !g_str_equal(cluster->fabric.name, "none");
-    if (has_network || layout->gpus <= ranks_per_domain(layout, cluster))
+    if (has_network || layout->gpus <= layout_domain_ranks(layout, cluster))
         return true;
     return fail(error, ERROR_INPUT,
                 "%u GPUs span several nodes, but %s has no network; expected a fabric, "
@@ -303,12 +303,6 @@ static uint32_t most_boxes(const Layout *layout, Group group, Grid grid, uint32_
     return (latest_start + (grid.ranks - 1) * grid.stride) / box + 1;
 }
 
-static uint32_t ranks_per_leaf(const Layout *layout, const Cluster *cluster)
-{
-    uint64_t ranks = (uint64_t)cluster->nodes_per_leaf * layout->ranks_per_node;
-    return ranks > 0 && ranks < layout->gpus ? (uint32_t)ranks : 0;
-}
-
 GroupShape layout_group_shape(const Layout *layout, const Cluster *cluster, Group group,
                               uint32_t stage)
 {
@@ -316,14 +310,12 @@ GroupShape layout_group_shape(const Layout *layout, const Cluster *cluster, Grou
     if (group == GROUP_PP && layout->pp > 1)
         return layout_pair_shape(layout, cluster, 0, layout->pp - 1);
     if (group_traffic(group) == TRAFFIC_HOST)
-        return (GroupShape){2, 1, 1, 1};
+        return (GroupShape){2, 1, 1};
     Grid grid = grid_of(layout, group);
-    uint32_t leaf = ranks_per_leaf(layout, cluster);
     return (GroupShape){
         .ranks = grid.ranks,
         .nodes = most_boxes(layout, group, grid, stage, layout->ranks_per_node),
-        .domains = most_boxes(layout, group, grid, stage, ranks_per_domain(layout, cluster)),
-        .leaves = leaf ? most_boxes(layout, group, grid, stage, leaf) : 1,
+        .domains = most_boxes(layout, group, grid, stage, layout_domain_ranks(layout, cluster)),
     };
 }
 
@@ -348,11 +340,9 @@ GroupShape layout_pair_shape(const Layout *layout, const Cluster *cluster, uint3
     uint32_t run = layout->order == RANK_ORDER_PP_OUTERMOST
                        ? layout_stage_gpus(layout)
                        : rank_strides(layout).stride[DIMENSION_PP];
-    uint32_t leaf = ranks_per_leaf(layout, cluster);
     return (GroupShape){
         .ranks = 2,
         .nodes = pair_boxes(layout, run, stages, layout->ranks_per_node),
-        .domains = pair_boxes(layout, run, stages, ranks_per_domain(layout, cluster)),
-        .leaves = leaf ? pair_boxes(layout, run, stages, leaf) : 1,
+        .domains = pair_boxes(layout, run, stages, layout_domain_ranks(layout, cluster)),
     };
 }

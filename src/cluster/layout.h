@@ -70,11 +70,15 @@ typedef enum {
 } Traffic;
 extern const char *const traffic_names[TRAFFIC_COUNT + 1];
 
+typedef struct Communicator Communicator;
+
 typedef struct {
     uint32_t ranks;
     uint32_t nodes;   /* hosts */
     uint32_t domains; /* NVLink domains: the nodes, unless NVLink spans several */
-    uint32_t leaves;  /* of the network; 0 or 1 where the spine is not crossed */
+    /* Only where it crosses a described network; see comm_group_shape(). */
+    uint32_t stage;
+    Communicator *communicator;
 } GroupShape;
 
 const char *group_name(Group group);
@@ -97,6 +101,9 @@ uint32_t layout_sibling_ranks(const Layout *layout, Group group, uint32_t stage,
 
 /* Fills in `etp` where it is 0, and checks that the sizes divide the GPUs. Errors have no place. */
 bool layout_settle(Layout *layout, Notes *notes, GError **error);
+
+/* How many consecutive ranks share an NVLink domain. */
+uint32_t layout_domain_ranks(const Layout *layout, const Cluster *cluster);
 
 /* Fails where the job spans NVLink domains and the cluster has no network. */
 bool layout_check_network(const Layout *layout, const Cluster *cluster, GError **error);

@@ -1,6 +1,7 @@
 #include "comm/comm.h"
 
 #include "base/names.h"
+#include "comm/hindrance.h"
 
 #define NAME_OF(id, name, cost) name,
 const char *const comm_model_names[COMM_MODEL_COUNT + 1] = {COMM_MODELS(NAME_OF) NULL};
@@ -82,12 +83,85 @@ bool comm_init(Comm *comm, CommOptions *options, const Cluster *cluster, GError 
            (!options->busbw || busbw_table_load(options->busbw, &comm->busbw, error));
 }
 
+GroupShape comm_group_shape(const Comm *comm, const Layout *layout, Group group, uint32_t stage)
+{
+    GroupShape shape = layout_group_shape(layout, comm->cluster, group, stage);
+    /* The one collective between stages joins the first and the last. */
+    uint32_t other_stage = group != GROUP_PP ? stage : stage == 0 ? layout->pp - 1 : 0;
+    if (comm->wiring)
+        wiring_attach(comm->wiring, layout, group, stage, other_stage, &shape);
+    return shape;
+}
+
+GroupShape comm_pair_shape(const Comm *comm, const Layout *layout, uint32_t stage,
+                           uint32_t other_stage)
+{
+    GroupShape shape = layout_pair_shape(layout, comm->cluster, stage, other_stage);
+    if (comm->wiring)
+        wiring_attach(comm->wiring, layout, GROUP_PP, stage, other_stage, &shape);
+    return shape;
+}
+
+static double total_ns(const CommCost *cost)
+{
+    return cost->latency_ns + cost->transfer_ns;
+}
+
+/* The fitted model minds the network as it chooses an algorithm. The others choose without it. */
+static bool cost_of_leg(const Comm *comm, CommModel model, const CommCall *call, CommCost *cost)
+{
+    if (!models[model](comm, call, cost))
+        return false;
+    if (model != COMM_FITTED)
+        hindrance_add(comm->cluster, call, cost);
+    return true;
+}
+
+static void go_by_sites_if_faster(const Comm *comm, CommModel model, const CommCall *call,
+                                  CommCost *cost)
+{
+    CommCall legs[MOST_SITE_LEGS];
+    uint32_t count = call_site_legs(call, legs);
+    CommCost sum = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        CommCost leg;
+        if (!cost_of_leg(comm, model, &legs[i], &leg))
+            return;
+        sum = (CommCost){sum.latency_ns + leg.latency_ns,
+                         sum.transfer_ns + leg.transfer_ns,
+                         LINK_NIC,
+                         leg.algorithm,
+                         leg.protocol,
+                         .goes_by_sites = true};
+    }
+    /* Shorter rings have fewer hops, but distance is not to be a gain. */
+    CommCall in_one_site = *call;
+    in_one_site.shape.communicator = NULL;
+    CommCost least;
+    if (count == 0 || !models[model](comm, &in_one_site, &least))
+        return;
+    sum.transfer_ns = MAX(sum.transfer_ns, least.transfer_ns);
+    sum.latency_ns = MAX(sum.latency_ns, total_ns(&least) - sum.transfer_ns);
+    if (total_ns(&sum) < total_ns(cost))
+        *cost = sum;
+}
+
+static bool cost_by(const Comm *comm, CommModel model, const CommCall *call, CommCost *cost)
+{
+    if (!call->shape.communicator || model == COMM_BUSBW)
+        return models[model](comm, call, cost);
+    if (!cost_of_leg(comm, model, call, cost))
+        return false;
+    go_by_sites_if_faster(comm, model, call, cost);
+    return true;
+}
+
 static bool cost_without_filter(const Comm *comm, CommModel model, const CommCall *call,
                                 CommCost *cost)
 {
     Comm unfiltered = *comm;
     unfiltered.filter = (PairFilter){0};
-    return models[model](&unfiltered, call, cost);
+    return cost_by(&unfiltered, model, call, cost);
 }
 
 /* Sets `cost` in any case; false where it had to ignore the filter. */
@@ -105,19 +179,22 @@ static bool price(const Comm *comm, const CommCall *call, Notes *notes, CommCost
 {
     if (notes && comm->model == COMM_FITTED && comm->cluster->caveat[0])
         notes_add(notes, "%s: %s", comm->cluster->name, comm->cluster->caveat);
+    if (call->shape.communicator && comm->model == COMM_BUSBW)
+        notes_add(notes,
+                  "--busbw states what collectives reach, so the network does not slow them");
     const Collective *collective = &call->collective;
     *cost = (CommCost){0};
     tuner_add_notes(&comm->tuner, notes);
     if (collective->kind == COLLECTIVE_NONE || collective->bytes == 0 || call->shape.ranks < 2 ||
         comm_is_free(comm, collective->group) || host_copy_cost(comm, collective, cost) ||
-        models[comm->model](comm, call, cost))
+        cost_by(comm, comm->model, call, cost))
         return true;
     if (cost_without_filter(comm, comm->model, call, cost))
         return false;
     notes_add(notes, "--comm %s has no figure for %s on the %s group; the fitted model stands in",
               comm_model_names[comm->model], collective_names[collective->kind],
               group_name(collective->group));
-    if (fitted_cost(comm, call, cost))
+    if (cost_by(comm, COMM_FITTED, call, cost))
         return true;
     cost_without_filter(comm, COMM_FITTED, call, cost);
     return false;

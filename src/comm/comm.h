@@ -2,6 +2,7 @@
 #pragma once
 
 #include "comm/models.h"
+#include "comm/wiring.h"
 
 extern const char *const comm_model_names[COMM_MODEL_COUNT + 1];
 
@@ -26,6 +27,12 @@ static inline bool comm_is_free(const Comm *comm, Group group)
 {
     return comm->free_traffic != 0 && comm->free_traffic & 1 << group_traffic(group);
 }
+
+/* As layout_group_shape() and layout_pair_shape(), with the way through the network. The pair's is
+ * from `stage` to the other. */
+GroupShape comm_group_shape(const Comm *comm, const Layout *layout, Group group, uint32_t stage);
+GroupShape comm_pair_shape(const Comm *comm, const Layout *layout, uint32_t stage,
+                           uint32_t other_stage);
 
 /* A call with one rank or no bytes is free. Where the model lacks the collective, the default
  * model stands in, with a note. Fails, as NCCL does, where the filter leaves the call no pair. */

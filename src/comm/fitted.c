@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "comm/hindrance.h"
 
 /* The times of NVLink and of the NICs combine as (a^p + b^p)^(1/p): they hold each other up only
  * when both are near full. */
@@ -27,8 +28,6 @@
 #define NVLS_FULL_RANKS 8.0
 #define FIRST_NVLS_CAPABILITY 9.0
 
-/* NCCL opens this many channels between racks, each on a NIC. */
-#define RACK_CHANNELS 16.0
 /* A network plugin reports several times the latency that a hop shows. */
 #define REPORTED_LATENCY_SHARE 0.25
 
@@ -61,11 +60,6 @@ double fitted_ramp_bytes(double bytes, double ramp_mib)
     return sqrt(ramp_mib * BYTES_PER_MIB * bytes);
 }
 
-double fitted_spine_share(const Route *route, double crossing)
-{
-    return route->leaf_nodes > 0 ? 1 / MAX(MIN(crossing, 1) * route->oversubscription, 1) : 1;
-}
-
 double fitted_own_shard_ns(const Route *route)
 {
     return route->gpu->local_copy_share * route->bytes / route->ranks /
@@ -76,6 +70,8 @@ static Route route_of(const Cluster *cluster, const CommCall *call)
 {
     const GroupShape *shape = &call->shape;
     Route route = {
+        .cluster = cluster,
+        .call = call,
         .gpu = &cluster->gpu,
         .fabric = &cluster->fabric,
         .kind = call->collective.kind,
@@ -87,8 +83,6 @@ static Route route_of(const Cluster *cluster, const CommCall *call)
         .nvlink_GBps = cluster->gpu.nvlink_GBps * cluster->gpu.nvlink_efficiency,
         .nic_GBps = cluster_nic_share_GBps(cluster),
         .plugin_ns = REPORTED_LATENCY_SHARE * cluster->nic_latency_us * NS_PER_US,
-        .leaf_nodes = shape->leaves > 1 ? (double)shape->nodes / shape->leaves : 0,
-        .oversubscription = cluster->oversubscription,
     };
     /* Without a switch, a rank can use only its links to the ranks that it sends to. */
     double peers = route.kind == COLLECTIVE_SENDRECV ? 1 : MAX(route.local_ranks - 1, 1);
@@ -134,11 +128,10 @@ static Wire wire_of(const Route *route, Protocol protocol)
 typedef struct {
     Algorithm algorithm;
     double latency_ns;
-    double host_ns;        /* that a host is busy, side by side with the links */
-    double nvlink_ns;      /* that a GPU's port is busy */
-    double network_bytes;  /* that leave a domain */
-    double rack_nics;      /* the most that they spread over */
-    double spine_crossing; /* the share of them that also leaves its leaf */
+    double host_ns;       /* that a host is busy, side by side with the links */
+    double nvlink_ns;     /* that a GPU's port is busy */
+    double network_bytes; /* that leave a domain */
+    double rack_nics;     /* the most that they spread over */
 } Plan;
 
 static double total_ns(const Wire *wire, const Plan *plan, double transfer_ns)
@@ -157,15 +150,17 @@ static CommCost cost_of(const Route *route, const Wire *wire, Plan plan)
 {
     double nvlink_ns = route->local_ranks > 1 ? plan.nvlink_ns : 0;
     double network_ns = 0;
+    const Hindrance hindrance = hindrance_of(route->cluster, route->call, plan.algorithm);
     if (route->domains > 1) {
         double nics =
             route->spans_racks ? MIN(route->local_ranks, plan.rack_nics) : route->local_ranks;
-        double nics_GBps = nics * wire->nic_GBps * fitted_spine_share(route, plan.spine_crossing);
+        double nics_GBps = nics * wire->nic_GBps * hindrance.nic_share;
         network_ns = plan.network_bytes / MIN(nics_GBps, wire->most_network_GBps);
     }
     double transfer_ns = blend(nvlink_ns, network_ns, LINK_OVERLAP);
     return (CommCost){
-        .latency_ns = wire->setup_ns + total_ns(wire, &plan, transfer_ns) - transfer_ns,
+        .latency_ns = wire->setup_ns + total_ns(wire, &plan, transfer_ns) - transfer_ns +
+                      hindrance.latency_ns,
         .transfer_ns = transfer_ns,
         .algorithm = plan.algorithm,
         .protocol = wire->protocol,
@@ -193,7 +188,6 @@ static Plan ring(const Route *route, const Wire *wire)
             nvlink_bytes / wire->nvlink_GBps + (is_rooted ? 0 : fitted_own_shard_ns(route)),
         .network_bytes = bytes + fitted_ramp_bytes(ramped_bytes, route->fabric->nic_ramp_mib),
         .rack_nics = RACK_CHANNELS,
-        .spine_crossing = 1 / MAX(route->leaf_nodes, 1),
     };
 }
 
@@ -206,7 +200,6 @@ static Plan tree_between_domains(const Route *route, const Wire *wire)
         .latency_ns = 2 * log2(route->domains) * wire->network_hop_ns,
         .network_bytes = route->bytes * passes,
         .rack_nics = route->fabric->domain_nics,
-        .spine_crossing = 2 / MAX(route->leaf_nodes, 1),
     };
 }
 
@@ -248,9 +241,9 @@ typedef struct {
 static void consider(Choice *choice, const Wire *wire, Plan plan)
 {
     CollectiveKind kind = choice->route->kind;
-    CommCost cost = cost_of(choice->route, wire, plan);
-    if (!comm_allows(choice->comm, kind, plan.algorithm, cost.protocol))
+    if (!comm_allows(choice->comm, kind, plan.algorithm, wire->protocol))
         return;
+    CommCost cost = cost_of(choice->route, wire, plan);
     if (!choice->has_best ||
         cost.latency_ns + cost.transfer_ns < choice->best.latency_ns + choice->best.transfer_ns)
         choice->best = cost;

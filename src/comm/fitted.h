@@ -9,6 +9,8 @@ double fitted_thread_floor_ns(const Comm *comm, uint32_t gpus_per_thread);
 
 /* A call as the model sees it. Rates are in bytes a nanosecond. */
 typedef struct {
+    const Cluster *cluster;
+    const CommCall *call;
     const Gpu *gpu;
     const Fabric *fabric;
     CollectiveKind kind;
@@ -20,16 +22,11 @@ typedef struct {
     double nvlink_GBps; /* what a large ring reaches in a domain */
     double nic_GBps;    /* one rank's share, at line rate */
     double plugin_ns;   /* what the network plugin adds to a hop */
-    double leaf_nodes;  /* of the group, under one leaf; 0 if it does not cross the spine */
-    double oversubscription;
 } Route;
 
 /* The bytes that a transfer's ramp to full speed costs: as many again at `ramp_mib`, and a share
  * that falls with the size beyond it. */
 double fitted_ramp_bytes(double bytes, double ramp_mib);
-
-/* The share of its rate that is left to traffic of which `crossing` goes over the spine. */
-double fitted_spine_share(const Route *route, double crossing);
 
 /* What a rank's own shard costs, which it copies rather than sends. */
 double fitted_own_shard_ns(const Route *route);

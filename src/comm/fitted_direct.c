@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "comm/fitted.h"
+#include "comm/hindrance.h"
 
 /* NCCL shares 32 channels among a node's peers, and gives a large message one for each 16 MiB. */
 #define CHANNELS 32.0
@@ -34,14 +35,11 @@ static double nvlink_ns(const Route *route, double message_bytes, double peers)
     return MAX(channel_bytes / gpu->p2p_channel_GBps, port_bytes / route->nvlink_GBps + own_ns);
 }
 
-static double network_ns(const Route *route, double bytes, uint32_t nodes)
+static double network_ns(const Route *route, double bytes, uint32_t nodes, double nic_share)
 {
     const Fabric *fabric = route->fabric;
     bool is_send = route->kind == COLLECTIVE_SENDRECV;
-    double crossing = is_send ? 1 / MAX(route->leaf_nodes, 1)
-                              : (nodes - route->leaf_nodes) / (nodes - nodes / route->domains);
-    double rate_GBps =
-        route->nic_GBps * fabric->net_p2p_efficiency * fitted_spine_share(route, crossing);
+    double rate_GBps = route->nic_GBps * fabric->net_p2p_efficiency * nic_share;
     /* NCCL takes channels from each peer as the group grows, so that all fit in one round. */
     if (is_send && nodes > 2)
         rate_GBps =
@@ -63,9 +61,10 @@ CommCost fitted_direct_cost(const Route *route, uint32_t nodes)
     }
     if (far_peers > 0) {
         const Fabric *fabric = route->fabric;
+        const Hindrance hindrance = hindrance_of(route->cluster, route->call, ALGORITHM_NONE);
         far.latency_ns = (fabric->net_ll_hop_us + far_peers * fabric->net_peer_us) * NS_PER_US +
-                         route->plugin_ns;
-        far.transfer_ns = network_ns(route, message_bytes * far_peers, nodes);
+                         route->plugin_ns + hindrance.latency_ns;
+        far.transfer_ns = network_ns(route, message_bytes * far_peers, nodes, hindrance.nic_share);
     }
     /* Near and far peers are served side by side. */
     return near.latency_ns + near.transfer_ns > far.latency_ns + far.transfer_ns ? near : far;

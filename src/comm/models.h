@@ -14,12 +14,16 @@ typedef struct {
     Algorithm algorithm; /* none where the model or the collective has no such choice */
     Protocol protocol;
     bool is_nvlink_bound; /* where the model can tell: a somewhat slower NIC costs it little */
+    bool goes_by_sites;   /* see call_site_legs() */
 } CommCost;
+
+typedef enum { LEG_WHOLE, LEG_IN_SITES, LEG_ACROSS_SITES } Leg;
 
 typedef struct {
     Collective collective;
     GroupShape shape;
     Element element;
+    Leg leg;
 } CommCall;
 
 /* The table of cost models: id, name, and the function that its own file defines. */
@@ -35,6 +39,7 @@ typedef enum { COMM_MODELS(COMM_MODEL_ID) COMM_MODEL_COUNT } CommModel;
 /* A cost model, set up for a cluster. It is only read, so threads may share it. */
 typedef struct {
     const Cluster *cluster; /* borrowed */
+    struct Wiring *wiring;  /* likewise; NULL for a full fat tree */
     CommModel model;
     BusbwTable busbw;
     PairFilter filter;

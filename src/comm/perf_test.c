@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "base/units.h"
+#include "comm/hindrance.h"
 
 enum { SHARE_ALIGNMENT_BYTES = 16 };
 
@@ -76,6 +77,8 @@ static bool add_rows(const PerfTest *test, Element element, const Comm *comm, No
         CommCost cost;
         if (!comm_try_cost(comm, &call, notes, &cost, error))
             return false;
+        if (comm->model != COMM_BUSBW)
+            hindrance_note(comm->cluster, &call, &cost, notes);
         double time_ns = cost.latency_ns + cost.transfer_ns;
         row.time_us = time_ns / NS_PER_US;
         row.algbw_GBps = time_ns > 0 ? (double)row.size_bytes / time_ns : 0;

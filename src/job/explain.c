@@ -12,11 +12,29 @@ const Field question_fields[] = {
     {0},
 };
 
+static bool explain_network(JobOutcome *outcome, Progress *progress, Notes *notes, GError **error)
+{
+    const Comm *comm = job_plan_comm(outcome->plan);
+    outcome->network = network_use_new(outcome->result, outcome->workload, comm);
+    if (!outcome->network)
+        return true;
+    int64_t ideal_ns = 0;
+    if (!what_if_full_fat_tree(outcome->plan, progress, &ideal_ns, error))
+        return false;
+    outcome->network_cost_ns = outcome->result->step_ns - ideal_ns;
+    if (outcome->network->utilisation > 1 + 1e-3)
+        notes_add(notes,
+                  "the link from %s needs %.3g times the step for what it carries, so the real "
+                  "step is at least that long",
+                  outcome->network->busiest_link, outcome->network->utilisation);
+    return true;
+}
+
 JobOutcome *job_explain(const JobPlan *plan, Questions questions, Progress *progress, Notes *notes,
                         GError **error)
 {
     g_autoptr(JobOutcome) outcome = job_simulate(plan, progress, notes, error);
-    if (!outcome)
+    if (!outcome || !explain_network(outcome, progress, notes, error))
         return NULL;
     if (job_plan_is_model(plan) && !memory_advice_add(outcome, progress, notes, error))
         return NULL;

@@ -10,8 +10,8 @@ static double traffic_ns(const JobOutcome *outcome, const Row *row)
     for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
         Collective collective = row->work[phase].comm;
         CommCall call = {collective,
-                         layout_group_shape(&outcome->workload->layout,
-                                            job_plan_cluster(outcome->plan), collective.group, 0)};
+                         comm_group_shape(job_plan_comm(outcome->plan), &outcome->workload->layout,
+                                          collective.group, 0)};
         CommCost cost = comm_cost(job_plan_comm(outcome->plan), &call, NULL);
         time_ns += cost.latency_ns + cost.transfer_ns;
     }

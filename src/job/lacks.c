@@ -13,6 +13,25 @@ Lacks lacks_of_no_work(void)
     return lacks;
 }
 
+static const NetworkOptions *network_options_of(const Comm *comm)
+{
+    static const NetworkOptions none = {0};
+    return comm->wiring ? wiring_options(comm->wiring) : &none;
+}
+
+/* What it takes for a job's place on the network to matter. */
+static void set_wiring(Lacks *lacks, const Comm *comm)
+{
+    const Cluster *cluster = comm->cluster;
+    const NetworkOptions *options = network_options_of(comm);
+    bool hashes = comm->wiring && cluster_routing(cluster) == ROUTING_ECMP;
+    bool has_narrow_pods = cluster->nodes_per_pod > 0 && cluster->pod_oversubscription > 1;
+    lacks_set(lacks, LACK_NARROWS,
+              !hashes && !options->topology && !options->slow_links &&
+                  cluster->oversubscription <= 1 && !has_narrow_pods && cluster->sites <= 1);
+    lacks_set(lacks, LACK_CHANCE, !hashes && g_strcmp0(options->placement, PLACEMENT_RANDOM) != 0);
+}
+
 /* `may_stand_in` where there may be a call that only the fitted model can price. */
 static void set_comm(Lacks *lacks, const Comm *comm, bool may_stand_in)
 {
@@ -26,6 +45,7 @@ static void set_comm(Lacks *lacks, const Comm *comm, bool may_stand_in)
     lacks_set(lacks, LACK_SLOWDOWN, comm->model == COMM_BUSBW);
     lacks_set(lacks, LACK_FOOTPRINTS, comm->cluster->gpu.overlap_slowdown >= 0);
     lacks_set(lacks, LACK_TUNER_PLUGIN, !is_nccl || comm->tuner.kind == TUNER_NCCL);
+    set_wiring(lacks, comm);
 }
 
 void lacks_set_network(Lacks *lacks, const Cluster *cluster, const NetworkOptions *options,
@@ -73,7 +93,7 @@ Lacks lacks_of_collectives(const Comm *comm, CollectiveKind kind, const GroupSha
     bool is_ring = kind == COLLECTIVE_ALL_REDUCE || nccl_is_gather_or_scatter(kind);
     set_comm(&lacks, comm, may_stand_in(comm, is_ring));
     set_ranks(&lacks, ranks);
-    lacks_set_network(&lacks, comm->cluster, &(NetworkOptions){0}, ranks ? ranks->nodes : 0);
+    lacks_set_network(&lacks, comm->cluster, network_options_of(comm), ranks ? ranks->nodes : 0);
     return lacks;
 }
 

@@ -16,6 +16,8 @@ typedef enum {
     LACK_POD_SIZE,
     LACK_SITES,
     LACK_OVERSUBSCRIPTION,
+    LACK_NARROWS,
+    LACK_CHANCE,
     /* Of the ranks. */
     LACK_OTHER_RANKS,
     LACK_OTHER_NODES,

@@ -7,6 +7,7 @@ void job_outcome_free(JobOutcome *outcome)
 {
     g_clear_pointer(&outcome->what_ifs, g_array_unref);
     g_clear_pointer(&outcome->critical_path, critical_path_free);
+    g_clear_pointer(&outcome->network, network_use_free);
     g_clear_pointer(&outcome->result, result_free);
     g_clear_pointer(&outcome->workload, workload_free);
     memory_clear(&outcome->memory);

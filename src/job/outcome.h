@@ -4,6 +4,7 @@
 #include "job/plan.h"
 #include "model/memory.h"
 #include "step/critical_path.h"
+#include "step/network_use.h"
 
 typedef struct {
     const JobPlan *plan; /* borrowed */
@@ -11,6 +12,9 @@ typedef struct {
     Memory memory;
     Workload *workload;
     Result *result;
+    /* From job_explain(), where the job crosses a described network. */
+    NetworkUse *network;
+    int64_t network_cost_ns; /* against a full fat tree */
     /* Where they were asked for. */
     CriticalPath *critical_path;
     GArray *what_ifs; /* of WhatIf, the shortest step first */

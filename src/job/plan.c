@@ -120,6 +120,8 @@ bool job_plan_settle(JobInputs inputs, Notes *notes, JobPlan *plan, GError **err
         return false;
     }
     const Layout *layout = &plan->layout;
+    if (!wiring_place(job_plan_comm(plan)->wiring, layout, notes, error))
+        return false;
     AllocationOptions *allocation = &plan->settings.allocation;
     allocation->gpus = layout->gpus;
     allocation->gpus_per_node = layout->ranks_per_node;

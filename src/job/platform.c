@@ -11,11 +11,14 @@ static void note_implausible_rates(const BusbwTable *table, Notes *notes)
                                       "a rate of --busbw, in GB/s,", notes);
 }
 
-static bool set_up_comm(const JobSpec *spec, Platform *platform, GError **error)
+static bool set_up_comm(const JobSpec *spec, Notes *notes, Platform *platform, GError **error)
 {
     platform->comm_settings = spec->comm;
-    if (!comm_init(&platform->comm, &platform->comm_settings, &platform->allocation.cluster, error))
+    if (!wiring_load(&spec->network, &spec->allocation, &platform->allocation, notes,
+                     &platform->own_wiring, error) ||
+        !comm_init(&platform->comm, &platform->comm_settings, &platform->allocation.cluster, error))
         return false;
+    platform->comm.wiring = platform->own_wiring;
     platform->comm.free_traffic = spec->conditions.free;
     return true;
 }
@@ -23,7 +26,7 @@ static bool set_up_comm(const JobSpec *spec, Platform *platform, GError **error)
 bool platform_load(const JobSpec *spec, Notes *notes, Platform *platform, GError **error)
 {
     if (!allocation_resolve(&spec->allocation, notes, &platform->allocation, error) ||
-        !set_up_comm(spec, platform, error))
+        !set_up_comm(spec, notes, platform, error))
         return false;
     note_implausible_rates(&platform->comm.busbw, notes);
     g_autoptr(GArray) slow_ranks = NULL;
@@ -38,12 +41,18 @@ bool platform_init(const JobSpec *spec, const Cluster *cluster, Platform *platfo
 {
     platform->allocation.cluster = *cluster;
     return allocation_place(&spec->allocation, &platform->allocation, error) &&
-           set_up_comm(spec, platform, error);
+           set_up_comm(spec, NULL, platform, error);
+}
+
+void platform_clear(Platform *platform)
+{
+    g_clear_pointer(&platform->own_wiring, wiring_unref);
 }
 
 void platform_copy(const Platform *from, Platform *to)
 {
     *to = *from;
+    to->own_wiring = NULL;
     to->comm.cluster = &to->allocation.cluster;
 }
 

@@ -4,6 +4,7 @@
 #include "job/simulate.h"
 
 #define SET_FLAG "set"
+#define FULL_FAT_TREE "full_fat_tree"
 
 static void add(GArray *list, const char *key, const char *flag, const char *value,
                 const char *label)
@@ -51,8 +52,11 @@ static GArray *list_changes(const JobOutcome *outcome, Notes *notes)
         notes_add(notes,
                   "--busbw takes no account of NICs or NVLink, so --what-if does not double them");
     } else {
-        add_doubled(list, outcome, "double_nic", is_torch ? "inter_node_bw" : "nic_gbps",
-                    "NICs twice as fast");
+        if (outcome->plan->settings.network.topology && !is_torch)
+            notes_add(notes, "--topology gives the network, so --what-if does not double the NICs");
+        else
+            add_doubled(list, outcome, "double_nic", is_torch ? "inter_node_bw" : "nic_gbps",
+                        "NICs twice as fast");
         add_doubled(list, outcome, "double_nvlink", is_torch ? "intra_node_bw" : "nvlink_GBps",
                     "NVLink twice as fast");
     }
@@ -67,21 +71,56 @@ static GArray *list_changes(const JobOutcome *outcome, Notes *notes)
         add(list, "even_experts", "expert-imbalance", "1", "experts evenly loaded");
     if (outcome->workload->slow_ranks)
         add(list, "no_slow_ranks", "", "", "no slow ranks");
+    if (outcome->network)
+        add(list, FULL_FAT_TREE, "", "", "a full fat tree");
     return list;
 }
 
 static void apply(const WhatIf *what_if, JobSpec *spec, Platform *platform)
 {
-    if (!*what_if->flag) {
+    if (g_str_equal(what_if->key, FULL_FAT_TREE)) {
+        platform->comm.wiring = NULL;
+    } else if (!*what_if->flag) {
         spec->conditions.slow_gpus = spec->conditions.slow_nics = NULL;
     } else if (g_str_equal(what_if->flag, SET_FLAG)) {
         g_auto(GStrv) halves = g_strsplit(what_if->value, "=", 2);
         field_parse(cluster_find_field(halves[0], NULL), &platform->allocation.cluster, halves[1],
                     halves[0], PLACE_CALL, NULL);
+        /* The cables of a network that is made from keys are as fast as its NICs. */
+        if (platform->comm.wiring && g_str_equal(halves[0], "nic_gbps"))
+            platform->comm.wiring = platform->own_wiring =
+                wiring_new_like(platform->comm.wiring, &platform->allocation.cluster);
     } else {
         job_spec_set(spec, what_if->flag, what_if->value, what_if->flag, PLACE_CALL, NULL);
     }
     platform->comm.free_traffic = spec->conditions.free;
+}
+
+static bool try_change(const JobPlan *job, WhatIf *what_if, Progress *progress, GError **error)
+{
+    JobSpec spec = job->settings;
+    g_auto(Platform) platform = {0};
+    platform_copy(job->platform, &platform);
+    apply(what_if, &spec, &platform);
+    g_auto(JobPlan) plan = {0};
+    if (!job_plan_settle((JobInputs){&spec, &platform, job->source}, NULL, &plan, error))
+        return false;
+    g_autoptr(JobOutcome) trial = job_simulate(&plan, progress, NULL, error);
+    if (!trial)
+        return false;
+    what_if->step_ns = trial->result->step_ns;
+    what_if->fits = !job_plan_is_model(&plan) || memory_excess_bytes(&trial->memory) <= 0;
+    return true;
+}
+
+bool what_if_full_fat_tree(const JobPlan *plan, Progress *progress, int64_t *step_ns,
+                           GError **error)
+{
+    WhatIf what_if = {FULL_FAT_TREE};
+    if (!try_change(plan, &what_if, progress, error))
+        return false;
+    *step_ns = what_if.step_ns;
+    return true;
 }
 
 typedef struct {
@@ -93,21 +132,8 @@ typedef struct {
 static bool simulate_one(void *context, guint index, GError **error)
 {
     const Trials *trials = context;
-    WhatIf *what_if = &g_array_index(trials->what_ifs, WhatIf, index);
-    JobSpec spec = trials->plan->settings;
-    Platform platform;
-    platform_copy(trials->plan->platform, &platform);
-    apply(what_if, &spec, &platform);
-    g_auto(JobPlan) plan = {0};
-    if (!progress_check(trials->progress, error) ||
-        !job_plan_settle((JobInputs){&spec, &platform, trials->plan->source}, NULL, &plan, error))
-        return false;
-    g_autoptr(JobOutcome) trial = job_simulate(&plan, NULL, NULL, error);
-    if (!trial)
-        return false;
-    what_if->step_ns = trial->result->step_ns;
-    what_if->fits = !job_plan_is_model(&plan) || memory_excess_bytes(&trial->memory) <= 0;
-    return true;
+    return progress_check(trials->progress, error) &&
+           try_change(trials->plan, &g_array_index(trials->what_ifs, WhatIf, index), NULL, error);
 }
 
 static int compare_steps(const void *a_data, const void *b_data)

@@ -16,6 +16,10 @@ typedef struct {
     bool fits; /* true for a file */
 } WhatIf;
 
+/* The step on a full fat tree with adaptive routing, alone, with the same NICs and rank order. */
+bool what_if_full_fat_tree(const JobPlan *plan, Progress *progress, int64_t *step_ns,
+                           GError **error);
+
 /* Of WhatIf, the shortest step first. */
 GArray *what_ifs_simulate(const JobOutcome *outcome, Progress *progress, Notes *notes,
                           GError **error);

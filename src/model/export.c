@@ -55,7 +55,7 @@ static void fold_into_compute(const Exporter *exporter, Row *row, Phase phase)
         exporter->notes,
         "the format has no %s group, so what those collectives expose on %s is written as compute",
         group_name(group), exporter->comm->cluster->name);
-    CommCall call = {work->comm, layout_group_shape(layout, exporter->comm->cluster, group, 0)};
+    CommCall call = {work->comm, comm_group_shape(exporter->comm, layout, group, 0)};
     CommCost cost = comm_cost(exporter->comm, &call, NULL);
     int64_t time_ns =
         operators_whole_ns(cost.latency_ns + cost.transfer_ns + (double)row->delay_ns);

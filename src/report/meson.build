@@ -13,6 +13,7 @@ library_sources += files(
   'run_causes_table.c',
   'run_csv.c',
   'run_json.c',
+  'run_network.c',
   'run_table.c',
   'share_table.c',
   'simai_report.c',

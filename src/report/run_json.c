@@ -5,6 +5,7 @@
 #include "model/shape_keys.h"
 #include "report/exposure.h"
 #include "report/run_causes.h"
+#include "report/run_network.h"
 #include "report/run_report.h"
 #include "trust/trust.h"
 
@@ -93,6 +94,7 @@ void run_report_add_json(json_object *document, const JobOutcome *outcome)
     json_add_count(document, "micro_batches", result->micro_batches);
     json_add_lines(document, "not_modelled", outcome->plan->not_modelled);
     add_exposures(document, result);
+    run_network_add_json(document, outcome);
     run_causes_add_json(document, outcome);
     json_object *stages = json_add_array(document, "stages");
     for (uint32_t i = 0; i < result->layout.pp; i++) {

@@ -7,6 +7,7 @@
 #include "model/layer_pattern.h"
 #include "report/exposure.h"
 #include "report/run_causes.h"
+#include "report/run_network.h"
 #include "report/run_report.h"
 #include "report/share_table.h"
 #include "trust/trust.h"
@@ -207,5 +208,6 @@ void run_report_write_table(FILE *out, const JobOutcome *outcome, Style style)
     if (job_plan_is_model(outcome->plan))
         write_memory(out, outcome, style);
     write_exposures(out, result, style);
+    run_network_write_table(out, outcome, style);
     run_causes_write_tables(out, outcome, style);
 }

@@ -90,6 +90,20 @@ static CommCost cost_with_slow_nic(Emitter *emitter, CommCall call, double facto
     return cost;
 }
 
+/* A slow NIC and a narrow link lie one behind the other, so only the slower counts. */
+static CommCost cost_on_network(Emitter *emitter, CommCall call, double nic_factor)
+{
+    if (nic_factor <= 1 || !call.shape.communicator)
+        return cost_with_slow_nic(emitter, call, nic_factor);
+    CommCost cost = cost_of(emitter, call);
+    call.shape = (GroupShape){call.shape.ranks, call.shape.nodes, call.shape.domains};
+    CommCost slowed = cost_with_slow_nic(emitter, call, nic_factor);
+    if (slowed.transfer_ns < cost.transfer_ns)
+        return cost;
+    slowed.latency_ns = MAX(slowed.latency_ns, cost.latency_ns);
+    return slowed;
+}
+
 static double pair_nic_factor(const Emitter *emitter, uint32_t other_stage)
 {
     if (!emitter->lanes)
@@ -107,7 +121,7 @@ static double group_nic_factor(const Emitter *emitter, Group group)
 
 static Op transfer_op(Emitter *emitter, CommCall call, double nic_factor, uint32_t account)
 {
-    CommCost cost = cost_with_slow_nic(emitter, call, nic_factor);
+    CommCost cost = cost_on_network(emitter, call, nic_factor);
     return (Op){
         .kind = OP_TRANSFER,
         .work_ns = whole_ns(cost.transfer_ns),
@@ -128,8 +142,8 @@ bool emitter_price(Emitter *emitter, Collective collective, int64_t delay_ns, ui
         return false;
     GroupShape *shape = &emitter->shapes[collective.group];
     if (shape->ranks == 0)
-        *shape = layout_group_shape(&emitter->workload->layout, emitter->comm->cluster,
-                                    collective.group, emitter->stage);
+        *shape = comm_group_shape(emitter->comm, &emitter->workload->layout, collective.group,
+                                  emitter->stage);
     if (shape->ranks == 1)
         return false;
     double nic_factor = emitter->lanes ? group_nic_factor(emitter, collective.group) : 1;
@@ -146,7 +160,7 @@ Op emitter_price_send(Emitter *emitter, uint32_t to_stage, uint32_t account)
     const Workload *workload = emitter->workload;
     CommCall call = {
         {COLLECTIVE_SENDRECV, GROUP_PP, workload->pp_bytes},
-        layout_pair_shape(&workload->layout, emitter->comm->cluster, emitter->stage, to_stage),
+        comm_pair_shape(emitter->comm, &workload->layout, emitter->stage, to_stage),
     };
     return transfer_op(emitter, call, pair_nic_factor(emitter, to_stage), account);
 }

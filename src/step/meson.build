@@ -3,6 +3,7 @@ library_sources += files(
   'emitter.c',
   'footprint.c',
   'lanes.c',
+  'network_use.c',
   'nic_traffic.c',
   'options.c',
   'pairing.c',

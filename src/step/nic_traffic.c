@@ -86,8 +86,18 @@ static bool is_pipeline_message(const Cell *cell)
     return cell->comm.group == GROUP_PP && cell->comm.kind == COLLECTIVE_SENDRECV;
 }
 
+static void add_call(GArray *calls, const Comm *comm, NicCall made)
+{
+    if (made.call.shape.domains < 2)
+        return;
+    made.cost = comm_cost(comm, &made.call, NULL);
+    if (made.role != NIC_EXCHANGES)
+        made.busy_ns = made.times * (made.cost.latency_ns + made.cost.transfer_ns);
+    g_array_append_val(calls, made);
+}
+
 static void add_collectives(const Result *result, const Workload *workload, const Comm *comm,
-                            uint32_t stage, NicTraffic *traffic)
+                            uint32_t stage, GArray *calls)
 {
     const StageResult *lines = &result->stages[stage];
     g_autofree float *saved = saved_shares(&workload->stages[stage], lines->line_count);
@@ -95,55 +105,61 @@ static void add_collectives(const Result *result, const Workload *workload, cons
         const Cell *cell = &lines->lines[i / PHASE_COUNT].cells[i % PHASE_COUNT];
         if (cell->tally.calls == 0 || is_pipeline_message(cell))
             continue;
-        CommCall call = {cell->comm, layout_group_shape(&result->layout, comm->cluster,
-                                                        cell->comm.group, stage)};
-        CommCost cost = comm_cost(comm, &call, NULL);
-        double bytes =
-            nic_traffic_of_call(comm->cluster, result->layout.ranks_per_node, &call, &cost)
-                .tx_bytes *
-            (double)cell->tally.calls * (1 - (double)saved[i]);
-        traffic->tx_bytes += bytes;
-        traffic->rx_bytes += bytes;
-        traffic->busy_ns += bytes > 0 ? (double)cell->tally.comm_ns : 0;
+        const CommCall call = {cell->comm,
+                               comm_group_shape(comm, &result->layout, cell->comm.group, stage)};
+        add_call(calls, comm,
+                 (NicCall){call, .times = (double)cell->tally.calls * (1 - (double)saved[i]),
+                           .busy_ns = (double)cell->tally.comm_ns});
     }
 }
 
 /* The tallies do not say which neighbour a message went to, and only some are in another domain. */
-static void add_pipeline(const Workload *workload, const Comm *comm, uint32_t stage,
-                         NicTraffic *traffic)
+static void add_pipeline(const Workload *workload, const Comm *comm, uint32_t stage, GArray *calls)
 {
-    const Layout *layout = &workload->layout;
-    double sending_ns = 0;
-    double receiving_ns = 0;
     for (uint32_t position = 1; position < workload_position_count(workload); position++) {
-        uint32_t earlier = workload_stage_at(workload, position - 1);
-        uint32_t later = workload_stage_at(workload, position);
-        if (earlier == later || (earlier != stage && later != stage))
+        const uint32_t ends[] = {workload_stage_at(workload, position - 1),
+                                 workload_stage_at(workload, position)};
+        if (ends[0] == ends[1] || (ends[0] != stage && ends[1] != stage))
             continue;
-        CommCall call = {{COLLECTIVE_SENDRECV, GROUP_PP, workload->pp_bytes},
-                         layout_pair_shape(layout, comm->cluster, earlier, later)};
-        CommCost cost = comm_cost(comm, &call, NULL);
-        NicTraffic one = nic_traffic_of_call(comm->cluster, layout->ranks_per_node, &call, &cost);
-        if (earlier == stage || !workload->is_forward_only) {
-            traffic->tx_bytes += one.tx_bytes * workload->micro_batches;
-            sending_ns += one.busy_ns * workload->micro_batches;
-        }
-        if (later == stage || !workload->is_forward_only) {
-            traffic->rx_bytes += one.rx_bytes * workload->micro_batches;
-            receiving_ns += one.busy_ns * workload->micro_batches;
+        for (int from = 0; from < (workload->is_forward_only ? 1 : 2); from++) {
+            const CommCall call = {
+                {COLLECTIVE_SENDRECV, GROUP_PP, workload->pp_bytes},
+                comm_pair_shape(comm, &workload->layout, ends[from], ends[1 - from])};
+            add_call(calls, comm,
+                     (NicCall){call, .role = ends[from] == stage ? NIC_SENDS : NIC_RECEIVES,
+                               .times = workload->micro_batches});
         }
     }
-    traffic->busy_ns += MAX(sending_ns, receiving_ns);
+}
+
+GArray *nic_calls_of_stage(const Result *result, const Workload *workload, const Comm *comm,
+                           uint32_t stage)
+{
+    GArray *calls = g_array_new(FALSE, FALSE, sizeof(NicCall));
+    add_collectives(result, workload, comm, stage, calls);
+    add_pipeline(workload, comm, stage, calls);
+    return calls;
 }
 
 NicTraffic nic_traffic_of_stage(const Result *result, const Workload *workload, const Comm *comm,
                                 uint32_t stage)
 {
     NicTraffic traffic = {.period_ns = (double)result->step_ns};
-    add_collectives(result, workload, comm, stage, &traffic);
-    add_pipeline(workload, comm, stage, &traffic);
+    double busy_ns[NIC_RECEIVES + 1] = {0};
+    g_autoptr(GArray) calls = nic_calls_of_stage(result, workload, comm, stage);
+    for (guint i = 0; i < calls->len; i++) {
+        const NicCall *made = &g_array_index(calls, NicCall, i);
+        double bytes =
+            made->times * nic_traffic_of_call(comm->cluster, result->layout.ranks_per_node,
+                                              &made->call, &made->cost)
+                              .tx_bytes;
+        traffic.tx_bytes += made->role != NIC_RECEIVES ? bytes : 0;
+        traffic.rx_bytes += made->role != NIC_SENDS ? bytes : 0;
+        busy_ns[made->role] += bytes > 0 ? made->busy_ns : 0;
+    }
     /* Transfers that run side by side have each been counted. */
-    traffic.busy_ns = MIN(traffic.busy_ns, traffic.period_ns);
+    traffic.busy_ns = MIN(busy_ns[NIC_EXCHANGES] + MAX(busy_ns[NIC_SENDS], busy_ns[NIC_RECEIVES]),
+                          traffic.period_ns);
     return traffic;
 }
 

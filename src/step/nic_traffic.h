@@ -28,6 +28,21 @@ uint32_t nic_count_in_use(const Cluster *cluster, uint32_t ranks_per_node);
 NicTraffic nic_traffic_of_call(const Cluster *cluster, uint32_t ranks_per_node,
                                const CommCall *call, const CommCost *cost);
 
+typedef enum { NIC_EXCHANGES, NIC_SENDS, NIC_RECEIVES } NicRole;
+
+/* A collective, or a message of the pipeline, that a rank takes part in. */
+typedef struct {
+    CommCall call;
+    CommCost cost;
+    NicRole role;
+    double times; /* in a step, less the share that is never sent */
+    double busy_ns;
+} NicCall;
+
+/* Of NicCall: those of a stage that leave their NVLink domain. */
+GArray *nic_calls_of_stage(const Result *result, const Workload *workload, const Comm *comm,
+                           uint32_t stage);
+
 /* One step, on a node of that stage. `result` is that of `workload` under `comm`. */
 NicTraffic nic_traffic_of_stage(const Result *result, const Workload *workload, const Comm *comm,
                                 uint32_t stage);

@@ -119,7 +119,7 @@ void bounder_take_blocks(Bounder *bounder, const JobPlan *plan, const Blocks *bl
         StageTimes *stage = &bounder->stages[i];
         GroupShape shapes[G_N_ELEMENTS(groups)];
         for (size_t g = 0; g < G_N_ELEMENTS(groups); g++)
-            shapes[g] = layout_group_shape(&training->layout, cluster, groups[g], i);
+            shapes[g] = comm_group_shape(emitter->comm, &training->layout, groups[g], i);
         bool is_as_before = i > 0 && memcmp(shapes, before, sizeof shapes) == 0;
         memcpy(before, shapes, sizeof shapes);
         emitter_begin_stage(emitter, i, 0);

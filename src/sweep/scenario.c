@@ -16,6 +16,7 @@ static void free_scenario(void *data)
 {
     Scenario *scenario = data;
     g_clear_pointer(&scenario->model, job_source_free);
+    platform_clear(&scenario->platform);
     job_spec_clear(&scenario->spec);
     job_spec_clear(&scenario->typed);
     job_spec_clear(&scenario->own);

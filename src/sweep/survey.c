@@ -335,6 +335,8 @@ uint32_t survey_fewest_gpus(const SurveyPlan *whole_plan, uint32_t index)
     JobInputs job = ((const Scenario *)plan.scenarios->list->pdata[index])->job;
     Platform larger;
     platform_copy(job.platform, &larger);
+    /* Only memory counts here. */
+    larger.comm.wiring = NULL;
     job.platform = &larger;
     Allocation *allocation = &larger.allocation;
 

@@ -3,8 +3,10 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "job/lacks.h"
 #include "model/census.h"
 #include "model/layers/kind.h"
+#include "network/load.h"
 
 JobKind job_kind_of(const Training *training)
 {
@@ -64,6 +66,31 @@ static void add_flags(GArray *facts, const JobPlan *plan)
         add_word(facts, "flags", "--", "rank-order");
 }
 
+static void add_network(GArray *facts, const JobPlan *plan, uint32_t nodes)
+{
+    const Cluster *cluster = job_plan_cluster(plan);
+    const NetworkOptions *options = &plan->settings.network;
+    bool has_pods = cluster->nodes_per_pod > 0 && nodes > cluster->nodes_per_pod;
+    bool is_narrow = !lacks_has(lacks_of_plan(plan), LACK_NARROWS);
+    const struct {
+        bool holds;
+        const char *what;
+    } traits[] = {
+        {cluster->oversubscription > 1 && nodes > cluster_leaf_nodes(cluster),
+         "an oversubscribed spine"},
+        {cluster->pod_oversubscription > 1 && has_pods, "oversubscribed pods"},
+        {cluster->sites > 1, "several sites"},
+        {cluster_routing(cluster) == ROUTING_ECMP, "simulated collisions of ECMP"},
+        {options->topology != NULL, "a network from a file"},
+        {options->neighbours > 0 && is_narrow, "neighbouring jobs"},
+        {options->slow_links != NULL, "a slow or dead cable"},
+        {!network_is_packed(options) && is_narrow, "scattered nodes"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(traits); i++)
+        if (traits[i].holds)
+            add_word(facts, "network", "", traits[i].what);
+}
+
 static void add_hardware(GArray *facts, const JobPlan *plan)
 {
     const Cluster *cluster = job_plan_cluster(plan);
@@ -81,8 +108,8 @@ static void add_hardware(GArray *facts, const JobPlan *plan)
     add_word(facts, "fabric", "the fabric ", cluster->fabric.name);
     add_number(facts, "network_gbps", "a network of ",
                cluster_nic_share_GBps(cluster) * BITS_PER_BYTE, " Gb/s a GPU");
-    if (ranks.leaves > 1 && cluster->oversubscription > 1)
-        add_word(facts, "network", "", "an oversubscribed spine");
+    if (job_plan_comm(plan)->wiring)
+        add_network(facts, plan, ranks.nodes);
 }
 
 GArray *facts_of(const JobPlan *plan)

@@ -46,7 +46,7 @@ Expectation *expectation_of_collective(const Platform *platform, Collective coll
     const Allocation *allocation = &platform->allocation;
     CommCall call = {collective};
     CommCost cost;
-    if (!world_shape(allocation, &call.shape, error) ||
+    if (!world_shape(allocation, platform->comm.wiring, &call.shape, error) ||
         !comm_try_cost(&platform->comm, &call, notes, &cost, error))
         return NULL;
     Expectation *expectation = expectation_new(&allocation->cluster, allocation->ranks_per_node, 1);

@@ -37,7 +37,7 @@ static double predict_us(const Latencies *latencies, const LatencyRow *row)
     group.ranks_per_node = (row->ranks + row->nodes - 1) / row->nodes;
     CommCall call = {{row->kind, GROUP_DP, row->bytes}};
     if (group.ranks_per_node > group.cluster.gpus_per_node ||
-        !world_shape(&group, &call.shape, NULL)) {
+        !world_shape(&group, latencies->comm->wiring, &call.shape, NULL)) {
         notes_add(latencies->notes,
                   "a group in the log does not fit the nodes or the network of %s, so it has no "
                   "prediction; see --cluster",

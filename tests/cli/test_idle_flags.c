@@ -16,6 +16,7 @@ static char *figures_of(const char *command, const char *flags, char **notes)
     *notes = g_strdup(json_text(document, "/notes"));
     json_object_object_del(document, "notes");
     json_object_object_del(document, "stragglers");
+    json_object_object_del(document, "network");
     json_object_object_del(document, "settings");
     return g_strdup(json_object_to_json_string(document));
 }
@@ -91,6 +92,9 @@ Test(idle_flags, of_a_cluster)
         {DENSE, "--set oversubscription=4 --set nodes_per_leaf=2", "where one leaf holds all"},
         {DENSE, "--set oversubscription=4 --set nodes_per_leaf=1"},
         {DENSE "--busbw 100", "--set nic_latency_us=50", "unless --comm is fitted or nccl"},
+        {DENSE, "--placement random", "has no effect on a full fat tree with adaptive routing"},
+        {DENSE, "--neighbours 2", "has no effect on a full fat tree with adaptive routing"},
+        {DENSE, "--network-seed 2", "has no effect without --placement random or routing = ecmp"},
         {DENSE, "--set cpu=amd", "cpu has no effect unless --comm is nccl"},
         {DENSE, "--set nic_latency_us=50"},
         {DENSE "--comm nccl", "--set nic_latency_us=50"},

@@ -6,5 +6,6 @@ test_sources += files(
   'test_nccl.c',
   'test_nccl_reference.c',
   'test_torch.c',
+  'test_wiring.c',
 )
 fuzz_targets += ['busbw', 'filter']

@@ -70,7 +70,7 @@ static void improve(Cluster *cluster, GRand *random)
         "launch_us",          "ll_hop_us",        "simple_hop_us",     "setup_us",
         "nvlink_ramp_mib",    "local_copy_share", "p2p_serial_mib",    "nic_latency_us",
         "nic_ramp_mib",       "net_ll_hop_us",    "net_simple_hop_us", "net_ll_step_us",
-        "net_simple_step_us", "net_peer_us",      "oversubscription"};
+        "net_simple_step_us", "net_peer_us"};
     bool is_rate = g_rand_boolean(random);
     const char *key = is_rate ? rates[g_rand_int_range(random, 0, G_N_ELEMENTS(rates))]
                               : costs[g_rand_int_range(random, 0, G_N_ELEMENTS(costs))];
@@ -90,8 +90,6 @@ Test(fitted, better_hardware_is_never_slower_and_keeps_to_its_link)
         expect(cluster_load(names[n], NULL, NULL, &preset, NULL));
         for (int trial = 0; trial < 200; trial++) {
             Cluster cluster = preset;
-            cluster.nodes_per_leaf = g_rand_boolean(random) ? 4 : 0;
-            cluster.oversubscription = 8;
             cluster.nic_gbps /= g_rand_double_range(random, 1, 8);
             CollectiveKind kind =
                 (CollectiveKind)g_rand_int_range(random, COLLECTIVE_NONE + 1, COLLECTIVE_COUNT);
@@ -202,17 +200,6 @@ Test(fitted, a_rack_is_one_domain)
 {
     expect(busbw_GBps("gb200-nvl72", "", COLLECTIVE_ALL_GATHER, 16, 4) > 600);
     expect(busbw_GBps("gb200-nvl72", "fabric=infiniband", COLLECTIVE_ALL_GATHER, 16, 4) < 200);
-}
-
-Test(fitted, an_oversubscribed_spine_slows_all_to_all_but_not_a_ring)
-{
-    const char *spine = "nodes_per_leaf=8 oversubscription=4";
-    /* Of a node's traffic to the 63 others, that to 56 leaves the leaf. */
-    expect_near(busbw_GBps("dgx-h100", "", COLLECTIVE_ALLTOALL, 64, 8) /
-                    busbw_GBps("dgx-h100", spine, COLLECTIVE_ALLTOALL, 64, 8),
-                4.0 * 56 / 63, 0.02);
-    expect_near(busbw_GBps("dgx-h100", spine, COLLECTIVE_ALL_GATHER, 64, 8),
-                busbw_GBps("dgx-h100", "", COLLECTIVE_ALL_GATHER, 64, 8), 1e-9);
 }
 
 Test(fitted, keeps_to_the_allowed_algorithm_and_protocol)

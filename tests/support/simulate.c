@@ -46,6 +46,7 @@ void simulation_free(Simulation *simulation)
     g_clear_pointer(&simulation->outcome, job_outcome_free);
     job_plan_clear(&simulation->plan);
     g_clear_pointer(&simulation->source, job_source_free);
+    platform_clear(&simulation->platform);
     job_spec_clear(&simulation->spec);
     g_clear_error(&simulation->error);
     g_free(simulation->notes);

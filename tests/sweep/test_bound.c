@@ -97,6 +97,17 @@ Test(bound, holds_with_multi_token_layers_and_towers)
         "", false, 300);
 }
 
+Test(bound, holds_on_narrow_networks)
+{
+    expect_true_bounds(
+        (const char *const[]){
+            "model=llama3-8b set=oversubscription=8 placement=random",
+            "model=mixtral-8x7b ep=8 set=routing=ecmp neighbours=1 placement=random",
+            "model=qwen3-30b-a3b ep=16 set=nodes_per_pod=4 set=pod_oversubscription=9",
+            "model=gpt3-175b set=sites=2 set=site_gbps=200 set=site_latency_us=9000"},
+        " set=nodes_per_leaf=2", false, 300);
+}
+
 Test(bound, holds_for_paired_passes)
 {
     expect_true_bounds((const char *const[]){"model=mixtral-8x7b ep=2", "model=mixtral-8x7b ep=8",

@@ -53,6 +53,24 @@ Test(search, pruning_changes_no_result)
     }
 }
 
+Test(search, pruning_and_threads_change_no_result_on_a_network)
+{
+    static const char *const jobs[] = {
+        "--model llama3-8b --set oversubscription=8 --set routing=ecmp --placement random",
+        "--model qwen3-30b-a3b --ep 8,16 --set oversubscription=12 --neighbours 1",
+        "--model llama3-8b --set sites=2 --set site_gbps=200 --set site_latency_us=5000"};
+    for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
+        g_autofree char *sweep = g_strconcat(
+            "stepsim sweep --gpus 32 --global-batch 32 --seq 1024 --micro-batch 1 --cp 1,2 "
+            "--tp 2,4 --pp 1,2,4 --vpp 1,2 --zero 1,3 --set nodes_per_leaf=2 --format json ",
+            jobs[i], NULL);
+        g_autoptr(json_object) pruned = shell_json("%s --jobs 4", sweep);
+        g_autoptr(json_object) all = shell_json("%s --exhaustive --jobs 1", sweep);
+        expect_same_lists(pruned, all);
+        expect(json_number(pruned, "/simulated") < json_number(all, "/simulated"));
+    }
+}
+
 Test(search, pruning_changes_no_result_of_a_hybrid)
 {
     static const char *const jobs[] = {"--model nemotron3-nano-30b-a3b --ep 4,8 --mtp-layers 1",

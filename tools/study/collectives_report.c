@@ -91,7 +91,7 @@ static void add_scores(const Machine *machine, const Series *series, const Comm 
     from_table.gpus_per_thread = 1;
     GroupShape shape;
     GError *error = NULL;
-    series_shape(series, comms[WAY_FITTED].cluster, &shape, &error);
+    series_shape(series, &comms[WAY_FITTED], &shape, &error);
     check(error);
     for (guint i = 0; i < series->points->len; i++) {
         const Timing *point = &g_array_index(series->points, Timing, i);

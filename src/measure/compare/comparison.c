@@ -25,7 +25,7 @@ Comparison *comparison_new(const GPtrArray *series, const Comm *comm, Notes *not
         ComparedPoint compared = {series->pdata[s]};
         bool is_predictable = series_is_predictable(compared.series);
         GroupShape shape = {0};
-        if (is_predictable && !series_shape(compared.series, comm->cluster, &shape, error))
+        if (is_predictable && !series_shape(compared.series, comm, &shape, error))
             return NULL;
         for (guint i = 0; i < compared.series->points->len; i++) {
             compared.point = &g_array_index(compared.series->points, Timing, i);

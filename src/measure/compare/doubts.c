@@ -15,7 +15,7 @@ static void note_health(const Series *series, const Cluster *cluster, const Pair
     enum { FEW = 2 };
     const Comm comm = {.cluster = cluster, .model = COMM_FITTED, .filter = *filter};
     GroupShape shape;
-    if (!series_shape(series, cluster, &shape, NULL) || !series_is_served(series, shape, &comm))
+    if (!series_shape(series, &comm, &shape, NULL) || !series_is_served(series, shape, &comm))
         return;
     unsigned spikes = 0;
     unsigned slow = 0;

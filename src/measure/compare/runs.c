@@ -19,6 +19,7 @@ void run_free(Run *run)
 {
     job_plan_clear(&run->plan);
     g_clear_pointer(&run->source, job_source_free);
+    platform_clear(&run->platform);
     job_spec_clear(&run->spec);
     g_clear_pointer(&run->site_keys, ini_free);
     g_free(run->id);

@@ -5,8 +5,9 @@
 #include "base/units.h"
 #include "comm/fitted.h"
 
-bool series_shape(const Series *series, const Cluster *cluster, GroupShape *shape, GError **error)
+bool series_shape(const Series *series, const Comm *comm, GroupShape *shape, GError **error)
 {
+    const Cluster *cluster = comm->cluster;
     uint32_t ranks_per_node = (series->ranks + series->nodes - 1) / series->nodes;
     Layout layout = {series->ranks, ranks_per_node, 1, 1, 1, 1, 1};
     if (ranks_per_node > cluster->gpus_per_node)
@@ -14,11 +15,12 @@ bool series_shape(const Series *series, const Cluster *cluster, GroupShape *shap
                        "the group has %u ranks a node, but %s has %u GPUs; expected the cluster "
                        "that it ran on, or --set gpus_per_node=%u",
                        ranks_per_node, cluster->name, cluster->gpus_per_node, ranks_per_node);
-    if (!layout_check_network(&layout, cluster, error)) {
+    if (!layout_check_network(&layout, cluster, error) ||
+        !wiring_place(comm->wiring, &layout, NULL, error)) {
         error_locate(error, (Place){series->source, 0});
         return false;
     }
-    *shape = layout_group_shape(&layout, cluster, GROUP_DP, 0);
+    *shape = comm_group_shape(comm, &layout, GROUP_DP, 0);
     return true;
 }
 

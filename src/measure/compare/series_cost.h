@@ -5,7 +5,7 @@
 #include "measure/data/series.h"
 
 /* Where the series' ranks sit on a cluster. Fails where they cannot. */
-bool series_shape(const Series *series, const Cluster *cluster, GroupShape *shape, GError **error);
+bool series_shape(const Series *series, const Comm *comm, GroupShape *shape, GError **error);
 
 /* Whether the cost model has one of the choices that the series was held to. */
 bool series_is_served(const Series *series, GroupShape shape, const Comm *comm);

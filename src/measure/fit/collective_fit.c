@@ -62,7 +62,7 @@ static bool add_samples(const Site *site, uint32_t index, const Comm *comm, GArr
 {
     for (guint s = 0; s < site->series->len; s++) {
         Sample sample = {site->series->pdata[s], .comm = comm};
-        if (!series_shape(sample.series, &site->cluster, &sample.shape, error))
+        if (!series_shape(sample.series, comm, &sample.shape, error))
             return false;
         if (!series_is_served(sample.series, sample.shape, comm))
             continue;
@@ -88,7 +88,10 @@ GArray *collective_fit(Site *sites, uint32_t site_count, FitCheck *check, Progre
     g_autofree Cluster **clusters = g_new(Cluster *, site_count);
     for (uint32_t i = 0; i < site_count; i++) {
         clusters[i] = &sites[i].cluster;
-        comms[i] = (Comm){.cluster = clusters[i], .model = COMM_FITTED, .filter = sites[i].filter};
+        comms[i] = (Comm){.cluster = clusters[i],
+                          .wiring = sites[i].wiring,
+                          .model = COMM_FITTED,
+                          .filter = sites[i].filter};
         if (!add_samples(&sites[i], i, &comms[i], samples, observations, error))
             return NULL;
     }

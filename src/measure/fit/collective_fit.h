@@ -10,6 +10,7 @@ typedef struct {
     PairFilter filter; /* the algorithms and protocols that its tests were held to */
     GPtrArray *series; /* borrowed */
     double weight;
+    struct Wiring *wiring; /* borrowed; NULL for a full fat tree */
 } Site;
 
 /* Changes the sites' clusters. Returns FittedValue. `check` may be NULL. */
