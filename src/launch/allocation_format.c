@@ -142,9 +142,10 @@ static Size wrapped_size(Translation *from, Size slurm)
                : (Size){either(nodes, slurm.nodes), either(node_gpus, slurm.node_gpus), slurm.gpus};
 }
 
-static void state_forced(Translation *from, const char *variable, const char *flag)
+static void state_forced(Translation *from, const char *prefix, const char *variable,
+                         const char *flag)
 {
-    g_autofree char *key = g_strconcat(FLAGS_ENVIRONMENT, variable, NULL);
+    g_autofree char *key = g_strconcat(prefix, variable, NULL);
     const Setting *setting = settings_find(from->settings, key);
     const char *text = known_text(from, key);
     if (text && *text)
@@ -153,6 +154,12 @@ static void state_forced(Translation *from, const char *variable, const char *fl
         notes_add(from->notes,
                   "%s:%" PRIu64 ": the file does not hold the value of %s; give it with --%s",
                   setting->place.source, setting->place.line, variable, flag);
+}
+
+void allocation_state_nccl(Translation *from, const char *prefix)
+{
+    state_forced(from, prefix, "NCCL_ALGO", "algo");
+    state_forced(from, prefix, "NCCL_PROTO", "proto");
 }
 
 static void describe(Translation *from)
@@ -175,8 +182,7 @@ static void describe(Translation *from)
                   "asked for %" PRIu64,
                   command->place.source, command->place.line, size.nodes, plural(size.nodes),
                   slurm.nodes);
-    state_forced(from, "NCCL_ALGO", "algo");
-    state_forced(from, "NCCL_PROTO", "proto");
+    allocation_state_nccl(from, FLAGS_ENVIRONMENT);
 }
 
 const LaunchFormat allocation_format = {"a launcher", .recognises = recognises,

@@ -2,6 +2,8 @@
  * job's environment, under FLAGS_ENVIRONMENT. */
 #pragma once
 
+#include "launch/translation.h"
+
 #define ALLOCATION_MARK "@allocation"
 
 /* torchrun, deepspeed or accelerate, which start the processes of a node. */
@@ -20,3 +22,6 @@
 #define ALLOCATION_NODE_GPUS "gpus_per_node"
 #define ALLOCATION_TASK_GPUS "gpus_per_task"
 #define ALLOCATION_GPUS "gpus"
+
+/* States the algorithm and protocol that the variables under `prefix` force on NCCL. */
+void allocation_state_nccl(Translation *from, const char *prefix);

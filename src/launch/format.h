@@ -1,6 +1,8 @@
 /* A kind of launch file. */
 #pragma once
 
+#include "launch/launcher.h"
+#include "launch/respelling.h"
 #include "launch/translation.h"
 
 typedef struct {
@@ -14,6 +16,10 @@ typedef struct {
     void (*merge)(Settings *first, const Settings *second);
     /* States the job, with the framework's default for each key that is absent. */
     void (*describe)(Translation *from);
+    /* Both may be NULL. For a sweep: its keys, and what it cannot run, of which only the objection
+     * is used. */
+    const Respelling *respellings;
+    const Launcher *limits;
 } LaunchFormat;
 
 /* The first that recognises a document takes it. Files are described in this order too, so each
@@ -39,6 +45,7 @@ typedef struct {
     ROW(llama_factory_format)                                                                      \
     ROW(trl_format)                                                                                \
     ROW(deepspeed_format)                                                                          \
+    ROW(fsdp_file_format)                                                                          \
                                                                                                    \
     /* end */
 

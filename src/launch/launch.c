@@ -172,7 +172,14 @@ bool launch_read(const GPtrArray *readers, Notes *notes, Launch *launch, GError 
         emitted = formats[i]->emits ? MIN(emitted, i) : emitted;
     }
     *launch = (Launch){g_steal_pointer(&job), formats[emitted] ? formats[emitted]->emits : NULL,
-                       g_steal_pointer(&gathered.of[emitted])};
+                       .respellings = g_array_new(FALSE, FALSE, sizeof(Respelling))};
+    for (size_t i = 0; formats[i]; i++) {
+        if (!gathered.of[i])
+            continue;
+        respellings_add(formats[i]->respellings, gathered.of[i], launch->respellings);
+        launch->limits = launch->limits ? launch->limits : formats[i]->limits;
+    }
+    launch->settings = g_steal_pointer(&gathered.of[emitted]);
     return true;
 }
 
@@ -202,4 +209,5 @@ void launch_clear(Launch *launch)
 {
     g_clear_pointer(&launch->job, stated_job_free);
     g_clear_pointer(&launch->settings, settings_free);
+    g_clear_pointer(&launch->respellings, g_array_unref);
 }

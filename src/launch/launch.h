@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/field.h"
+#include "launch/launcher.h"
 #include "launch/settings.h"
 #include "launch/stated_job.h"
 
@@ -19,8 +20,10 @@ static inline bool launch_is_given(const LaunchOptions *options)
 
 typedef struct {
     StatedJob *job;
-    const char *emits;  /* see LaunchFormat */
-    Settings *settings; /* of the files that it would write again; NULL likewise */
+    const char *emits;      /* see LaunchFormat */
+    Settings *settings;     /* of the files that it would write again; NULL likewise */
+    GArray *respellings;    /* of all the files; see respelling.h */
+    const Launcher *limits; /* see LaunchFormat */
 } Launch;
 
 /* `readers` is of TextReader *. The files that they name are read too, where they can be found. */

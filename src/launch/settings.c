@@ -77,6 +77,15 @@ bool settings_have(const Settings *settings, const char *path)
     return false;
 }
 
+bool settings_have_any(const Settings *settings, const char *paths)
+{
+    g_auto(GStrv) each = g_strsplit(paths, "|", -1);
+    for (char **path = each; *path; path++)
+        if (settings_have(settings, *path))
+            return true;
+    return false;
+}
+
 bool key_matches_any(const char *const *patterns, const char *key)
 {
     for (; *patterns; patterns++)

@@ -43,6 +43,9 @@ Setting *settings_find(const Settings *settings, const char *key);
 /* Whether it has that key, or any key under it. */
 bool settings_have(const Settings *settings, const char *path);
 
+/* Likewise, for any of several paths between bars. */
+bool settings_have_any(const Settings *settings, const char *paths);
+
 /* Whether it matches one of the patterns, which may hold * and end in NULL. */
 bool key_matches_any(const char *const *patterns, const char *key);
 

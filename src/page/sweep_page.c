@@ -34,12 +34,17 @@ static void trim_layout(json_object *layout, bool keeps_launch)
 
     static const char *const unused[] = {"step_ns", "order",   "scenario", "fits",
                                          "low_ns",  "high_ns", NULL};
+    const char *shown = launcher_names[LAUNCHER_MEGATRON];
+    for (size_t i = LAUNCHER_COUNT; i-- > 0;) {
+        g_autofree char *name = g_strconcat(launcher_names[i], "_arguments", NULL);
+        shown = json_object_object_get(layout, name) ? launcher_names[i] : shown;
+    }
     json_object_object_foreach(layout, key, value)
     {
         bool is_dropped = !value || g_strv_contains(unused, key);
         for (size_t i = 0; i < LAUNCHER_COUNT; i++)
             is_dropped |= g_str_has_prefix(key, launcher_names[i]) &&
-                          !(keeps_launch && i == LAUNCHER_MEGATRON);
+                          !(keeps_launch && launcher_names[i] == shown);
         if (is_dropped)
             json_object_object_del(layout, key);
     }

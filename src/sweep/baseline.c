@@ -4,6 +4,7 @@
 #include "job/simulate.h"
 #include "launch/edits.h"
 #include "launch/launched_job.h"
+#include "launch/respelling.h"
 #include "model/split.h"
 
 static bool plan_on(const Scenario *scenario, const JobSpec *spec, JobPlan *plan, GError **error)
@@ -19,14 +20,16 @@ static int launcher_of(const Launch *launch)
 
 const Launcher *baseline_launcher(const Scenarios *scenarios)
 {
-    int id = launcher_of(scenarios->launch);
-    for (guint i = 0; id >= 0 && i < scenarios->list->len; i++) {
+    const Launch *launch = scenarios->launch;
+    int id = launcher_of(launch);
+    const Launcher *launcher = launch->limits || id < 0 ? launch->limits : launchers[id];
+    for (guint i = 0; launcher && i < scenarios->list->len; i++) {
         const Scenario *scenario = scenarios->list->pdata[i];
         g_auto(JobPlan) plan = {0};
-        if (plan_on(scenario, &scenario->own, &plan, NULL) && launchers[id]->objection(&plan))
+        if (plan_on(scenario, &scenario->own, &plan, NULL) && launcher->objection(&plan))
             return NULL;
     }
-    return id >= 0 ? launchers[id] : NULL;
+    return launcher;
 }
 
 /* The batch too, since a file may give it for each DP rank. */
@@ -121,7 +124,7 @@ static void add_edits(const Launch *launch, const Entry *best, Notes *notes, Swe
     int id = launcher_of(launch);
     const char *before = id >= 0 ? outcome->baseline->written[id].arguments : NULL;
     const char *after = id >= 0 ? best->written[id].arguments : NULL;
-    if (!before || !after || !g_str_has_prefix(after, "--"))
+    if (!before || !after)
         return;
     Edits edits = edits_between(launchers[id], launch->settings, before, after);
     outcome->launch_sets = edits.set;
@@ -131,6 +134,35 @@ static void add_edits(const Launch *launch, const Entry *best, Notes *notes, Swe
     if (g_strcmp0(had, needed) != 0)
         notes_add(notes, "launch the best layout %s %s", needed ? "with" : "without",
                   needed ? needed : had);
+}
+
+/* As respelling.h has them. What is idle in one layout has a value that is idle in any. */
+static Ini *choices_of(const JobPlan *plan)
+{
+    const Training *training = &plan->training;
+    bool is_partial =
+        training->recipe.recompute == RECOMPUTE_FULL && training->recipe.recompute_layers > 0;
+    g_autoptr(Ini) flags = layouts_spell_out(plan);
+    Ini *choices = ini_new(NULL);
+    ini_set(choices, "sequence-parallel", "no", 0);
+    ini_set(choices, "layer-split", SPLIT_EVEN, 0);
+    for (guint i = 0; i < flags->entries->len; i++) {
+        const IniEntry *flag = &g_array_index(flags->entries, IniEntry, i);
+        if (!g_str_equal(flag->key, "overlap") &&
+            (is_partial || !g_str_equal(flag->key, "recompute-layers")))
+            ini_set(choices, flag->key, flag->value, 0);
+    }
+    if (is_partial)
+        ini_set(choices, "recompute", "some", 0);
+    if (plan->layout.shard_group == 0)
+        ini_set(choices, "shard-group", "0", 0);
+    g_autofree char *count = g_strdup_printf("%u", training->micro_batches);
+    ini_set(choices, "micro-batches", count, 0);
+    for (Overlap kind = 0; kind < OVERLAP_COUNT; kind++) {
+        g_autofree char *name = g_strconcat("overlap ", overlap_names[kind], NULL);
+        ini_set(choices, name, step_overlaps(&plan->settings.step, kind) ? "yes" : "no", 0);
+    }
+    return choices;
 }
 
 void baseline_compare(const Scenarios *scenarios, const JobPlan *best, Notes *notes,
@@ -153,6 +185,14 @@ void baseline_compare(const Scenarios *scenarios, const JobPlan *best, Notes *no
     }
     Entry *baseline = outcome->baseline = entry_new();
     scenario_describe(scenario, index, own, (RankBy)outcome->rank_by, baseline);
-    if (winner)
-        add_edits(scenarios->launch, winner, notes, outcome);
+    if (!winner)
+        return;
+    const Launch *launch = scenarios->launch;
+    if (launch->respellings->len == 0 || launcher_of(launch) == LAUNCHER_MEGATRON) {
+        add_edits(launch, winner, notes, outcome);
+    } else if (baseline->excess_memory_bytes > 0 || winner->step_ns < baseline->step_ns) {
+        g_autoptr(Ini) before = choices_of(&plan);
+        g_autoptr(Ini) after = choices_of(best);
+        outcome->launch_sets = respell(launch->respellings, before, after, notes);
+    }
 }

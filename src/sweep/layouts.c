@@ -216,10 +216,6 @@ static void add_open_values(const JobInputs *job, const uint32_t *of, LayoutAxis
     const Recipe *recipe = &job->spec->recipe;
     const Cluster *cluster = &job->platform->allocation.cluster;
     uint32_t gpus = job->platform->allocation.gpus;
-    if (axis <= AXIS_EP && stack_has(stack_of(job), TRAIT_DATA_PARALLEL_ONLY)) {
-        add(values, 1);
-        return;
-    }
     switch (axis) {
     case AXIS_TP:
         add_divisors(values, gpus, shape->heads,
@@ -302,6 +298,9 @@ bool layouts_walk(const LayoutLists *lists, const JobInputs *job, Choice choice,
             first[axis] = values->len;
             if (listed)
                 g_array_append_vals(values, listed->data, listed->len);
+            else if (axis <= AXIS_EP && !lists->is_proven[axis] &&
+                     stack_has(stack_of(job), TRAIT_DATA_PARALLEL_ONLY))
+                add(values, 1);
             else
                 add_open_values(job, choice.of, (LayoutAxis)axis, values);
         }

@@ -43,6 +43,8 @@ typedef struct {
 /* The values that the user gave. */
 typedef struct {
     GArray *listed[AXIS_COUNT]; /* of uint32_t; NULL where the axis is open */
+    /* A launch file shows that its job can split this way, even if its stack usually cannot. */
+    bool is_proven[AXIS_COUNT];
 } LayoutLists;
 
 /* Whether a flag is searched unless it is given. */

@@ -156,7 +156,7 @@ static bool simulate_in_waves(Search *search)
 
 /* A model's layouts are simulated without notes, which would be slow to make and too many to read.
  * Writing the winner's program again gives what `run` would say about its prices. */
-static void explain_winner(const Search *search)
+static void explain_winner(const Search *search, const Launcher *launcher)
 {
     const Entry *winner = search->outcome->ranking->top->pdata[0];
     const Scenario *scenario = search->scenarios->list->pdata[winner->scenario];
@@ -171,6 +171,8 @@ static void explain_winner(const Search *search)
     if (!plan_layout(scenario, candidate, plan_notes, &layout_plan, NULL))
         return;
     const JobPlan *plan = &layout_plan;
+    if (launcher && launcher->note_differences && !search->scenarios->launch->job)
+        launcher->note_differences(plan, plan_notes);
     if (search->scenarios->launch->job)
         baseline_compare(search->scenarios, plan, plan_notes, search->outcome);
     g_autofree Blocks *blocks = blocks_new(&plan->training, job_plan_comm(plan));
@@ -259,7 +261,7 @@ static bool search_all(Search *search, const SurveyPlan *plan, GError **error)
     if (outcome->is_partial)
         return true;
     if (outcome->ranking->top->len > 0) {
-        explain_winner(search);
+        explain_winner(search, plan->launcher);
         return true;
     }
     if (search->scenarios->launch->job)
@@ -269,8 +271,9 @@ static bool search_all(Search *search, const SurveyPlan *plan, GError **error)
     if (!search->first_failure && survey->closest_excess_bytes > 0)
         describe_closest(plan, survey, outcome);
     else if (plan->shard.count == 1 && !search->first_failure && survey->first_objection)
-        return fail(error, ERROR_INPUT, "--emit: no layout has %s arguments: %s",
-                    plan->launcher->title, survey->first_objection);
+        return fail(error, ERROR_INPUT, "%sno layout has %s arguments: %s",
+                    search->scenarios->launch->job ? "" : "--emit: ", plan->launcher->title,
+                    survey->first_objection);
     else if (plan->shard.count == 1 && reason)
         return fail(error, ERROR_INPUT, "%s (no layout of the sweep can run)", reason);
     return true;
@@ -290,6 +293,8 @@ SweepOutcome *sweep_search(const SweepSpec *spec, const Launch *launch,
     *search = (Search){options, scenarios, progress, notes, &survey, outcome};
     LayoutLists lists;
     layout_lists_init(&lists, spec);
+    lists.is_proven[AXIS_TP] = launch->job && stated_job_count(launch->job, "tp", 1) > 1;
+    lists.is_proven[AXIS_CP] = launch->job && stated_job_count(launch->job, "cp", 1) > 1;
     outcome->lacks = lacks_of_sweep(scenarios, &lists);
     const Launcher *launcher = sweep_spec_launcher(spec);
     bool has_succeeded = search_all(

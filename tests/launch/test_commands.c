@@ -193,3 +193,22 @@ Test(launch_commands, the_gpu_that_a_log_names_chooses_the_cluster)
     expect_text(json_text(named, "/step/predicted_us"), json_text(chosen, "/step/predicted_us"));
     expect_contains(json_notes(other), "the logs name the GPU NVIDIA B200");
 }
+
+Test(launch_commands, a_sweeps_overrides_of_nemo_give_its_best_layout)
+{
+    scratch_write("nemo.yaml",
+                  "trainer: {devices: 8, num_nodes: 2, precision: bf16}\nmodel:\n  num_layers: 16\n"
+                  "  hidden_size: 4096\n  num_attention_heads: 32\n  encoder_seq_length: 2048\n"
+                  "  override_vocab_size: 32768\n  micro_batch_size: 1\n  global_batch_size: 64\n"
+                  "  tensor_model_parallel_size: 4\n  pipeline_model_parallel_size: 4\n"
+                  "  virtual_pipeline_model_parallel_size: 2\n"
+                  "  activations_checkpoint_granularity: full\n"
+                  "  optim: {name: mcore_distributed_optim}\n");
+    g_autoptr(json_object) sweep =
+        shell_json("stepsim sweep nemo.yaml --pp 1 --zero 1 --tp 2 --top 1 --format json");
+    g_autofree char *script = g_strconcat("python megatron_gpt_pretraining.py --config-name nemo ",
+                                          json_text(sweep, "/launch_sets"), "\n", NULL);
+    scratch_write("train.sh", script);
+    expect_near_at(script, step_us_of("stepsim run --launch train.sh"),
+                   json_number(sweep, "/results/0/step_us"), 0);
+}

@@ -225,3 +225,41 @@ Test(hugging_face, a_script_names_the_files_and_overrides_them)
         expect_refusal(1, refused[i][1], STEPSIM "run --launch job --gpus 2");
     }
 }
+
+Test(hugging_face, a_sweep_advises_in_the_files_own_keys)
+{
+    scratch_write("job",
+                  FACTORY "per_device_train_batch_size: 1\ngradient_accumulation_steps: 4\n");
+    scratch_write(
+        "ds",
+        "{\"train_micro_batch_size_per_gpu\": \"auto\", \"zero_optimization\": {\"stage\": 3}}");
+    g_autoptr(json_object) sweep =
+        shell_json(STEPSIM "sweep job --launch ds --gpus 8 --micro-batch 2 --zero 2 --format json");
+    expect_text(json_text(sweep, "/launch_sets"),
+                "per_device_train_batch_size=2 disable_gradient_checkpointing=true "
+                "zero_optimization.stage=2 gradient_accumulation_steps=2 "
+                "zero_optimization.overlap_comm=true");
+    expect_lacks(json_text(sweep, "/results"), "selective");
+    g_autoptr(json_object) alone = shell_json(STEPSIM "sweep job --gpus 8 --zero 2 --format json");
+    expect_contains(json_notes(alone), "needs zero = 2, for which these files have no key");
+}
+
+Test(hugging_face, a_sweep_keeps_the_splits_that_the_file_has)
+{
+    scratch_write("job",
+                  AXOLOTL "tensor_parallel_size: 2\ncontext_parallel_size: 2\ndp_shard_size: 2\n"
+                          "sequence_len: 4096\nfsdp_config: {reshard_after_forward: true}\n");
+    g_autoptr(json_object) sweep = shell_json(STEPSIM "sweep job --format json");
+    expect(json_number(sweep, "/results/0/tp") * json_number(sweep, "/results/0/cp") >= 4);
+    expect(json_number(sweep, "/results/0/step_us") <= json_number(sweep, "/baseline/step_us"));
+}
+
+Test(hugging_face, the_file_of_fsdp_config_is_read)
+{
+    const char *script =
+        "python train.py --model_name_or_path llama3.2-1b --bf16 True --max_length 512 "
+        "--fsdp 'shard_grad_op auto_wrap' --fsdp_config fsdp.json\n";
+    expect_file(script, "--gpus 8", "zero=2 recompute=none +--fsdp-config");
+    scratch_write("fsdp.json", "{\"activation_checkpointing\": true, \"use_orig_params\": true}");
+    expect_file(script, "--gpus 8", "zero=2 recompute=full");
+}

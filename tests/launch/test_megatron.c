@@ -256,3 +256,37 @@ Test(megatron_launch, real_logs_of_megatron_deepspeed_give_their_medians, .init 
         expect_text(not_modelled(log), "[ ]");
     }
 }
+
+Test(megatron_launch, a_test_takes_values_from_its_environment)
+{
+    scratch_write("job", "ENV_VARS:\n  NCCL_ALGO: Ring\n  MBS: 2\nMODEL_ARGS:\n  --num-layers: 8\n"
+                         "  --hidden-size: 1024\n  --num-attention-heads: 16\n  --seq-length: 512\n"
+                         "  --micro-batch-size: ${MBS}\n  --tensor-model-parallel-size: ${TP:-4}\n"
+                         "  --tensor-parallel-num-weight-shards: 4\n  --bf16: true\n");
+    g_autoptr(json_object) run = shell_json(RUN " --vocab 1024");
+    expect_equal(json_number(run, "/settings/micro_batch"), 2);
+    expect_equal(json_number(run, "/settings/tp"), 4);
+    expect_text(json_text(run, "/settings/algo"), "Ring");
+    expect_equal(json_length(run, "/not_modelled"), 0);
+}
+
+Test(megatron_launch, experts_that_stay_on_their_rank_read_back_on_a_rack)
+{
+    g_autoptr(json_object) sweep =
+        shell_json("stepsim sweep --model gpt-oss-20b --cluster gb200-nvl72 --gpus 32 --seq 4096 "
+                   "--global-batch 32 --ep 1 --tp 1 --pp 1 --cp 1 --top 1 --format json");
+    scratch_write("job", json_text(sweep, "/results/0/megatron_arguments"));
+    g_autoptr(json_object) run =
+        shell_json("stepsim run job --gpus 32 --cluster gb200-nvl72 --format json");
+    expect_near(json_number(run, "/step_us"), json_number(sweep, "/results/0/step_us"), 0);
+}
+
+Test(megatron_launch, what_its_arguments_cannot_say_is_noted)
+{
+    g_autofree char *said = shell_output(
+        "stepsim sweep --model llama3.2-1b --gpus 8 --seq 4096 --global-batch 32 --tp 1 "
+        "--cp 1 --pp 2 --vpp 1 --overlap dp,pp --doc-length 512 --emit megatron 2>&1");
+    expect_contains(said, "no argument holds --doc-length");
+    expect_contains(said, "no switch for the wg overlap");
+    expect_contains(said, "overlaps sends only with several chunks");
+}

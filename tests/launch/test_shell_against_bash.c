@@ -147,3 +147,10 @@ Test(shell_against_bash, seeded_scripts)
     }
     expect_as_bash(script->str);
 }
+
+Test(shell_against_bash, a_changed_separator)
+{
+    expect_as_bash("L='4,2,,a b'; IFS=,; X=($L); torchrun t.py $L ${X[1]} \"${X[*]}\" a,b\n"
+                   "unset IFS; torchrun t.py $L; IFS=$'\\n\\t'; torchrun t.py $L\n"
+                   "bash -c 'M=\"c d\"; torchrun t.py $M'\n");
+}

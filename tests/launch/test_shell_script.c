@@ -153,3 +153,23 @@ Test(shell_script, runs_nothing)
     expect_contains(found, " zero=0 ");
     expect(!g_file_test("made", G_FILE_TEST_EXISTS));
 }
+
+Test(shell_script, what_follows_a_doubtful_jump_is_in_doubt)
+{
+    const Case cases[] = {
+        {"for T in 2 4; do [ -f x$T ] && break; done; python" JOB TP "$T", "tp=? "},
+        {"T=2; for i in 1; do [ -f x ] && continue; T=4; done; python" JOB TP "$T", "tp=? "},
+        {"T=2; for i in 1 2; do [ -f x ] && break; done; python" JOB TP "$T", "tp=2 ", "condition"},
+    };
+    expect_cases(cases, G_N_ELEMENTS(cases));
+}
+
+Test(shell_script, like_notes_become_one)
+{
+    const Case cases[] = {
+        {"[ -f a ] && A=--swiglu\n[ -f b ] && B=--sequence-parallel\n[ -f c ] && C=--sft\n"
+         "python" JOB "$A $B $C",
+         "; likewise at line 2, 3", "job.sh:2"},
+    };
+    expect_cases(cases, G_N_ELEMENTS(cases));
+}

@@ -102,3 +102,18 @@ Test(trainer_logs, a_launch_file_gives_the_sharding_that_the_log_does_not_show)
     json_object_put(alone);
     json_object_put(both);
 }
+
+Test(trainer_logs, deepspeeds_early_reports_give_their_mean_rate)
+{
+    g_autoptr(GString) log =
+        g_string_new("[INFO] [config.py:9:print] DeepSpeedEngine configuration:\n"
+                     "[INFO] [config.py:9:print]   train_batch_size ..... 64\n");
+    for (int passes = 40; passes <= 160; passes += 40)
+        g_string_append_printf(log,
+                               "[INFO] [timer.py:198:stop] 0/%d, RunningAvgSamplesPerSec=32.0, "
+                               "CurrSamplesPerSec=20.0, MemAllocated=3.1GB\n",
+                               passes);
+    scratch_write("log", log->str);
+    g_autoptr(json_object) found = shell_json(COMPARE "log");
+    expect_near(json_number(found, "/step/measured_us"), 64 / 32.0 * 1e6, 1);
+}

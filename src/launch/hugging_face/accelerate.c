@@ -125,10 +125,19 @@ static void describe(Translation *from)
     translation_sort_rest(from, costly, harmless);
 }
 
+static const Respelling respellings[] = {
+    {"zero", NULL, DEEPSPEED("zero_stage=*"), DEEPSPEED("zero_stage")},
+    {"micro-batches", NULL, DEEPSPEED("gradient_accumulation_steps=*"),
+     DEEPSPEED("gradient_accumulation_steps")},
+    FSDP_RESPELLINGS(""),
+    {0},
+};
+
 const LaunchFormat accelerate_format = {
     .name = "accelerate",
     .recognises = recognises,
     .add_named_files = add_named_files,
     .merge = merge,
     .describe = describe,
+    .respellings = respellings,
 };

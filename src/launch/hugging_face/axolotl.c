@@ -162,10 +162,23 @@ static void describe(Translation *from)
     trainer_sort_rest(from, &dialect);
 }
 
+static const Respelling respellings[] = {
+    {"micro-batch", NULL, "micro_batch_size=*"},
+    {"micro-batches", NULL, "gradient_accumulation_steps=*"},
+    FSDP_RESPELLINGS(" gradient_checkpointing=false"),
+    {"recompute", "full", "gradient_checkpointing=true"},
+    {"recompute", "none", "gradient_checkpointing=false"},
+    {"tp", NULL, "tensor_parallel_size=* dp_shard_size=null"},
+    {"cp", NULL, "context_parallel_size=* dp_shard_size=null"},
+    {0},
+};
+
 const LaunchFormat axolotl_format = {
     .name = "axolotl",
     .recognises = recognises,
     .add_named_files = trainer_add_named_files,
     .merge = merge_under_flags,
     .describe = describe,
+    .respellings = respellings,
+    .limits = &trainer_limits,
 };

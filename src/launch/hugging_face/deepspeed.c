@@ -256,9 +256,22 @@ static bool recognises(const Settings *settings)
             (settings->syntax == SYNTAX_JSON && settings_have(settings, "train_batch_size")));
 }
 
+static const Respelling respellings[] = {
+    {"micro-batch", NULL, "train_micro_batch_size_per_gpu=*"},
+    {"micro-batches", NULL, "gradient_accumulation_steps=*"},
+    {"tp", NULL, "tensor_parallel.autotp_size=*"},
+    {"zero", NULL, ZERO "stage=*"},
+    {"shard-group", "0", ZERO "mics_shard_size=-1"},
+    {"shard-group", NULL, ZERO "mics_shard_size=*"},
+    {"overlap dp", "yes", ZERO "overlap_comm=true", .with = "zero"},
+    {"overlap dp", "no", ZERO "overlap_comm=false", .with = "zero"},
+    {0},
+};
+
 const LaunchFormat deepspeed_format = {
     .name = "DeepSpeed",
     .emits = "deepspeed",
     .recognises = recognises,
     .describe = deepspeed_describe,
+    .respellings = respellings,
 };

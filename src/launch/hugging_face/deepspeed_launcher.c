@@ -9,10 +9,7 @@ static const char *objection(const JobPlan *plan)
     const Training *training = &plan->training;
     const Recipe *recipe = &training->recipe;
     const Layout *layout = &training->layout;
-    const struct {
-        bool is_broken;
-        const char *text;
-    } rules[] = {
+    const Objection rules[] = {
         {training_has(training, TRAIT_MEGATRON_FLAGS), "its stack is Megatron"},
         {training_positions(training) > 1 || layout->cp > 1 || layout->ep > 1 ||
              plan->settings.step.schedule != SCHEDULE_1F1B,
@@ -28,11 +25,9 @@ static const char *objection(const JobPlan *plan)
         {recipe_is_narrow(recipe), "DeepSpeed's JSON has only bf16 and fp16"},
         {recipe->optimizer != OPTIMIZER_ADAM && recipe->optimizer != OPTIMIZER_MUON,
          "DeepSpeed keeps its optimizer's state in fp32"},
+        {0},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-        if (rules[i].is_broken)
-            return rules[i].text;
-    return NULL;
+    return first_objection(rules);
 }
 
 static json_object *add_section(json_object *parent, const char *key)

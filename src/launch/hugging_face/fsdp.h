@@ -16,3 +16,19 @@ typedef struct {
 } MeshKeys;
 
 void fsdp_describe_mesh(Translation *from, MeshKeys keys, const char *cp_comm);
+
+/* Rows of a Respelling's table, for whichever keys the file has. `also` is the file's own way to
+ * switch recompute off. */
+/* clang-format off */
+#define FSDP_STAGES(key, for_2, for_3)                                                             \
+    {"zero", "2", "fsdp_config." key "=" for_2, "fsdp_config." key},                               \
+    {"zero", "3", "fsdp_config." key "=" for_3, "fsdp_config." key}
+#define FSDP_NO_RECOMPUTE(key, also)                                                               \
+    {"recompute", "none", "fsdp_config." key "=false" also, "fsdp_config." key}
+#define FSDP_RESPELLINGS(also)                                                                     \
+    FSDP_STAGES("fsdp_sharding_strategy", "SHARD_GRAD_OP", "FULL_SHARD"),                          \
+    FSDP_STAGES("reshard_after_forward", "false", "true"),                                         \
+    FSDP_STAGES("fsdp_reshard_after_forward", "false", "true"),                                    \
+    FSDP_NO_RECOMPUTE("activation_checkpointing", also),                                           \
+    FSDP_NO_RECOMPUTE("fsdp_activation_checkpointing", also)
+/* clang-format on */

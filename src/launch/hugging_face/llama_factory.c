@@ -79,7 +79,7 @@ static bool recognises(const Settings *settings)
     if (command_runs(settings, "llamafactory") || command_runs(settings, "lmf"))
         return command_trains(settings);
     return settings_have(settings, "model_name_or_path") &&
-           (has_any_key(settings, OWN_KEYS) ||
+           (settings_have_any(settings, OWN_KEYS) ||
             (settings->syntax != SYNTAX_FLAGS && !trl_is_marked(settings)));
 }
 
@@ -136,7 +136,7 @@ static void describe(Translation *from)
     trainer_require_file(from, "model_name_or_path");
     describe_stage(from);
     describe_tuning(from);
-    if (has_any_key(from->settings, MEGATRON_KEYS)) {
+    if (settings_have_any(from->settings, MEGATRON_KEYS)) {
         describe_with_megatron(from);
         return;
     }
@@ -157,10 +157,21 @@ static void describe(Translation *from)
     trainer_sort_rest(from, &dialect);
 }
 
+static const Respelling respellings[] = {
+    {"micro-batch", NULL, "per_device_train_batch_size=*"},
+    {"micro-batches", NULL, "gradient_accumulation_steps=*"},
+    CORE_RESPELLINGS("", "recompute", MEGATRON_KEYS),
+    {"recompute", "full", "disable_gradient_checkpointing=false"},
+    {"recompute", "none", "disable_gradient_checkpointing=true"},
+    {0},
+};
+
 const LaunchFormat llama_factory_format = {
     .name = "LLaMA-Factory",
     .recognises = recognises,
     .add_named_files = trainer_add_named_files,
     .merge = merge_under_flags,
     .describe = describe,
+    .respellings = respellings,
+    .limits = &trainer_limits,
 };

@@ -44,17 +44,25 @@ void state_default(Translation *from, const char *name, const char *text)
         state_text(from, name, text);
 }
 
+bool state_modelled(Translation *from, const char *name)
+{
+    GPtrArray *names = from->job->not_modelled->lines;
+    guint index = 0;
+    bool is_named = g_ptr_array_find_with_equal_func(names, name, g_str_equal, &index);
+    if (is_named)
+        g_ptr_array_remove_index(names, index);
+    return is_named;
+}
+
 void state_mixed_precision(Translation *from, const char *precision)
 {
     /* fp8 is switched on beside bf16. */
     if (precision && !is_stated_as(from, "precision", "fp8"))
         state_text(from, "precision", precision);
-    GPtrArray *names = from->job->not_modelled->lines;
-    guint index = 0;
-    if (!is_stated(from, "precision"))
+    if (is_stated(from, "precision"))
+        state_modelled(from, "fp32");
+    else
         notes_add(from->job->not_modelled, "fp32");
-    else if (g_ptr_array_find_with_equal_func(names, "fp32", g_str_equal, &index))
-        g_ptr_array_remove_index(names, index);
 }
 
 void state_item(Translation *from, const char *name, const char *item, bool is_listed)
@@ -129,15 +137,6 @@ char *command_yaml(const Settings *settings)
             return g_strdup(*argument);
     const char *config = text_of(settings, "config");
     return is_yaml(config) ? g_strdup(config) : NULL;
-}
-
-bool has_any_key(const Settings *settings, const char *keys)
-{
-    g_auto(GStrv) each = g_strsplit(keys, "|", -1);
-    for (char **key = each; *key; key++)
-        if (settings_have(settings, *key))
-            return true;
-    return false;
 }
 
 bool command_trains(const Settings *settings)

@@ -7,9 +7,6 @@
  * count as read. */
 const char *spelling_of(const Settings *settings, const char *spellings);
 
-/* Of "a|b|c" too. It reads none of them. */
-bool has_any_key(const Settings *settings, const char *keys);
-
 /* Whether it has a value, and that is not false, no, none or 0. */
 bool given_on(Translation *from, const char *key);
 
@@ -44,3 +41,6 @@ char *command_yaml(const Settings *settings);
 
 /* Whether its verb is `train`, or it runs a module. */
 bool command_trains(const Settings *settings);
+
+/* Takes a name that an earlier file has put in `not_modelled` out again. Says whether it was. */
+bool state_modelled(Translation *from, const char *name);

@@ -103,6 +103,9 @@ void trainer_add_named_files(const Settings *settings, GPtrArray *paths)
 {
     add_path_of(settings, "deepspeed", paths);
     add_path_of(settings, "deepspeed_config", paths);
+    const Setting *fsdp = settings_find(settings, "fsdp_config");
+    if (fsdp && fsdp->text && g_str_has_suffix(fsdp->text, ".json"))
+        g_ptr_array_add(paths, g_strdup(fsdp->text));
     char *yaml = command_yaml(settings);
     if (yaml)
         g_ptr_array_add(paths, yaml);
@@ -175,7 +178,7 @@ static void describe_sharding(Translation *from)
         deepspeed_state_defaults(from);
     } else if (given_on(from, "fsdp")) {
         fsdp_describe(from, given_text(from, "fsdp"));
-        /* It names a file of its own. */
+        /* Its file, if it is found, is described later. */
         if (given_on(from, "fsdp_config"))
             state_not_modelled(from, "fsdp_config");
     }
@@ -338,3 +341,25 @@ void trainer_pass_harmless(Translation *from, const Dialect *dialect)
             setting->was_read = g_pattern_match_simple(*pattern, setting->key);
     }
 }
+
+static const char *objection(const JobPlan *plan)
+{
+    const Training *training = &plan->training;
+    const Recipe *recipe = &training->recipe;
+    bool has_fsdp = recipe->accumulate == ACCUMULATE_UNSHARDED;
+    const Objection rules[] = {
+        {recipe->recompute == RECOMPUTE_SELECTIVE || recipe->recompute_layers > 0,
+         "the Trainer recomputes all layers or none"},
+        {training_positions(training) > 1 || plan->layout.ep > 1,
+         "the Trainer has no pipeline or EP"},
+        {plan->layout.tp > 1 && recipe->sequence_parallel,
+         "the Trainer's TP has no sequence parallelism"},
+        {has_fsdp && recipe->zero == 1, "FSDP has no ZeRO-1"},
+        {!has_fsdp && plan->layout.shard_group > 0 && recipe->zero < 3,
+         "DeepSpeed has shard groups only for ZeRO-3"},
+        {0},
+    };
+    return training_has(training, TRAIT_MEGATRON_FLAGS) ? NULL : first_objection(rules);
+}
+
+const Launcher trainer_limits = {.title = "Trainer", .objection = objection};

@@ -1,6 +1,7 @@
 /* The arguments of Hugging Face's Trainer, which TRL, axolotl and LLaMA-Factory all build on. */
 #pragma once
 
+#include "launch/launcher.h"
 #include "launch/translation.h"
 
 /* What sets one trainer apart. A key may have several spellings, between bars. */
@@ -46,3 +47,6 @@ void trainer_sort_rest(Translation *from, const Dialect *dialect);
 
 /* For settings that another vocabulary is going to sort. */
 void trainer_pass_harmless(Translation *from, const Dialect *dialect);
+
+/* What a sweep may not ask of a trainer. */
+extern const Launcher trainer_limits;

@@ -34,10 +34,10 @@ static const Dialect dialect = {
 
 bool trl_is_marked(const Settings *settings)
 {
-    return has_any_key(settings,
-                       "dataset_name|dataset_mixer|dataset_mixture|datasets|train_file|"
-                       "max_length|max_seq_length|block_size|model_max_length|use_peft|lora_r|"
-                       "torch_dtype|dtype|attn_implementation|use_liger_kernel");
+    return settings_have_any(
+        settings, "dataset_name|dataset_mixer|dataset_mixture|datasets|train_file|"
+                  "max_length|max_seq_length|block_size|model_max_length|use_peft|lora_r|"
+                  "torch_dtype|dtype|attn_implementation|use_liger_kernel");
 }
 
 static bool recognises(const Settings *settings)
@@ -48,7 +48,7 @@ static bool recognises(const Settings *settings)
         command_runs(settings, "trl") ||
         (is_script && (settings_have(settings, "config") || command_runs(settings, "train") ||
                        command_runs(settings, "sft")));
-    return has_any_key(settings, MAIN_KEYS) || (yaml && takes_yaml);
+    return settings_have_any(settings, MAIN_KEYS) || (yaml && takes_yaml);
 }
 
 static void refuse_named_kind(Translation *from, const char *key)
@@ -103,16 +103,25 @@ void trl_describe(Translation *from)
 static void describe(Translation *from)
 {
     /* A command's --config may be of another trainer, which has described the job. */
-    if (!has_any_key(from->settings, MAIN_KEYS) && is_stated(from, "micro-batch")) {
+    if (!settings_have_any(from->settings, MAIN_KEYS) && is_stated(from, "micro-batch")) {
         translation_sort_rest(from, (const char *const[]){NULL},
                               (const char *const[]){"@*", "config", NULL});
         return;
     }
     g_autofree char *yaml = command_yaml(from->settings);
-    if (yaml && from->settings->syntax == SYNTAX_FLAGS && !has_any_key(from->settings, MAIN_KEYS))
+    if (yaml && from->settings->syntax == SYNTAX_FLAGS &&
+        !settings_have_any(from->settings, MAIN_KEYS))
         trainer_require_file(from, MAIN_KEYS);
     trl_describe(from);
 }
+
+static const Respelling respellings[] = {
+    {"micro-batch", NULL, "per_device_train_batch_size=*"},
+    {"micro-batches", NULL, "gradient_accumulation_steps=*"},
+    {"recompute", "full", "gradient_checkpointing=true"},
+    {"recompute", "none", "gradient_checkpointing=false"},
+    {0},
+};
 
 const LaunchFormat trl_format = {
     .name = "Hugging Face's Trainer",
@@ -120,4 +129,6 @@ const LaunchFormat trl_format = {
     .add_named_files = trainer_add_named_files,
     .merge = merge_under_flags,
     .describe = describe,
+    .respellings = respellings,
+    .limits = &trainer_limits,
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/names.h"
+#include "launch/allocation_format.h"
 #include "launch/format.h"
 #include "launch/megatron/vocabulary.h"
 
@@ -67,11 +68,26 @@ char *megatron_plain_value(const char *printed)
     return g_string_free(text, FALSE);
 }
 
+/* For a value that is all one ${NAME} or ${NAME:-fallback}; else a copy. The caller frees it. */
+static char *with_environment(const Settings *test, const char *text)
+{
+    g_auto(GStrv) parts =
+        g_regex_split_simple("^\\$\\{?(\\w+)(?::-([^${}]+))?}?$", text, G_REGEX_RAW, 0);
+    if (!parts[0] || !parts[1])
+        return g_strdup(text);
+    g_autofree char *key = g_strconcat("ENV_VARS.", parts[1], NULL);
+    const Setting *variable = settings_find(test, key);
+    return g_strdup(variable && variable->text ? variable->text
+                    : parts[2] && *parts[2]    ? parts[2]
+                                               : text);
+}
+
 /* A test's values pass through a shell, and a switch that is false is left out. */
-static void put_test_argument(Settings *flags, const Setting *setting)
+static void put_test_argument(Settings *flags, const Settings *test, const Setting *setting)
 {
     g_autofree char *key = g_strdelimit(g_strdup(setting->key + strlen(TEST_ARGUMENTS)), "-", '_');
-    g_autofree char *text = megatron_plain_value(setting->text ? setting->text : "true");
+    g_autofree char *value = with_environment(test, setting->text ? setting->text : "true");
+    g_autofree char *text = megatron_plain_value(value);
     if (names_match(text, "false"))
         return;
     bool is_unknown = strchr(text, '$') != NULL;
@@ -85,11 +101,12 @@ static void describe_test(Translation *from)
     for (guint i = 0; i < from->settings->all->len; i++) {
         const Setting *setting = from->settings->all->pdata[i];
         if (g_str_has_prefix(setting->key, TEST_ARGUMENTS))
-            put_test_argument(flags, setting);
+            put_test_argument(flags, from->settings, setting);
     }
     Translation command = {flags, from->job, from->notes};
     megatron_describe(&command);
     from->error = command.error;
+    allocation_state_nccl(from, "ENV_VARS.");
 }
 
 const LaunchFormat megatron_test_format = {

@@ -26,8 +26,6 @@ static const struct {
 /* These change the cost, unless they have one of the values that the simulation assumes. */
 static const char *const usual[][2] = {
     {"distributed_backend", "nccl"},
-    {"expert_tensor_parallel_num_weight_shards", "1"},
-    {"tensor_parallel_num_weight_shards", "1"},
     {"main_params_dtype", "fp32|float32"},
     {"megatron_fsdp_main_params_dtype", "fp32|float32|auto"},
     {"mlp_chunks_for_training", "1"},
@@ -189,6 +187,13 @@ void megatron_sort_rest(Translation *from)
     for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
         if (megatron_text(from, usual[i][0]) && !megatron_is(from, usual[i][0], usual[i][1]))
             state_not_modelled(from, usual[i][0]);
+    /* A dump shows TP's own shards here. */
+    static const char *const shards[][2] = {{"tensor_parallel_num_weight_shards", "tp"},
+                                            {"expert_tensor_parallel_num_weight_shards", "etp"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(shards); i++)
+        if (megatron_count(from, shards[i][0], 1) >
+            stated_job_count(from->job, shards[i][1], stated_job_count(from->job, "tp", 1)))
+            state_not_modelled(from, shards[i][0]);
     const char *group = "microbatch_group_size_per_vp_stage";
     uint32_t stages = stated_job_count(from->job, "pp", 1);
     if (megatron_count(from, group, stages) != stages && stated_job_count(from->job, "vpp", 1) > 1)

@@ -236,6 +236,22 @@ static const char *megatron_environment(const JobPlan *plan)
     return needs_order ? "CUDA_DEVICE_MAX_CONNECTIONS=1" : NULL;
 }
 
+static void note_differences(const JobPlan *plan, Notes *notes)
+{
+    const StepOptions *step = &plan->settings.step;
+    if (plan->training.recipe.doc_length)
+        notes_add(
+            notes,
+            "no argument holds --doc-length, which is the data's; give it again with --launch");
+    if (!step_overlaps(step, OVERLAP_WG))
+        notes_add(
+            notes,
+            "Megatron has no switch for the wg overlap, so the job may run faster than simulated");
+    if (step_overlaps(step, OVERLAP_PP) && plan->layout.pp > 1 && plan->training.chunks == 1)
+        notes_add(notes, "Megatron overlaps sends only with several chunks, so the job may run "
+                         "slower than simulated");
+}
+
 static const char *const *const families[] = {
     (const char *const[]){"+tensor_model_parallel_size", "expert_tensor_parallel_size",
                           "sequence_parallel", "tp_comm_overlap", NULL},
@@ -269,6 +285,7 @@ const Launcher megatron_launcher = {
     .objection = megatron_objection,
     .write = megatron_arguments,
     .environment = megatron_environment,
+    .note_differences = note_differences,
     .families = families,
     .advice =
         "add your data, tokenizer and learning rate, any scaling of the rotary embedding, and the "

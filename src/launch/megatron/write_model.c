@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "launch/launcher.h"
 #include "launch/megatron/arguments.h"
 #include "launch/megatron/names.h"
 #include "model/layer_pattern.h"
@@ -83,23 +84,11 @@ static IndexRule index_rule_of(const char *mixers)
     return rule;
 }
 
-typedef struct {
-    bool is_broken;
-    const char *text;
-} Objection;
-
-static const char *first_of(const Objection *objection)
-{
-    while (objection->text && !objection->is_broken)
-        objection++;
-    return objection->text;
-}
-
 static const char *object_to_mixers(const ModelShape *shape, Letters letters)
 {
     const char *mixers = letters.mixers;
     bool is_sparse = has_any(mixers, "IR");
-    return first_of((const Objection[]){
+    return first_objection((const Objection[]){
         {has_any(mixers, "CKP"),
          "Megatron has no chunked attention, Kimi's linear attention, or Mamba beside attention"},
         {!has_only(mixers, KNOWN_MIXERS), "Megatron has no such mixer"},
@@ -132,7 +121,7 @@ const char *megatron_model_objection(const Training *training)
     const char *objection = object_to_mixers(shape, letters);
     bool has_all = has_all_biases(shape, letters);
     return objection ? objection
-                     : first_of((const Objection[]){
+                     : first_objection((const Objection[]){
                            {!has_only(letters.mlps, KNOWN_MLPS), "Megatron has no such MLP"},
                            {has_any(letters.mlps, "E") && has_any(letters.mlps, "S"),
                             "Megatron's layers with experts all have a shared MLP, or none has"},

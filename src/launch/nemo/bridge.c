@@ -227,9 +227,27 @@ static void describe(Translation *from)
     renaming_describe(&renaming);
 }
 
+static const Respelling respellings[] = {
+    CORE_RESPELLINGS("model.", "recompute", NULL),
+    {"recompute-modules", NULL, "model.recompute_modules=[*]"},
+    {"micro-batch", NULL, "train.micro_batch_size=*"},
+    {"overlap dp", "yes",
+     "comm_overlap.overlap_grad_reduce=true comm_overlap.overlap_param_gather=true"},
+    {"overlap dp", "no",
+     "comm_overlap.overlap_grad_reduce=false comm_overlap.overlap_param_gather=false"},
+    {"overlap tp", "yes", "comm_overlap.tp_comm_overlap=true"},
+    {"overlap tp", "no", "comm_overlap.tp_comm_overlap=false"},
+    {"overlap pp", "yes", "comm_overlap.overlap_p2p_comm=true"},
+    {"overlap pp", "no", "comm_overlap.overlap_p2p_comm=false"},
+    {"overlap ep", "yes", "comm_overlap.overlap_moe_expert_parallel_comm=true"},
+    {"overlap ep", "no", "comm_overlap.overlap_moe_expert_parallel_comm=false"},
+    {0},
+};
+
 const LaunchFormat bridge_format = {
     .name = "Megatron-Bridge",
     .recognises = recognises,
     .add_named_files = add_named_files,
     .describe = describe,
+    .respellings = respellings,
 };

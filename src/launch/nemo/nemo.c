@@ -246,9 +246,23 @@ static void describe(Translation *from)
     renaming_describe(&renaming);
 }
 
+static const Respelling respellings[] = {
+    CORE_RESPELLINGS("model.", "activations_checkpoint", NULL),
+    {"micro-batch", NULL, "model.micro_batch_size=*"},
+    {"overlap dp", "yes", "model.optim.overlap_grad_sync=true model.optim.overlap_param_sync=true"},
+    {"overlap dp", "no",
+     "model.optim.overlap_grad_sync=false model.optim.overlap_param_sync=false"},
+    {"overlap tp", "yes", "model.ub_tp_comm_overlap=true"},
+    {"overlap tp", "no", "model.ub_tp_comm_overlap=false"},
+    {"overlap pp", "yes", "model.overlap_p2p_comm=true"},
+    {"overlap pp", "no", "model.overlap_p2p_comm=false"},
+    {0},
+};
+
 const LaunchFormat nemo_format = {
     .name = "NeMo",
     .recognises = recognises,
     .add_named_files = add_named_files,
     .describe = describe,
+    .respellings = respellings,
 };

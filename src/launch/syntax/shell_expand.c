@@ -42,12 +42,28 @@ static void put_byte(Output *out, char byte, uint32_t line, bool is_quoted)
     out->has_field = true;
 }
 
+/* NULL where the script has not changed them. */
+static const char *separators_of(const Shell *shell)
+{
+    Text *separators = shell_value(shell, "IFS");
+    return separators && text_is_known(separators) ? separators->bytes : NULL;
+}
+
 static void put_text(Output *out, Text *text, bool is_quoted)
 {
+    const char *separators =
+        out->kind == EXPAND_FIELDS && !is_quoted ? separators_of(out->shell) : NULL;
     out->has_field |= is_quoted;
-    if (shell_spend(out->shell, text->length + 1))
-        for (size_t i = 0; i < text->length; i++)
-            put_byte(out, text->bytes[i], text->lines[i], is_quoted);
+    if (!shell_spend(out->shell, (text->length + 1) * (separators ? 1 + strlen(separators) : 1)))
+        return;
+    for (size_t i = 0; i < text->length; i++) {
+        if (separators && strchr(separators, text->bytes[i])) {
+            out->has_field |= !g_ascii_isspace(text->bytes[i]);
+            end_field(out);
+        } else {
+            put_byte(out, text->bytes[i], text->lines[i], is_quoted || separators);
+        }
+    }
 }
 
 static GPtrArray *list_of(Shell *shell, Text *text)
@@ -111,14 +127,17 @@ static Parameter look_up(Shell *shell, const char *name, Text *index)
 
 static void put_parameter(Output *out, const Parameter *parameter, bool is_quoted)
 {
+    const char *between =
+        is_quoted && parameter->list_sign == '*' ? separators_of(out->shell) : NULL;
+    between = between ? between : " ";
     if (!parameter->items)
         put_text(out, text_of(out->shell, parameter->is_empty ? "" : mark_of(parameter)),
                  is_quoted);
     for (guint i = 0; parameter->items && i < parameter->items->len && !out->shell->error; i++) {
         if (i > 0 && parameter->list_sign == '@' && out->kind == EXPAND_FIELDS)
             end_field(out);
-        else if (i > 0)
-            put_byte(out, ' ', out->shell->line, is_quoted);
+        else if (i > 0 && *between)
+            put_byte(out, *between, out->shell->line, is_quoted);
         put_text(out, parameter->items->pdata[i], is_quoted);
     }
 }

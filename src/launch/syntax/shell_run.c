@@ -99,6 +99,8 @@ static Truth go_both(Shell *shell, Truth condition, uint32_t line, Way likely, W
         shell_note(shell, line,
                    "the file does not settle this condition; what follows it is read, although "
                    "it may be skipped");
+    else if (shell->flow != flow && shell->at_doubtful_jump && !*shell->at_doubtful_jump)
+        *shell->at_doubtful_jump = shell_fork(shell);
     shell->flow = MIN(shell->flow, flow);
     bool do_agree = status.holds == other_status.holds && other_status.certainty != TRUTH_UNKNOWN;
     return do_agree ? status : PERHAPS(status.holds);
@@ -251,6 +253,23 @@ static Truth run_for(Shell *shell, const ShellNode *node)
     return SURELY(true);
 }
 
+/* What a loop sets after it may have been left, or its round skipped, is in doubt too. */
+static Truth run_loop(Shell *shell, const ShellNode *node)
+{
+    GHashTable *at_jump = NULL;
+    GHashTable **outer = shell->at_doubtful_jump;
+    shell->at_doubtful_jump = &at_jump;
+    Truth status = node->kind == NODE_FOR ? run_for(shell, node) : run_while(shell, node);
+    shell->at_doubtful_jump = outer;
+    if (at_jump) {
+        g_autoptr(GHashTable) at_end = shell->variables;
+        shell->variables = at_jump;
+        shell->line = node->line;
+        shell_merge(shell, at_end, false);
+    }
+    return status;
+}
+
 static Truth call(Shell *shell, const ShellNode *body, const GPtrArray *words)
 {
     g_autoptr(GHashTable) hidden = g_hash_table_new(g_str_hash, g_str_equal);
@@ -274,6 +293,8 @@ static Truth run_words(Shell *shell, const GPtrArray *words)
     if (shell_builtin(shell, words, &status))
         return status;
     GHashTable *variables = shell_fork(shell);
+    /* No other shell inherits it. */
+    g_hash_table_remove(shell->variables, "IFS");
     shell_start(shell, words);
     shell_rejoin(shell, variables);
     text_add(shell, shell->output, text_of(shell, MARK_OPAQUE));
@@ -339,8 +360,8 @@ static Truth run_node(Shell *shell, const ShellNode *node)
         [NODE_COMMAND] = run_command,   [NODE_SEQUENCE] = run_sequence,
         [NODE_PIPELINE] = run_pipeline, [NODE_CHAIN] = run_chain,
         [NODE_NOT] = run_not,           [NODE_SUBSHELL] = run_subshell,
-        [NODE_BRANCHES] = run_branches, [NODE_WHILE] = run_while,
-        [NODE_FOR] = run_for,           [NODE_FUNCTION] = run_function,
+        [NODE_BRANCHES] = run_branches, [NODE_WHILE] = run_loop,
+        [NODE_FOR] = run_loop,          [NODE_FUNCTION] = run_function,
         [NODE_TEST] = run_test,         [NODE_ARITHMETIC] = run_arithmetic};
     shell->line = node->line;
     if (!goes_on(shell) || !shell_descend(shell))

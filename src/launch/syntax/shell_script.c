@@ -8,7 +8,7 @@
 #include "launch/syntax/shell_run.h"
 #include "launch/syntax/shell_wrappers.h"
 
-enum { MOST_WRITTEN_FILES = 4, MOST_NOTES = 8, SETTING_WORK = 40 };
+enum { MOST_WRITTEN_FILES = 4, MOST_NOTES = 64, SETTING_WORK = 40 };
 
 /* What makes a command the job; the sum of these ranks it. */
 enum { IS_LAUNCHED = 1, IS_KNOWN = 2, IS_NO_SETUP = 4, HAS_PROGRAM = 8 };
@@ -222,9 +222,30 @@ static void take_command(Shell *shell, const GPtrArray *words, guint first)
     job = (ScriptJob){0};
 }
 
+/* Each starts with the script's name and a line. Those that then say the same become one. */
+static void add_gathered(Shell *shell, const GPtrArray *notes)
+{
+    const size_t skip = strlen(shell->source) + 1;
+    g_autofree bool *is_said = g_new0(bool, notes->len + 1);
+    for (guint i = 0; i < notes->len; i++) {
+        const char *said = strchr((const char *)notes->pdata[i] + skip, ':');
+        g_autoptr(GString) text = g_string_new(notes->pdata[i]);
+        const char *joint = "; likewise at line ";
+        for (guint j = i + 1; !is_said[i] && j < notes->len; j++) {
+            const char *line = (const char *)notes->pdata[j] + skip;
+            if (g_strcmp0(strchr(line, ':'), said) != 0)
+                continue;
+            g_string_append_printf(text, "%s%.*s", joint, (int)strcspn(line, ":"), line);
+            joint = ", ";
+            is_said[j] = true;
+        }
+        notes_add(is_said[i] ? NULL : shell->notes, "%s", text->str);
+    }
+}
+
 static void add_notes(Shell *shell, const Search *search)
 {
-    notes_add_all(shell->notes, search->notes);
+    add_gathered(shell, search->notes->lines);
     if (!(search->rank & IS_KNOWN))
         shell_note(shell, search->line,
                    "stepsim does not know this program, so its options are not read");

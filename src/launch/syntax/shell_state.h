@@ -60,6 +60,8 @@ struct Shell {
     GHashTable *variables; /* of Variable * */
     GHashTable *functions; /* of ShellNode * */
     GHashTable *hidden;    /* what the running function's locals hide; NULL outside one */
+    /* In a loop: takes the variables at the first break or continue that may not happen. */
+    GHashTable **at_doubtful_jump;
     Flow flow;
     Truth status;
     Text *input;         /* NULL where it is unknown */

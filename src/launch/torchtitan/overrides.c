@@ -63,26 +63,13 @@ static uint32_t recompute_interval(const Training *training)
     return every > 1 && placement_recomputed_layers(layers, positions, every) == wanted ? every : 0;
 }
 
-typedef struct {
-    bool is_broken;
-    const char *text;
-} Refusal;
-
-static const char *first_broken(const Refusal *rules, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (rules[i].is_broken)
-            return rules[i].text;
-    return NULL;
-}
-
 static const char *object_to_recipe(const JobPlan *plan)
 {
     const Training *training = &plan->training;
     const Recipe *recipe = &training->recipe;
     bool stores_bf16 = recipe->optimizer == OPTIMIZER_PURE_BF16;
     int state = 1 << OFFLOAD_OPTIMIZER | 1 << OFFLOAD_WEIGHTS;
-    const Refusal rules[] = {
+    const Objection rules[] = {
         {!has_stack(recipe, "torch-compile") && !has_stack(recipe, "torch-eager"),
          "its stack is not torchtitan's; expected --stack torch-compile or torch-eager"},
         {recipe->precision == PRECISION_FP16 || recipe->precision == PRECISION_NVFP4 ||
@@ -106,8 +93,9 @@ static const char *object_to_recipe(const JobPlan *plan)
          "torchtitan recomputes by operator, not by module"},
         {recipe->recompute == RECOMPUTE_FULL && recompute_interval(training) == 0,
          "torchtitan recomputes all layers, or every Nth"},
+        {0},
     };
-    return first_broken(rules, G_N_ELEMENTS(rules));
+    return first_objection(rules);
 }
 
 static const char *object_to_sharding(const JobPlan *plan)
@@ -117,7 +105,7 @@ static const char *object_to_sharding(const JobPlan *plan)
     bool is_sharded = recipe->zero > 0;
     uint32_t sharing = sharing_ranks(layout);
     uint32_t borrowed = layout->cp * (layout->etp > 1 ? 1 : layout->tp);
-    const Refusal rules[] = {
+    const Objection rules[] = {
         {recipe->zero == 1, "torchtitan has no ZeRO-1; expected --zero 0, 2 or 3"},
         {!is_sharded && (layout_dp(layout) != layout->gpus || layout->ep > 1 || layout->gpus == 1),
          "torchtitan's DDP needs several GPUs, and excludes TP, CP, PP and EP"},
@@ -143,8 +131,9 @@ static const char *object_to_sharding(const JobPlan *plan)
         {layout->ep > 1 && recipe->ep_comm != EP_ALLTOALL &&
              (recipe->ep_comm != EP_DEEPEP || layout->etp > 1),
          "torchtitan has only --ep-comm alltoall, and deepep for whole experts"},
+        {0},
     };
-    return first_broken(rules, G_N_ELEMENTS(rules));
+    return first_objection(rules);
 }
 
 static const char *object_to_step(const JobPlan *plan)
@@ -156,7 +145,7 @@ static const char *object_to_step(const JobPlan *plan)
     int in_use = 1 << OVERLAP_DP | 1 << OVERLAP_WG | has_stages << OVERLAP_PP |
                  (layout->tp > 1) << OVERLAP_TP | (layout->ep > 1) << OVERLAP_EP;
     Chunking chunking;
-    const Refusal rules[] = {
+    const Objection rules[] = {
         {has_stages ? !titan_schedule_name((ScheduleId)step->schedule, training->chunks)
                     : step->schedule != SCHEDULE_1F1B,
          "torchtitan has 1f1b, and with several stages gpipe, interleaved and dualpipe-v"},
@@ -170,8 +159,9 @@ static const char *object_to_step(const JobPlan *plan)
          "torchtitan's tp overlap needs --stack torch-compile"},
         {has_stages && !find_chunking(training, &chunking),
          "torchtitan's overrides share the layers evenly, but for the first and last chunks"},
+        {0},
     };
-    return first_broken(rules, G_N_ELEMENTS(rules));
+    return first_objection(rules);
 }
 
 static const char *objection(const JobPlan *plan)

@@ -154,7 +154,9 @@ void step_logs_pool(GPtrArray *logs, Notes *notes)
         if (step_log_is_timed(log))
             continue;
         if (!log->is_indirect)
-            notes_add(notes, "%s: a job with no step after warm-up is left out",
+            notes_add(notes,
+                      "%s: a job with no step after warm-up is left out; its log alone gives its "
+                      "prediction",
                       log->job->values->source);
         g_ptr_array_remove_index(logs, i);
     }

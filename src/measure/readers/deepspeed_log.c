@@ -6,7 +6,7 @@
 #include "launch/hugging_face/deepspeed.h"
 #include "launch/syntax/json_settings.h"
 
-#define RATE "CurrSamplesPerSec="
+#define RATE "SamplesPerSec="
 #define PIPELINE_TIME "iter time (s):"
 
 enum { MOST_REPORTS = 10000000, MOST_RUNS = 10000, WORD_BYTES = 64 };
@@ -24,8 +24,11 @@ void deepspeed_log_clear(DeepSpeedLog *run)
 static uint64_t step_of(const char *line)
 {
     uint64_t step = 0;
-    if (strstr(line, RATE))
+    const char *old = strstr(line, RATE) ? log_after(line, "[timer.py:") : NULL;
+    if (strstr(line, "Curr" RATE) && strstr(line, "global_step="))
         log_whole(log_after(line, "global_step="), UINT32_MAX, &step);
+    else if (old) /* "0/200, ", which are the epoch and the micro-batches so far */
+        log_whole(log_after(old, "/"), UINT32_MAX, &step);
     else if (strstr(line, PIPELINE_TIME))
         log_whole(log_after(line, "steps:"), UINT32_MAX, &step);
     return step;
@@ -43,7 +46,11 @@ static LineKind take_report(DeepSpeedLog *run, uint64_t step, const char *line)
 {
     bool is_rate = strstr(line, RATE);
     double figure = 0;
-    const char *rest = log_real(log_after(line, is_rate ? RATE : PIPELINE_TIME), &figure);
+    /* Before reports counted steps, the current rate was one micro-batch's, so the mean counts. */
+    const char *label = !is_rate                       ? PIPELINE_TIME
+                        : strstr(line, "global_step=") ? "Curr" RATE
+                                                       : RATE;
+    const char *rest = log_real(log_after(line, label), &figure);
     if (!rest || *rest == '\0' || !log_is_time_us(figure * US_PER_S / (is_rate ? 1e4 : 1)))
         return LINE_DAMAGED;
     double memory_gib = 0;
@@ -113,19 +120,6 @@ LineKind deepspeed_log_take(DeepSpeedLog *run, const Reading *reading, const cha
     return text || printed_json_take(&run->json, line) ? LINE_KNOWN : LINE_OTHER;
 }
 
-void describe_logged(void (*describe)(Translation *), Settings *settings, const Reading *reading,
-                     StepLog *log)
-{
-    Translation from = {settings, log->job, reading->notes};
-    describe(&from);
-    if (!from.error)
-        return;
-    notes_add(reading->notes, "the log's job is not read: %s", from.error->message);
-    g_error_free(from.error);
-    stated_job_free(log->job);
-    log->job = stated_job_new(reading->place.source);
-}
-
 static void add_user_json(DeepSpeedLog *run, const Reading *reading)
 {
     if (!run->json.text)
@@ -146,7 +140,7 @@ void deepspeed_log_describe(DeepSpeedLog *run, const Reading *reading, StepLog *
 {
     if (run->dump) {
         add_user_json(run, reading);
-        describe_logged(deepspeed_describe, run->dump, reading, log);
+        step_log_describe(log, deepspeed_describe, run->dump, reading->notes);
     }
     /* A pipeline's log does not count its stages as a setting. */
     if (run->steps_us)

@@ -26,7 +26,3 @@ LineKind deepspeed_log_take(DeepSpeedLog *run, const Reading *reading, const cha
 void deepspeed_log_describe(DeepSpeedLog *run, const Reading *reading, StepLog *log);
 
 void deepspeed_log_clear(DeepSpeedLog *run);
-
-/* Describes a log's settings. A fault is a note, since the times are good without the job. */
-void describe_logged(void (*describe)(Translation *), Settings *settings, const Reading *reading,
-                     StepLog *log);

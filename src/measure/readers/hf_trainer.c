@@ -118,7 +118,7 @@ static void add_log(TrainerRun *run, const Reading *reading)
     StepLog *log = step_log_new(source);
     double step_tokens = trainer_times_measure(&run->times, logging_interval(run), log);
     if (run->arguments)
-        describe_logged(trl_describe, run->arguments, reading, log);
+        step_log_describe(log, trl_describe, run->arguments, reading->notes);
     deepspeed_log_describe(&run->deepspeed, reading, log);
     assume_the_rest(run, reading, log->job);
     if (run->has_adapters && !ini_find(log->job->values, "lora-rank"))

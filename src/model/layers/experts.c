@@ -118,7 +118,8 @@ static void list_routed(Operators *ops)
     double routed_values = tokens * shape->top_k * outer;
     /* Permuting reaches half the HBM rate (SimuMax, on a B200), except inside HybridEP. */
     double permuted_values =
-        (tokens * outer + routed_values) * (ops->training->recipe.ep_comm == EP_HYBRIDEP ? 1 : 2);
+        (tokens * outer + routed_values) *
+        (ops->training->layout.ep > 1 && ops->training->recipe.ep_comm == EP_HYBRIDEP ? 1 : 2);
     /* All ranks wait for the busiest. */
     double load = ops->training->expert_load;
     operators_enter(ops, MODULE_MOE);

@@ -165,11 +165,15 @@ function layoutColumns(layouts) {
 }
 
 function layoutDetails(layout, rank) {
-    const launch = layout.megatron_arguments;
+    const [title, launch] = [
+        ["Megatron-LM arguments", layout.megatron_arguments],
+        ["torchtitan overrides", layout.torchtitan_arguments],
+        ["DeepSpeed JSON", layout.deepspeed_arguments],
+    ].find(([, text]) => text) ?? [];
     return titled(`Layout ${formatCount(rank)}: ${layoutName(layout)}`,
         copyable(runCommand(layout)),
         Boolean(layout.layer_split) && aside(`Layers in each chunk: ${layout.layer_split}`),
-        Boolean(launch) && html("details", {}, html("summary", {}, "Megatron-LM arguments"),
+        Boolean(launch) && html("details", {}, html("summary", {}, title),
             copyable(launch),
             Boolean(layout.megatron_environment) &&
                 aside(`Launch with ${layout.megatron_environment}.`)),
