@@ -70,6 +70,7 @@ const FlagGroup watch_flag_groups[] = {
     {NULL, record_fields},
     {"Cluster", allocation_fields, AT(own.job.allocation)},
     {NULL, comm_fields, AT(own.job.comm)},
+    {"Network", network_fields, AT(own.job.network)},
     {"Model", launch_fields, AT(own.launch)},
     {NULL, recipe_fields, AT(own.job.recipe)},
     {NULL, megatron_fields, AT(own.megatron)},
