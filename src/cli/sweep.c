@@ -376,7 +376,8 @@ static const FlagGroup groups[] = {
     {"Cluster (each flag takes a list, as 256,512 or --set nic_gbps=400,800)", allocation_fields,
      AT(job.allocation), true},
     {NULL, comm_fields, AT(job.comm), true},
-    {"Network (slow links add up)", network_fields, AT(job.network), true},
+    {"Network (slow links add up; on a network of your own, --rank-order is searched unless given)",
+     network_fields, AT(job.network), true},
     {"Launch files, whose own layout is set beside the best", launch_fields, AT(launch)},
     {"Model (lists too, but repeat --offload or --recompute-modules; --micro-batch, --zero, "
      "--shard-group, --loss-chunks, recompute and sequence parallelism are searched unless given)",

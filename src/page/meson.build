@@ -22,6 +22,7 @@ embedded_paths += [
   'src/page/script/run_causes.js',
   'src/page/script/run_exposed.js',
   'src/page/script/run_model.js',
+  'src/page/script/run_network.js',
   'src/page/script/run_shares.js',
   'src/page/script/run_stages.js',
   'src/page/script/shell.js',

@@ -296,6 +296,8 @@ void scenarios_hash(const Scenarios *scenarios, GChecksum *checksum)
         g_checksum_update(checksum, (const guchar *)cluster, -1);
         g_checksum_update(checksum, (const guchar *)shape, -1);
         hash_file(scenario->spec.comm.busbw, checksum);
+        hash_file(scenario->spec.network.topology, checksum);
+        hash_file(scenario->spec.network.placement, checksum);
         hash_file(i < scenarios->files->len ? scenario->path : NULL, checksum);
     }
 }

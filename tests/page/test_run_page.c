@@ -192,3 +192,43 @@ Test(run_page, shows_models_and_extreme_jobs)
     browser_visit(browser, "idle/report.html");
     expect_contains(browser_text(browser, "#layers"), "No communication is exposed.");
 }
+
+static double band_width(Browser *browser, unsigned from_top)
+{
+    return browser_number(browser, "document.querySelectorAll('.cables')[%u].offsetWidth",
+                          from_top);
+}
+
+/* Eight nodes on two leaves, whose uplinks have a quarter of the rate of their 64 NICs. */
+Test(run_page, draws_the_tiers_of_a_network_and_fits_a_phone)
+{
+    scratch_write("topology.conf", "SwitchName=<img/src=x> Nodes=n[0-3]\n"
+                                   "SwitchName=<img/src=y> Nodes=n[4-7]\n"
+                                   "SwitchName=<img/src=z> Switches=<img/src=x>,<img/src=y>\n");
+    g_autoptr(json_object) summary = shell_json(
+        "job='--model llama3-8b --gpus 64 --seq 1024 --global-batch 64 --trace-size 4K' &&"
+        "stepsim run $job --out plain >/dev/null &&"
+        "stepsim run $job --topology topology.conf --set oversubscription=64 --out named "
+        ">/dev/null &&"
+        "stepsim run $job --set nodes_per_leaf=4 --set oversubscription=4 --set rails=0 "
+        "--out o --format json");
+    g_autoptr(Browser) browser = browser_open("o/report.html");
+    expect_text(browser_text(browser, "#network td[data-column=Tier]"), "spine|leaf");
+    expect_text(browser_text(browser, "#network td[data-column='GB/s']"), "800|3,200");
+    expect_near(band_width(browser, 1) / band_width(browser, 0), 4, 0.05);
+    double peak = json_number(summary, "/network/tiers/1/peak_utilisation");
+    g_autofree char *peak_text = g_strdup_printf("%.1f%%|", 100 * peak);
+    expect_contains(browser_text(browser, "#network td[data-column=Busiest]"), peak_text);
+    expect_near(browser_number(browser, "[...document.querySelector('.cables .bar').children]"
+                                        ".reduce((sum, n) => sum + parseFloat(n.style.width), 0)"),
+                100 * peak, 0.01);
+
+    devtools_call(browser, "Emulation.setDeviceMetricsOverride",
+                  "{'width': 390, 'height': 800, 'deviceScaleFactor': 1, 'mobile': false}");
+    browser_visit(browser, "named/report.html");
+    expect_contains(browser_text(browser, "#network dd"), "<img/src=");
+    expect_equal(browser_count(browser, "img"), 0);
+    expect(browser_number(browser, "document.documentElement.scrollWidth") <= 390);
+    browser_visit(browser, "plain/report.html");
+    expect_equal(browser_count(browser, "#network"), 0);
+}

@@ -40,6 +40,7 @@ static void expect_true_bounds(const char *const models[4], const char *fixed, b
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     unsigned ran = 0;
     double ratios = 0;
+    bool has_network = false;
     for (uint64_t round = 0; round < rounds; round++) {
         g_autoptr(GString) flags = g_string_new("seq=2048");
         for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
@@ -62,16 +63,25 @@ static void expect_true_bounds(const char *const models[4], const char *fixed, b
         expect_equal_at(flags->str, (int64_t)peak.peak_bytes, (int64_t)outcome->memory.peak_bytes);
         ratios +=
             (double)bound_by_passes(bounder, outcome->plan) / (double)outcome->result->step_ns;
+        has_network |= outcome->plan->platform->comm.wiring != NULL;
         ran++;
     }
     expect(ran > rounds / 3);
-    /* A bound of 0 would be true too. */
-    expect(ratios / ran > 0.8);
+    /* A bound of 0 would be true too. It leaves out most waiting for shared links, of which a
+     * narrow network has more. */
+    expect(ratios / ran > (has_network ? 0.6 : 0.8));
 }
 
 Test(bound, never_exceeds_the_simulated_step)
 {
     expect_true_bounds(choices[0], "", false, 900);
+}
+
+Test(bound, holds_in_other_rank_orders)
+{
+    expect_true_bounds(choices[0], " rank-order=pp-dp-cp-tp", true, 60);
+    expect_true_bounds(choices[0], " rank-order=tp-cp-pp-dp set=sites=2 set=site_gbps=100", false,
+                       100);
 }
 
 Test(bound, holds_under_the_memory_controls)

@@ -89,6 +89,30 @@ Test(search, pruning_changes_no_result_of_a_hybrid)
     }
 }
 
+Test(search, pruning_changes_no_result_on_narrow_networks)
+{
+    static const char *const choices[][3] = {
+        {"--model llama3-8b", "--model llama3-8b --lora-rank 8 --stack torch-compile",
+         "--model mixtral-8x7b --ep 2,4 --etp 1"},
+        {"--set sites=2 --set site_gbps=50", "--set nodes_per_leaf=2 --set oversubscription=16",
+         "--set nodes_per_leaf=2 --set nodes_per_pod=4 --set pod_oversubscription=32"},
+        {"--set routing=adaptive", "--set routing=ecmp --placement random", "--set rails=0"},
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    for (int round = 0; round < 6; round++) {
+        g_autoptr(GString) job =
+            g_string_new("--gpus 64 --global-batch 64 --seq 1024 --micro-batch 1 --tp 2,4 --cp 1 "
+                         "--pp 1,2,4 --vpp 1,2 --zero 1,3 --top 5 --format json");
+        for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
+            g_string_append_printf(job, " %s", choices[i][g_rand_int_range(random, 0, 3)]);
+        g_string_append_printf(job, " --network-seed %d", round);
+        g_autoptr(json_object) pruned = shell_json("stepsim sweep %s", job->str);
+        g_autoptr(json_object) all = shell_json("stepsim sweep %s --exhaustive", job->str);
+        expect_same_lists(pruned, all);
+        expect(json_number(pruned, "/simulated") < json_number(all, "/simulated"));
+    }
+}
+
 static void expect_flags_reproduce(const char *job, const char *lists)
 {
     g_autoptr(json_object) sweep = shell_json("stepsim sweep %s %s --format json", job, lists);
@@ -115,6 +139,63 @@ Test(search, flags_make_run_give_the_same_step)
                            "--gpus 32,64 --set nic_gbps=100,400 --tp 2 --top 5");
     expect_flags_reproduce("", "$ROOT/workloads/example.txt $ROOT/workloads/moe.txt --overlap none "
                                "--overlap dp,wg --schedule gpipe,interleaved");
+}
+
+#define TWO_BY_TWO "--model llama3-8b --gpus 32 --global-batch 32 --seq 4096"
+#define TWO_SITES " --set sites=2 --set site_gbps=8"
+#define TWO_STAGES                                                                                 \
+    " --tp 8 --cp 1 --pp 2 --vpp 1 --layer-split even --micro-batch 1 --zero 1 --recompute none "  \
+    "--sequence-parallel"
+
+/*
+ * Two stages of two replicas, on two sites that 1 GB/s joins. With PP outermost a site holds a
+ * stage, and 32 x 4,096 x 4,096 x 2 bytes of activations, 1.07 GB, cross each way. With DP
+ * outermost it holds a replica, and half of all gradients and weights cross: 8 billion x (4 + 2) /
+ * 2 bytes, 24 GB. LoRA has under 0.1 GB of those.
+ */
+Test(search, the_rank_order_keeps_the_larger_traffic_in_a_site)
+{
+    const char *sweep = "stepsim sweep " TWO_BY_TWO TWO_SITES TWO_STAGES " --format json";
+    g_autoptr(json_object) whole = shell_json("%s", sweep);
+    expect_equal(json_length(whole, "/results"), 2);
+    expect_text(json_text(whole, "/results/0/rank_order"), "tp-cp-dp-pp");
+    expect(json_number(whole, "/results/0/step_us") < 6e6);
+    expect(json_number(whole, "/results/1/step_us") > 24e6);
+    g_autoptr(json_object) tuning = shell_json("%s --lora-rank 8", sweep);
+    expect_text(json_text(tuning, "/results/0/rank_order"), "tp-cp-pp-dp");
+    expect(json_number(tuning, "/results/1/step_us") > 1.07e6);
+    expect_flags_reproduce(TWO_BY_TWO TWO_SITES, TWO_STAGES);
+}
+
+Test(search, the_rank_order_is_searched_only_where_it_is_open_and_may_matter)
+{
+    static const char *const jobs[] = {"", TWO_SITES " --rank-order tp-pp-dp",
+                                       TWO_SITES " --gpus 16"};
+    for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
+        g_autoptr(json_object) sweep =
+            shell_json("stepsim sweep --model llama3-8b --global-batch 32 --seq 4096" TWO_STAGES
+                       " %s %s --format json",
+                       jobs[i], i < 2 ? "--gpus 32" : "");
+        expect_equal(json_number(sweep, "/candidates"), 1);
+    }
+}
+
+Test(search, the_rank_order_shows_in_tables_shards_and_a_launch_s_changes)
+{
+    g_autofree char *shown = shell_output(
+        "stepsim sweep " TWO_BY_TWO TWO_SITES TWO_STAGES " --lora-rank 8 --save s.ini && "
+        "for i in 0 1; do stepsim sweep s.ini --shard $i/2 --format json >$i.json; done && "
+        "stepsim sweep --merge 0.json 1.json --format csv");
+    expect_contains(shown, " --rank-order tp-cp-pp-dp");
+    expect_contains(shown, "; order tp-cp-pp-dp\n");
+    expect_contains(shown, ",rank_order\n");
+    expect_contains(shown, ",tp-cp-pp-dp\n");
+    g_autoptr(json_object) launched = shell_json(
+        "stepsim sweep " TWO_BY_TWO TWO_STAGES " --rank-order tp-pp-dp --emit megatron >args && "
+        "stepsim sweep --launch args --gpus 32" TWO_SITES TWO_STAGES " --format json");
+    expect_text(json_text(launched, "/baseline/rank_order"), "tp-cp-pp-dp");
+    expect_text(json_text(launched, "/changes"), "--rank-order tp-cp-dp-pp");
+    expect_text(json_text(launched, "/launch_removes"), "--use-tp-pp-dp-mapping");
 }
 
 Test(search, lists_limit_the_axes_and_drops_are_counted)

@@ -10,6 +10,7 @@ import {
 } from "./run_causes.js";
 import { exposedSection } from "./run_exposed.js";
 import { modelSection, notModelledWarning } from "./run_model.js";
+import { networkSection } from "./run_network.js";
 import { ofStep, partsOf, slowedParts } from "./run_shares.js";
 import { breakdownSection, stageMemorySection } from "./run_stages.js";
 import {
@@ -126,6 +127,7 @@ showPage(
     timelineSection(),
     whatIfSection(),
     exposedSection(),
+    networkSection(),
     criticalPathSection(),
     stageMemorySection(),
     stragglerSection(),
