@@ -285,8 +285,9 @@ Test(megatron_launch, what_its_arguments_cannot_say_is_noted)
 {
     g_autofree char *said = shell_output(
         "stepsim sweep --model llama3.2-1b --gpus 8 --seq 4096 --global-batch 32 --tp 1 "
-        "--cp 1 --pp 2 --vpp 1 --overlap dp,pp --doc-length 512 --emit megatron 2>&1");
+        "--cp 1 --pp 2 --vpp 1 --overlap dp,pp --doc-length 512 --algo ring --emit megatron 2>&1");
     expect_contains(said, "no argument holds --doc-length");
+    expect_contains(said, "export NCCL_ALGO");
     expect_contains(said, "no switch for the wg overlap");
     expect_contains(said, "overlaps sends only with several chunks");
 }

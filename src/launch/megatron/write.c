@@ -243,6 +243,8 @@ static void note_differences(const JobPlan *plan, Notes *notes)
         notes_add(
             notes,
             "no argument holds --doc-length, which is the data's; give it again with --launch");
+    if (plan->settings.comm.algo || plan->settings.comm.proto)
+        notes_add(notes, "no argument holds --algo or --proto; export NCCL_ALGO or NCCL_PROTO");
     if (!step_overlaps(step, OVERLAP_WG))
         notes_add(
             notes,
