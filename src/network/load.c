@@ -61,6 +61,10 @@ void network_adapt_cluster(const Network *network, Cluster *cluster, Notes *note
                   file->gpus_per_host, plural(file->gpus_per_host), cluster->gpus_per_node,
                   cluster->name);
         cluster->gpus_per_node = file->gpus_per_host;
+        if (cluster->fabric.nvlink_domain > 0)
+            notes_add(notes,
+                      "NVLink is taken to end at the nodes of %s, so nvlink_domain is not used",
+                      file->path);
         cluster->fabric.nvlink_domain = 0;
     }
     double gbps = file->nic_GBps * BITS_PER_BYTE;

@@ -175,6 +175,7 @@ static void join_host(TopologyReading *reading, const SlurmTree *tree, uint32_t 
                       HostLeaves *own)
 {
     const Span nics = network_host(reading->network, host)->nics;
+    g_assert(own->leaves_joined < own->leaves);
     uint64_t slots = MAX(nics.count, own->leaves);
     double GBps = reading->cluster->nic_gbps / BITS_PER_BYTE * nics.count / (double)slots;
     uint64_t first = own->leaves_joined * slots / own->leaves;
