@@ -56,6 +56,20 @@ stepsim = executable(
   install: true,
 )
 
+recorder = shared_library(
+  'nccl-profiler-stepsim',
+  recorder_sources,
+  c_args: strict_warnings + recorder_args,
+  # NCCL unloads it with the last communicator, while its thread and late events still need it.
+  link_args: '-Wl,-z,nodelete',
+  dependencies: dependency('threads'),
+  gnu_symbol_visibility: 'hidden',
+  include_directories: 'src',
+  install: true,
+  # Whatever the system calls its folder of libraries, so that `stepsim record` can find it.
+  install_dir: 'lib/stepsim-recorder',
+)
+
 subdir('tools/install')
 subdir('tools/study')
 subdir('tests')

@@ -19,6 +19,7 @@ subdir('report')
 subdir('page')
 subdir('watch')
 subdir('simai')
+subdir('recorder')
 subdir('cli')
 
 embedded_inputs = []

@@ -71,6 +71,7 @@ extern const Command compare_command;
 extern const Command gen_command;
 extern const Command calibrate_command;
 extern const Command watch_command;
+extern const Command record_command;
 extern const Command list_command;
 extern const Command show_command;
 

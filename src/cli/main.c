@@ -15,10 +15,9 @@
 enum { STATUS_BAD_INPUT = 1, STATUS_WRONG_CALL = 2 };
 
 const Command *const commands[] = {
-    &run_command,   &sweep_command, &compare_command, &gen_command,
-    &coll_command,  &net_command,   &tuner_command,   &calibrate_command,
-    &watch_command, &simai_command, &list_command,    &show_command,
-    NULL,
+    &run_command,   &sweep_command, &compare_command,   &gen_command,   &coll_command,
+    &net_command,   &tuner_command, &calibrate_command, &watch_command, &record_command,
+    &simai_command, &list_command,  &show_command,      NULL,
 };
 
 static const Command *find_command(const char *name, GError **error)

@@ -1,5 +1,6 @@
 cli_sources += files(
   'calibrate.c',
+  'child.c',
   'coll.c',
   'command.c',
   'compare.c',
@@ -20,6 +21,7 @@ cli_sources += files(
   'outputs.c',
   'planned_job.c',
   'presets.c',
+  'record.c',
   'run.c',
   'run_folder.c',
   'simai.c',

@@ -26,7 +26,7 @@ build_release() {
     require_packages "${BUILD_PACKAGES[@]}"
     echo 'Building build/stepsim'
     configure build --buildtype=release
-    quietly ninja -C build stepsim
+    quietly ninja -C build stepsim libnccl-profiler-stepsim.so
 }
 
 write_command_reference() {

@@ -131,7 +131,8 @@ make_dist() (
     echo "Building stepsim $version"
     quietly meson setup "$work/build" "$work/stepsim-$version" --prefix=/usr --strip \
         -Dtests=disabled -Db_pie=true
-    quietly ninja -C "$work/build" stepsim tools/install/{launcher,stepsim,stepsim.1}
+    quietly ninja -C "$work/build" stepsim libnccl-profiler-stepsim.so \
+        tools/install/{launcher,stepsim,stepsim.1}
     quietly meson install -C "$work/build" --no-rebuild --destdir "$work/installed"
 
     make_deb "$work/installed/usr" "$work" "$version"

@@ -57,18 +57,28 @@ static bool locale_is_utf8(void)
     return false;
 }
 
-/* stepsim starts no other program, so these changes reach nothing else. */
+/* `stepsim record` gives its command the old value back (src/cli/child.c). NULL unsets. */
+static void change_variable(const char *name, const char *value)
+{
+    const char *old = getenv(name);
+    setenv(joined("STEPSIM_OUTER_", name), old ? joined("=", old) : "", 1);
+    if (value)
+        setenv(name, value, 1);
+    else
+        unsetenv(name);
+}
+
 static void set_environment(const char *top)
 {
     /* These libraries were built for the machine's C library. */
-    unsetenv("LD_PRELOAD");
-    unsetenv("LD_AUDIT");
+    change_variable("LD_PRELOAD", NULL);
+    change_variable("LD_AUDIT", NULL);
     /* So were its locales and iconv modules. ASCII and UTF-8 need no module. */
-    setenv("LC_ALL", locale_is_utf8() ? "C.utf8" : "C", 1);
-    setenv("LOCPATH", joined(top, "/lib/locale"), 1);
+    change_variable("LC_ALL", locale_is_utf8() ? "C.utf8" : "C");
+    change_variable("LOCPATH", joined(top, "/lib/locale"));
     const char *terminals = getenv("TERMINFO_DIRS");
-    setenv("TERMINFO_DIRS",
-           joined(joined(terminals ? terminals : "", ":"), joined(top, "/lib/terminfo")), 1);
+    change_variable("TERMINFO_DIRS",
+                    joined(joined(terminals ? terminals : "", ":"), joined(top, "/lib/terminfo")));
 }
 
 int main(int argc, char **argv)
