@@ -64,6 +64,10 @@ JSON
     printf '%s\n' '#!/bin/bash -e' \
         'for task in $(seq 0 "${1##*-}"); do SLURM_ARRAY_TASK_ID=$task sh -c "${!#}"; done' >.bin/sbatch
     chmod +x .bin/sbatch
+    # A job is the stand-in for NCCL, whose rank 2 is late.
+    printf '#!/bin/bash\nexec %q --late 2\n' "${program%/*}/tests/recorder/nccl-stand-in" >.bin/torchrun
+    printf '%s\n' '#!/bin/bash' 'exec "${@/#python/torchrun}"' >.bin/srun
+    chmod +x .bin/torchrun .bin/srun
 }
 
 # make_page_fixtures PAGE: the examples of --help are the page "help".

@@ -38,6 +38,16 @@ does_its_job() {
     grep -e '--global-batch-size 16' "$scratch/out"
 }
 
+# records_a_job PREFIX: the job has this machine's C library, and its environment as it was.
+records_a_job() {
+    alone "$1/bin/stepsim" record -o calls -- "$scratch/nccl-stand-in" plain
+    grep -q ' whole$' calls/*.calls
+    local outer=(LC_ALL=POSIX LD_PRELOAD=libm.so.6)
+    diff <(alone "${outer[@]}" env | sort) \
+        <(alone "${outer[@]}" "$1/bin/stepsim" record -o idle -- env |
+            grep -v '^STEPSIM_RECORD_\|^NCCL_PROFILER_PLUGIN=' | sort)
+}
+
 # is_complete PREFIX
 is_complete() {
     ls "$1"/share/{man/man1/stepsim.1*,bash-completion/completions/stepsim} \
@@ -45,6 +55,7 @@ is_complete() {
     alone "$1/bin/stepsim" --help | grep -F "workloads/ is in $1/share/stepsim"
     does_its_job "$1/share/stepsim" alone "$1/bin/stepsim"
     [[ -s out/summary.json && -s out/report.html ]]
+    records_a_job "$1"
 }
 
 # stands_in_for_simai EXAMPLES LINK
@@ -158,6 +169,7 @@ from_portable_in_empty_root() {
     grep -aqF '·' screen
 }
 
+check 'the stand-in for NCCL' build_stand_in cc "$scratch"
 check './dev dist' ./dev dist "$dist"
 check 'the manual names the packages of the build' names_the_packages_of_the_build
 check 'install from the source tarball' from_tarball

@@ -66,7 +66,10 @@ static void await_worker(Scene *scene)
 static void plain(Scene *scene)
 {
     run_calls(scene, scene->options->steps);
-    sleep_us(scene->options->finalize ? 0 : 1000 * (uint64_t)scene->options->hang_ms);
+    if (scene->options->hung < 0)
+        return;
+    sleep_us(1000 * (uint64_t)scene->options->hang_ms);
+    raise(SIGKILL);
 }
 
 /* Calls 0 to 5: channels before the stop; a lost end; no channel; an end before its start; no count

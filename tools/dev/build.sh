@@ -29,6 +29,11 @@ build_release() {
     quietly ninja -C build stepsim libnccl-profiler-stepsim.so
 }
 
+# build_stand_in COMPILER FOLDER FLAG...: the stand-in for NCCL, without Meson.
+build_stand_in() {
+    "$1" "${@:3}" -pthread -o "$2/nccl-stand-in" tests/recorder/{job,nccl,pitfalls,stand_in}.c -ldl
+}
+
 write_command_reference() {
     build_release
     build/stepsim help --markdown >build/commands.md

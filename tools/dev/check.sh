@@ -95,6 +95,8 @@ run_every_test() {
     stage 'tests under ASan and UBSan'
     quietly ninja -C build-sanitized
     run_tests build-sanitized
+    stage 'the recorder under TSan'
+    if check_recorder_races; then passed=$((passed + 1)); else failed=$((failed + 1)); fi
     stage 'fuzz targets, briefly'
     local target
     for target in $(fuzz_targets); do
@@ -126,8 +128,24 @@ check_everything() {
     ((failed == 0))
 }
 
+# The recorder and the stand-in for NCCL need no library, so they are built alone.
+check_recorder_races() {
+    local out=$PWD/build-recorder-threads flags=(-O1 -g -fsanitize=thread) replay
+    rm -rf "$out" && mkdir "$out" &&
+        clang "${flags[@]}" -Isrc -shared -fPIC -Wl,-z,nodelete -o "$out/recorder.so" src/recorder/*.c &&
+        build_stand_in clang "$out" "${flags[@]}" || return
+    for replay in '--gpus 4 --table 4 --pace 0 --steps 500' '--gpus 4 --pace 0 --steps 500 --finalize 0' \
+        '--gpus 2 --late 1' '--gpus 4 --hung 1' late-children fork full-disk 'plain --steps 40000'; do
+        # shellcheck disable=SC2086
+        TSAN_OPTIONS='halt_on_error=1 atexit_sleep_ms=0' NCCL_PROFILER_PLUGIN=$out/recorder.so \
+            STEPSIM_RECORD_DIR=$out/calls STEPSIM_RECORD_INTERVAL_MS=10 STEPSIM_RECORD_MAX_MB=1 \
+            quietly "$out/nccl-stand-in" $replay || return
+    done
+}
+
 check_races() {
     require_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    check_recorder_races
     CC=clang configure build-threads --buildtype=debugoptimized -Db_sanitize=thread \
         -Db_lundef=false -Db_lto=false
     quietly ninja -C build-threads stepsim
