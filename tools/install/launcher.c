@@ -2,6 +2,7 @@
  * bin/stepsim of the portable archive. It is linked statically, and starts the real program with
  * the archive's own loader, C library and locale, since those of the machine may be older.
  */
+#define _GNU_SOURCE
 #include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -91,13 +92,13 @@ int main(int argc, char **argv)
     set_environment(top);
     /* lib/stepsim is a link to the loader, so that `top` and `ps` show the program's name. */
     char *loader = joined(top, "/lib/stepsim");
-    char *start[] = {loader,
-                     "--inhibit-cache",
-                     "--library-path",
-                     "$ORIGIN",
-                     "--argv0",
-                     argv[0],
-                     joined(top, "/lib/stepsim.bin")};
+    const char *start[] = {loader,
+                           "--inhibit-cache",
+                           "--library-path",
+                           "$ORIGIN",
+                           "--argv0",
+                           argv[0],
+                           joined(top, "/lib/stepsim.bin")};
     size_t start_count = sizeof start / sizeof *start;
     char **call = calloc(start_count + (size_t)argc, sizeof *call);
     if (call) {

@@ -32,7 +32,6 @@ endif
 executable(
   'launcher',
   'launcher.c',
-  c_args: '-D_GNU_SOURCE',
   link_args: '-static',
   build_by_default: false,
 )
