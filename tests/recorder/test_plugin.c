@@ -184,7 +184,7 @@ Test(recorder, sums_up_by_collective_and_size_on_a_timer_and_at_the_end)
                       "5.0 us, least 5.0, most 5.0\n";
     expect_printed(row, "NCCL_DEBUG=INFO " RECORD "plain 2>&1 | grep AllReduce");
     expect_printed(row, "rm -r r; NCCL_DEBUG=INFO STEPSIM_RECORD_SUMMARY_S=1 " QUICK RECORD
-                        "plain --hang-ms 2000 --hung 0 2>&1 | grep AllReduce");
+                        "plain --hang-ms 2000 --hung 0 2>log" KILLED "grep AllReduce log");
 }
 
 Test(recorder, exports_two_tables_and_needs_only_an_old_libc)
