@@ -7,6 +7,7 @@
 #include "cli/outputs.h"
 #include "cli/supervise.h"
 #include "measure/fit/collective_fit.h"
+#include "measure/fit/kernel_fit.h"
 #include "measure/fit/run_fit.h"
 #include "measure/fit/verdict.h"
 #include "report/measured/comparison_report.h"
@@ -175,17 +176,59 @@ static void narrow_ranges(Calibration *calibration, const GPtrArray *runs, Calib
     }
 }
 
+/* Sets `plan` to what is then left for the step time to fit. */
+static bool fit_kernels(Calibration *calibration, const GPtrArray *runs, const RunFitPlan **plan,
+                        Progress *progress, GError **error)
+{
+    const Measurements *measurements = calibration->measured.measurements;
+    Notes *notes = calibration->invocation->notes;
+    *plan = &run_fit_of_site;
+    if (measurements->traces->len == 0)
+        return true;
+    if (measurements->steps->len != 1 || measurements->tables->len > 0) {
+        notes_add(notes,
+                  "the files are of several jobs, so no class of kernels is fitted; give one "
+                  "job's traces for that");
+        return true;
+    }
+    Run *run = runs->pdata[0];
+    const Cluster start = run->platform.allocation.cluster;
+    FitOutcome outcome = {0};
+    g_autoptr(GArray) values =
+        kernel_fit(run, measurements->traces, &outcome, progress, notes, error);
+    if (!values || values->len == 0)
+        return values != NULL;
+    if (!verdict_keeps_fit(&outcome, values, notes)) {
+        run->platform.allocation.cluster = start;
+        outcome.error_after = outcome.error_before;
+    }
+    *plan = &run_fit_of_waits;
+    g_array_append_vals(calibration->values, values->data, values->len);
+    g_string_append_printf(calibration->summary,
+                           "The classes of kernels were off by %.1f%%, and are now by %.1f%%.\n",
+                           100 * outcome.error_before, 100 * outcome.error_after);
+    json_object *errors = json_add_object(calibration->errors, "kernels");
+    json_add_real(errors, "before", outcome.error_before);
+    json_add_real(errors, "after", outcome.error_after);
+    return true;
+}
+
 static bool fit_runs(Calibration *calibration, GPtrArray *runs, Progress *progress, GError **error)
 {
     const Cluster *cluster = cluster_to_write(calibration, runs);
     keep_runs_of(cluster, runs, calibration->invocation->notes);
-    g_autoptr(RunFit) fit = run_fit_new(runs, &run_fit_of_site);
+    const RunFitPlan *plan = NULL;
+    RunSummary unfitted;
+    if (!summarise_runs(runs, progress, &unfitted, error) ||
+        !fit_kernels(calibration, runs, &plan, progress, error))
+        return false;
+    g_autoptr(RunFit) fit = run_fit_new(runs, plan);
     const Cluster start = *cluster;
     FitOutcome outcome = {"run"};
-    RunSummary before;
+    RunSummary before = unfitted;
     RunSummary after;
     g_autoptr(GArray) values = NULL;
-    if (!summarise_runs(runs, progress, &before, error) ||
+    if ((plan != &run_fit_of_site && !summarise_runs(runs, progress, &before, error)) ||
         !(values = run_fit_solve_checked(fit, &outcome.check, progress, error)) ||
         !summarise_runs(runs, progress, &after, error))
         return false;
@@ -199,7 +242,7 @@ static bool fit_runs(Calibration *calibration, GPtrArray *runs, Progress *progre
         *fitted = *cluster;
     fitted->gpu = cluster->gpu;
     memcpy(fitted->stacks, cluster->stacks, sizeof fitted->stacks);
-    add_run_errors(calibration, "before", &before);
+    add_run_errors(calibration, "before", &unfitted);
     add_run_errors(calibration, "after", is_kept ? &after : &before);
     add_outcome(calibration, &outcome, is_kept, values);
     /* The constants that are kept in place of a fit have seen none of these runs either. */

@@ -107,7 +107,7 @@ typedef struct {
 #define CHANNEL_KEYS "channel_* most_channels"
 #define COMPUTE_KEYS                                                                               \
     "*_tflops memory_gib reserve_gib hbm_efficiency kernel_us gemm_* fp?_share wave_share "        \
-    "misaligned_share expert_us attention_* softmax_share delta_net_share kimi_share "             \
+    "misaligned_share expert_* attention_* softmax_share delta_net_share kimi_share "              \
     "mamba_share scan_chunk_us *_watts sustained_* sink_keys sm_GBps architecture speed_spread "   \
     "*.*"
 
@@ -152,7 +152,7 @@ static const Rule rules[] = {
 
     {LACK_BACKWARD_PASS, "vpp schedule=zero-bubble schedule=dualpipe-v overlap=dp overlap=wg",
      .unless = "1"},
-    {LACK_EXPERTS, "etp ep-comm expert-imbalance free=ep overlap=ep", "expert_us"},
+    {LACK_EXPERTS, "etp ep-comm expert-imbalance free=ep overlap=ep", "expert_us expert_share"},
     {LACK_TP, "*sequence-parallel free=tp overlap=tp", "*.tp_hidden_share"},
     {LACK_CP, "cp-comm cp-comm-type free=cp"},
     {LACK_EP, "ep-comm expert-imbalance free=ep overlap=ep",

@@ -155,6 +155,8 @@ static const Field gpu_fields[] = {
      "speed of unfused attention whose head width is no multiple of 8"},
     {"expert_us", FIELD_REAL, AT(gpu.expert_us), 0, 1e4, "3",
      "cost of each further expert in a product that is not fused"},
+    {"expert_share", FIELD_REAL, AT(gpu.expert_share), 0.01, 10, "1",
+     "speed of the experts' products, beside that of other products of their shapes"},
     {"attention_efficiency", FIELD_REAL, AT(gpu.attention_efficiency), 0.01, 1, "0.6",
      "share of the peak that the best attention kernel reaches, timed alone",
      .plausible = {0.05, 1}},

@@ -70,6 +70,7 @@ typedef struct {
     double wave_share;
     double misaligned_share;
     double expert_us;
+    double expert_share;
     double attention_efficiency;
     double attention_fa2_efficiency;
     double attention_ramp_tokens;

@@ -1,5 +1,6 @@
 #include "cluster/cluster_file.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/embedded.h"
@@ -217,6 +218,9 @@ char *cluster_format(const Cluster *cluster)
         Cluster inherited = *cluster;
         bool inherits =
             part != PART_NODE && apply_preset(part, PLACE_CALL, fitted, &inherited, NULL);
+        /* An efficiency of one's own comes with its clock; see note_burst_efficiency(). */
+        if (fabs(inherited.gpu.gemm_efficiency - cluster->gpu.gemm_efficiency) > 0)
+            inherited.gpu.sustained_clock = 0;
         g_string_append_printf(out, "\n[%s]\n", parts[part].key);
         preset_append_fields(out, cluster_fields[part], cluster, inherits ? &inherited : NULL);
     }

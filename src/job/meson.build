@@ -4,6 +4,7 @@ library_sources += files(
   'explain.c',
   'fault_notes.c',
   'file_plan.c',
+  'kernel_times.c',
   'lacks.c',
   'memory_advice.c',
   'outcome.c',

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/weights.h"
+#include "workload/kernel_class.h"
 
 enum { BLOCK_ROWS = 48 };
 
@@ -18,6 +19,9 @@ typedef struct {
     double loss_bytes;      /* more, while the loss runs backward */
     double orthogonalise_ns; /* what Muon takes for its matrices, if one rank does them all */
     double time_ns;          /* of both passes, with what their own collectives expose */
+    double pace; /* of the slowest rank, whose times the rows have, beside a typical one */
     uint32_t row_count;
     Row rows[BLOCK_ROWS];
+    /* Each row's compute by its kernels. A row that has none waits for the host. */
+    float class_ns[BLOCK_ROWS][PHASE_COUNT][KERNEL_CLASS_COUNT];
 } Block;

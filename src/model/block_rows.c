@@ -1,6 +1,7 @@
 #include "model/block_rows.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/units.h"
 #include "model/operator_time.h"
@@ -18,6 +19,7 @@ typedef struct {
     const char *name;
     Work work;
     double spared_ns;
+    float class_ns[KERNEL_CLASS_COUNT];
     double host_calls;
     bool is_any;
 } Replayed;
@@ -39,6 +41,7 @@ typedef struct {
 static Row *add_row(RowMaker *maker, const char *name)
 {
     g_assert(maker->block->row_count < BLOCK_ROWS);
+    memset(maker->block->class_ns[maker->block->row_count], 0, sizeof *maker->block->class_ns);
     Row *row = &maker->block->rows[maker->block->row_count++];
     *row = (Row){
         name, .delay_ns = operators_whole_ns(maker->kernels.stack->collective_wait_us * NS_PER_US)};
@@ -114,12 +117,15 @@ static void add_kernels(RowMaker *maker, const Operator *op, uint32_t row)
         double time_ns = launch->time_ns * maker->pace;
         bool is_forward = launch->phase == PHASE_FORWARD;
         add_time(&maker->block->rows[row].work[launch->phase], time_ns);
+        maker->block->class_ns[row][launch->phase][launch->class] += (float)time_ns;
         *(is_forward ? &maker->forward_calls : &maker->backward_calls) +=
             host_calls_of(maker, op, launch->host_calls);
         if (is_forward && is_replayed) {
             replayed->is_any = true;
             add_time(&replayed->work, time_ns);
-            replayed->spared_ns += launch->is_product ? time_ns * (1 - share) : 0;
+            double spared_ns = launch->is_product ? time_ns * (1 - share) : 0;
+            replayed->spared_ns += spared_ns;
+            replayed->class_ns[launch->class] += (float)(time_ns - spared_ns);
             replayed->host_calls += host_calls_of(maker, op, launch->host_calls);
         }
     }
@@ -135,6 +141,8 @@ static void add_replay(RowMaker *maker)
         add_time(&replayed->work, -replayed->spared_ns);
         Row *row = add_row(maker, replayed->name);
         row->work[PHASE_INPUT_GRAD] = replayed->work;
+        memcpy(maker->block->class_ns[maker->block->row_count - 1][PHASE_INPUT_GRAD],
+               replayed->class_ns, sizeof replayed->class_ns);
         row->delay_ns = maker->block->rows[i].delay_ns;
         maker->backward_calls += replayed->host_calls;
     }
@@ -222,6 +230,7 @@ void block_add_rows(Block *block, const Operators *ops, Replay replay, const Com
         /* The slowest of n lies about this many deviations out. */
         1 + cluster->gpu.speed_spread * sqrt(2 * log(training->layout.gpus)),
     };
+    block->pace = maker.pace;
     for (const Operator *op = ops->list; op < ops->list + ops->count; op++) {
         if (op->kind == OPERATOR_ROW) {
             maker.replayed[block->row_count].name = op->row.replay_name;

@@ -24,7 +24,8 @@ static void add(const Timer *timer, Launch launch)
 
 static void add_traffic(const Timer *timer, Phase phase, double bytes, double host_calls)
 {
-    add(timer, (Launch){phase, kernels_memory_ns(timer->kernels, bytes), host_calls});
+    add(timer,
+        (Launch){phase, kernels_memory_ns(timer->kernels, bytes), host_calls, KERNEL_POINTWISE});
 }
 
 static double in_whole_loads(double width)
@@ -42,8 +43,11 @@ static void add_product(const Timer *timer, Phase phase, Product product)
 {
     product.is_kernel_each = has_kernel_each(timer);
     double further_calls = product.is_kernel_each ? EXPERT_LAUNCH_CALLS * (product.count - 1) : 0;
-    add(timer, (Launch){phase, timer->pieces * kernels_product_ns(timer->kernels, product),
-                        timer->pieces + further_calls, true});
+    bool is_of_experts = timer->op->scope.set == WEIGHTS_EXPERT;
+    double time_ns = kernels_product_ns(timer->kernels, product) /
+                     (is_of_experts ? timer->kernels->gpu->expert_share : 1);
+    add(timer, (Launch){phase, timer->pieces * time_ns, timer->pieces + further_calls,
+                        is_of_experts ? KERNEL_EXPERTS : KERNEL_GEMM, true});
 }
 
 /* Transformer Engine adds to the fp32 gradient inside the product. The others write the product,
@@ -110,11 +114,11 @@ static void add_adapters(const Timer *timer, const Matrix *matrix)
     add(timer, (Launch){PHASE_FORWARD,
                         narrowing_ns[0] + widening_ns[1] +
                             kernels_memory_ns(kernels, sum_bytes * widths[1]),
-                        FORWARD_CALLS * matrix->adapters});
+                        FORWARD_CALLS * matrix->adapters, KERNEL_GEMM});
     add(timer, (Launch){PHASE_INPUT_GRAD,
                         narrowing_ns[1] + widening_ns[0] + gradient_ns +
                             kernels_memory_ns(kernels, sum_bytes * widths[0]),
-                        BACKWARD_CALLS * matrix->adapters});
+                        BACKWARD_CALLS * matrix->adapters, KERNEL_GEMM});
 }
 
 static void add_matrix(const Timer *timer, Matrix matrix)
@@ -167,9 +171,9 @@ static void add_attention(const Timer *timer, AttentionShape shape)
     double (*time_ns)(const Kernels *, AttentionShape, bool) =
         is_flash ? kernels_flash_ns : kernels_unfused_ns;
     add(timer, (Launch){PHASE_FORWARD, time_ns(timer->kernels, shape, false),
-                        is_flash ? 1 : UNFUSED_FORWARD_CALLS});
+                        is_flash ? 1 : UNFUSED_FORWARD_CALLS, KERNEL_ATTENTION});
     add(timer, (Launch){PHASE_INPUT_GRAD, time_ns(timer->kernels, shape, true),
-                        is_flash ? 1 : UNFUSED_BACKWARD_CALLS});
+                        is_flash ? 1 : UNFUSED_BACKWARD_CALLS, KERNEL_ATTENTION});
 }
 
 void operator_launches(const Operator *op, const Training *training, const Kernels *kernels,
@@ -201,8 +205,10 @@ void operator_launches(const Operator *op, const Training *training, const Kerne
         add_attention(&timer, op->attention);
         break;
     case OPERATOR_SCAN:
-        add(&timer, (Launch){PHASE_FORWARD, kernels_scan_ns(kernels, op->scan, false), 1});
-        add(&timer, (Launch){PHASE_INPUT_GRAD, kernels_scan_ns(kernels, op->scan, true), 1});
+        add(&timer,
+            (Launch){PHASE_FORWARD, kernels_scan_ns(kernels, op->scan, false), 1, KERNEL_OTHER});
+        add(&timer,
+            (Launch){PHASE_INPUT_GRAD, kernels_scan_ns(kernels, op->scan, true), 1, KERNEL_OTHER});
         break;
     case OPERATOR_ROW:
     case OPERATOR_WEIGHTS:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/operators.h"
+#include "workload/kernel_class.h"
 
 enum { MOST_LAUNCHES = 12 };
 
@@ -9,6 +10,7 @@ typedef struct {
     Phase phase;
     double time_ns;
     double host_calls; /* 0 for a kernel that the host launches as part of another call */
+    KernelClass class;
     bool is_product;
 } Launch;
 

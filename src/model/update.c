@@ -66,11 +66,28 @@ static uint32_t add_host_update(const Training *training, const Cluster *cluster
     return count;
 }
 
+UpdateTimes update_times(const Training *training, const Cluster *cluster, const Load *stage)
+{
+    const Recipe *recipe = &training->recipe;
+    const Stack *stack = &cluster->stacks[recipe->stack];
+    double own_bytes = recipe_offloads(recipe, OFFLOAD_OPTIMIZER)
+                           ? 0
+                           : update_own_weights(training, stage) * stack->optimizer_bytes *
+                                 traffic_share((Optimizer)recipe->optimizer);
+    /* The whole gradient buffer is also cleared and scaled, wherever its optimizer state is. */
+    double buffer_bytes = recipe->zero < 2 ? 3 * weights_of_both(stage->weights).trainable *
+                                                 training_gradient_bytes(training)
+                                           : 0;
+    double bytes = own_bytes + buffer_bytes;
+    double byte_ns = kernels_memory_ns(&(Kernels){&cluster->gpu, stack}, bytes) / MAX(bytes, 1);
+    return (UpdateTimes){own_bytes * byte_ns, buffer_bytes * byte_ns,
+                         stack->step_overhead_ms * 1e3 * NS_PER_US};
+}
+
 uint32_t update_rows(const Training *training, const Cluster *cluster, const Load *stage,
                      Row rows[MOST_UPDATE_ROWS])
 {
     const Recipe *recipe = &training->recipe;
-    const Stack *stack = &cluster->stacks[recipe->stack];
     Weights all = weights_of_both(stage->weights);
     double own = update_own_weights(training, stage);
     bool is_on_host = recipe_offloads(recipe, OFFLOAD_OPTIMIZER);
@@ -78,13 +95,8 @@ uint32_t update_rows(const Training *training, const Cluster *cluster, const Loa
                      : recipe->optimizer == OPTIMIZER_MUON && all.orthogonal > 0
                          ? add_muon(training, stage, rows)
                          : 0;
-    /* The whole gradient buffer is also cleared and scaled, wherever its optimizer state is. */
-    double bytes =
-        (is_on_host ? 0
-                    : own * stack->optimizer_bytes * traffic_share((Optimizer)recipe->optimizer)) +
-        (recipe->zero < 2 ? 3 * all.trainable * training_gradient_bytes(training) : 0);
-    double time_ns = kernels_memory_ns(&(Kernels){&cluster->gpu, stack}, bytes) +
-                     stack->step_overhead_ms * 1e3 * NS_PER_US;
+    UpdateTimes times = update_times(training, cluster, stage);
+    double time_ns = times.optimizer_ns + times.buffer_ns + times.host_ns;
     rows[count++] =
         (Row){"optimizer", .work[PHASE_FORWARD].compute_ns = operators_whole_ns(time_ns)};
     return count;

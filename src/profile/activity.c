@@ -7,8 +7,8 @@
 /* The values of the packed records, whose key is the correlation. */
 enum { WORK_START, WORK_DURATION, WORK_TAG };
 enum { LAUNCH_START, LAUNCH_THREAD };
-/* A tag is the event's kind, or this plus the index of its collective. */
-enum { FIRST_COLLECTIVE_TAG = 16 };
+/* A tag is the event's GpuWork, or this plus the index of its collective. */
+enum { FIRST_COLLECTIVE_TAG = GPU_WORK_COUNT };
 
 struct Activity {
     Profile *profile;
@@ -44,7 +44,10 @@ void activity_free(Activity *activity)
 static void add_work(Activity *activity, const TraceEvent *event)
 {
     GArray *collectives = activity->profile->collectives;
-    int64_t tag = event->kind;
+    int64_t tag = event->kind == EVENT_COMPUTE ? (GpuWork)event->class
+                  : event->kind == EVENT_COPY  ? GPU_WORK_MEMCPY
+                                               : GPU_WORK_COMM;
+    activity->profile->transfers += event->kind == EVENT_TRANSFER;
     if (event->kind == EVENT_COMM && collectives->len < LIMIT_PROFILE_COLLECTIVES) {
         tag = FIRST_COLLECTIVE_TAG + (int64_t)collectives->len;
         ProfileCollective collective = calls_describe(activity->calls, event);
@@ -68,6 +71,7 @@ void activity_add(Activity *activity, const TraceEvent *event)
     switch (event->kind) {
     case EVENT_COMPUTE:
     case EVENT_COMM:
+    case EVENT_TRANSFER:
     case EVENT_COPY:
         add_work(activity, event);
         break;
@@ -168,7 +172,7 @@ static bool place_work(Activity *activity, const PackedRecord *work, const Packe
     bool is_counted = !is_stray && launch_ns <= last_launch_ns;
     activity->unlaunched_count += is_stray;
     int64_t tag = work->values[WORK_TAG];
-    timeline_add(timeline, tag < FIRST_COLLECTIVE_TAG ? (EventKind)tag : EVENT_COMM, start_ns,
+    timeline_add(timeline, tag < FIRST_COLLECTIVE_TAG ? (GpuWork)tag : GPU_WORK_COMM, start_ns,
                  duration_ns, is_counted);
     if (tag >= FIRST_COLLECTIVE_TAG) {
         Profile *profile = activity->profile;

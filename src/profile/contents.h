@@ -3,6 +3,7 @@
 
 #include "base/notes.h"
 #include "comm/collective.h"
+#include "workload/kernel_class.h"
 
 /* Collectives beyond this count in the figures but are not listed, and a note says so. */
 #define LIMIT_PROFILE_COLLECTIVES 1000000U
@@ -26,6 +27,8 @@ typedef struct {
     int64_t comm_us;
     int64_t overlap_us;      /* communication during compute */
     int64_t exposed_comm_us; /* communication - overlap */
+    /* These add up to compute. Where kernels overlap, the time is that of the first to start. */
+    int64_t class_us[KERNEL_CLASS_COUNT];
 } ProfileFigures;
 
 /* A process group. Its texts are "" where the trace lacks them. */
@@ -62,6 +65,7 @@ typedef struct {
     GArray *steps;          /* of ProfileStep, in order; may be empty */
     uint32_t counted_steps; /* the figures cover this many, from the first */
     ProfileFigures figures;
+    uint64_t transfers;  /* communication kernels that are not NCCL's, and are not listed */
     GArray *collectives; /* of ProfileCollective, in the order of their launches */
     GStringChunk *texts;
     GHashTable *groups;

@@ -20,6 +20,7 @@ typedef enum {
 
 /* The members may come in any order, so the kind of event is settled after the last. */
 typedef struct {
+    KernelNames *names;
     bool is_complete; /* "ph" is X */
     Category category;
     bool has_name;
@@ -86,24 +87,19 @@ static Category category_of(const char *text)
     return CATEGORY_OTHER;
 }
 
-/* Holistic Trace Analysis' rule, and RCCL's own name for its kernels. */
-static EventKind kind_of_kernel(const char *name)
-{
-    if (g_str_has_prefix(name, "nccl") || g_str_has_prefix(name, "rccl") ||
-        g_str_has_prefix(name, "hccl") || g_str_has_prefix(name, "hip") ||
-        strstr(name, "ncclKernel") || strstr(name, "ncclDevKernel"))
-        return EVENT_COMM;
-    if (strstr(name, "Memcpy") || strstr(name, "Memset") || strstr(name, "dma") ||
-        strstr(name, "Sync"))
-        return EVENT_COPY;
-    return EVENT_COMPUTE;
-}
+static const EventKind kind_of_role[] = {[KERNEL_ROLE_COMPUTE] = EVENT_COMPUTE,
+                                         [KERNEL_ROLE_NCCL] = EVENT_COMM,
+                                         [KERNEL_ROLE_TRANSFER] = EVENT_TRANSFER,
+                                         [KERNEL_ROLE_MEMCPY] = EVENT_COPY};
 
 static void read_name(const char *name, Clues *clues, TraceEvent *event)
 {
     clues->has_name = true;
-    if (clues->category == CATEGORY_UNSEEN || clues->category == CATEGORY_KERNEL)
-        clues->as_kernel = kind_of_kernel(name);
+    if (clues->category == CATEGORY_UNSEEN || clues->category == CATEGORY_KERNEL) {
+        KernelSort sort = kernel_names_sort(clues->names, name);
+        clues->as_kernel = kind_of_role[sort.role];
+        event->class = sort.class;
+    }
     if (g_str_has_prefix(name, "ProfilerStep#")) {
         event->step_number = parse_count(name + strlen("ProfilerStep#"));
         clues->as_range = event->step_number == EVENT_ABSENT ? EVENT_IGNORED : EVENT_STEP;
@@ -209,8 +205,8 @@ static EventKind kind_of(const Clues *clues, const TraceEvent *event)
 {
     switch (clues->category) {
     case CATEGORY_KERNEL:
-        return clues->as_kernel == EVENT_COMPUTE && event->collective[0] ? EVENT_COMM
-                                                                         : clues->as_kernel;
+        return clues->as_kernel != EVENT_COPY && event->collective[0] ? EVENT_COMM
+                                                                      : clues->as_kernel;
     case CATEGORY_COPY:
         return EVENT_COPY;
     case CATEGORY_LAUNCH:
@@ -228,6 +224,7 @@ static void reset(TraceEvent *event)
 {
     event->kind = EVENT_IGNORED;
     event->start_ns = event->duration_ns = NO_TIME;
+    event->class = KERNEL_OTHER;
     event->thread = 0;
     event->step_number = event->correlation = event->device = EVENT_ABSENT;
     event->in_elements = event->out_elements = event->group_ranks = EVENT_ABSENT;
@@ -235,12 +232,12 @@ static void reset(TraceEvent *event)
     event->group_name[0] = event->group_description[0] = event->group_members[0] = '\0';
 }
 
-void trace_event_read(JsonStream *stream, TraceEvent *event)
+void trace_event_read(JsonStream *stream, KernelNames *names, TraceEvent *event)
 {
     reset(event);
     if (!json_stream_enter(stream, json_type_object))
         return;
-    Clues clues = {.as_kernel = EVENT_COMPUTE, .as_range = EVENT_IGNORED};
+    Clues clues = {names, .as_kernel = EVENT_COMPUTE, .as_range = EVENT_IGNORED};
     for (const char *key = NULL; (key = json_stream_next_member(stream));)
         read_member(stream, key, &clues, event);
     if (!clues.is_complete || json_stream_has_failed(stream))

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "base/json_stream.h"
+#include "profile/kernel_names.h"
 
 typedef enum {
     EVENT_IGNORED,
     EVENT_UNTIMED, /* it would matter, but its start or duration makes no sense */
     EVENT_COMPUTE,
     EVENT_COMM,
-    EVENT_COPY, /* GPU work that is neither of those */
+    EVENT_TRANSFER, /* communication that says nothing of its call */
+    EVENT_COPY,     /* GPU work that is none of those */
     EVENT_LAUNCH,
     EVENT_STEP,
     EVENT_NCCL_RANGE,
@@ -18,6 +20,7 @@ enum { EVENT_ABSENT = -1, EVENT_TEXT_BYTES = 256 };
 
 typedef struct {
     EventKind kind;
+    KernelClass class; /* of compute */
     int64_t start_ns;
     int64_t duration_ns;
     uint32_t thread; /* a hash of its name */
@@ -36,4 +39,4 @@ typedef struct {
 } TraceEvent;
 
 /* Reads the stream's next value. Where the stream fails, the event is EVENT_IGNORED. */
-void trace_event_read(JsonStream *stream, TraceEvent *event);
+void trace_event_read(JsonStream *stream, KernelNames *names, TraceEvent *event);

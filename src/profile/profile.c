@@ -66,9 +66,10 @@ static void read_devices(JsonStream *stream, Profile *profile)
 static bool read_events(JsonStream *stream, const Profile *profile, Activity *activity,
                         GError **error)
 {
+    g_autoptr(KernelNames) names = kernel_names_new();
     while (json_stream_next_item(stream)) {
         TraceEvent event;
-        trace_event_read(stream, &event);
+        trace_event_read(stream, names, &event);
         activity_add(activity, &event);
         if (profile->steps->len > LIMIT_PROFILE_STEPS)
             return fail_at(error, json_stream_place(stream),

@@ -1,12 +1,14 @@
 #include "profile/timeline.h"
 
+#include <string.h>
+
 #include "profile/packed_list.h"
 
 /* The key of a record is a time. It is an event's start, or a collective's start or end. */
 typedef enum { MARK_EVENT, MARK_COUNTED_EVENT, MARK_START, MARK_END } Mark;
 enum {
     RECORD_MARK,
-    RECORD_SUBJECT /* the kind of event, or the index of the collective */,
+    RECORD_SUBJECT /* the GpuWork, or the index of the collective */,
     RECORD_DURATION
 };
 
@@ -28,6 +30,7 @@ typedef struct {
     Cover compute_us;
     Cover comm_us;
     Cover compute_or_comm_us;
+    int64_t class_us[KERNEL_CLASS_COUNT];
 } Covers;
 
 Timeline *timeline_new(void)
@@ -43,19 +46,20 @@ void timeline_free(Timeline *timeline)
     g_free(timeline);
 }
 
-void timeline_add(Timeline *timeline, EventKind kind, int64_t start_ns, int64_t duration_ns,
+void timeline_add(Timeline *timeline, GpuWork work, int64_t start_ns, int64_t duration_ns,
                   bool is_counted)
 {
     Mark mark = is_counted ? MARK_COUNTED_EVENT : MARK_EVENT;
-    packed_list_add(timeline->records, (PackedRecord){start_ns, {mark, kind, duration_ns}});
+    packed_list_add(timeline->records, (PackedRecord){start_ns, {mark, work, duration_ns}});
 }
 
-static void cover_add(Cover *cover, int64_t start, int64_t end)
+/* Returns what it adds to the length. */
+static int64_t cover_add(Cover *cover, int64_t start, int64_t end)
 {
-    if (end > cover->end) {
-        cover->length += end - MAX(start, cover->end);
-        cover->end = end;
-    }
+    int64_t added = end > cover->end ? end - MAX(start, cover->end) : 0;
+    cover->length += added;
+    cover->end = MAX(cover->end, end);
+    return added;
 }
 
 /* No interval may have started after `time`. */
@@ -70,16 +74,19 @@ static int64_t floor_us(int64_t ns)
 }
 
 /* Holistic Trace Analysis rounds each start up and each end down. */
-static void covers_add(Covers *covers, EventKind kind, int64_t start_ns, int64_t end_ns)
+static void covers_add(Covers *covers, GpuWork work, int64_t start_ns, int64_t end_ns)
 {
     int64_t start_us = floor_us(start_ns + 999);
     int64_t end_us = MAX(start_us, floor_us(end_ns));
     covers->first_us = MIN(covers->first_us, start_us);
     cover_add(&covers->all_us, start_us, end_us);
-    if (kind != EVENT_COPY) {
-        cover_add(kind == EVENT_COMM ? &covers->comm_us : &covers->compute_us, start_us, end_us);
-        cover_add(&covers->compute_or_comm_us, start_us, end_us);
-    }
+    if (work == GPU_WORK_MEMCPY)
+        return;
+    cover_add(&covers->compute_or_comm_us, start_us, end_us);
+    if (work == GPU_WORK_COMM)
+        cover_add(&covers->comm_us, start_us, end_us);
+    else
+        covers->class_us[work] += cover_add(&covers->compute_us, start_us, end_us);
 }
 
 static ProfileFigures figures_of(const Covers *covers)
@@ -88,7 +95,7 @@ static ProfileFigures figures_of(const Covers *covers)
         return (ProfileFigures){0};
     int64_t kernel_time_us = covers->all_us.end - covers->first_us;
     int64_t exposed_us = covers->compute_or_comm_us.length - covers->compute_us.length;
-    return (ProfileFigures){
+    ProfileFigures figures = {
         .kernel_time_us = kernel_time_us,
         .idle_us = kernel_time_us - covers->all_us.length,
         .compute_us = covers->compute_us.length,
@@ -97,6 +104,8 @@ static ProfileFigures figures_of(const Covers *covers)
         .overlap_us = covers->comm_us.length - exposed_us,
         .exposed_comm_us = exposed_us,
     };
+    memcpy(figures.class_us, covers->class_us, sizeof figures.class_us);
+    return figures;
 }
 
 ProfileFigures timeline_measure(Timeline *timeline, GArray *collectives)
@@ -117,10 +126,10 @@ ProfileFigures timeline_measure(Timeline *timeline, GArray *collectives)
         if (mark == MARK_START || mark == MARK_END)
             g_array_index(collectives, ProfileCollective, subject).exposed_ns +=
                 (mark == MARK_START ? 1 : -1) * cover_before(&compute_ns, record.key);
-        else if (subject == EVENT_COMPUTE)
+        else if (subject < KERNEL_CLASS_COUNT)
             cover_add(&compute_ns, record.key, end_ns);
         if (mark == MARK_COUNTED_EVENT)
-            covers_add(&covers, (EventKind)subject, record.key, end_ns);
+            covers_add(&covers, (GpuWork)subject, record.key, end_ns);
     }
     return figures_of(&covers);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "profile/contents.h"
-#include "profile/event.h"
 
 typedef struct Timeline Timeline;
 
@@ -10,8 +9,11 @@ Timeline *timeline_new(void);
 void timeline_free(Timeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
 
+/* What a GPU event does. The first are the classes of compute. */
+typedef enum { GPU_WORK_COMM = KERNEL_CLASS_COUNT, GPU_WORK_MEMCPY, GPU_WORK_COUNT } GpuWork;
+
 /* In any order. Compute that is not counted still hides the collectives beside it. */
-void timeline_add(Timeline *timeline, EventKind kind, int64_t start_ns, int64_t duration_ns,
+void timeline_add(Timeline *timeline, GpuWork work, int64_t start_ns, int64_t duration_ns,
                   bool is_counted);
 
 /* Once, after the last event. It also sets `exposed_ns` of each ProfileCollective. */

@@ -24,6 +24,7 @@ library_sources += files(
   'trace.c',
   'trace_events.c',
   'trace_memory.c',
+  'trace_profile.c',
   'traffic_report.c',
   'tuner_report.c',
   'turn_names.c',

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "report/json.h"
 #include "report/trace_memory.h"
+#include "report/trace_profile.h"
 #include "report/turn_names.h"
 
 /* The room kept for the file's head and tail, and less than any slice takes. */
@@ -17,7 +18,9 @@ typedef struct {
     FILE *out; /* NULL to measure only */
     uint64_t room_bytes;
     TraceBatch batch;
-    TraceMemory *memory; /* NULL for a workload file */
+    TraceMemory *memory;    /* NULL for a workload file */
+    TraceProfile *profile;  /* NULL where there is no room for it */
+    uint64_t profile_bytes; /* that it would take, while measuring */
     bool has_events;
     bool is_cut;
     int64_t cut_ns; /* all that ends before it is there */
@@ -27,6 +30,7 @@ static void clear_tracer(Tracer *tracer)
 {
     trace_batch_clear(&tracer->batch);
     g_clear_pointer(&tracer->memory, trace_memory_free);
+    g_clear_pointer(&tracer->profile, trace_profile_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tracer, clear_tracer)
 
@@ -130,6 +134,13 @@ static bool take_slice(void *context, const Slice *slice)
 {
     Tracer *tracer = context;
     GString *text = g_string_truncate(tracer->batch.text, 0);
+    if (tracer->profile)
+        trace_profile_add(tracer->profile, slice, &tracer->batch);
+    /* A dry run counts the profile apart, since the rest may fit without it. */
+    if (!tracer->out) {
+        tracer->profile_bytes += text->len;
+        g_string_truncate(text, 0);
+    }
     add_slice(tracer, slice);
     if (text->len > tracer->room_bytes) {
         tracer->is_cut = true;
@@ -149,16 +160,18 @@ static bool play(Tracer *tracer, GError **error)
 
 /* A stream cannot be taken back, so the size of the full trace is found by a dry run. */
 static bool choose_detail(const JobOutcome *outcome, Progress *progress, uint64_t most_bytes,
-                          Detail *detail, GError **error)
+                          Detail *detail, bool *has_profile, GError **error)
 {
     Playback playback = job_outcome_playback(outcome);
     *detail = DETAIL_TURNS;
     if (playback_estimate_slices(&playback, DETAIL_OPERATIONS) > most_bytes / LEAST_SLICE_BYTES)
         return true;
     g_auto(Tracer) trial = start_tracer(outcome, progress, DETAIL_OPERATIONS, NULL, most_bytes);
+    trial.profile = trace_profile_new(outcome);
     if (!play(&trial, error))
         return false;
     *detail = trial.is_cut ? DETAIL_TURNS : DETAIL_OPERATIONS;
+    *has_profile = !trial.is_cut && trial.profile_bytes + FRAME_BYTES <= trial.room_bytes;
     return true;
 }
 
@@ -170,8 +183,12 @@ static char *describe_loss(const Tracer *tracer, uint64_t most_bytes)
                                "--trace-size allows more",
                                units_format_bytes(most_bytes).text,
                                units_format_time((double)tracer->cut_ns).text);
-    if (tracer->detail == DETAIL_OPERATIONS)
+    if (tracer->profile)
         return NULL;
+    if (tracer->detail == DETAIL_OPERATIONS)
+        return g_strdup_printf("to stay within %s, trace.json lacks the kernels that `compare` "
+                               "reads; --trace-size allows more",
+                               units_format_bytes(most_bytes).text);
     return g_strdup_printf("to stay within %s, trace.json has a slice for each pass, not for each "
                            "operation; --trace-size allows more",
                            units_format_bytes(most_bytes).text);
@@ -179,7 +196,11 @@ static char *describe_loss(const Tracer *tracer, uint64_t most_bytes)
 
 static void write_ending(Tracer *tracer, const char *loss)
 {
-    g_autoptr(json_object) facts = json_new_document();
+    g_autoptr(json_object) ending =
+        tracer->profile ? trace_profile_facts(tracer->outcome) : json_object_new_object();
+    json_object *facts = json_new_document();
+    json_add_text(ending, "displayTimeUnit", "ms");
+    json_object_object_add(ending, "otherData", facts);
     json_add_us(facts, "step_us", tracer->outcome->result->step_ns);
     json_add_text(facts, "detail", tracer->detail == DETAIL_TURNS ? "passes" : "operations");
     json_add_text(facts, "note", loss);
@@ -190,17 +211,20 @@ static void write_ending(Tracer *tracer, const char *loss)
         trace_add_mark(&tracer->batch, tracer->cut_ns, "the trace is cut here");
         flush_batch(tracer);
     }
-    fprintf(tracer->out, "\n],\"displayTimeUnit\":\"ms\",\"otherData\":%s}\n",
-            json_object_to_json_string_ext(facts, JSON_C_TO_STRING_PLAIN));
+    /* The file's object is open already, so this one's first brace is left out. */
+    fprintf(tracer->out, "\n],%s\n",
+            json_object_to_json_string_ext(ending, JSON_C_TO_STRING_PLAIN) + 1);
 }
 
 bool trace_write(FILE *out, const JobOutcome *outcome, uint64_t most_bytes, Progress *progress,
                  Notes *notes, GError **error)
 {
     Detail detail = DETAIL_TURNS;
-    if (!choose_detail(outcome, progress, most_bytes, &detail, error))
+    bool has_profile = false;
+    if (!choose_detail(outcome, progress, most_bytes, &detail, &has_profile, error))
         return false;
     g_auto(Tracer) tracer = start_tracer(outcome, progress, detail, out, most_bytes);
+    tracer.profile = has_profile ? trace_profile_new(outcome) : NULL;
     fputs("{\"traceEvents\":[", out);
     if (!play(&tracer, error))
         return false;

@@ -55,7 +55,11 @@ static char *track_name(uint32_t index)
         return g_strdup(names[index]);
     if (index < TRACK_ARRIVALS)
         return g_strdup(playback_stream_name(index - TRACK_STREAMS));
-    return g_strconcat(playback_stream_name(index - TRACK_ARRIVALS), " in", NULL);
+    if (index < TRACK_PROFILE_STEP)
+        return g_strconcat(playback_stream_name(index - TRACK_ARRIVALS), " in", NULL);
+    if (index < TRACK_PROFILE_STREAMS)
+        return g_strdup(index == TRACK_PROFILE_STEP ? "profile: step" : "profile: kernels");
+    return g_strconcat("profile: ", playback_stream_name(index - TRACK_PROFILE_STREAMS), NULL);
 }
 
 static void name_track(TraceBatch *batch, Track track)

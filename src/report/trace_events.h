@@ -3,14 +3,18 @@
 
 #include "step/playback.h"
 
-/* A stage's tracks, from the top. Each stream has one to send on, and one to receive on. */
+/* A stage's tracks, from the top. Each stream has one to send on, and one to receive on.
+ * Only the first stage has those of the profile. */
 enum {
     TRACK_PASSES,
     TRACK_COMPUTE,
     TRACK_WAITING,
     TRACK_STREAMS,
     TRACK_ARRIVALS = TRACK_STREAMS + PLAYBACK_STREAMS,
-    TRACK_COUNT = TRACK_ARRIVALS + PLAYBACK_STREAMS,
+    TRACK_PROFILE_STEP = TRACK_ARRIVALS + PLAYBACK_STREAMS,
+    TRACK_PROFILE_KERNELS,
+    TRACK_PROFILE_STREAMS,
+    TRACK_COUNT = TRACK_PROFILE_STREAMS + PLAYBACK_STREAMS,
 };
 
 typedef struct {

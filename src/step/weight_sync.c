@@ -53,6 +53,22 @@ static Span rows_of_flow(const WeightSync *sync, Flow flow)
     return (Span){first, span_end(last) - first};
 }
 
+static Flow flow_of(Collective collective)
+{
+    bool fetches = collective.kind == COLLECTIVE_ALL_GATHER || collective.group == GROUP_FROM_HOST;
+    return fetches ? FLOW_GATHER : FLOW_REDUCE;
+}
+
+static WeightSet set_of(const Row *row, Phase phase)
+{
+    return row->work[phase].comm.group == GROUP_DP_EP ? WEIGHTS_EXPERT : row->set;
+}
+
+static uint64_t part_bytes(uint64_t bytes, double share)
+{
+    return share < 1 ? (uint64_t)ceil((double)bytes * share) : bytes;
+}
+
 static void add_traffic(WeightSync *sync, const Row *row, Phase phase)
 {
     Collective collective = row->work[phase].comm;
@@ -60,15 +76,14 @@ static void add_traffic(WeightSync *sync, const Row *row, Phase phase)
         .collective = collective,
         .delay_ns = row->delay_ns,
         .account = emitter_account(sync->emitter, row->line, phase),
-        .set = collective.group == GROUP_DP_EP ? WEIGHTS_EXPERT : row->set,
+        .set = set_of(row, phase),
         .follows = joins_replicas(collective.group) || collective.group == GROUP_TO_HOST,
         .is_once =
             joins_replicas(collective.group) && sync->emitter->workload->reduces_replicas_once,
     };
-    bool fetches = collective.kind == COLLECTIVE_ALL_GATHER || collective.group == GROUP_FROM_HOST;
     Op op;
     if (emitter_price(sync->emitter, collective, 0, 0, &op))
-        g_array_append_val(sync->traffic[fetches ? FLOW_GATHER : FLOW_REDUCE], entry);
+        g_array_append_val(sync->traffic[flow_of(collective)], entry);
 }
 
 static bool is_in_every_pass(const WeightSync *sync, Flow flow)
@@ -88,6 +103,25 @@ static void measure_buckets(WeightSync *sync, Flow flow)
                 sync->opening_row[flow][set] = i;
         }
     }
+}
+
+GArray *weight_sync_bucket_bytes(Emitter *emitter, const Row *row, Phase phase)
+{
+    WeightSync sync = {emitter, &emitter->workload->stages[emitter->stage]};
+    Flow flow = flow_of(row->work[phase].comm);
+    WeightSet set = set_of(row, phase);
+    measure_buckets(&sync, flow);
+    GArray *sizes = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    Span rows = rows_of_flow(&sync, flow);
+    for (uint32_t i = rows.first; i < span_end(rows); i++) {
+        double size = (double)stage_row(sync.stage, i)->bucket[flow][set];
+        if (size <= 0)
+            continue;
+        uint64_t bytes =
+            part_bytes(row->work[phase].comm.bytes, size / sync.bucket_total[flow][set]);
+        g_array_append_val(sizes, bytes);
+    }
+    return sizes;
 }
 
 WeightSync *weight_sync_new(Emitter *emitter, bool overlaps)
@@ -141,8 +175,7 @@ static void emit_share(WeightSync *sync, const Sync *entry, double share, bool o
                        bool is_tail)
 {
     Collective part = entry->collective;
-    if (share < 1)
-        part.bytes = (uint64_t)ceil((double)part.bytes * share);
+    part.bytes = part_bytes(part.bytes, share);
     Op op;
     if (!emitter_price(sync->emitter, part, entry->delay_ns, entry->account, &op))
         return;

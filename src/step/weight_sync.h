@@ -19,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeightSync, weight_sync_free)
 /* Whether this collective of a row is run here, and so not with the row's other work. */
 bool weight_sync_owns(const Row *row, Phase phase);
 
+/* Of uint64_t: the pieces that buckets would cut such a collective into, on the emitter's stage. */
+GArray *weight_sync_bucket_bytes(Emitter *emitter, const Row *row, Phase phase);
+
 /* Whether the first forward, or the last backward, pass differs from the others. */
 bool weight_sync_gathers_in_buckets(const WeightSync *sync);
 bool weight_sync_reduces_in_buckets(const WeightSync *sync);

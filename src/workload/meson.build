@@ -6,6 +6,7 @@ library_sources += files(
   'file_row.c',
   'fold.c',
   'from_file.c',
+  'kernel_class.c',
   'layers.c',
   'role.c',
   'translate.c',

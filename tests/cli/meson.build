@@ -13,5 +13,6 @@ test_sources += files(
   'test_rank_order.c',
   'test_run.c',
   'test_saved_files.c',
+  'test_traces.c',
   'test_tuner.c',
 )

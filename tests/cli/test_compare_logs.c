@@ -219,10 +219,10 @@ Test(compare_logs, a_first_zero_counts_only_in_our_own_recordings)
 Test(compare_logs, a_traces_differences_are_per_step)
 {
     g_autoptr(json_object) log = shell_json(COMPARE SAMPLES "kineto.json");
-    /* In whole microseconds: compute 11-40, collectives 30-50 and 60-69, a copy 70-72. */
+    /* In whole microseconds: compute 11-40, collectives 30-50 and 60-69, in a step of 100. */
     expect_near(json_number(log, "/traces/0/compute_us"), 29, 0);
     expect_near(json_number(log, "/traces/0/exposed_comm_us"), 19, 0);
-    expect_near(json_number(log, "/traces/0/idle_us"), 11, 0);
+    expect_near(json_number(log, "/traces/0/idle_us"), 100 - 29 - 19, 0);
     expect_text(json_text(log, "/differences/0/cause"), "idle");
     expect_text(json_text(log, "/differences/0/per"), "step");
 }
@@ -232,12 +232,15 @@ Test(compare_logs, a_trace_and_its_job_show_compute_and_overlap)
     const char *job = "--model llama3-8b --global-batch 2 --seq 128";
     g_autoptr(json_object) fast = shell_json(COMPARE SAMPLES "kineto.json %s --free dp", job);
     expect_text(json_text(fast, "/differences/0/cause"), "compute");
-    expect_near(json_number(fast, "/differences/0/time_us"),
-                29 + 2 - json_number(fast, "/step/breakdown_us/compute"), 1e-2);
+    double predicted_us = 0;
+    for (size_t i = 0; i < json_length(fast, "/kernels"); i++)
+        predicted_us += json_number(fast, "/kernels/%zu/predicted_us", i);
+    expect_near(json_number(fast, "/differences/0/time_us"), 29 - predicted_us, 1e-2);
     g_autoptr(json_object) slow = shell_json(COMPARE SAMPLES "kineto.json %s --busbw 1", job);
     expect_text(json_text(slow, "/differences/0/cause"), "overlap");
     expect_near(json_number(slow, "/differences/0/time_us"),
-                -json_number(slow, "/step/breakdown_us/exposed_dp"), 19);
+                -json_number(slow, "/step/breakdown_us/exposed_dp"),
+                0.1 * json_number(slow, "/step/breakdown_us/compute"));
 }
 
 Test(compare_logs, like_sizes_make_one_difference)

@@ -12,6 +12,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const ProfileFigures *figures = &profile->figures;
     g_assert(figures->idle_us >= 0 && figures->overlap_us >= 0 && figures->exposed_comm_us >= 0);
     g_assert(figures->exposed_comm_us <= figures->non_compute_us);
+    int64_t classes_us = 0;
+    for (KernelClass id = 0; id < KERNEL_CLASS_COUNT; id++)
+        classes_us += figures->class_us[id];
+    g_assert(classes_us == figures->compute_us);
     for (guint i = 0; i < profile->collectives->len; i++) {
         const ProfileCollective *call = &g_array_index(profile->collectives, ProfileCollective, i);
         g_assert(call->exposed_ns >= 0 && call->exposed_ns <= call->duration_ns);

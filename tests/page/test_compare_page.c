@@ -57,5 +57,6 @@ Test(compare_page, shows_logs_and_runs_and_keeps_names_as_text)
 
     browser_visit(browser, "trace/report.html");
     expect_contains(browser_text(browser, "#traces td[data-column=Compute]"), "29.00");
+    expect_text(browser_text(browser, "#kernels td[data-column=Class]"), "gemm");
     expect_contains(browser_text(browser, "#collectives tbody"), "Ring/LL");
 }

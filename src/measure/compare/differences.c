@@ -144,39 +144,59 @@ static double add_laggards(GArray *list, const GArray *late, const char *format,
     return sum_us;
 }
 
+static void add_kernels(GArray *list, const KernelMatch *match)
+{
+    for (KernelClass id = 0; id < KERNEL_CLASS_COUNT; id++) {
+        KernelPool pool = kernel_pool_of(match, id);
+        if (pool.measured_us + pool.predicted_us <= 0)
+            continue;
+        g_autofree char *name = kernel_pool_name(match, id);
+        g_autofree char *what =
+            pool.measured_us > 0 && pool.predicted_us > 0
+                ? g_strdup_printf("%s takes %.3g times as long", name, kernel_pool_ratio(pool))
+                : g_strdup(name);
+        add_gap(list, CAUSE_COMPUTE, what, pool.measured_us, pool.predicted_us);
+    }
+}
+
+/* A wait for the host shows as idle time, or as communication where some runs meanwhile. */
+static void add_waits(GArray *list, const KernelMatch *match, double explained_us)
+{
+    const TraceTimes *mean = &match->measured;
+    double exposed_us = MAX(mean->exposed_comm_us - explained_us, 0);
+    double beside_us =
+        MAX(MIN(match->host_us - mean->idle_us, exposed_us - match->exposed_comm_us), 0);
+    add_gap(list, CAUSE_IDLE,
+            mean->memcpy_us > mean->idle_us / 2
+                ? "no kernel ran, mostly while memory was copied"
+                : "no kernel ran, as the host, the data loader or the profiler held the GPU up",
+            mean->idle_us, match->host_us - beside_us);
+    add_gap(list, CAUSE_OVERLAP, "other communication that ran beside no compute", exposed_us,
+            match->exposed_comm_us + beside_us);
+}
+
 /* Returns whether they are of one step: a trace that marks none is taken as a whole. */
 static bool add_from_traces(GArray *list, const Findings *findings)
 {
-    const GArray *traces = findings->measurements->traces;
-    TraceTimes mean = {0};
-    double steps = 0;
-    bool has_steps = true;
-    for (guint i = 0; i < traces->len; i++) {
-        const TraceTimes *trace = &g_array_index(traces, TraceTimes, i);
-        double weight = 1.0 / MAX(trace->steps, 1) / traces->len;
-        mean.span_us += trace->span_us * weight;
-        mean.exposed_comm_us += trace->exposed_comm_us * weight;
-        mean.idle_us += trace->idle_us * weight;
-        steps += (double)MAX(trace->steps, 1) / traces->len;
-        has_steps &= trace->steps > 0;
+    const KernelMatch *match = &findings->kernels;
+    const TraceTimes *mean = &match->measured;
+    double explained_us =
+        add_collectives(list, findings->collectives, TRACE_FORMAT, match->steps) +
+        add_laggards(list, findings->measurements->late, TRACE_FORMAT, match->steps);
+    if (!match->has_job) {
+        add(list, CAUSE_IDLE, mean->idle_us - mean->memcpy_us,
+            g_strdup("the GPU had nothing to run: the host, the data loader or the profiler held "
+                     "it up"));
+        add(list, CAUSE_IDLE, mean->memcpy_us, g_strdup("memory was copied, and no kernel ran"));
+        return match->is_per_step;
     }
-    double explained_us = add_collectives(list, findings->collectives, TRACE_FORMAT, steps) +
-                          add_laggards(list, findings->measurements->late, TRACE_FORMAT, steps);
-    add(list, CAUSE_IDLE, mean.idle_us,
-        g_strdup(
-            "the GPU had nothing to run: the host, the data loader or the profiler held it up"));
-    if (!findings->outcome || !has_steps)
-        return has_steps;
-    const Breakdown *breakdown = &findings->outcome->result->breakdown;
-    add_gap(list, CAUSE_COMPUTE, "compute and copies",
-            mean.span_us - mean.idle_us - mean.exposed_comm_us,
-            share_us(breakdown, SHARE_COMPUTE, SHARE_EXPOSED));
-    /* A stage spends its bubble inside a receive. */
-    add_gap(list, CAUSE_OVERLAP, "other communication that ran beside no compute",
-            MAX(mean.exposed_comm_us - explained_us, 0),
-            share_us(breakdown, SHARE_EXPOSED, SHARE_COUNT));
-    add(list, CAUSE_UNEXPLAINED, findings->step_us.median - mean.span_us,
-        g_strdup("the step's time outside its kernels in the trace"));
+    if (match->has_classes)
+        add_kernels(list, match);
+    else
+        add_gap(list, CAUSE_COMPUTE, "compute", mean->compute_us, match->compute_us);
+    add_waits(list, match, explained_us);
+    add(list, CAUSE_UNEXPLAINED, findings->step_us.median - mean->total_us,
+        g_strdup("the median step, less the mean of the steps in the trace"));
     return true;
 }
 

@@ -88,6 +88,7 @@ Findings *findings_new(const Measurements *measurements, const JobOutcome *outco
     bool has_layers = outcome && measurements->layers->len > 0;
     findings->layers =
         layers_match(measurements->layers, has_layers ? outcome->result : NULL, notes);
+    findings->kernels = kernels_match(measurements->traces, outcome);
     choose_score(findings);
     return findings;
 }

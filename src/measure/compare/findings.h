@@ -3,6 +3,7 @@
 
 #include "job/outcome.h"
 #include "measure/compare/comparison.h"
+#include "measure/compare/kernel_match.h"
 #include "measure/compare/layer_match.h"
 #include "step/nic_traffic.h"
 
@@ -25,8 +26,9 @@ typedef struct {
     Spread step_us;
     double predicted_step_us; /* 0 without a job */
     Comparison *collectives;
-    GArray *layers;     /* of ComparedLayer */
-    NicRates nic_rates; /* that the job expects, over a step and its stages; 0 without one */
+    GArray *layers;      /* of ComparedLayer */
+    KernelMatch kernels; /* where there are traces */
+    NicRates nic_rates;  /* that the job expects, over a step and its stages; 0 without one */
     double busiest_port_Gbps;
     Score score;
     double mean_error; /* not finite under SCORE_NONE */

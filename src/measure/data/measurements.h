@@ -6,6 +6,7 @@
 #include "measure/data/series.h"
 #include "measure/data/step_log.h"
 #include "step/result.h"
+#include "workload/kernel_class.h"
 
 #define TRACE_FORMAT "kineto"
 #define DEBUG_LOG_FORMAT "nccl-debug"
@@ -55,12 +56,15 @@ typedef struct {
     uint32_t rank;       /* may be NO_RANK */
     uint32_t world_size; /* 0 where unknown */
     uint32_t first_step;
-    uint32_t steps; /* that the figures cover; 0 where the trace marks none */
-    double span_us;
+    uint32_t steps;  /* that the figures cover; 0 where the trace marks none */
+    double span_us;  /* from their first kernel to their last */
+    double total_us; /* what they took: the next three add up to it */
     double compute_us;
-    double comm_us;
     double exposed_comm_us;
     double idle_us;
+    double kernels_us[KERNEL_CLASS_COUNT]; /* these add up to compute */
+    double memcpy_us; /* the part of idle time in which memory was copied or set, by no kernel */
+    double comm_us;
     double overlap; /* the share of communication that ran beside compute */
 } TraceTimes;
 

@@ -95,7 +95,7 @@ static bool search(const Block *block, GRand *random, Progress *progress, GError
     return true;
 }
 
-static double to_four_digits(double value)
+double fit_round(double value)
 {
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     return g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, "%.4g", value), NULL);
@@ -114,7 +114,7 @@ static FittedValue settle(const FitProblem *problem, Parameter *parameter)
     double gain = block_misfit(block) - moved_misfit;
     result.has_moved = gain > MIN(moved_misfit * UNDECIDED, problem->tolerance) + 1e-9 &&
                        gain > problem->least_gain * block->observations->len;
-    result.after = result.has_moved ? to_four_digits(exp(moved)) : result.before;
+    result.after = result.has_moved ? fit_round(exp(moved)) : result.before;
     result.is_at_bound = result.has_moved && (result.after <= parameter->constant->min ||
                                               result.after >= parameter->constant->max);
     g_strlcpy(result.family, parameter->family, sizeof result.family);

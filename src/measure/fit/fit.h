@@ -16,6 +16,9 @@ typedef struct {
     bool is_at_bound;
 } FittedValue;
 
+/* To the digits that a fitted value keeps. */
+double fit_round(double value);
+
 /* Of FittedValue. NULL only when asked to stop. */
 GArray *fit_solve(const FitProblem *problem, Progress *progress, GError **error);
 

@@ -11,21 +11,30 @@
 enum { ROUNDS = 3, MOST_RUN_CONSTANTS = 10 * STACK_COUNT + 1 };
 
 /* clang-format off */
-#define STACK(name, id) \
+#define HOST(name) \
     {{name ".launch_us", 3, 400, 0.5}}, \
-    {{name ".step_overhead_ms", 0.5, 300, 1}}, \
+    {{name ".step_overhead_ms", 0.5, 300, 1}},
+#define KERNELS(name) \
     {{name ".memory_passes", 1, 8, 1}}, \
     {{name ".attention_share", 0.3, 1.5, 2}}, \
     {{name ".score_bytes", 6, 60, 2}}, \
     {{name ".logit_bytes", 6, 120, 1}}, \
     {{name ".optimizer_bytes", 26, 300, 1}}, \
-    {{name ".fp8_cast_bytes", 1, 30, 1}}, \
+    {{name ".fp8_cast_bytes", 1, 30, 1}},
+#define COLLECTIVES(name) \
     {{name ".tp_hidden_share", 0.1, 0.95, 2}}, \
     {{name ".collective_wait_us", 1, 500, 0.5}},
+#define STACK(name, id) HOST(name) KERNELS(name) COLLECTIVES(name)
+#define WAITS(name, id) HOST(name) COLLECTIVES(name)
 
 static const RunConstant site_constants[] = {
     {{"sustained_clock", 0.3, 1.3, 2, "architecture"}},
     STACKS(STACK)
+    {{0}},
+};
+
+static const RunConstant wait_constants[] = {
+    STACKS(WAITS)
     {{0}},
 };
 /* clang-format on */
@@ -33,6 +42,7 @@ static const RunConstant site_constants[] = {
 G_STATIC_ASSERT(G_N_ELEMENTS(site_constants) <= MOST_RUN_CONSTANTS + 1);
 
 const RunFitPlan run_fit_of_site = {site_constants, .pull = 0.03, .least_gain = 5e-4};
+const RunFitPlan run_fit_of_waits = {wait_constants, .pull = 0.03, .least_gain = 5e-4};
 
 /* A run's time round the values at which it was last simulated. */
 typedef struct {

@@ -25,6 +25,9 @@ typedef struct {
 /* For a user's own runs, whose constants need not serve any others. */
 extern const RunFitPlan run_fit_of_site;
 
+/* The same, once a trace has settled the kernels: only the waits between them. */
+extern const RunFitPlan run_fit_of_waits;
+
 /* The runs' clusters hold the values that the fit is pulled towards. */
 RunFit *run_fit_new(const GPtrArray *runs, const RunFitPlan *plan);
 void run_fit_free(RunFit *fit);

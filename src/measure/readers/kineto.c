@@ -1,5 +1,6 @@
 /* A trace of PyTorch's profiler, which profile/ reads. Here its calls get names to be joined by. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/units.h"
 #include "measure/readers/reader.h"
@@ -12,10 +13,28 @@ typedef struct {
     guint repeat; /* how many earlier traces had its rank and steps, and so are of other runs */
 } Trace;
 
+/* Not the span of their kernels: a step's last kernels may run long after the next step's first, so
+ * that span also holds time of the steps before and after. */
+static double total_us_of(const Profile *profile, Notes *notes)
+{
+    const ProfileFigures *figures = &profile->figures;
+    double steps_us = 0;
+    for (guint i = 0; i < profile->counted_steps; i++)
+        steps_us += (double)g_array_index(profile->steps, ProfileStep, i).duration_ns / NS_PER_US;
+    if (round(steps_us) >= (double)(figures->compute_us + figures->non_compute_us))
+        return round(steps_us);
+    if (profile->counted_steps > 0)
+        notes_add(notes,
+                  "%s: the GPU worked for longer than the steps took on the host, so its time is "
+                  "counted from its first kernel to its last; record more steps",
+                  profile->source);
+    return (double)figures->kernel_time_us;
+}
+
 static TraceTimes times_of(const Reading *reading, const Profile *profile)
 {
     const ProfileFigures *figures = &profile->figures;
-    return (TraceTimes){
+    TraceTimes times = {
         .file = reading->place.source,
         .rank = profile->has_rank ? profile->rank : call_rank_in_name(reading->place.source),
         .world_size = profile->world_size,
@@ -24,12 +43,17 @@ static TraceTimes times_of(const Reading *reading, const Profile *profile)
                           : 0,
         .steps = profile->counted_steps,
         .span_us = (double)figures->kernel_time_us,
+        .total_us = total_us_of(profile, reading->notes),
         .compute_us = (double)figures->compute_us,
         .comm_us = (double)figures->comm_us,
         .exposed_comm_us = (double)figures->exposed_comm_us,
-        .idle_us = (double)figures->idle_us,
+        .memcpy_us = (double)(figures->non_compute_us - figures->exposed_comm_us),
         .overlap = profile_overlap(figures),
     };
+    times.idle_us = times.total_us - times.compute_us - times.exposed_comm_us;
+    for (KernelClass id = 0; id < KERNEL_CLASS_COUNT; id++)
+        times.kernels_us[id] = (double)figures->class_us[id];
+    return times;
 }
 
 static guint count_repeats(const GArray *traces, const TraceTimes *times)
@@ -115,6 +139,11 @@ static void add_calls(const Trace *trace)
                   "totals%s",
                   trace->times.file, unknown, collectives->len,
                   unknown == collectives->len ? "; record with record_shapes=True" : "");
+    if (trace->profile->transfers > 0)
+        notes_add(trace->reading->notes,
+                  "%s: communication kernels that are not NCCL's carry no size or group, so these "
+                  "%" PRIu64 " count only in the totals",
+                  trace->times.file, trace->profile->transfers);
 }
 
 static void add_steps(const Trace *trace)

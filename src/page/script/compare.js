@@ -4,7 +4,7 @@ import { columnOf, textColumn } from "./compare_agreement.js";
 import { collectivesSection, lateSection } from "./compare_collectives.js";
 import { runsSections } from "./compare_runs.js";
 import {
-    differencesSection, formatGap, layersSection, portsSection, tracesSection,
+    differencesSection, formatGap, kernelsSection, layersSection, portsSection, tracesSection,
 } from "./compare_step.js";
 import { html, isGiven } from "./dom.js";
 import { countOf, formatGib, formatPercent, formatSignedPercent, formatTime } from "./format.js";
@@ -107,8 +107,8 @@ function sourcesSection() {
 
 function logsSections() {
     return [
-        logsAnswer(), differencesSection(), tracesSection(), collectivesSection(), lateSection(),
-        layersSection(), portsSection(), sourcesSection(),
+        logsAnswer(), differencesSection(), tracesSection(), kernelsSection(),
+        collectivesSection(), lateSection(), layersSection(), portsSection(), sourcesSection(),
     ];
 }
 

@@ -11,12 +11,13 @@ const FASTER = { name: "faster than predicted", colour: "--series-0" };
 const TRACE_KINDS = [
     { name: "compute", colour: "--series-0", timeOf: (trace) => trace.compute_us },
     { name: "exposed collectives", colour: "--series-1", timeOf: (trace) => trace.exposed_comm_us },
-    {
-        name: "copies",
-        colour: "--series-2",
-        timeOf: (trace) => trace.non_compute_us - trace.exposed_comm_us,
-    },
-    { name: "idle", colour: "--neutral", timeOf: (trace) => trace.idle_us },
+    { name: "idle, with copies", colour: "--series-2", timeOf: (trace) => trace.memcpy_us },
+    { name: "idle", colour: "--neutral", timeOf: (trace) => trace.idle_us - trace.memcpy_us },
+];
+
+const KERNEL_SIDES = [
+    { name: "measured", colour: "--series-0", key: "measured_us" },
+    { name: "predicted", colour: "--neutral", key: "predicted_us" },
 ];
 
 export function formatGap(timeUs) {
@@ -46,7 +47,7 @@ export function differencesSection() {
 
 export function tracesSection() {
     const rows = report.traces;
-    const longest = rows.reduce((most, trace) => Math.max(most, trace.kernel_time_us), 0);
+    const longest = rows.reduce((most, trace) => Math.max(most, trace.total_us), 0);
     const partsOf = (trace) => TRACE_KINDS.map((kind) => ({ kind, value: kind.timeOf(trace) }));
     return rows.length > 0 && section("traces", "GPU time",
         "From each rank's profiler trace, over the steps that count.",
@@ -57,6 +58,7 @@ export function tracesSection() {
             columns: [
                 columnOf(rows, "Rank", "rank", undefined, { isHighFirst: false }),
                 columnOf(rows, "Steps", "steps"),
+                columnOf(rows, "Total", "total_us", formatTime),
                 columnOf(rows, "Compute", "compute_us", formatTime),
                 columnOf(rows, "Exposed", "exposed_comm_us", formatTime),
                 columnOf(rows, "Idle", "idle_us", formatTime),
@@ -66,6 +68,32 @@ export function tracesSection() {
             ],
         }),
         leftOut(report, "traces", "trace", "summary.json"));
+}
+
+export function kernelsSection() {
+    const rows = report.kernels.filter((row) => row.measured_us > 0 || row.predicted_us > 0);
+    const sides = KERNEL_SIDES.filter((side) => rows.some((row) => row[side.key] > 0));
+    const longest = Math.max(...rows.flatMap((row) => sides.map((side) => row[side.key])));
+    return rows.length > 0 && section("kernels", "Kernels",
+        `Compute by class, on one rank, in ${rows[0].per === "step" ? "a step" : "the trace"}.`,
+        kindLegend(sides),
+        table({
+            label: "Kernels",
+            rows,
+            columns: [
+                textColumn(rows, "Class", "class"),
+                columnOf(rows, "Measured", "measured_us", formatTime),
+                columnOf(rows, "Share", "share", formatPercent),
+                columnOf(rows, "Predicted", "predicted_us", formatTime),
+                columnOf(rows, "Of it slowed", "slowed_us", formatTime,
+                    { hint: "what traffic beside the kernels adds to the prediction" }),
+                columnOf(rows, "Ratio", "ratio", (ratio) => ratio.toFixed(2),
+                    { hint: "measured / predicted" }),
+                textColumn(rows, "In the ratio of", "counted_with"),
+                ...sides.map((kind) =>
+                    ({ title: "", draw: (row) => bar([{ kind, value: row[kind.key] }], longest) })),
+            ],
+        }));
 }
 
 export function layersSection() {

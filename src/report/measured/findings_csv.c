@@ -4,8 +4,8 @@
 #include "report/measured/findings_report.h"
 #include "report/text_table.h"
 
-const char *const list_names[LIST_COUNT + 1] = {"step",   "collectives", "late",        "traces",
-                                                "layers", "ports",       "differences", NULL};
+const char *const list_names[LIST_COUNT + 1] = {
+    "step", "collectives", "late", "traces", "layers", "ports", "differences", "kernels", NULL};
 
 #define BENCHMARK_COLUMNS                                                                          \
     "collective ranks nodes size_bytes count measured_us predicted_us error file"
@@ -17,13 +17,14 @@ static const char *const list_columns[LIST_COUNT] = {
                                            "protocol predicted_algorithm predicted_protocol",
     [LIST_LATE] = "call rank wait_us collective ranks size_bytes group step process",
     [LIST_TRACES] = "rank steps compute_us exposed_comm_us idle_us kernel_time_us non_compute_us "
-                    "comm_us overlap file",
+                    "comm_us overlap file total_us memcpy_us",
     [LIST_LAYERS] =
         "layer name count measured_us predicted_us error compute_us "
         "predicted_compute_us comm_us predicted_comm_us exposed_us predicted_exposed_us",
     [LIST_PORTS] = "port tx_Gbps rx_Gbps predicted_tx_Gbps predicted_rx_Gbps error peak_tx_Gbps "
                    "peak_rx_Gbps drops samples duration_s file",
     [LIST_DIFFERENCES] = "cause time_us per share text",
+    [LIST_KERNELS] = "class measured_us share predicted_us slowed_us ratio counted_with",
 };
 
 ListId findings_main_list(const Findings *findings)

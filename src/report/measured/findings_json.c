@@ -95,10 +95,31 @@ static void add_traces(json_object *list, const GArray *traces)
         json_add_real(item, "exposed_comm_us", trace->exposed_comm_us);
         json_add_real(item, "idle_us", trace->idle_us);
         json_add_real(item, "kernel_time_us", trace->span_us);
-        json_add_real(item, "non_compute_us", trace->span_us - trace->idle_us - trace->compute_us);
+        json_add_real(item, "non_compute_us", trace->exposed_comm_us + trace->memcpy_us);
         json_add_real(item, "comm_us", trace->comm_us);
         json_add_real(item, "overlap", trace->overlap);
         json_add_text(item, "file", trace->file);
+        json_add_real(item, "total_us", trace->total_us);
+        json_add_real(item, "memcpy_us", trace->memcpy_us);
+        json_object *kernels = json_add_object(item, "kernels_us");
+        for (KernelClass id = 0; id < KERNEL_CLASS_COUNT; id++)
+            json_add_real(kernels, kernel_class_names[id], trace->kernels_us[id]);
+    }
+}
+
+static void add_kernels(json_object *list, const KernelMatch *match)
+{
+    for (KernelClass id = 0; match->steps > 0 && id < KERNEL_CLASS_COUNT; id++) {
+        KernelClass pool = match->pool[id];
+        json_object *item = json_append_object(list);
+        json_add_text(item, "class", kernel_class_names[id]);
+        json_add_real(item, "measured_us", match->measured.kernels_us[id]);
+        json_add_real(item, "share", kernel_match_share(match, id));
+        json_add_real(item, "predicted_us", figure_if(match->has_classes, match->predicted_us[id]));
+        json_add_real(item, "slowed_us", figure_if(match->has_classes, match->slowed_us[id]));
+        json_add_real(item, "ratio", kernel_pool_ratio(kernel_pool_of(match, id)));
+        json_add_text(item, "counted_with", pool == id ? NULL : kernel_class_names[pool]);
+        json_add_text(item, "per", match->is_per_step ? "step" : "log");
     }
 }
 
@@ -171,6 +192,7 @@ void findings_add_json(json_object *document, const Findings *findings)
     comparison_add_json(document, findings->collectives);
     add_late(json_add_array(document, "late"), measurements->late);
     add_traces(json_add_array(document, "traces"), measurements->traces);
+    add_kernels(json_add_array(document, "kernels"), &findings->kernels);
     add_layers(json_add_array(document, "layers"), findings->layers);
     add_ports(json_add_array(document, "ports"), findings);
     json_object *summary = json_add_object(document, "summary");

@@ -14,6 +14,7 @@ typedef enum {
     LIST_LAYERS,
     LIST_PORTS,
     LIST_DIFFERENCES,
+    LIST_KERNELS,
     LIST_COUNT,
 } ListId;
 

@@ -118,14 +118,15 @@ static void write_step(Sheet *sheet, const Findings *findings)
 static void write_traces(Sheet *sheet, const GArray *traces)
 {
     begin_part(sheet, "GPU time", " (over the steps that count)");
-    g_autoptr(TextTable) table = text_table_new("rrrrrrl");
-    text_table_add_all(table, (const char *const[]){"rank", "steps", "compute", "exposed comm",
-                                                    "idle", "overlap", "", NULL});
+    g_autoptr(TextTable) table = text_table_new("rrrrrrrl");
+    text_table_add_all(table, (const char *const[]){"rank", "steps", "total", "compute",
+                                                    "exposed comm", "idle", "overlap", "", NULL});
     for (guint i = 0; i < MIN(traces->len, MOST_ROWS); i++) {
         const TraceTimes *trace = &g_array_index(traces, TraceTimes, i);
         g_autofree char *file = g_path_get_basename(trace->file);
         cell_add_real(table, 0, figure_if(trace->rank != NO_RANK, trace->rank));
         cell_add_real(table, 0, figure_if_positive(trace->steps));
+        cell_add_time(table, trace->total_us);
         cell_add_time(table, trace->compute_us);
         cell_add_time(table, trace->exposed_comm_us);
         cell_add_time(table, trace->idle_us);
@@ -133,6 +134,42 @@ static void write_traces(Sheet *sheet, const GArray *traces)
         text_table_add(table, "%s", file);
     }
     end_part(sheet, table, traces->len, MOST_ROWS, LIST_TRACES);
+}
+
+static void add_kernel_class(TextTable *table, const KernelMatch *match, KernelClass id)
+{
+    text_table_add(table, "%s", kernel_class_names[id]);
+    cell_add_time(table, figure_if_positive(match->measured.kernels_us[id]));
+    text_table_add(table, "%.1f%%", 100 * kernel_match_share(match, id));
+    if (!match->has_classes)
+        return;
+    cell_add_time(table, figure_if_positive(match->predicted_us[id]));
+    cell_add_time(table, figure_if(match->slowed_us[id] >= 1, match->slowed_us[id]));
+    cell_add_real(table, 2, kernel_pool_ratio(kernel_pool_of(match, id)));
+    if (match->pool[id] == id)
+        text_table_add(table, "%s", "");
+    else
+        text_table_add(table, "in the ratio of %s", kernel_class_names[match->pool[id]]);
+}
+
+static void write_kernels(Sheet *sheet, const KernelMatch *match)
+{
+    begin_part(sheet, "Kernels",
+               match->is_per_step ? " (on a rank, in a step)" : " (on a rank, in the whole trace)");
+    g_autoptr(TextTable) table = text_table_new(match->has_classes ? "lrrrrrl" : "lrr");
+    text_table_add_all(table, (const char *const[]){"class", "measured", "share", NULL});
+    if (match->has_classes)
+        text_table_add_all(table,
+                           (const char *const[]){"predicted", "of it slowed", "ratio", "", NULL});
+    for (KernelClass id = 0; id < KERNEL_CLASS_COUNT; id++)
+        if (match->measured.kernels_us[id] > 0 || match->predicted_us[id] > 0)
+            add_kernel_class(table, match, id);
+    text_table_write(table, sheet->out, "  ");
+    if (match->has_classes)
+        fprintf(sheet->out,
+                "  The rest of the predicted compute is waiting: %s for the host, %s for the "
+                "slowest GPU.\n",
+                TIME(match->launch_us), TIME(match->slowest_rank_us));
 }
 
 static void write_late(Sheet *sheet, const GArray *late)
@@ -242,6 +279,8 @@ void findings_write_table(FILE *out, const Findings *findings, Style style)
         write_step(&sheet, findings);
     if (measurements->traces->len > 0)
         write_traces(&sheet, measurements->traces);
+    if (findings->kernels.measured.compute_us > 0)
+        write_kernels(&sheet, &findings->kernels);
     if (findings->collectives->points->len > 0) {
         begin_part(&sheet, NULL, NULL);
         comparison_write_table(out, findings->collectives, style);
