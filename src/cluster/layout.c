@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/span.h"
-#include "cluster/rank_order.h"
 
 const char *const traffic_names[TRAFFIC_COUNT + 1] = {"tp", "cp", "ep", "dp", "pp", "host", NULL};
 
@@ -125,15 +124,21 @@ uint32_t layout_group_ranks(const Layout *layout, Group group)
     return grid_of(layout, group).ranks;
 }
 
+RankStrides layout_strides(const Layout *layout)
+{
+    return rank_strides((const uint32_t[]){layout->tp, layout->cp, layout_dp(layout), layout->pp},
+                        layout->order);
+}
+
 uint32_t layout_rank(const Layout *layout, Seat seat)
 {
-    RankStrides strides = rank_strides(layout);
+    RankStrides strides = layout_strides(layout);
     return rank_strides_rank(&strides, seat);
 }
 
 Seat layout_seat(const Layout *layout, uint32_t rank)
 {
-    RankStrides strides = rank_strides(layout);
+    RankStrides strides = layout_strides(layout);
     uint32_t at[DIMENSION_COUNT];
     for (Dimension d = 0; d < DIMENSION_COUNT; d++)
         at[d] = rank / strides.stride[d] % strides.size[d];
@@ -161,7 +166,7 @@ uint32_t layout_sibling_ranks(const Layout *layout, Group group, uint32_t stage,
                               uint32_t *ranks)
 {
     Grid grid = grid_of(layout, group);
-    RankStrides strides = rank_strides(layout);
+    RankStrides strides = layout_strides(layout);
     if (group == GROUP_PP) {
         for (uint32_t i = 0; i < grid.ranks; i++)
             ranks[i] = rank_strides_rank(&strides, (Seat){i * (layout->pp - 1), sibling});
@@ -192,8 +197,8 @@ static bool fail_to_divide(const Layout *layout, const char *sizes, uint64_t uni
 
 static void settle_order(Layout *layout, Notes *notes)
 {
-    layout->order = rank_order_simplest(layout);
-    RankStrides strides = rank_strides(layout);
+    layout->order = rank_order_simplest(layout_strides(layout));
+    RankStrides strides = layout_strides(layout);
     if (layout->ep > 1 && layout->tp * layout->cp % (layout->etp * layout->ep) != 0 &&
         layout->pp > 1 && strides.stride[DIMENSION_PP] < strides.stride[DIMENSION_DP])
         notes_add(notes,
@@ -261,7 +266,7 @@ bool layout_check_network(const Layout *layout, const Cluster *cluster, GError *
 static uint32_t most_boxes_by_walk(const Layout *layout, Group group, uint32_t stage, uint32_t box)
 {
     Grid grid = grid_of(layout, group);
-    uint64_t dp_stride = rank_strides(layout).stride[DIMENSION_DP];
+    uint64_t dp_stride = layout_strides(layout).stride[DIMENSION_DP];
     uint32_t replica_seats = layout->tp * layout->cp;
     uint32_t siblings = layout_sibling_count(layout, group);
     g_autofree uint32_t *ranks = g_new(uint32_t, grid.ranks);
@@ -339,7 +344,7 @@ GroupShape layout_pair_shape(const Layout *layout, const Cluster *cluster, uint3
     Span stages = {first, MAX(stage, other_stage) + 1 - first};
     uint32_t run = layout->order == RANK_ORDER_PP_OUTERMOST
                        ? layout_stage_gpus(layout)
-                       : rank_strides(layout).stride[DIMENSION_PP];
+                       : layout_strides(layout).stride[DIMENSION_PP];
     return (GroupShape){
         .ranks = 2,
         .nodes = pair_boxes(layout, run, stages, layout->ranks_per_node),

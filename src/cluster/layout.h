@@ -3,13 +3,7 @@
 
 #include "base/notes.h"
 #include "cluster/cluster.h"
-
-/* An order of TP, CP, DP and PP, innermost first. See cluster/rank_order.h for all of them. */
-typedef enum {
-    RANK_ORDER_PP_OUTERMOST, /* tp-cp-dp-pp, Megatron's default */
-    RANK_ORDER_DP_OUTERMOST, /* tp-cp-pp-dp */
-    RANK_ORDER_COUNT = 24,
-} RankOrder;
+#include "cluster/rank_order.h"
 
 /* A stage's seats are counted as Megatron counts them: TP innermost, then CP and DP. The experts
  * have a grid of their own on those seats: expert TP, EP, expert DP. `order` says which rank of the
@@ -26,11 +20,6 @@ typedef struct {
     uint32_t cp_heads;    /* neighbours in CP that trade heads, where the rest is a ring; 0 for 1 */
     RankOrder order;
 } Layout;
-
-typedef struct {
-    uint32_t stage;
-    uint32_t index; /* below layout_stage_gpus; a rank's pipeline peers have the same */
-} Seat;
 
 #define LAYOUT_OF_ONE_RANK ((Layout){1, 1, 1, 1, 1, 1, 1})
 
@@ -88,6 +77,7 @@ uint32_t layout_stage_gpus(const Layout *layout);
 uint32_t layout_dp(const Layout *layout);
 uint32_t layout_group_ranks(const Layout *layout, Group group);
 
+RankStrides layout_strides(const Layout *layout);
 uint32_t layout_rank(const Layout *layout, Seat seat);
 Seat layout_seat(const Layout *layout, uint32_t rank);
 

@@ -19,12 +19,12 @@ static Dimension dimension_at(RankOrder order, size_t place)
     return (Dimension)(strchr(initials, rank_order_names[order][place * strlen("tp-")]) - initials);
 }
 
-RankStrides rank_strides(const Layout *layout)
+RankStrides rank_strides(const uint32_t size[DIMENSION_COUNT], RankOrder order)
 {
-    RankStrides strides = {.size = {layout->tp, layout->cp, layout_dp(layout), layout->pp}};
+    RankStrides strides = {.size = {size[0], size[1], size[2], size[3]}};
     uint32_t stride = 1;
     for (size_t place = 0; place < DIMENSION_COUNT; place++) {
-        Dimension dimension = dimension_at(layout->order, place);
+        Dimension dimension = dimension_at(order, place);
         strides.stride[dimension] = stride;
         stride *= strides.size[dimension];
     }
@@ -49,16 +49,13 @@ static bool numbers_alike(const RankStrides *a, const RankStrides *b)
     return true;
 }
 
-RankOrder rank_order_simplest(const Layout *layout)
+RankOrder rank_order_simplest(RankStrides own)
 {
-    RankStrides own = rank_strides(layout);
-    Layout other = *layout;
-    for (other.order = 0; other.order < layout->order; other.order++) {
-        RankStrides strides = rank_strides(&other);
+    for (RankOrder order = 0;; order++) {
+        RankStrides strides = rank_strides(own.size, order);
         if (numbers_alike(&own, &strides))
-            break;
+            return order;
     }
-    return other.order;
 }
 
 enum { NAME_EP = DIMENSION_COUNT, NAME_COUNT };

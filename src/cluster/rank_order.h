@@ -1,7 +1,19 @@
 /* The order in which the dimensions of a layout count its ranks. */
 #pragma once
 
-#include "cluster/layout.h"
+#include "base/error.h"
+
+/* An order of TP, CP, DP and PP, innermost first. Only two have a name here. */
+typedef enum {
+    RANK_ORDER_PP_OUTERMOST, /* tp-cp-dp-pp, Megatron's default */
+    RANK_ORDER_DP_OUTERMOST, /* tp-cp-pp-dp */
+    RANK_ORDER_COUNT = 24,
+} RankOrder;
+
+typedef struct {
+    uint32_t stage;
+    uint32_t index; /* below layout_stage_gpus; a rank's pipeline peers have the same */
+} Seat;
 
 typedef enum { DIMENSION_TP, DIMENSION_CP, DIMENSION_DP, DIMENSION_PP, DIMENSION_COUNT } Dimension;
 
@@ -16,11 +28,11 @@ typedef struct {
     uint32_t stride[DIMENSION_COUNT];
 } RankStrides;
 
-RankStrides rank_strides(const Layout *layout);
+RankStrides rank_strides(const uint32_t size[DIMENSION_COUNT], RankOrder order);
 uint32_t rank_strides_rank(const RankStrides *strides, Seat seat);
 
 /* Reads --rank-order: names with dashes between them, of which some may be left out. */
 bool rank_order_parse(const char *text, RankOrder *order, GError **error);
 
-/* The first order that numbers this layout's ranks as its own does. */
-RankOrder rank_order_simplest(const Layout *layout);
+/* The first order that numbers the ranks alike. */
+RankOrder rank_order_simplest(RankStrides own);

@@ -245,7 +245,7 @@ static bool has_milder(const GArray *fitting, const Remedy *pair)
 static GArray *find_fitting(const JobOutcome *outcome, const Changes *changes, Remedy *closest)
 {
     g_autoptr(GArray) singles = weigh_singly(outcome, changes);
-    const Remedy *single = &g_array_index(singles, Remedy, 0);
+    const Remedy *single = (const void *)singles->data;
     GArray *fitting = new_remedies();
     for (guint i = 0; i < singles->len; i++) {
         keep_fitting(fitting, &single[i]);

@@ -143,7 +143,7 @@ static uint32_t ranks_that_trade_heads(const Training *training, const Cluster *
     const Layout *layout = &training->layout;
     uint32_t domain = MAX(cluster->fabric.nvlink_domain, layout->ranks_per_node);
     uint32_t whole = common_divisor(layout->cp, MAX(training->shape.kv_heads / layout->tp, 1));
-    uint32_t ranks = MIN(whole, MAX(domain / rank_strides(layout).stride[DIMENSION_CP], 1));
+    uint32_t ranks = MIN(whole, MAX(domain / layout_strides(layout).stride[DIMENSION_CP], 1));
     while (whole % ranks != 0)
         ranks--;
     return ranks;

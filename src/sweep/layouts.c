@@ -203,9 +203,9 @@ static void add_rank_orders(const JobInputs *job, const uint32_t *of, GArray *va
                      network_is_described(&allocation->cluster, &job->spec->network);
     if (!is_narrow && layout.order == RANK_ORDER_PP_OUTERMOST)
         return;
-    RankOrder own = rank_order_simplest(&layout);
+    RankOrder own = rank_order_simplest(layout_strides(&layout));
     for (layout.order = 0; layout.order <= RANK_ORDER_DP_OUTERMOST; layout.order++)
-        if (layout.order != own && layout.order == rank_order_simplest(&layout))
+        if (layout.order != own && layout.order == rank_order_simplest(layout_strides(&layout)))
             add(values, layout.order + 1);
 }
 

@@ -34,7 +34,7 @@ Expectation *expectation_of_job(const JobOutcome *outcome, const char *name, Not
     for (uint32_t stage = 0; stage < layout->pp; stage++)
         expectation->stages[stage] = nic_traffic_of_stage(outcome->result, outcome->workload,
                                                           job_plan_comm(outcome->plan), stage);
-    if (layout->pp > 1 && rank_strides(layout).stride[DIMENSION_PP] < layout->ranks_per_node)
+    if (layout->pp > 1 && layout_strides(layout).stride[DIMENSION_PP] < layout->ranks_per_node)
         notes_add(notes, "a node holds several stages, and the expected traffic is that of the "
                          "NICs of one; choose it with --stage");
     return expectation;

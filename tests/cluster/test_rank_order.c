@@ -1,5 +1,5 @@
 #include "cluster/cluster_file.h"
-#include "cluster/rank_order.h"
+#include "cluster/layout.h"
 #include "support/expect.h"
 
 enum { MOST_RANKS = 4 * 3 * 6 * 4 };

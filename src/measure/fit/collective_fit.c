@@ -99,7 +99,7 @@ GArray *collective_fit(Site *sites, uint32_t site_count, FitCheck *check, Progre
         .constants = site_count > 1 ? constants + SITE_CONSTANTS : constants,
         .sites = clusters,
         .site_count = site_count,
-        .observations = &g_array_index(observations, Observation, 0),
+        .observations = (void *)observations->data,
         .observation_count = observations->len,
         .ratio = ratio_of,
         .context = samples,
