@@ -134,6 +134,8 @@ static const Field gpu_fields[] = {
      "another power limit, as nvidia-smi -pl sets; 0 for none", .plausible = {50, 5000}},
     {"sustained_clock", FIELD_REAL, AT(gpu.sustained_clock), 0.01, 2, "0.95",
      "speed of arithmetic in a long job, beside a kernel timed alone", .plausible = {0.2, 1.5}},
+    {"spare_power_share", FIELD_REAL, AT(gpu.spare_power_share), 0, 1, "0",
+     "share of the power limit that memory-bound kernels leave to arithmetic"},
     {"kernel_us", FIELD_REAL, AT(gpu.kernel_us), 0, 1e4, "3", "fixed cost of a kernel on the GPU",
      .plausible = {0.1, 100}},
     {"hbm_efficiency", FIELD_REAL, AT(gpu.hbm_efficiency), 0.01, 1, "0.88",

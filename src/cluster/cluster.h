@@ -65,6 +65,7 @@ typedef struct {
     double gemm_efficiency;
     double fp8_share;
     double fp4_share;
+    double spare_power_share;
     double sustained_fp4;
     double gemm_depth;
     double wave_share;

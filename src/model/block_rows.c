@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "model/operator_time.h"
 #include "model/piece.h"
+#include "model/power.h"
 #include "step/solo.h"
 
 /* The host runs ahead of the GPU, so it shows only where it is about as slow, or slower. */
@@ -220,17 +221,19 @@ void block_add_rows(Block *block, const Operators *ops, Replay replay, const Com
 {
     const Training *training = ops->training;
     const Cluster *cluster = comm->cluster;
+    Gpu gpu = cluster->gpu;
     RowMaker maker = {
         block,
         training,
         comm,
-        {&cluster->gpu, &cluster->stacks[training->recipe.stack],
+        {&gpu, &cluster->stacks[training->recipe.stack],
          training_has(training, TRAIT_BEST_ATTENTION)},
         replay,
         /* The slowest of n lies about this many deviations out. */
         1 + cluster->gpu.speed_spread * sqrt(2 * log(training->layout.gpus)),
     };
     block->pace = maker.pace;
+    gpu.sustained_clock = power_mixed_clock(ops, &maker.kernels);
     for (const Operator *op = ops->list; op < ops->list + ops->count; op++) {
         if (op->kind == OPERATOR_ROW) {
             maker.replayed[block->row_count].name = op->row.replay_name;

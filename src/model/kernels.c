@@ -43,13 +43,17 @@ double kernels_memory_ns(const Kernels *kernels, double bytes)
     return bytes > 0 ? fixed_ns(gpu) + hypot(hbm_ns(gpu, bytes), sm_ns) : 0;
 }
 
+double kernels_clock(const Gpu *gpu)
+{
+    if (gpu->power_watts <= 0)
+        return gpu->sustained_clock;
+    return gpu->sustained_clock * pow(gpu->power_watts / gpu->rated_watts, POWER_EXPONENT);
+}
+
 /* Of 16-bit work, for a kernel that reaches `efficiency` in a short burst at the rated power. */
 static double flops_per_ns(const Gpu *gpu, double efficiency)
 {
-    double clock = gpu->sustained_clock;
-    if (gpu->power_watts > 0)
-        clock *= pow(gpu->power_watts / gpu->rated_watts, POWER_EXPONENT);
-    return gpu->bf16_tflops * FLOPS_PER_NS_AT_ONE_TFLOPS * MIN(efficiency * clock, 1);
+    return gpu->bf16_tflops * FLOPS_PER_NS_AT_ONE_TFLOPS * MIN(efficiency * kernels_clock(gpu), 1);
 }
 
 static double speedup_of(const Gpu *gpu, Operands operands)

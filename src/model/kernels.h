@@ -9,6 +9,9 @@ typedef struct {
     bool has_best_attention; /* cuDNN's or FlashAttention-3, rather than FlashAttention-2 */
 } Kernels;
 
+/* The speed of arithmetic under the power limit, beside a short burst at the rated power. */
+double kernels_clock(const Gpu *gpu);
+
 /* An operator that only moves that many bytes to and from memory. */
 double kernels_memory_ns(const Kernels *kernels, double bytes);
 

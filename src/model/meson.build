@@ -34,6 +34,7 @@ library_sources += files(
   'operator_time.c',
   'operators.c',
   'piece.c',
+  'power.c',
   'recipe.c',
   'recipe_defaults.c',
   'recompute.c',
