@@ -8,8 +8,8 @@
 #define MEASURED_CABLES_NS 2000.0
 
 /* An all-to-all is one round for each distance between two domains. Beyond this many flows, evenly
- * spaced rounds stand for all, and are sprayed. */
-enum { MOST_FLOWS = 1 << 21, FEWEST_ROUNDS = 16 };
+ * spaced rounds stand for all, and are sprayed. So many copies of the job may each have as many. */
+enum { MOST_FLOWS = 1 << 21, FEWEST_ROUNDS = 16, FREE_COPIES = 8 };
 
 /* A group's ranks in one NVLink domain, or in one site. */
 typedef struct {
@@ -277,7 +277,8 @@ static void lay_pipeline(Layer *layer, uint32_t stage)
 
 static uint32_t most_rounds(const Siblings *siblings)
 {
-    return MAX(MOST_FLOWS / siblings->layout.gpus, FEWEST_ROUNDS);
+    uint32_t crowd = MAX(siblings->siting->copies / FREE_COPIES, 1);
+    return MAX(MOST_FLOWS / siblings->layout.gpus / crowd, FEWEST_ROUNDS);
 }
 
 const Router *pattern_router(const Siblings *siblings, Pattern pattern)

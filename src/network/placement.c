@@ -102,7 +102,7 @@ static bool take_listed(const Network *network, const HostRequest *request, uint
     return true;
 }
 
-/* Those that are not `taken`. Real fabrics also hold storage and login nodes, with fewer NICs, so
+/* Those that are not `taken`. One that lacks a NIC would hold up the whole job, so
  * such hosts are left out where the others suffice. */
 static GArray *list_free_hosts(const Network *network, const bool *taken, uint64_t needed,
                                Notes *notes)
@@ -110,14 +110,12 @@ static GArray *list_free_hosts(const Network *network, const bool *taken, uint64
     GArray *hosts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     uint32_t usual_nics = network->file.nics_per_host;
     uint32_t full = 0;
-    uint32_t lesser = 0;
     for (uint32_t i = 0; i < network->hosts->len; i++)
-        if (!taken[i])
-            ++*(network_host(network, i)->nics.count >= usual_nics ? &full : &lesser);
-    if (lesser > 0 && needed > 0)
-        notes_add(notes, "%u host%s of %s ha%s fewer than the usual %u NICs, and %s", lesser,
-                  plural(lesser), network->file.path, lesser == 1 ? "s" : "ve", usual_nics,
-                  full >= needed ? "the job gets none of those" : "the job may get any of those");
+        full += !taken[i] && network_host(network, i)->nics.count >= usual_nics;
+    if (full < needed)
+        notes_add(notes,
+                  "only %u free hosts of %s have the usual %u NICs, so some with fewer are used",
+                  full, network->file.path, usual_nics);
     for (uint32_t i = 0; i < network->hosts->len; i++)
         if (!taken[i] && (full < needed || network_host(network, i)->nics.count >= usual_nics))
             g_array_append_val(hosts, i);

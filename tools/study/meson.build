@@ -3,6 +3,7 @@ executable(
   'collectives_report.c',
   'kernel_timings.c',
   'kernels.c',
+  'network_jobs.c',
   'network_report.c',
   'ranges.c',
   'sites.c',

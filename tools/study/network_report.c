@@ -7,6 +7,7 @@
 #include "measure/data/spread.h"
 #include "network/fat_tree.h"
 #include "network/traffic.h"
+#include "network_jobs.h"
 #include "study.h"
 
 enum { DRAWS = 21 };
@@ -203,6 +204,8 @@ void report_network(void)
         "no published\nmeasurement that states its whole network and traffic, so the references "
         "below are other simulators.\n");
     add_htsim_section(page);
+    network_add_simai_section(page);
+    network_add_sites_section(page);
     GError *error = NULL;
     output_file_save("results/network.md", page->str, &error);
     check(error);
