@@ -3,6 +3,7 @@
 #pragma once
 
 #include "comm/patterns.h"
+#include "network/loads.h"
 
 typedef struct {
     double rank_GBps; /* of the stage's slowest flow, over its weight */
@@ -15,3 +16,8 @@ void communicator_free(Communicator *communicator);
 
 const Siblings *communicator_siblings(const Communicator *communicator);
 const Crossing *communicator_crossing(Communicator *communicator, Pattern pattern, uint32_t stage);
+
+/* Adds the flows of a stage and its neighbours to loads of pattern_router(), with `flow_bytes` for
+ * a weight of 1. They are routed again, unless the siting kept flows when they were solved. */
+void communicator_add_loads(Communicator *communicator, Pattern pattern, uint32_t stage,
+                            double flow_bytes, Loads *loads);

@@ -3,6 +3,7 @@
 #include "job/memory_advice.h"
 #include "job/simulate.h"
 #include "job/what_if.h"
+#include "network/siting.h"
 
 const Field question_fields[] = {
     {"critical-path", FIELD_SWITCH, offsetof(Questions, finds_critical_path),
@@ -33,7 +34,13 @@ static bool explain_network(JobOutcome *outcome, Progress *progress, Notes *note
 JobOutcome *job_explain(const JobPlan *plan, Questions questions, Progress *progress, Notes *notes,
                         GError **error)
 {
+    /* The links' loads come from this step's flows, and from none of the trials below. */
+    Siting *siting = wiring_siting(job_plan_comm(plan)->wiring, &plan->layout);
+    if (siting)
+        siting->keeps_flows = true;
     g_autoptr(JobOutcome) outcome = job_simulate(plan, progress, notes, error);
+    if (siting)
+        siting->keeps_flows = false;
     if (!outcome || !explain_network(outcome, progress, notes, error))
         return NULL;
     if (job_plan_is_model(plan) && !memory_advice_add(outcome, progress, notes, error))

@@ -13,8 +13,9 @@ typedef struct Siting {
     uint32_t nodes; /* of one copy */
     uint32_t copies;
     uint32_t seed;
-    Span *node_nics; /* of `nics`, for each node of each copy in turn */
-    uint32_t *nics;  /* vertices, but for those whose cables are all down */
+    bool keeps_flows; /* see communicator_add_loads(); changed only while no other thread has it */
+    Span *node_nics;  /* of `nics`, for each node of each copy in turn */
+    uint32_t *nics;   /* vertices, but for those whose cables are all down */
 } Siting;
 
 /* The network joins all its hosts. Fails as placement_choose() does. */

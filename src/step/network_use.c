@@ -1,7 +1,6 @@
 #include "step/network_use.h"
 
 #include "comm/hindrance.h"
-#include "network/loads.h"
 #include "step/nic_traffic.h"
 
 /* All that a stage sends in one pattern of one communicator. */
@@ -9,7 +8,6 @@ typedef struct {
     Communicator *communicator;
     Pattern pattern;
     double flow_bytes;
-    Loads *loads;
 } Sending;
 
 static void add_sending(GArray *sendings, const Cluster *cluster, const CommCall *call,
@@ -44,12 +42,6 @@ static GArray *list_sendings(const Result *result, const Workload *workload, con
             add_sending(sendings, comm->cluster, &legs[leg], made->cost.algorithm, made->times);
     }
     return sendings;
-}
-
-static void add_flow(void *context, const Path *path, double weight)
-{
-    const Sending *sending = context;
-    loads_add(sending->loads, path, weight * sending->flow_bytes);
 }
 
 static TierUse *tier_at(const NetworkUse *use, uint32_t tier)
@@ -115,14 +107,13 @@ NetworkUse *network_use_new(const Result *result, const Workload *workload, cons
     for (uint32_t stage = 0; stage < workload->layout.pp; stage++) {
         g_autoptr(GArray) sendings = list_sendings(result, workload, comm, stage);
         for (guint i = 0; i < sendings->len; i++) {
-            Sending *sending = &g_array_index(sendings, Sending, i);
+            const Sending *sending = &g_array_index(sendings, Sending, i);
             const Siblings *siblings = communicator_siblings(sending->communicator);
             const Router *router = pattern_router(siblings, sending->pattern);
             if (router != siting->router && !sprayed)
                 sprayed = loads_new(router);
-            sending->loads = router == siting->router ? loads : sprayed;
-            for (uint32_t copy = 0; copy < siting->copies; copy++)
-                pattern_lay(siblings, sending->pattern, stage, copy, (FlowSink){add_flow, sending});
+            communicator_add_loads(sending->communicator, sending->pattern, stage,
+                                   sending->flow_bytes, router == siting->router ? loads : sprayed);
         }
     }
     const Network *network = siting->network;
