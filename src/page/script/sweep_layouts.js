@@ -169,7 +169,7 @@ function layoutDetails(layout, rank) {
         ["Megatron-LM arguments", layout.megatron_arguments],
         ["torchtitan overrides", layout.torchtitan_arguments],
         ["DeepSpeed JSON", layout.deepspeed_arguments],
-    ].find(([, text]) => text) ?? [];
+    ].find(([, text]) => text) || [];
     return titled(`Layout ${formatCount(rank)}: ${layoutName(layout)}`,
         copyable(runCommand(layout)),
         Boolean(layout.layer_split) && aside(`Layers in each chunk: ${layout.layer_split}`),
