@@ -54,6 +54,7 @@ typedef struct Communicator {
     _Atomic uint64_t open_calls;
     _Atomic uint64_t last_ended_group;
     struct Communicator *next;
+    struct Communicator *made_before;
     /* The worker's. */
     bool is_written;
     bool is_leaving;

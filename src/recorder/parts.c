@@ -77,7 +77,7 @@ static void close_part(Parts *parts)
         parts->error = errno;
     parts->file = -1;
     parts->is_writing = false;
-    parts->part += parts->bytes > 0;
+    parts->part++;
     parts->bytes = 0;
 }
 

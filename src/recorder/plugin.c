@@ -10,6 +10,9 @@
 /* NULL where it could not start, and in a forked child, which has no worker. */
 static _Atomic(Recorder *) the_recorder;
 
+/* They are kept on purpose, and this chain tells the job's leak checker so. */
+static _Atomic(Communicator *) newest_comm;
+
 /* The context of a communicator that is not recorded. NCCL would not finalize a null one. */
 static Communicator unrecorded;
 
@@ -68,6 +71,7 @@ static Communicator *new_comm(int ranks, int rank)
     return comm;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the mask is written, by a builtin. */
 static int init_v5(void **context, uint64_t id, int *mask, const char *name, int nodes, int ranks,
                    int rank, NcclLogger *logger)
 {
@@ -90,6 +94,7 @@ static int init_v5(void **context, uint64_t id, int *mask, const char *name, int
         recorder->lost_comms++;
         return NCCL_SUCCESS;
     }
+    comm->made_before = atomic_exchange(&newest_comm, comm);
     comm->id = id;
     comm->index = recorder->made_comms++;
     comm->rank = rank;

@@ -226,6 +226,6 @@ void nccl_run(const Comm *comm, const Task *task, uint64_t start_ticks, uint64_t
     for (int channel = 0; channel < task->channels; channel++) {
         void *handle = nccl_start_channel(comm, task, channel,
                                           start_ticks + (channel == 0 && task->channels > 1));
-        nccl_end_channel(comm, handle, end_ticks - (uint64_t)channel);
+        nccl_end_channel(comm, handle, end_ticks - (uint64_t)(task->channels - 1 - channel));
     }
 }

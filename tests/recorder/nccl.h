@@ -59,5 +59,6 @@ void nccl_launch(const Comm *comm, Task *tasks, size_t count,
 void *nccl_start_channel(const Comm *comm, const Task *task, int channel, uint64_t ticks);
 void nccl_end_channel(const Comm *comm, void *handle, uint64_t ticks);
 
-/* All its channels. The first is the last to start, and the last the first to end. */
+/* All its channels. The first is the last to start. Each ends later than the one before, which
+ * costs a recorder most. */
 void nccl_run(const Comm *comm, const Task *task, uint64_t start_ticks, uint64_t end_ticks);
