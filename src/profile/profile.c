@@ -116,7 +116,8 @@ Profile *profile_read(TextReader *reader, bool include_last_step, Notes *notes, 
         error_set_at(error, start,
                      "the trace has no GPU events; expected one recorded by torch.profiler.profile("
                      "activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA], "
-                     "record_shapes=True) and saved with export_chrome_trace()");
+                     "record_shapes=True) and saved with export_chrome_trace(), or that of "
+                     "`stepsim run --out` with a --trace-size that holds its kernels");
         return NULL;
     }
     if (!activity_finish(activity, include_last_step, notes)) {

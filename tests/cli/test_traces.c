@@ -213,6 +213,12 @@ Test(traces, another_jobs_trace_fits_no_class)
               "--global-batch 64 -o ours.ini --format csv");
     expect_contains(outcome->err, "no class of kernels is fitted");
     expect_lacks(outcome->out, "gemm_efficiency");
+    /* Here the products are within the factor of three, but no GPU is that fast. */
+    g_autoptr(Outcome) near =
+        shell("stepsim calibrate o/trace.json " DENSE
+              "--global-batch 16 --set gemm_efficiency=0.95 -o b.ini --format csv");
+    expect_contains(near->err, "physical constants leave the trace's kernels ");
+    expect_lacks(near->out, "gemm_efficiency");
 }
 
 Test(traces, the_kernels_are_the_first_to_go_from_a_trace_that_is_too_large)

@@ -151,10 +151,10 @@ static void add_kernels(GArray *list, const KernelMatch *match)
         if (pool.measured_us + pool.predicted_us <= 0)
             continue;
         g_autofree char *name = kernel_pool_name(match, id);
-        g_autofree char *what =
-            pool.measured_us > 0 && pool.predicted_us > 0
-                ? g_strdup_printf("%s takes %.3g times as long", name, kernel_pool_ratio(pool))
-                : g_strdup(name);
+        double ratio = kernel_pool_ratio(pool);
+        g_autofree char *what = isfinite(ratio) ? g_strdup_printf("%s takes %.*f times as long",
+                                                                  name, ratio < 0.1 ? 4 : 2, ratio)
+                                                : g_strdup(name);
         add_gap(list, CAUSE_COMPUTE, what, pool.measured_us, pool.predicted_us);
     }
 }

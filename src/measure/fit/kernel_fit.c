@@ -9,6 +9,10 @@
 #define TOLERANCE 0.003    /* of a class's time */
 #define LEAST_RESPONSE 0.1 /* the share of a class's time that must follow its constant */
 #define FOREIGN_FACTOR 3.0 /* products that are further off than this are another job's */
+#define FOREIGN_ERROR 0.2  /* and so are classes that the fit leaves this far off */
+
+#define CHECK_JOB                                                                                  \
+    "so no class of kernels is fitted; check the job's flags and --cluster with `compare`"
 
 /* Each class also moves a little with the others' constants, so they are solved in turn. */
 enum { ROUNDS = 4, MOST_CONSTANTS = 5 };
@@ -108,8 +112,7 @@ static bool is_of_job(const KernelMatch *match, Notes *notes)
                          "schedule, and call step() after each iteration");
     else if (!(ratio < FOREIGN_FACTOR && ratio > 1 / FOREIGN_FACTOR))
         notes_add(notes,
-                  "the trace's matrix products are more than %g times off the job's, so no class "
-                  "of kernels is fitted; check the job's flags and --cluster with `compare`",
+                  "the trace's matrix products are more than %g times off the job's, " CHECK_JOB,
                   FOREIGN_FACTOR);
     else
         return true;
@@ -141,6 +144,14 @@ GArray *kernel_fit(Run *run, const GArray *traces, FitOutcome *outcome, Progress
         if (!solve(&fit, &constants[i % MOST_CONSTANTS], starts[i % MOST_CONSTANTS], error))
             return NULL;
     outcome->error_after = error_of(&fit.match);
+    if (outcome->error_after > FOREIGN_ERROR) {
+        notes_add(notes,
+                  "physical constants leave the trace's kernels %.0f%% off the job's, " CHECK_JOB,
+                  100 * outcome->error_after);
+        for (size_t i = 0; i < MOST_CONSTANTS; i++)
+            *value_of(run, &constants[i]) = starts[i];
+        return g_steal_pointer(&values);
+    }
     for (size_t i = 0; i < MOST_CONSTANTS; i++) {
         double after = *value_of(run, &constants[i]);
         FittedValue value = {"", field_of(run, &constants[i])->name, starts[i], after,
