@@ -69,8 +69,9 @@ static void add_simai_row(GString *page, const Table *table, guint row)
 void network_add_simai_section(GString *page)
 {
     GError *error = NULL;
-    g_autoptr(Table) table = table_load("results/measured/simai_rings.csv",
-                                        (const char *const[]){"size_mib", NULL}, &error);
+    g_autoptr(Table) table =
+        table_load("results/measured/simai_rings.csv",
+                   (const char *const[]){"size_mib", "dcn_GiBps", NULL}, &error);
     check(error);
     g_string_append_printf(
         page,
@@ -86,8 +87,8 @@ void network_add_simai_section(GString *page)
         "`net_simple_hop_us=2` and `net_simple_step_us=2`.\n\n"
         "DCN+ has `rails=0` and `nodes_per_leaf=8`, so its rings cross spines and may collide. "
         "stepsim's range is\n"
-        "that of %d hashings, as SimAI: a ring runs at half its rate where two flows meet, and at "
-        "all of it where none do.\n\n"
+        "that of %d hashings, with the same additions. A ring runs at a half or a third of its "
+        "rate where two or three flows meet.\n\n"
         "| MiB | Spectrum-X: SimAI | stepsim | as SimAI | DCN+: SimAI | stepsim |\n"
         "|--:|--:|--:|--:|--:|--:|\n",
         HASHINGS);
@@ -97,9 +98,8 @@ void network_add_simai_section(GString *page)
 
 static double step_ns(const char *network)
 {
-    g_autofree char *flags = g_strconcat("model=llama3-405b gpus=3072 tp=8 pp=16 vpp=8 "
-                                         "global-batch=1536 seq=4096 ",
-                                         network, NULL);
+    g_autofree char *flags = g_strconcat(
+        "model=llama3-405b gpus=3072 tp=8 pp=16 vpp=8 global-batch=1536 seq=4096 ", network, NULL);
     g_auto(JobSpec) spec = {0};
     g_auto(Platform) platform = {0};
     load(flags, &spec, &platform);
