@@ -43,6 +43,9 @@ void help_write_overview(FILE *out)
 
 char *help_usage(const Command *command)
 {
+    /* What follows "--" is another program's. */
+    if (strstr(command->arguments, "-- "))
+        return g_strdup_printf("stepsim %s [FLAGS] %s", command->name, command->arguments);
     return g_strdup_printf("stepsim %s %s%s[FLAGS]", command->name, command->arguments,
                            *command->arguments ? " " : "");
 }
