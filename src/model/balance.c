@@ -20,7 +20,7 @@ typedef struct {
 static Timeline timeline_of(const Training *training, const Blocks *blocks)
 {
     Timeline line = {training->shape.layers, training_positions(training),
-                     g_new(double, training->shape.layers + 1)};
+                     g_new0(double, training->shape.layers + 1)};
     g_autofree Chunk *chunks = chunks_new(training, blocks);
     uint32_t cut = 0;
     for (const Chunk *chunk = chunks; chunk < chunks + line.positions; chunk++) {

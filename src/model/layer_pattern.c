@@ -102,9 +102,8 @@ static bool choose_predicting_layer(LayerList *list, GError **error)
     bool attends = false;
     for (uint32_t i = 0; i < list->run_count; i++) {
         Layer own = list->distinct[list->runs[i].layer];
-        char full_form = own.mixer == NO_KIND ? '\0' : layer_kinds[own.mixer]->full_form;
-        if (full_form)
-            attends = find_kind(full_form, true, &layer.mixer, NULL);
+        if (own.mixer != NO_KIND && layer_kinds[own.mixer]->full_form)
+            attends = find_kind(layer_kinds[own.mixer]->full_form, true, &layer.mixer, NULL);
         else if (!attends && own.mixer != NO_KIND)
             layer.mixer = own.mixer;
         layer.mlp = own.mlp == NO_KIND ? layer.mlp : own.mlp;
