@@ -5,6 +5,7 @@
 #include "engine/shortcut.h"
 
 enum { EVENTS_BETWEEN_REPORTS = 1 << 16 };
+#define NEVER_LOOK UINT32_MAX
 
 typedef struct {
     Shortcut *shortcuts; /* made on the second visit */
@@ -34,6 +35,11 @@ typedef struct {
     int64_t now_ns;
     uint32_t ranks_at_barrier;
     uint64_t routine_runs;
+    uint32_t early_visits; /* to routines: the first two of each go their own way */
+    PeriodFinder finder;
+    uint32_t next_look; /* the first rank's place at which to look for a period */
+    int64_t weight;     /* how many periods the present one stands for */
+    int64_t skipped_ns; /* the clock leaves this out */
 } Engine;
 
 static inline void tell(const Engine *engine, Event event)
@@ -57,7 +63,7 @@ static void release(Engine *engine, uint32_t index, int64_t idle_until_ns)
 {
     Runner *runner = &engine->runners[index];
     Rank *rank = &runner->rank;
-    engine->outcome->idle_ns[index] += idle_until_ns - rank->since_ns;
+    engine->outcome->idle_ns[index] += engine->weight * (idle_until_ns - rank->since_ns);
     if (runner->at == 1)
         runner->routine_start_ns = engine->now_ns;
     rank->state = RANK_READY;
@@ -70,8 +76,8 @@ static void deliver(void *context, uint32_t sender, const Transfer *transfer, in
     uint32_t index = transfer->op->channel;
     const Channel *channel = &engine->job->channels[index];
     Tally *tally = &engine->outcome->tallies[channel->account];
-    tally->comm_ns += engine->now_ns - began_ns;
-    tally->calls++;
+    tally->comm_ns += engine->weight * (engine->now_ns - began_ns);
+    tally->calls += engine->weight;
     tell(engine,
          (Event){EVENT_MESSAGE, channel->receiver, transfer->op, began_ns, .other_rank = sender});
     const Rank *receiver = &engine->runners[channel->receiver].rank;
@@ -82,7 +88,7 @@ static void deliver(void *context, uint32_t sender, const Transfer *transfer, in
     }
     /* Until the data was ready, the receiver waited for work; since then, for the transfer. */
     int64_t ready_ns = MAX(transfer->queued_ns, receiver->since_ns);
-    tally->exposed_ns += engine->now_ns - ready_ns;
+    tally->exposed_ns += engine->weight * (engine->now_ns - ready_ns);
     tell(engine, (Event){EVENT_RECEIVED, channel->receiver, transfer->op, receiver->since_ns,
                          .ready_ns = ready_ns, .other_rank = sender});
     release(engine, channel->receiver, ready_ns);
@@ -133,11 +139,12 @@ static void enter_next_routine(Engine *engine, uint32_t index)
         block(&runner->rank, NULL);
         return;
     }
-    engine->routine_runs++;
+    engine->routine_runs += (uint64_t)engine->weight;
     runner->ops = job->ops + job->routines[next].first;
     runner->op_count = job->routines[next].count;
     runner->at = 0;
     Routine *routine = &engine->routines[next];
+    engine->early_visits += !routine->shortcuts;
     if (routine->was_visited && !routine->shortcuts && !job->without_shortcuts)
         routine->shortcuts = shortcuts_find(&engine->scratch, runner->ops, runner->op_count);
     routine->was_visited = true;
@@ -151,7 +158,7 @@ static bool take_shortcut(Runner *runner)
     Shortcut *shortcut = &runner->shortcuts[runner->at];
     if (shortcut->skipped_ops == 0)
         return false;
-    shortcut->taken++;
+    shortcut->taken += runner->rank.weight;
     runner->at += shortcut->skipped_ops;
     runner->rank.state = RANK_SKIPPING;
     runner->rank.due_ns = runner->rank.now_ns + shortcut->duration_ns;
@@ -207,6 +214,74 @@ bool engine_fail_as_too_long(GError **error)
                 LIMIT_TIME_DAYS);
 }
 
+static void describe_state(Engine *engine, uint32_t round)
+{
+    const EngineJob *job = engine->job;
+    PeriodFinder *finder = &engine->finder;
+    period_finder_add(finder, engine->early_visits);
+    for (uint32_t i = 0; i < job->rank_count; i++) {
+        const Runner *runner = &engine->runners[i];
+        period_finder_add(finder,
+                          job->rounds.place(job->script, i) - (int64_t)round * job->rounds.length);
+        period_finder_add(finder, (intptr_t)runner->ops);
+        period_finder_add(finder, (intptr_t)runner->shortcuts);
+        period_finder_add(finder, runner->at);
+        rank_describe(&runner->rank, engine->now_ns, finder);
+    }
+    event_queue_describe(engine->queue, engine->now_ns, finder);
+    for (uint32_t i = 0; i < job->channel_count; i++)
+        period_finder_add(finder, engine->unread_messages[i]);
+}
+
+static void set_weight(Engine *engine, int64_t weight)
+{
+    engine->weight = weight;
+    for (uint32_t i = 0; i < engine->job->rank_count; i++)
+        engine->runners[i].rank.weight = weight;
+}
+
+/* The next period is simulated once, and counts `count` times. */
+static void fold_periods(Engine *engine, uint32_t round, Moment period, uint32_t count)
+{
+    const EngineJob *job = engine->job;
+    uint32_t skipped_rounds = (count - 1) * period.rounds;
+    for (uint32_t i = 0; i < job->rank_count; i++)
+        job->rounds.skip(job->script, i, skipped_rounds);
+    set_weight(engine, count);
+    engine->outcome->skipped_rounds = skipped_rounds;
+    engine->skipped_ns =
+        period.time_ns > LIMIT_TIME_NS / (count - 1) ? LIMIT_TIME_NS : period.time_ns * (count - 1);
+    engine->next_look = (round + count * period.rounds) * job->rounds.length;
+}
+
+/* Follows the event in which the first rank has begun a round. */
+static void look_for_period(Engine *engine)
+{
+    const EngineJob *job = engine->job;
+    uint32_t round = job->rounds.place(job->script, 0) / job->rounds.length;
+    if (engine->weight > 1) {
+        /* The folded period must have led back to a state that is known. */
+        describe_state(engine, round);
+        Moment since = period_finder_look(&engine->finder, (Moment){round, engine->now_ns});
+        g_assert(since.rounds > 0);
+        set_weight(engine, 1);
+        engine->next_look = NEVER_LOOK;
+        return;
+    }
+    engine->next_look = (round + 1) * job->rounds.length;
+    uint32_t left = period_finder_wants(&engine->finder, round) ? UINT32_MAX : 0;
+    for (uint32_t i = 0; i < job->rank_count && left > 1; i++) {
+        uint32_t own = job->rounds.left(job->script, i);
+        left = MIN(left, own);
+    }
+    if (left <= 1)
+        return;
+    describe_state(engine, round);
+    Moment period = period_finder_look(&engine->finder, (Moment){round, engine->now_ns});
+    if (period.rounds > 0 && left / period.rounds > 1)
+        fold_periods(engine, round, period, left / period.rounds);
+}
+
 static bool run_events(Engine *engine, Progress *progress, GError **error)
 {
     for (uint32_t i = 0; i < engine->job->rank_count; i++)
@@ -214,7 +289,7 @@ static bool run_events(Engine *engine, Progress *progress, GError **error)
     for (uint64_t events = 0; event_queue_next_ns(engine->queue) != NEVER_NS; events++) {
         uint32_t index = event_queue_next_rank(engine->queue);
         engine->now_ns = event_queue_next_ns(engine->queue);
-        if (engine->now_ns > LIMIT_TIME_NS)
+        if (engine->now_ns + engine->skipped_ns > LIMIT_TIME_NS)
             return engine_fail_as_too_long(error);
         if (events % EVENTS_BETWEEN_REPORTS == 0 &&
             !progress_report(progress, engine->routine_runs, error))
@@ -222,6 +297,9 @@ static bool run_events(Engine *engine, Progress *progress, GError **error)
         wake(engine, index);
         event_queue_schedule(engine->queue, index,
                              rank_next_event_ns(&engine->runners[index].rank));
+        if (index == 0 && engine->next_look != NEVER_LOOK &&
+            engine->job->rounds.place(engine->job->script, 0) >= engine->next_look)
+            look_for_period(engine);
     }
     return true;
 }
@@ -229,7 +307,7 @@ static bool run_events(Engine *engine, Progress *progress, GError **error)
 static void settle_accounts(Engine *engine)
 {
     const EngineJob *job = engine->job;
-    engine->outcome->end_ns = engine->now_ns;
+    engine->outcome->end_ns = engine->now_ns + engine->skipped_ns;
     for (uint32_t i = 0; i < job->rank_count; i++) {
         /* A rank that is still blocked shows a program that deadlocks. */
         g_assert(engine->runners[i].has_ended);
@@ -248,6 +326,7 @@ static void engine_clear(Engine *engine)
     for (uint32_t i = 0; i < engine->job->routine_count; i++)
         g_free(engine->routines[i].shortcuts);
     rank_clear(&engine->scratch);
+    period_finder_clear(&engine->finder);
     event_queue_free(engine->queue);
     g_free(engine->runners);
     g_free(engine->routines);
@@ -257,6 +336,7 @@ static void engine_clear(Engine *engine)
 
 bool engine_run(const EngineJob *job, Progress *progress, EngineOutcome *outcome, GError **error)
 {
+    bool may_fold = job->rounds.length > 0 && !job->without_shortcuts && !job->observer;
     Engine engine = {
         .job = job,
         .outcome = outcome,
@@ -265,6 +345,8 @@ bool engine_run(const EngineJob *job, Progress *progress, EngineOutcome *outcome
         .routines = g_new0(Routine, job->routine_count),
         .unread_messages = g_new0(uint32_t, job->channel_count),
         .ranks_met = g_new0(uint32_t, (size_t)job->cohort_count * ENGINE_STREAMS),
+        .next_look = may_fold ? 0 : NEVER_LOOK,
+        .weight = 1,
         .scratch = {.tallies = outcome->tallies,
                     .weight = 1,
                     .most_loss = job->most_loss,

@@ -14,6 +14,15 @@ typedef struct {
 /* Gives the index of the routine that a rank runs next; false when it has no more. */
 typedef bool NextRoutineFunc(void *script, uint32_t rank, uint32_t *routine);
 
+/* A stretch of the script in which every rank repeats a round of routines. From its start on, no
+ * OP_WAIT_NTH may wait for a transfer that was not queued before it. */
+typedef struct {
+    uint32_t length; /* of a round, in places; 0 where there is no such stretch */
+    uint32_t (*place)(void *script, uint32_t rank);
+    uint32_t (*left)(void *script, uint32_t rank); /* whole rounds; 0 outside the stretch */
+    void (*skip)(void *script, uint32_t rank, uint32_t rounds);
+} ScriptRounds;
+
 typedef struct {
     uint32_t rank_count;
     uint32_t cohort_count; /* ranks that are equal modulo this form a cohort; 0 where none meet */
@@ -23,6 +32,7 @@ typedef struct {
     const Channel *channels;
     uint32_t channel_count;
     NextRoutineFunc *next_routine;
+    ScriptRounds rounds; /* used only with shortcuts and with no observer */
     void *script;
     uint64_t expected_routine_runs; /* for the progress display */
     double most_loss;               /* of compute's speed, to the transfers beside it; below 1 */
@@ -35,6 +45,7 @@ typedef struct {
     Tally *tallies;   /* by account */
     int64_t *idle_ns; /* by rank: waiting for other ranks' work, at barriers, and after its end */
     int64_t end_ns;
+    uint32_t skipped_rounds; /* counted in, but not simulated */
 } EngineOutcome;
 
 /* Fails when asked to stop, and past the limit on simulated time. */

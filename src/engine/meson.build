@@ -1,6 +1,7 @@
 library_sources += files(
   'engine.c',
   'path_tracker.c',
+  'period.c',
   'queue.c',
   'rank.c',
   'shortcut.c',

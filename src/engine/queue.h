@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/op.h"
+#include "engine/period.h"
 
 typedef struct EventQueue EventQueue;
 
@@ -13,6 +14,9 @@ void event_queue_schedule(EventQueue *queue, uint32_t rank, int64_t time_ns);
 
 /* NEVER_NS when the queue is empty. */
 int64_t event_queue_next_ns(const EventQueue *queue);
+
+/* Adds its events and their order to a state, with times counted from `now_ns`. */
+void event_queue_describe(const EventQueue *queue, int64_t now_ns, PeriodFinder *finder);
 
 /* Whose event is the first. It stays so until that rank is scheduled again. */
 uint32_t event_queue_next_rank(const EventQueue *queue);

@@ -273,3 +273,35 @@ bool rank_finish_op(Rank *rank)
         rank_advance(rank, rank_next_event_ns(rank));
     return rank->now_ns <= LIMIT_TIME_NS;
 }
+
+static void describe_stream(const Stream *stream, int64_t now_ns, PeriodFinder *finder)
+{
+    period_finder_add(finder, 2 * (int64_t)stream->pending + stream->holds_link);
+    period_finder_add(finder, stream->began_ns - now_ns);
+    period_finder_add(finder, stream->due_ns == NEVER_NS ? NEVER_NS : stream->due_ns - now_ns);
+    for (uint32_t i = 0; i < stream->pending; i++) {
+        const Transfer *transfer = &stream->ring[(stream->finished + i) & (stream->capacity - 1)];
+        period_finder_add(finder, (intptr_t)transfer->op);
+        period_finder_add(finder, transfer->queued_ns - now_ns);
+    }
+}
+
+/* What is left out follows from the rest, or is set anew before it is next read. */
+void rank_describe(const Rank *rank, int64_t now_ns, PeriodFinder *finder)
+{
+    period_finder_add(finder, rank->state);
+    period_finder_add(finder, rank->now_ns - now_ns);
+    if (rank->state != RANK_READY && rank->state != RANK_SKIPPING) {
+        period_finder_add(finder, (intptr_t)rank->op);
+        period_finder_add(finder, rank->since_ns - now_ns);
+    }
+    if (rank->state == RANK_COMPUTING || rank->state == RANK_SKIPPING)
+        period_finder_add(finder, rank->due_ns - now_ns);
+    if (rank->state == RANK_COMPUTING) {
+        period_finder_add(finder, rank->paced_ns - now_ns);
+        period_finder_add(finder, rank->left_ns);
+    }
+    period_finder_add(finder, rank->busy_streams);
+    for (uint32_t left = rank->busy_streams; left; left &= left - 1)
+        describe_stream(&rank->streams[lowest_stream(left)], now_ns, finder);
+}

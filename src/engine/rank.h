@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/event.h"
+#include "engine/period.h"
 
 typedef struct {
     const Op *op;
@@ -74,6 +75,9 @@ void rank_advance(Rank *rank, int64_t time_ns);
 
 /* Advances until the rank, which must not be blocked, is ready. False past the limit on time. */
 bool rank_finish_op(Rank *rank);
+
+/* Adds to a state all that decides how the rank goes on, with times counted from `now_ns`. */
+void rank_describe(const Rank *rank, int64_t now_ns, PeriodFinder *finder);
 
 /* With nothing in flight, what a rank's next ops take depends on those ops alone. */
 static inline bool rank_is_quiet(const Rank *rank)

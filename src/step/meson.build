@@ -11,6 +11,7 @@ library_sources += files(
   'playback.c',
   'program.c',
   'result.c',
+  'rounds.c',
   'row_ops.c',
   'schedule.c',
   'schedule_dualpipe_v.c',

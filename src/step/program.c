@@ -4,6 +4,7 @@
 #include "step/footprint.h"
 #include "step/pairing.h"
 #include "step/pass_ops.h"
+#include "step/rounds.h"
 
 #define NO_ROUTINE UINT32_MAX
 
@@ -29,6 +30,7 @@ struct Program {
     const Workload *workload;
     const StepOptions *options;
     const Schedule *schedule;
+    Rounds rounds;
     double most_loss;
     Lanes *lanes;
     uint32_t rank_count;
@@ -139,7 +141,17 @@ static void add_pairs(Program *program, const Program *even, const RankProgram *
 {
     g_auto(PassCursor) cursor =
         pass_cursor_start(program->schedule, &program->options->pipeline, emitter->stage);
+    uint32_t round_end = 0;
+    bool was_steady = false;
     for (Turn turn; take_passes(&cursor, &turn) && !emitter->is_full;) {
+        if (cursor.taken.all >= round_end && !program->options->without_shortcuts) {
+            /* One steady round shows the pairs of them all. */
+            uint32_t left = rounds_left(&program->rounds, &cursor);
+            if (was_steady)
+                rounds_skip(&program->rounds, &cursor, left);
+            was_steady = left > 0;
+            round_end = cursor.taken.all + program->rounds.passes;
+        }
         if (turn.pass_count == 1)
             continue;
         PairedRoutine pair = {pair_key(program, rank, &turn)};
@@ -204,6 +216,7 @@ static Program *write_program(const Workload *workload, const Comm *comm,
         .options = options,
         .schedule =
             workload->is_forward_only ? &forward_only_schedule : schedules[options->schedule],
+        .rounds = rounds_of(workload, options),
         .most_loss = footprint_most_loss(comm),
         .lanes = lanes,
         .rank_count = rank_count,
@@ -292,6 +305,23 @@ static bool next_routine(void *script, uint32_t index, uint32_t *routine)
     return true;
 }
 
+static uint32_t passes_taken(void *script, uint32_t rank)
+{
+    return ((const Program *)script)->ranks[rank].cursor.taken.all;
+}
+
+static uint32_t steady_rounds_left(void *script, uint32_t rank)
+{
+    const Program *program = script;
+    return rounds_left(&program->rounds, &program->ranks[rank].cursor);
+}
+
+static void skip_rounds(void *script, uint32_t rank, uint32_t count)
+{
+    Program *program = script;
+    rounds_skip(&program->rounds, &program->ranks[rank].cursor, count);
+}
+
 const EngineOutcome *program_run(Program *program, const Observer *observer, bool tells_every_op,
                                  Progress *progress, GError **error)
 {
@@ -306,6 +336,7 @@ const EngineOutcome *program_run(Program *program, const Observer *observer, boo
         .channels = program->channels,
         .channel_count = channel_count,
         .next_routine = next_routine,
+        .rounds = {program->rounds.passes, passes_taken, steady_rounds_left, skip_rounds},
         .script = program,
         .expected_routine_runs = (uint64_t)channel_count * workload->micro_batches,
         .most_loss = program->most_loss,

@@ -49,8 +49,10 @@ uint32_t workload_stage_at(const Workload *workload, uint32_t position)
 uint32_t *workload_variant_runs(const Workload *workload)
 {
     uint32_t *runs = g_new0(uint32_t, workload->variant_count);
-    for (uint32_t i = 0; i < workload->micro_batches; i++)
-        runs[workload_variant(workload, i)]++;
+    if (!workload->variant_of)
+        runs[0] = workload->micro_batches;
+    for (uint32_t i = 0; workload->variant_of && i < workload->micro_batches; i++)
+        runs[workload->variant_of[i]]++;
     return runs;
 }
 

@@ -4,6 +4,7 @@ test_sources += files(
   'test_helps.c',
   'test_overlap.c',
   'test_properties.c',
+  'test_rounds.c',
   'test_schedules.c',
   'test_stragglers.c',
 )

@@ -45,6 +45,11 @@ static void append_slow_ranks(GRand *random, GString *flags, int gpus)
 
 RandomJob random_job(GRand *random)
 {
+    return random_job_of(random, 1, 4);
+}
+
+RandomJob random_job_of(GRand *random, int fewest_rounds, int most_rounds)
+{
     int pp = g_rand_int_range(random, 1, RANDOM_JOB_MOST_STAGES + 1);
     int gpus = pp * 4 * g_rand_int_range(random, 1, 6);
     int layers = g_rand_int_range(random, 1, 5);
@@ -58,7 +63,8 @@ RandomJob random_job(GRand *random)
     g_autofree char *head = random_rows(random, "final_column embedding_norm", 1);
     g_autofree char *block = g_strconcat(embedding, body, head, NULL);
     g_autofree char *after = random_rows(random, "cross_entropy1 optimizer1", 1);
-    unsigned repeats = (unsigned)(pp * g_rand_int_range(random, 1, 5) - g_rand_boolean(random));
+    int rounds = g_rand_int_range(random, fewest_rounds, most_rounds + 1);
+    unsigned repeats = (unsigned)(pp * rounds - g_rand_boolean(random));
     GString *flags = g_string_new(PICK(random, "busbw=100", "cluster=p4d", "comm=fitted"));
     g_string_append_printf(
         flags, " overlap=%s",

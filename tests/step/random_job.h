@@ -11,6 +11,9 @@ typedef struct {
 enum { RANDOM_JOB_MOST_STAGES = 5 };
 
 RandomJob random_job(GRand *random);
+
+/* With about so many micro-batches for each stage. */
+RandomJob random_job_of(GRand *random, int fewest_rounds, int most_rounds);
 void random_job_clear(RandomJob *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RandomJob, random_job_clear)
 

@@ -1,0 +1,46 @@
+/*
+ * Finds the period of a steady state. The engine's state, with its times counted from the present,
+ * decides all that follows. So once a state comes back, what happened in between repeats.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A moment of a run, or the distance between two. */
+typedef struct {
+    uint32_t rounds;
+    int64_t time_ns;
+} Moment;
+
+/* Starts zeroed. */
+typedef struct {
+    int64_t *state; /* the one that is being described */
+    size_t length;
+    size_t capacity;
+    GArray *sightings;
+    size_t held_bytes;
+    uint32_t thinnings; /* each halves how often it looks */
+} PeriodFinder;
+
+void period_finder_clear(PeriodFinder *finder);
+
+/* Whether to describe this round's state. It looks less and less often where nothing repeats. */
+static inline bool period_finder_wants(const PeriodFinder *finder, uint32_t round)
+{
+    return (round & ((1U << finder->thinnings) - 1)) == 0;
+}
+
+/* Adds to the description of the present state. */
+static inline void period_finder_add(PeriodFinder *finder, int64_t value)
+{
+    if (G_UNLIKELY(finder->length == finder->capacity)) {
+        finder->capacity = MAX(2 * finder->capacity, 256);
+        finder->state = g_renew(int64_t, finder->state, finder->capacity);
+    }
+    finder->state[finder->length++] = value;
+}
+
+/* Ends the description. Returns how long ago the same state was seen; no rounds if it is new. */
+Moment period_finder_look(PeriodFinder *finder, Moment now);
