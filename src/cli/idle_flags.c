@@ -38,7 +38,7 @@ static const char *const reasons[LACK_COUNT] = {
     [LACK_EP] = "without expert parallelism",
     [LACK_DP] = "without data parallelism",
     [LACK_STAGES] = "on a single stage",
-    [LACK_OTHER_ORDER] = "where it numbers the ranks as " USUAL_RANK_ORDER " does",
+    [LACK_OTHER_ORDER] = ("where it numbers the ranks as " USUAL_RANK_ORDER " does"),
     [LACK_CHUNKS] = "on a single stage",
     [LACK_PAIRED_PASSES] = ("without several micro-batches under dualpipe-v, under interleaved "
                             "with --vpp 2 or more, or under 1f1b on one stage"),

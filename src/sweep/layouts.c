@@ -94,7 +94,7 @@ void layout_lists_init(LayoutLists *lists, const SweepSpec *spec)
             continue;
         GArray *values = lists->listed[axes[i].axis] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
         for (guint j = 0; j < (axes[i].makes_jobs ? 1 : axis->values->len); j++) {
-            JobSpec listed = {0};
+            g_auto(JobSpec) listed = {0};
             axis_apply(axis, j, &listed);
             add(values, choice_in(&listed).of[axes[i].axis]);
         }
