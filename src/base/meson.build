@@ -16,6 +16,8 @@ library_sources += files(
   'number.c',
   'output_file.c',
   'parallel.c',
+  'pickle.c',
+  'pickle_values.c',
   'preset.c',
   'progress.c',
   'table.c',

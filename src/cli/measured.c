@@ -19,6 +19,7 @@ const Field log_fields[] = {
      .value_name = "TYPE"},
     {"include-last-step", FIELD_SWITCH, AT(include_last_step),
      .help = "count a trace's last step too, whose kernels may be cut off"},
+    HANG_AFTER_FIELD(AT(hang_after_s)),
     {0},
 };
 
@@ -37,6 +38,7 @@ static bool make_hints(const LogOptions *options, const Allocation *allocation, 
         .nodes = allocation->nodes,
         .ranks_per_node = allocation->ranks_per_node,
         .are_ranks_gpus = options->ranks == 0,
+        .hang_after_s = options->hang_after_s,
         .includes_last_step = options->include_last_step,
     };
     DataType type = TYPE_BF16;

@@ -15,7 +15,15 @@ typedef struct {
     uint32_t ranks;
     char *datatype;
     bool include_last_step;
+    double hang_after_s;
 } LogOptions;
+
+/* The flag of both `compare` and `watch`, for a double at that offset. */
+#define HANG_AFTER_FIELD(offset)                                                                   \
+    {                                                                                              \
+        "hang-after", FIELD_REAL, offset, 0.001, 86400, "10",                                      \
+            "how long a recorded call must have waited to count as hung", .value_name = "SECONDS"  \
+    }
 
 extern const Field log_fields[];
 

@@ -87,6 +87,8 @@ static bool execute(Invocation *invocation, GError **error)
     g_autoptr(Latencies) latencies = latencies_new(&job->platform.allocation, &job->platform.comm,
                                                    options->ranks, invocation->notes);
     g_autoptr(Follower) follower = options->logs ? follower_new(options->logs, latencies) : NULL;
+    if (follower)
+        follower->recorded->hang_after_s = options->hang_after_s;
     g_auto(GStrv) patterns = options->devices ? g_strsplit(options->devices, ",", -1) : NULL;
     g_autoptr(Monitor) monitor = monitor_new((MonitorOptions){
         options->sysfs, (const char *const *)patterns, options->lag_share, {monotonic_ns}});

@@ -41,7 +41,7 @@ static const Field expectation_fields[] = {
 
 static const Field follow_fields[] = {
     {"follow", FIELD_TEXTS, AT(logs),
-     .help = "a training, CollTrace or Inspector log as it grows, or a folder of them; repeatable",
+     .help = "a log or recorded calls as they grow, or a folder of them; repeatable",
      .value_name = "LOG"},
     {0},
 };
@@ -49,6 +49,7 @@ static const Field follow_fields[] = {
 static const Field group_fields[] = {
     {"ranks", FIELD_COUNT, AT(ranks), 2, LIMIT_GPUS,
      .help = "the group's size, where a log does not show it"},
+    HANG_AFTER_FIELD(AT(hang_after_s)),
     {0},
 };
 

@@ -23,6 +23,7 @@ typedef struct {
 
     GPtrArray *logs;
     uint32_t ranks;
+    double hang_after_s;
 
     FormatOptions format;
     char *record;

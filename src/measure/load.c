@@ -4,8 +4,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/pickle.h"
 #include "measure/join/join.h"
 #include "measure/readers/readers.h"
+#include "measure/readers/recorded_files.h"
 #include "measure/readers/refusals.h"
 
 typedef struct {
@@ -25,6 +27,26 @@ static char *identity_of(const char *path)
     return g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
 }
 
+static bool is_pickle(const char *path)
+{
+    g_autoptr(ByteSource) source = byte_source_open(path, NULL, NULL);
+    guint8 start[2] = {0};
+    return source && byte_source_read(source, start, sizeof start, NULL) > 0 &&
+           pickle_starts(start);
+}
+
+/* Only a regular file can be looked into first. */
+static bool read_file(const Loader *loader, const char *path, bool is_regular, GError **error)
+{
+    if (is_regular && is_pickle(path)) {
+        g_autoptr(ByteSource) source = byte_source_open(path, loader->progress, error);
+        return source && readers_read_pickle(source, loader->hints, loader->notes,
+                                             loader->measurements, error);
+    }
+    g_autoptr(TextReader) text = text_reader_open(path, loader->progress, error);
+    return text && readers_read(text, loader->hints, loader->notes, loader->measurements, error);
+}
+
 static bool load_file(const Loader *loader, const char *path, GError **error)
 {
     /* A file that is read twice would pass for two ranks. */
@@ -33,10 +55,7 @@ static bool load_file(const Loader *loader, const char *path, GError **error)
         notes_add(loader->notes, "%s is given twice, and counts once", path);
         return true;
     }
-    if (!refusals_check_file(path, error))
-        return false;
-    g_autoptr(TextReader) text = text_reader_open(path, loader->progress, error);
-    if (!text || !readers_read(text, loader->hints, loader->notes, loader->measurements, error))
+    if (!refusals_check_file(path, error) || !read_file(loader, path, identity != NULL, error))
         return false;
     if (identity)
         g_hash_table_add(loader->seen, g_steal_pointer(&identity));
@@ -72,12 +91,13 @@ static bool load_folder(const Loader *loader, const char *path, GError **error)
 {
     if (!refusals_check_folder(path, error))
         return false;
-    g_autoptr(GPtrArray) files = files_below(path);
+    g_autoptr(GPtrArray) paths = files_below(path);
+    g_autoptr(GPtrArray) files = recorded_files_choose(paths, loader->notes);
     g_autoptr(GError) first_cause = NULL;
     bool has_found = false;
     for (guint i = 0; i < files->len; i++) {
         g_autoptr(GError) cause = NULL;
-        has_found |= load_file(loader, files->pdata[i], &cause);
+        has_found |= load_file(loader, ((const RecordedFile *)files->pdata[i])->path, &cause);
         if (!progress_check(loader->progress, error))
             return false;
         if (cause)
@@ -100,9 +120,14 @@ Measurements *measurements_load(const char *const *paths, const MeasureHints *hi
     g_autoptr(Measurements) measurements = measurements_new();
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const Loader loader = {hints, progress, notes, measurements, seen};
-    for (size_t i = 0; paths[i]; i++) {
-        bool is_folder = g_file_test(paths[i], G_FILE_TEST_IS_DIR);
-        if (!(is_folder ? load_folder : load_file)(&loader, paths[i], error))
+    g_autoptr(GPtrArray) given = g_ptr_array_new();
+    for (size_t i = 0; paths[i]; i++)
+        g_ptr_array_add(given, (void *)paths[i]);
+    g_autoptr(GPtrArray) files = recorded_files_choose(given, notes);
+    for (guint i = 0; i < files->len; i++) {
+        const char *path = ((const RecordedFile *)files->pdata[i])->path;
+        bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
+        if (!(is_folder ? load_folder : load_file)(&loader, path, error))
             return NULL;
     }
     return measurements_join(measurements, hints, notes, error) ? g_steal_pointer(&measurements)

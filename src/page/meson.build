@@ -13,6 +13,7 @@ embedded_paths += [
   'src/page/script/compare.js',
   'src/page/script/compare_agreement.js',
   'src/page/script/compare_collectives.js',
+  'src/page/script/compare_hangs.js',
   'src/page/script/compare_runs.js',
   'src/page/script/compare_step.js',
   'src/page/script/dom.js',

@@ -7,6 +7,7 @@ library_sources += files(
   'measured/findings_csv.c',
   'measured/findings_json.c',
   'measured/findings_table.c',
+  'measured/hang_report.c',
   'measured/runs_report.c',
   'net_report.c',
   'run_causes_json.c',

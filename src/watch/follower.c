@@ -90,7 +90,12 @@ static void add_log(Follower *follower, const char *path)
     g_ptr_array_add(follower->logs, log);
 }
 
-static void scan_folder(Follower *follower, const char *folder, GDir *files)
+static bool is_recorded(const char *path)
+{
+    return g_str_has_suffix(path, RECORD_FILE_SUFFIX);
+}
+
+static void scan_folder(Follower *follower, const char *folder, GDir *files, GPtrArray *recorded)
 {
     /* Until it was made, the folder was taken for a file. */
     guint index = 0;
@@ -98,27 +103,33 @@ static void scan_folder(Follower *follower, const char *folder, GDir *files)
         g_ptr_array_remove_index(follower->logs, index);
     for (const char *name; (name = g_dir_read_name(files));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        if ((g_str_has_suffix(name, ".log") || g_str_has_suffix(name, ".jsonl")) &&
-            g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        if (is_recorded(name))
+            g_ptr_array_add(recorded, g_steal_pointer(&path));
+        else if ((g_str_has_suffix(name, ".log") || g_str_has_suffix(name, ".jsonl")) &&
+                 g_file_test(path, G_FILE_TEST_IS_REGULAR))
             add_log(follower, path);
     }
 }
 
 void follower_scan(Follower *follower)
 {
+    g_autoptr(GPtrArray) recorded = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < follower->paths->len; i++) {
         const char *path = follower->paths->pdata[i];
         g_autoptr(GDir) files = g_dir_open(path, 0, NULL);
         if (files)
-            scan_folder(follower, path, files);
+            scan_folder(follower, path, files, recorded);
+        else if (is_recorded(path))
+            g_ptr_array_add(recorded, g_strdup(path));
         else
             add_log(follower, path);
     }
+    recorded_job_scan(follower->recorded, recorded);
 }
 
 bool follower_read(Follower *follower)
 {
-    bool has_read = false;
+    bool has_read = recorded_job_read(follower->recorded);
     for (guint i = 0; i < follower->logs->len; i++)
         has_read |= tail_read(((Log *)follower->logs->pdata[i])->tail);
     return has_read;
@@ -127,7 +138,8 @@ bool follower_read(Follower *follower)
 Follower *follower_new(GPtrArray *paths, Latencies *latencies)
 {
     Follower *follower = g_new(Follower, 1);
-    *follower = (Follower){latencies, paths, g_ptr_array_new_with_free_func(free_log)};
+    *follower = (Follower){latencies, paths, g_ptr_array_new_with_free_func(free_log),
+                           .recorded = recorded_job_new(latencies)};
     follower_scan(follower);
     for (int reads = 0; reads < FIRST_READS && follower_read(follower);)
         reads++;
@@ -143,6 +155,7 @@ Follower *follower_new(GPtrArray *paths, Latencies *latencies)
 void follower_free(Follower *follower)
 {
     g_ptr_array_unref(follower->logs);
+    recorded_job_free(follower->recorded);
     g_free(follower);
 }
 
@@ -205,11 +218,12 @@ void follower_add_last_notes(const Follower *follower, bool has_steps)
         if (tail_has_open_line(log->tail))
             notes_add(notes, "%s: the last line has no end yet, and was not read", log->path);
     }
-    if (follower->damaged_count > 0)
+    recorded_job_add_last_notes(follower->recorded);
+    if (follower_damaged_count(follower) > 0)
         notes_add(notes, "skipped %s line%s of the log, cut off or mixed with other output",
-                  units_format_count(follower->damaged_count).text,
-                  plural(follower->damaged_count));
-    if (follower->latencies->rows->len == 0 && !has_steps)
+                  units_format_count(follower_damaged_count(follower)).text,
+                  plural(follower_damaged_count(follower)));
+    if (follower->latencies->rows->len == 0 && !has_steps && follower->recorded->line_count == 0)
         notes_add(
             notes,
             "the log has no CollTrace or Inspector record in %s line%s, nor a training step; set "

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "comm/world.h"
 #include "measure/data/spread.h"
+#include "measure/join/call_summary.h"
 
 static void free_row(void *row)
 {
@@ -14,14 +15,19 @@ Latencies *latencies_new(const Allocation *allocation, const Comm *comm, uint32_
                          Notes *notes)
 {
     Latencies *latencies = g_new(Latencies, 1);
-    *latencies =
-        (Latencies){allocation, comm, notes, ranks, g_ptr_array_new_with_free_func(free_row)};
+    *latencies = (Latencies){allocation,
+                             comm,
+                             notes,
+                             ranks,
+                             g_ptr_array_new_with_free_func(free_row),
+                             g_string_chunk_new(LABEL_BYTES)};
     return latencies;
 }
 
 void latencies_free(Latencies *latencies)
 {
     g_ptr_array_unref(latencies->rows);
+    g_string_chunk_free(latencies->processes);
     g_free(latencies);
 }
 
@@ -109,12 +115,21 @@ static LiveCall *find_call(const LatencyRow *row, const LiveCall *wanted)
 void latencies_add(Latencies *latencies, const CallRecord *record, uint32_t reporter)
 {
     LatencyRow *row = row_of(latencies, record);
-    LiveCall call = {record->communicator, record->sequence, reporter, record->time_us,
-                     MAX(record->longest_us, record->time_us)};
+    LiveCall call = {record->communicator,
+                     record->sequence,
+                     reporter,
+                     record->time_us,
+                     MAX(record->longest_us, record->time_us),
+                     record->rank,
+                     g_string_chunk_insert_const(latencies->processes, record->process)};
     LiveCall *known = record->is_local ? NULL : find_call(row, &call);
     if (known) {
-        row->total_us -= MAX(known->shortest_us - call.shortest_us, 0);
-        known->shortest_us = MIN(known->shortest_us, call.shortest_us);
+        if (call.shortest_us < known->shortest_us) {
+            row->total_us -= known->shortest_us - call.shortest_us;
+            known->shortest_us = call.shortest_us;
+            known->last_rank = call.last_rank;
+            known->last_process = call.last_process;
+        }
         known->longest_us = MAX(known->longest_us, call.longest_us);
         return;
     }
@@ -140,11 +155,17 @@ LatencySummary latency_row_summary(const LatencyRow *row, uint64_t calls)
     size_t count = (size_t)MIN(calls, row->calls->len);
     g_assert(count > 0);
     double wait_us = 0;
+    const LiveCall *late = NULL;
     for (size_t age = 0; age < count; age++) {
         const LiveCall *call = call_at(row, age);
         g_array_append_vals(times_us, &call->shortest_us, 1);
-        wait_us += call->longest_us - call->shortest_us;
+        wait_us += live_call_wait_us(call);
+        if (call->last_rank != NO_RANK &&
+            call_is_late(row->kind, call->shortest_us, call->longest_us) &&
+            (!late || live_call_wait_us(call) > live_call_wait_us(late)))
+            late = call;
     }
     Spread spread = spread_of(times_us);
-    return (LatencySummary){spread.median, spread.least, spread.most, wait_us / (double)count};
+    return (LatencySummary){spread.median, spread.least, spread.most, wait_us / (double)count,
+                            late};
 }

@@ -5,7 +5,7 @@
 #include "comm/comm.h"
 #include "measure/data/call_record.h"
 
-enum { LATENCY_ROWS = 512, LATENCY_CALLS = 2048 };
+enum { LATENCY_ROWS = 512, LATENCY_CALLS = 2048, RECENT_CALLS = 100 };
 
 /* One call, over the ranks that have reported it so far. */
 typedef struct {
@@ -14,7 +14,14 @@ typedef struct {
     uint32_t first_reporter;
     double shortest_us; /* the transfer: a rank that took longer was waiting */
     double longest_us;
+    uint32_t last_rank;       /* which took the shortest time; may be NO_RANK */
+    const char *last_process; /* its HOST:PID; may be "" */
 } LiveCall;
+
+static inline double live_call_wait_us(const LiveCall *call)
+{
+    return call->longest_us - call->shortest_us;
+}
 
 /* The calls of one kind, size and group. */
 typedef struct {
@@ -34,7 +41,8 @@ typedef struct {
     double median_us;
     double least_us;
     double most_us;
-    double wait_us; /* the mean of longest - shortest */
+    double wait_us;       /* the mean of longest - shortest */
+    const LiveCall *late; /* the one with the longest wait, if a rank came late to it; or NULL */
 } LatencySummary;
 
 typedef struct {
@@ -43,6 +51,7 @@ typedef struct {
     Notes *notes;
     uint32_t ranks;  /* of a group whose log does not say; may be 0 */
     GPtrArray *rows; /* of LatencyRow; after an interval, those that took most time come first */
+    GStringChunk *processes;
 } Latencies;
 
 Latencies *latencies_new(const Allocation *allocation, const Comm *comm, uint32_t ranks,

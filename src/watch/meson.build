@@ -8,6 +8,7 @@ library_sources += files(
   'metric.c',
   'monitor.c',
   'port.c',
+  'recorded_job.c',
   'recording.c',
   'records.c',
   'screen/canvas.c',

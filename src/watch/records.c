@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/units.h"
+#include "report/measured/hang_report.h"
 #include "watch/json_line.h"
 
 #define PORT_COLUMNS                                                                               \
@@ -14,6 +15,7 @@
     "collective,ranks,size_bytes,count,measured_us,min_us,max_us,wait_us,predicted_us"
 
 #define STEP_COLUMNS "steps,step_us,latest_step_us,predicted_step_us"
+#define BLAME_COLUMNS "late_rank,late_process,hang"
 
 /* Digits past these are the clock's jitter. */
 #define FINEST_STEPS 1e6
@@ -84,6 +86,9 @@ static void add_collective(json_object *record, const LatencyRow *row)
     add_number(record, "max_us", true, summary.most_us);
     add_number(record, "wait_us", true, summary.wait_us);
     add_number(record, "predicted_us", row->predicted_us > 0, row->predicted_us);
+    const LiveCall *late = summary.late;
+    add_number(record, "late_rank", late, late ? late->last_rank : 0);
+    json_add_text(record, "late_process", late && *late->last_process ? late->last_process : NULL);
 }
 
 static void add_step(json_object *record, const Steps *steps)
@@ -109,12 +114,17 @@ json_object *records_of_interval(const Watch *watch)
     }
     if (watch_has_steps(watch) && watch->steps->has_changed)
         add_step(start_record(records, watch, "step"), watch->steps);
+    const GPtrArray *hangs = watch->follower ? watch->follower->recorded->hangs : NULL;
+    for (guint i = 0; hangs && i < MIN(hangs->len, SHOWN_HANGS); i++)
+        if (!((const Hang *)hangs->pdata[i])->cause)
+            hang_add_json(start_record(records, watch, "hang"), hangs->pdata[i], hangs);
     return records;
 }
 
 static const char *columns_of(const Watch *watch)
 {
-    return watch->follower ? PORT_COLUMNS "," COLLECTIVE_COLUMNS "," STEP_COLUMNS : PORT_COLUMNS;
+    return watch->follower ? PORT_COLUMNS "," COLLECTIVE_COLUMNS "," STEP_COLUMNS "," BLAME_COLUMNS
+                           : PORT_COLUMNS;
 }
 
 void records_write_csv_header(FILE *out, const Watch *watch)

@@ -20,6 +20,7 @@ struct Tail {
     char *problem;
     bool is_first_try;
     bool has_skipped_start;
+    bool is_one_of_many;
 
     int fd; /* -1 while there is no file */
     struct stat opened;
@@ -41,6 +42,12 @@ Tail *tail_new(const char *path, TailFunc *on_line, void *data)
     *tail = (Tail){g_strdup(path),       on_line,  data,
                    .is_first_try = true, .fd = -1, .line = g_string_new(NULL)};
     return tail;
+}
+
+void tail_set_one_of_many(Tail *tail)
+{
+    tail->is_one_of_many = true;
+    tail->is_first_try = false;
 }
 
 static void start_over(Tail *tail)
@@ -204,6 +211,12 @@ bool tail_read(Tail *tail)
 {
     if (tail->fd < 0 && !open_file(tail))
         return false;
+    if (tail->is_one_of_many && !tail->is_saved) {
+        bool has_read = read_block(tail);
+        close(tail->fd);
+        tail->fd = -1;
+        return has_read;
+    }
     /* Asked first, so that nothing written to the old file before the change is missed. */
     bool is_replaced = has_been_replaced(tail);
     if (tail->is_saved ? read_saved(tail) : read_block(tail))

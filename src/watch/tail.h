@@ -16,6 +16,9 @@ Tail *tail_new(const char *path, TailFunc *on_line, void *data);
 void tail_free(Tail *tail);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tail, tail_free)
 
+/* Before the first read: the file is read from its start, and is not held open between reads. */
+void tail_set_one_of_many(Tail *tail);
+
 /* Reads one block at most, and never waits. False where there was nothing new. */
 bool tail_read(Tail *tail);
 

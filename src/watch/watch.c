@@ -6,6 +6,7 @@ bool watch_sample(Watch *watch, GError **error)
     if (watch->follower) {
         follower_scan(watch->follower);
         follower_read(watch->follower);
+        recorded_job_end_interval(watch->follower->recorded);
         latencies_end_interval(watch->follower->latencies);
     }
     if (watch->steps)

@@ -284,7 +284,7 @@ Test(compare_logs, a_name_in_a_log_stays_text)
 
 Test(compare_logs, what_holds_no_times_is_refused_with_advice)
 {
-    expect_refusal(1, "_dump_nccl_trace_json()", "printf '\\200\\004\\225' >d && " COMPARE "d");
+    expect_refusal(1, "the pickle is cut off", "printf '\\200\\004\\225' >d && " COMPARE "d");
     expect_refusal(1, "a plan of AICB's",
                    "sed 's/,,[0-9.]*,/,,None,/' " SAMPLES "aicb.csv | " COMPARE "-");
     expect_refusal(1, "TORCH_NCCL_ENABLE_TIMING=1",

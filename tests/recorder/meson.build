@@ -6,4 +6,4 @@ stand_in = executable(
   build_by_default: criterion.found(),
 )
 test_helpers += [stand_in, recorder]
-test_sources += files('test_plugin.c', 'test_record.c')
+test_sources += files('test_plugin.c', 'test_reading.c', 'test_record.c')

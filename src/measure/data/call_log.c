@@ -107,6 +107,52 @@ void call_log_add(CallLog *log, const CallRecord *record, const char *source)
     call->is_range |= record->longest_us > 0;
 }
 
+void call_log_sweep(CallLog *log, bool (*goes)(const JoinedCall *call, void *data), void *data)
+{
+    guint kept = 0;
+    for (guint i = 0; i < log->calls->len; i++) {
+        JoinedCall *call = g_steal_pointer(&log->calls->pdata[i]);
+        if (!goes(call, data)) {
+            log->calls->pdata[kept++] = call;
+            continue;
+        }
+        if (!call->is_local)
+            g_hash_table_remove(log->by_name, call);
+        g_free(call);
+    }
+    g_ptr_array_set_size(log->calls, (gint)kept);
+}
+
+/* The call that stands for all of its kind and communicator, and has the most records of any. */
+static JoinedCall *fullest_like(GHashTable *fullest, const JoinedCall *call)
+{
+    const JoinedCall name = {call->communicator, 0, call->group};
+    JoinedCall *found = g_hash_table_lookup(fullest, &name);
+    if (!found) {
+        found = g_memdup2(&name, sizeof name);
+        g_hash_table_add(fullest, found);
+    }
+    return found;
+}
+
+static bool lacks_records(const JoinedCall *call, void *fullest)
+{
+    return call->records < fullest_like(fullest, call)->records;
+}
+
+guint call_log_keep_fullest(CallLog *log)
+{
+    g_autoptr(GHashTable) fullest = g_hash_table_new_full(hash_call, is_same_call, g_free, NULL);
+    guint before = log->calls->len;
+    for (guint i = 0; i < before; i++) {
+        const JoinedCall *call = log->calls->pdata[i];
+        JoinedCall *found = fullest_like(fullest, call);
+        found->records = MAX(found->records, MIN(call->records, call->group->ranks));
+    }
+    call_log_sweep(log, lacks_records, fullest);
+    return before - log->calls->len;
+}
+
 uint64_t call_log_hash(const char *name)
 {
     /* FNV-1a, since GLib's hashes have 32 bits, and a large job has thousands of groups. */

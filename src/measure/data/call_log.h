@@ -52,5 +52,12 @@ void call_log_free(CallLog *log);
 /* `source` stands in where the record names no process. */
 void call_log_add(CallLog *log, const CallRecord *record, const char *source);
 
+/* Offers each call, the oldest first, and removes those for which `goes` is true. */
+void call_log_sweep(CallLog *log, bool (*goes)(const JoinedCall *call, void *data), void *data);
+
+/* Removes the calls that fewer ranks timed than others of their kind and communicator. Returns how
+ * many. */
+guint call_log_keep_fullest(CallLog *log);
+
 /* For a communicator that has a name in place of a number. */
 uint64_t call_log_hash(const char *name);

@@ -44,6 +44,16 @@ void call_narrow_to_pair(CallRecord *call)
     call->is_local = true;
 }
 
+/* Ranks fill the nodes in order, so a pair shares a node if both fall in the same part. */
+void call_narrow_to_peer(CallRecord *call, uint32_t peer)
+{
+    if (call->nodes > 1) {
+        uint32_t ranks_per_node = call->ranks / call->nodes;
+        call->nodes = peer / ranks_per_node == call->rank / ranks_per_node ? 1 : 2;
+    }
+    call_narrow_to_pair(call);
+}
+
 uint32_t call_rank_in_name(const char *path)
 {
     g_autofree char *file = g_path_get_basename(path);

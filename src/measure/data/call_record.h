@@ -42,6 +42,9 @@ void call_name_group(CallRecord *call, const char *name);
 /* Makes it a send between two of its group's ranks, which no other rank's record is joined with. */
 void call_narrow_to_pair(CallRecord *call);
 
+/* Likewise, where the other rank is known: that shows whether the two share a node. */
+void call_narrow_to_peer(CallRecord *call, uint32_t peer);
+
 /* The last number after "rank" in a file's name, or else its last number; NO_RANK for none. */
 uint32_t call_rank_in_name(const char *path);
 

@@ -14,4 +14,5 @@ typedef struct {
     bool has_proto;
     bool includes_last_step;
     uint32_t element_bytes;
+    double hang_after_s;
 } MeasureHints;

@@ -1,6 +1,7 @@
 #include "measure/data/measurements.h"
 
 #include "base/table.h"
+#include "measure/data/standings.h"
 
 enum { TEXT_CHUNK_BYTES = 4096 };
 
@@ -13,6 +14,8 @@ Measurements *measurements_new(void)
         .steps = g_ptr_array_new_with_free_func((GDestroyNotify)step_log_free),
         .series = series_list_new(),
         .late = g_array_new(FALSE, FALSE, sizeof(LateCall)),
+        .hangs = g_ptr_array_new(),
+        .standings = standings_new(),
         .traces = g_array_new(FALSE, FALSE, sizeof(TraceTimes)),
         .layers = g_array_new(FALSE, FALSE, sizeof(LayerTimes)),
         .ports = g_array_new(FALSE, FALSE, sizeof(PortTraffic)),
@@ -30,6 +33,8 @@ void measurements_free(Measurements *measurements)
     g_ptr_array_unref(measurements->steps);
     g_ptr_array_unref(measurements->series);
     g_array_unref(measurements->late);
+    g_ptr_array_unref(measurements->hangs);
+    standings_free(measurements->standings);
     g_array_unref(measurements->traces);
     g_array_unref(measurements->layers);
     g_array_unref(measurements->ports);

@@ -95,17 +95,19 @@ typedef struct {
     GPtrArray *tables;  /* of Table *, each of runs */
     GPtrArray *steps;   /* of StepLog *; in the end, one for each job */
     GPtrArray *series;
-    GArray *late;   /* of LateCall, the longest wait first */
-    GArray *traces; /* of TraceTimes */
-    GArray *layers; /* of LayerTimes */
-    GArray *ports;  /* of PortTraffic */
+    GArray *late;     /* of LateCall, the longest wait first */
+    GPtrArray *hangs; /* of Hang *, the causes first */
+    GArray *traces;   /* of TraceTimes */
+    GArray *layers;   /* of LayerTimes */
+    GArray *ports;    /* of PortTraffic */
     bool has_shares;
     double shares_us[SHARE_COUNT]; /* of a step, as another simulator gave them */
     char *gpu;                     /* as the first log that names one has it; may be NULL */
 
     /* These become series in the end. */
-    GPtrArray *call_logs; /* of CallLog * */
-    GArray *sightings;    /* of Sighting */
+    GPtrArray *call_logs;        /* of CallLog * */
+    GArray *sightings;           /* of Sighting */
+    struct Standings *standings; /* and these, hangs */
     GStringChunk *texts;
 } Measurements;
 

@@ -77,8 +77,7 @@ static void add_if_late(Measurements *measurements, const Series *series, const 
 {
     const JoinedCall *call = entry->call;
     double wait_us = call->most_us - call->least_us;
-    if (!collective_is_symmetric(series->kind) ||
-        wait_us < MAX(LATE_WAIT_US, LATE_SHARE_OF_TRANSFER * call->least_us))
+    if (!call_is_late(series->kind, call->least_us, call->most_us))
         return;
     const LateCall late = {
         series,

@@ -65,15 +65,13 @@ static void take_header(json_object *record, CallRecord *call)
                    json_member_text(metadata, "hostname"), pid);
 }
 
-/* Ranks fill the nodes in order, so a pair shares a node if both fall in the same part. */
 static void take_peer(json_object *perf, CallRecord *call)
 {
     uint64_t peer = 0;
-    if (call->nodes > 1 && json_member_whole(perf, "p2p_peer", LIMIT_GPUS, &peer)) {
-        uint32_t ranks_per_node = call->ranks / call->nodes;
-        call->nodes = peer / ranks_per_node == call->rank / ranks_per_node ? 1 : 2;
-    }
-    call_narrow_to_pair(call);
+    if (json_member_whole(perf, "p2p_peer", LIMIT_GPUS, &peer))
+        call_narrow_to_peer(call, (uint32_t)peer);
+    else
+        call_narrow_to_pair(call);
 }
 
 typedef struct {

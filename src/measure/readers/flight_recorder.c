@@ -1,31 +1,36 @@
-/* The JSON dump of PyTorch's Flight Recorder: one rank's latest collectives. */
-#include <inttypes.h>
+#include "measure/readers/flight_recorder.h"
+
 #include <string.h>
 
+#include "base/pickle.h"
 #include "measure/readers/document.h"
+#include "measure/readers/flight_entries.h"
 #include "measure/readers/json_member.h"
 
 enum { MOST_ENTRIES = 1000000 };
 
-/* The groups' ranks may come after the entries, so these wait. */
-typedef struct {
-    CollectiveKind kind;
-    uint64_t bytes;
-    uint64_t sequence;
-    double time_us;
-    const char *group;
-    const char *description;
-} Entry;
-
 typedef struct {
     const Reading *reading;
-    GArray *entries;
+    GArray *entries;     /* the groups' ranks may come after the entries, so these wait */
     GHashTable *members; /* each group's list of ranks */
     guint count;
     guint unfinished;
     guint untimed;
     guint unknown;
 } Dump;
+
+static Dump dump_new(const Reading *reading)
+{
+    return (Dump){reading, g_array_new(FALSE, FALSE, sizeof(FlightEntry)),
+                  g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+}
+
+static void dump_clear(Dump *dump)
+{
+    g_array_unref(dump->entries);
+    g_hash_table_unref(dump->members);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Dump, dump_clear)
 
 static bool knows(const char *start)
 {
@@ -42,7 +47,9 @@ static size_t length_of(json_object *value)
 static const char *text_at(json_object *list, size_t index)
 {
     json_object *item = index < length_of(list) ? json_object_array_get_idx(list, index) : NULL;
-    return item ? json_object_get_string(item) : "";
+    return json_object_is_type(item, json_type_string) || json_object_is_type(item, json_type_int)
+               ? json_object_get_string(item)
+               : "";
 }
 
 /* Of all tensors together; 0 where a type is unknown. */
@@ -64,39 +71,58 @@ static uint64_t tensor_bytes(json_object *entry, const char *shapes_key, const c
 static void take_entry(Dump *dump, json_object *object)
 {
     Measurements *measurements = dump->reading->measurements;
-    Entry entry = {call_kind_named(json_member_text(object, "profiling_name"))};
+    const char *name = json_member_text(object, "profiling_name");
+    const char *state = json_member_text(object, "state");
+    json_object *group = json_member(object, "process_group", json_type_array);
     double time_ms = 0;
-    dump->count++;
-    if (!json_member_real(object, "duration_ms", &time_ms) ||
-        !log_is_time_us(time_ms * US_PER_MS)) {
-        bool is_done = g_str_equal(json_member_text(object, "state"), "completed");
-        dump->untimed += is_done;
-        dump->unfinished += !is_done;
-        return;
-    }
-    entry.time_us = time_ms * US_PER_MS;
-    entry.bytes = tensor_bytes(object, "input_sizes", "input_dtypes");
+    bool is_timed =
+        json_member_real(object, "duration_ms", &time_ms) && log_is_time_us(time_ms * US_PER_MS);
+    FlightEntry entry = {
+        call_kind_named(name),
+        tensor_bytes(object, "input_sizes", "input_dtypes"),
+        .name = measurements_keep(measurements, strchr(name, ':') ? strchr(name, ':') + 1 : name),
+        .group = measurements_keep(measurements, text_at(group, 0)),
+        .description = measurements_keep(measurements, text_at(group, 1)),
+        .is_pair = json_object_get_boolean(json_member(object, "is_p2p", json_type_boolean)),
+        .is_started = g_str_equal(state, "started"),
+        .is_done = is_timed || g_str_equal(state, "completed"),
+        .is_retired = json_object_get_boolean(json_member(object, "retired", json_type_boolean)),
+    };
+    entry.is_pair |= entry.kind == COLLECTIVE_SENDRECV;
     if (entry.kind != COLLECTIVE_ALLTOALL)
         entry.bytes = MAX(entry.bytes, tensor_bytes(object, "output_sizes", "output_dtypes"));
-    if (entry.kind == COLLECTIVE_NONE || entry.bytes == 0 || dump->entries->len == MOST_ENTRIES ||
-        !json_member_whole(object, "collective_seq_id", UINT64_MAX, &entry.sequence)) {
+    bool is_kept = dump->entries->len < MOST_ENTRIES &&
+                   json_member_whole(object, "collective_seq_id", UINT64_MAX - 1, &entry.sequence);
+    dump->count++;
+    if (!is_timed)
+        ++*(entry.is_done ? &dump->untimed : &dump->unfinished);
+    else if (!is_kept || entry.kind == COLLECTIVE_NONE || entry.bytes == 0)
         dump->unknown++;
-        return;
-    }
-    json_object *group = json_member(object, "process_group", json_type_array);
-    entry.group = measurements_keep(measurements, text_at(group, 0));
-    entry.description = measurements_keep(measurements, text_at(group, 1));
-    g_array_append_val(dump->entries, entry);
+    else
+        entry.time_us = time_ms * US_PER_MS;
+    /* Gloo's entries never say that they are over. */
+    if (is_kept && (is_timed || !g_str_has_prefix(name, "gloo:")))
+        g_array_append_val(dump->entries, entry);
+}
+
+/* PyTorch gives the ranks as a text, which scripts turn into a list. */
+static void take_group(Dump *dump, const char *name, json_object *group)
+{
+    json_object *list = json_member(group, "ranks", json_type_array);
+    g_autoptr(GString) ranks = g_string_new(list ? "[" : json_member_text(group, "ranks"));
+    for (size_t i = 0; i < length_of(list) && ranks->len < LIMIT_JSON_VALUE_BYTES; i++)
+        g_string_append_printf(ranks, "%s%s", text_at(list, i),
+                               i + 1 < length_of(list) ? ", " : "]");
+    g_hash_table_insert(dump->members, g_strdup(name),
+                        (void *)measurements_keep(dump->reading->measurements, ranks->str));
 }
 
 static void read_members(Dump *dump, JsonStream *stream)
 {
     for (const char *key = NULL; (key = json_stream_next_member(stream));) {
-        char *name = g_strdup(key);
+        g_autofree char *name = g_strdup(key);
         g_autoptr(json_object) group = json_stream_take(stream);
-        json_object *ranks = json_object_object_get(group, "ranks");
-        g_hash_table_insert(dump->members, name,
-                            g_strdup(ranks ? json_object_get_string(ranks) : ""));
+        take_group(dump, name, group);
     }
 }
 
@@ -115,66 +141,54 @@ static void read_dump(Dump *dump, JsonStream *stream)
     }
 }
 
-static void add_calls(const Dump *dump)
-{
-    const Reading *reading = dump->reading;
-    CallRecord group = {.rank = call_rank_in_name(reading->place.source), .has_whole_size = true};
-    const char *group_name = NULL;
-    for (guint i = 0; i < dump->entries->len; i++) {
-        const Entry *entry = &g_array_index(dump->entries, Entry, i);
-        if (entry->group != group_name) {
-            group_name = entry->group;
-            const char *members = g_hash_table_lookup(dump->members, group_name);
-            group.ranks = group.nodes = group.stride = 0;
-            call_take_members(&group, members ? members : "", reading->hints->ranks_per_node);
-            group.communicator =
-                call_log_hash(group_name) + 31 * call_log_hash(members ? members : "");
-        }
-        CallRecord call = group;
-        call.kind = entry->kind;
-        call.bytes = entry->bytes;
-        call.sequence = entry->sequence;
-        call.time_us = entry->time_us;
-        call_name_group(&call, entry->description);
-        if (call.kind == COLLECTIVE_SENDRECV)
-            call_narrow_to_pair(&call);
-        reading_add_call(reading, &call);
-    }
-}
-
-static bool check_dump(const Dump *dump, GError **error)
+static bool add_dump(const Dump *dump, GError **error)
 {
     Place place = dump->reading->place;
     if (dump->count == 0)
         return fail_at(error, place,
                        "Flight Recorder's dump has no entries; expected a run with "
                        "TORCH_FR_BUFFER_SIZE=2000 and TORCH_NCCL_ENABLE_TIMING=1");
-    if (dump->untimed + dump->unfinished == dump->count)
-        return fail_at(error, place,
-                       "no entry of Flight Recorder's dump has a duration; expected a run with "
-                       "TORCH_NCCL_ENABLE_TIMING=1");
     guint left_out = dump->unfinished + dump->untimed + dump->unknown;
-    if (left_out > 0)
+    if (dump->untimed + dump->unfinished == dump->count)
+        notes_add(dump->reading->notes,
+                  "some dumps have no durations; for those, run with TORCH_NCCL_ENABLE_TIMING=1");
+    else if (left_out > 0)
         notes_add(dump->reading->notes,
                   "%s: %u of %u entries left out: %u unfinished, %u untimed, %u of an unknown kind "
                   "or size",
                   place.source, left_out, dump->count, dump->unfinished, dump->untimed,
                   dump->unknown);
+    flight_entries_add(dump->reading, dump->entries, dump->members);
     return true;
 }
 
 static bool read_file(const Reading *reading, TextReader *text, GError **error)
 {
     g_autoptr(JsonStream) stream = json_stream_new(text);
-    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-    g_autoptr(GHashTable) members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Dump dump = {reading, entries, members};
+    g_auto(Dump) dump = dump_new(reading);
     if (json_stream_enter(stream, json_type_object))
         read_dump(&dump, stream);
-    if (!document_finish(stream, reading, entries->len, error) || !check_dump(&dump, error))
-        return false;
-    add_calls(&dump);
-    return true;
+    return document_finish(stream, reading, dump.entries->len, error) && add_dump(&dump, error);
 }
 
-const Reader flight_recorder_reader = {"flight-recorder", SUBJECT_COLLECTIVES, knows, read_file};
+bool flight_recorder_read_pickle(const Reading *reading, ByteSource *source, GError **error)
+{
+    g_autoptr(Pickle) pickle = pickle_read(source, error);
+    if (!pickle)
+        return false;
+    json_object *entries = json_member(pickle_value(pickle), "entries", json_type_array);
+    json_object *groups = json_member(pickle_value(pickle), "pg_config", json_type_object);
+    if (!entries && !groups)
+        return fail_at(error, reading->place,
+                       "this pickle has no `entries`; expected a dump of Flight Recorder");
+    g_auto(Dump) dump = dump_new(reading);
+    if (groups) {
+        json_object_object_foreach(groups, name, group) take_group(&dump, name, group);
+    }
+    for (size_t i = 0; i < length_of(entries); i++)
+        take_entry(&dump, json_object_array_get_idx(entries, i));
+    return add_dump(&dump, error);
+}
+
+const Reader flight_recorder_reader = {FLIGHT_RECORDER_FORMAT, SUBJECT_COLLECTIVES, knows,
+                                       read_file};

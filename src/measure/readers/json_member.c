@@ -26,14 +26,24 @@ const char *json_member_text(json_object *object, const char *key)
     return member ? json_object_get_string(member) : "";
 }
 
-bool json_member_whole(json_object *object, const char *key, uint64_t max, uint64_t *value)
+/* NULL for a container, which would be written out in full. */
+static const char *scalar_text(json_object *object, const char *key)
 {
     json_object *member = json_object_object_get(object, key);
-    return member && number_parse_whole(json_object_get_string(member), max, value) == NUMBER_OK;
+    return json_object_is_type(member, json_type_array) ||
+                   json_object_is_type(member, json_type_object)
+               ? NULL
+               : json_object_get_string(member);
+}
+
+bool json_member_whole(json_object *object, const char *key, uint64_t max, uint64_t *value)
+{
+    const char *text = scalar_text(object, key);
+    return text && number_parse_whole(text, max, value) == NUMBER_OK;
 }
 
 bool json_member_real(json_object *object, const char *key, double *value)
 {
-    json_object *member = json_object_object_get(object, key);
-    return member && number_parse_real(json_object_get_string(member), value, NULL) == NUMBER_OK;
+    const char *text = scalar_text(object, key);
+    return text && number_parse_real(text, value, NULL) == NUMBER_OK;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "measure/readers/flight_recorder.h"
 #include "measure/readers/reader.h"
 #include "measure/readers/refusals.h"
 
@@ -18,6 +19,7 @@
     ROW(nccl_tests_json)                                                                           \
     ROW(recording)                                                                                 \
     ROW(kineto)                                                                                    \
+    ROW(recorded_calls)                                                                            \
     ROW(flight_recorder)                                                                           \
     ROW(ncclx)                                                                                     \
     ROW(inspector)                                                                                 \
@@ -164,4 +166,18 @@ bool readers_read(TextReader *text, const MeasureHints *hints, Notes *notes,
         return true;
     }
     return read_log(&reading, text, start, error);
+}
+
+bool readers_read_pickle(ByteSource *source, const MeasureHints *hints, Notes *notes,
+                         Measurements *measurements, GError **error)
+{
+    size_t index = 0;
+    while (readers[index] != &flight_recorder_reader)
+        index++;
+    Place top = {measurements_keep(measurements, byte_source_name(source)), 1};
+    const Reading reading = {top, readers[index]->format, hints, notes, measurements};
+    if (!flight_recorder_read_pickle(&reading, source, error))
+        return false;
+    add_source(&reading, index, (Source){0});
+    return true;
 }

@@ -7,10 +7,6 @@
 #define RECORD_COUNTERS                                                                            \
     "counters of one moment show no rate; expected a recording of `stepsim watch --record FILE`, " \
     "or of rdmatop"
-#define SAVE_AS_JSON                                                                               \
-    "this is a Python pickle, which stepsim does not load; expected Flight Recorder's JSON: set "  \
-    "TORCH_NCCL_ENABLE_TIMING=1, and on each rank save what "                                      \
-    "torch._C._distributed_c10d._dump_nccl_trace_json() returns"
 #define USE_PROFILER                                                                               \
     "this is a report of Nsight Systems or another database; expected a trace of torch.profiler, " \
     "from export_chrome_trace()"
@@ -18,10 +14,6 @@
 bool refusals_check_file(const char *path, GError **error)
 {
     static const char *const binaries[][2] = {
-        {"\x80\x02", SAVE_AS_JSON},
-        {"\x80\x03", SAVE_AS_JSON},
-        {"\x80\x04", SAVE_AS_JSON},
-        {"\x80\x05", SAVE_AS_JSON},
         {"SQLite format 3", USE_PROFILER},
         {"NVIDIA Tegra Profiler", USE_PROFILER},
         {"PK\x03\x04",

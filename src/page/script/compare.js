@@ -2,6 +2,7 @@
 import { bar } from "./bars.js";
 import { columnOf, textColumn } from "./compare_agreement.js";
 import { collectivesSection, lateSection } from "./compare_collectives.js";
+import { hangsSection } from "./compare_hangs.js";
 import { runsSections } from "./compare_runs.js";
 import {
     differencesSection, formatGap, kernelsSection, layersSection, portsSection, tracesSection,
@@ -15,6 +16,9 @@ import { table } from "./table.js";
 
 function headline() {
     const { step, summary } = report;
+    if (report.hangs.length > 0) {
+        return `The job hung in ${report.hangs[0].collective}`;
+    }
     if (step && isGiven(step.measured_us)) {
         return `${formatTime(step.measured_us)} a step` +
             (isGiven(step.predicted_us) ? `, ${formatTime(step.predicted_us)} predicted` : "");
@@ -80,6 +84,7 @@ function collectiveFigures({ summary }) {
 function logsAnswer() {
     const [largest] = report.differences;
     return answer(headline(), sourceLine(),
+        report.hangs.length > 0 && warning(`${report.hangs[0].hang}.`),
         report.missing_flags.length > 0 &&
             warning(`For a prediction of the job, add ${report.missing_flags.join(", ")}.`),
         Boolean(largest) && html("p", { class: "verdict" }, "The largest difference is ",
@@ -107,7 +112,8 @@ function sourcesSection() {
 
 function logsSections() {
     return [
-        logsAnswer(), differencesSection(), tracesSection(), kernelsSection(),
+        logsAnswer(), hangsSection(),
+        differencesSection(), tracesSection(), kernelsSection(),
         collectivesSection(), lateSection(), layersSection(), portsSection(), sourcesSection(),
     ];
 }

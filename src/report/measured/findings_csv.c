@@ -4,8 +4,9 @@
 #include "report/measured/findings_report.h"
 #include "report/text_table.h"
 
-const char *const list_names[LIST_COUNT + 1] = {
-    "step", "collectives", "late", "traces", "layers", "ports", "differences", "kernels", NULL};
+const char *const list_names[LIST_COUNT + 1] = {"step",   "collectives", "late",        "traces",
+                                                "layers", "ports",       "differences", "kernels",
+                                                "hangs",  NULL};
 
 #define BENCHMARK_COLUMNS                                                                          \
     "collective ranks nodes size_bytes count measured_us predicted_us error file"
@@ -23,6 +24,8 @@ static const char *const list_columns[LIST_COUNT] = {
         "predicted_compute_us comm_us predicted_comm_us exposed_us predicted_exposed_us",
     [LIST_PORTS] = "port tx_Gbps rx_Gbps predicted_tx_Gbps predicted_rx_Gbps error peak_tx_Gbps "
                    "peak_rx_Gbps drops samples duration_s file",
+    [LIST_HANGS] =
+        "verdict collective call size_bytes group communicator ranks waited_s cause hang",
     [LIST_DIFFERENCES] = "cause time_us per share text",
     [LIST_KERNELS] = "class measured_us share predicted_us slowed_us ratio counted_with",
 };
@@ -34,6 +37,8 @@ ListId findings_main_list(const Findings *findings)
     case SUBJECT_STEP:
         return findings->log ? LIST_STEP : LIST_COLLECTIVES;
     case SUBJECT_COLLECTIVES:
+        if (findings->measurements->hangs->len > 0 && findings->collectives->points->len == 0)
+            return LIST_HANGS;
         break;
     case SUBJECT_LAYERS:
         return LIST_LAYERS;

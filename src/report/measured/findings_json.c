@@ -5,6 +5,7 @@
 #include "report/measured/comparison_report.h"
 #include "report/measured/figure_cells.h"
 #include "report/measured/findings_report.h"
+#include "report/measured/hang_report.h"
 #include "trust/trust.h"
 
 static void add_sources(json_object *document, const GArray *sources)
@@ -190,6 +191,10 @@ void findings_add_json(json_object *document, const Findings *findings)
     g_autoptr(GArray) differences = differences_find(findings);
     add_differences(json_add_array(document, "differences"), differences);
     comparison_add_json(document, findings->collectives);
+    json_object *hangs = json_add_array(document, "hangs");
+    for (guint i = 0; i < MIN(measurements->hangs->len, LIMIT_LISTED_HANGS); i++)
+        hang_add_json(json_append_object(hangs), measurements->hangs->pdata[i],
+                      measurements->hangs);
     add_late(json_add_array(document, "late"), measurements->late);
     add_traces(json_add_array(document, "traces"), measurements->traces);
     add_kernels(json_add_array(document, "kernels"), &findings->kernels);

@@ -15,6 +15,7 @@ typedef enum {
     LIST_PORTS,
     LIST_DIFFERENCES,
     LIST_KERNELS,
+    LIST_HANGS,
     LIST_COUNT,
 } ListId;
 

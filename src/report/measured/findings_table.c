@@ -7,6 +7,7 @@
 #include "report/measured/comparison_report.h"
 #include "report/measured/figure_cells.h"
 #include "report/measured/findings_report.h"
+#include "report/measured/hang_report.h"
 #include "report/run_report.h"
 #include "trust/trust.h"
 
@@ -275,6 +276,10 @@ void findings_write_table(FILE *out, const Findings *findings, Style style)
 {
     const Measurements *measurements = findings->measurements;
     Sheet sheet = {out, style};
+    if (measurements->hangs->len > 0) {
+        begin_part(&sheet, "Hang", "");
+        hangs_write_text(out, measurements->hangs);
+    }
     if (findings->log || findings->outcome)
         write_step(&sheet, findings);
     if (measurements->traces->len > 0)

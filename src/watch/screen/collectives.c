@@ -1,6 +1,6 @@
 #include "watch/screen/panels.h"
 
-enum { RECENT_CALLS = 100, TIME_WIDTH = 9 };
+enum { TIME_WIDTH = 9 };
 enum { NAME, SIZE, RANKS, CALLS, MEDIAN, PREDICTED, RATIO, MOST, WAIT, TREND, COLUMN_COUNT };
 
 static void draw_trend(Canvas *canvas, Slot slot, const LatencyRow *row)

@@ -81,8 +81,47 @@ static int describe_steps(Canvas *canvas, int row, const Steps *steps)
     return row + 1;
 }
 
+/* A long sentence loses its end, which says least. */
+static int describe_hang(Canvas *canvas, int row, const GPtrArray *hangs)
+{
+    g_autofree char *hang = hang_text(hangs->pdata[0]);
+    g_autoptr(GString) text = g_string_new("! Hang: ");
+    g_string_append(text, hang);
+    if (hangs->len > 1)
+        g_string_append_printf(text, ". %u more call%s not ended", hangs->len - 1,
+                               hangs->len > 2 ? "s have" : " has");
+    g_autoptr(Canvas) part = canvas_new(canvas->width, PROSE_HANG_ROWS, canvas->has_unicode);
+    int rows = canvas_paragraph(part, 0, TONE_FAULT, text->str);
+    canvas_paste(canvas, row, part, 0);
+    return row + MIN(rows, PROSE_HANG_ROWS);
+}
+
+static int describe_late_rank(Canvas *canvas, int row, const GPtrArray *rows)
+{
+    const LiveCall *worst = NULL;
+    CollectiveKind kind = COLLECTIVE_NONE;
+    for (guint i = 0; i < rows->len; i++) {
+        const LiveCall *late = latency_row_summary(rows->pdata[i], RECENT_CALLS).late;
+        if (late && (!worst || live_call_wait_us(late) > live_call_wait_us(worst))) {
+            worst = late;
+            kind = ((const LatencyRow *)rows->pdata[i])->kind;
+        }
+    }
+    if (!worst)
+        return row;
+    Slot slot =
+        canvas_print(canvas, canvas_row(canvas, row), TONE_WARNING, "  rank %u", worst->last_rank);
+    if (*worst->last_process)
+        slot = canvas_print(canvas, slot, TONE_WARNING, " (%s)", worst->last_process);
+    canvas_print(canvas, slot, TONE_WARNING, " came %s late to %s %" PRIu64,
+                 format_us(live_call_wait_us(worst)).text, collective_names[kind], worst->sequence);
+    return row + 1;
+}
+
 int prose_findings(Canvas *canvas, int row, const Watch *watch)
 {
+    if (watch->follower && watch->follower->recorded->hangs->len > 0)
+        row = describe_hang(canvas, row, watch->follower->recorded->hangs);
     if (watch->expectation)
         row = describe_expectation(canvas, row, watch->expectation);
     if (watch_has_steps(watch))
@@ -111,16 +150,20 @@ int prose_findings(Canvas *canvas, int row, const Watch *watch)
 int prose_log_state(Canvas *canvas, int row, const Follower *follower)
 {
     g_autofree char *problem = follower_problem(follower);
+    row = describe_late_rank(canvas, row, follower->latencies->rows);
     if (problem)
         canvas_print(canvas, canvas_row(canvas, row++), TONE_WARNING, "  %s", problem);
+    else if (follower->latencies->rows->len == 0 && follower->recorded->line_count > 0)
+        canvas_print(canvas, canvas_row(canvas, row++), TONE_FAINT,
+                     "  no recorded call has the times of all its ranks yet");
     else if (follower->latencies->rows->len == 0)
         canvas_print(canvas, canvas_row(canvas, row++), TONE_FAINT,
                      "  no CollTrace or Inspector record yet, in %s line%s",
                      units_format_count(follower->line_count).text, plural(follower->line_count));
-    if (follower->damaged_count > 0)
+    if (follower_damaged_count(follower) > 0)
         canvas_print(canvas, canvas_row(canvas, row++), TONE_FAINT, "  %s damaged line%s skipped",
-                     units_format_count(follower->damaged_count).text,
-                     plural(follower->damaged_count));
+                     units_format_count(follower_damaged_count(follower)).text,
+                     plural(follower_damaged_count(follower)));
     return row;
 }
 

@@ -5,12 +5,14 @@
 #include "watch/screen/page.h"
 #include "watch/watch.h"
 
+enum { PROSE_HANG_ROWS = 5 };
+
 int prose_title(Canvas *canvas, int row, const Watch *watch);
 
-/* What is expected, and which ports lag. */
+/* A hang, what is expected, and which ports lag. */
 int prose_findings(Canvas *canvas, int row, const Watch *watch);
 
-/* What keeps the table of collectives from being whole. */
+/* The rank that came latest, and what keeps the table of collectives from being whole. */
 int prose_log_state(Canvas *canvas, int row, const Follower *follower);
 
 int prose_notes(Canvas *canvas, int row, const Notes *notes);

@@ -7,7 +7,8 @@ enum {
     ROOMY_ROWS = 9,  /* with fewer, a page gives up its words for its table */
     FRAMED_ROWS = 5, /* with fewer, the screen gives up its title and keys */
     MOST_GRAPH_ROWS = 8,
-    MOST_WORD_ROWS = 9, /* that the title, the findings and the log's state take together */
+    MOST_WORD_ROWS =
+        10 + PROSE_HANG_ROWS, /* that the title, the findings and the log's state take together */
 };
 
 /* Shows a table's headings, and as many of its rows as `room` allows from `*first` on, which it
