@@ -120,9 +120,9 @@ Measurements *measurements_load(const char *const *paths, const MeasureHints *hi
     g_autoptr(Measurements) measurements = measurements_new();
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const Loader loader = {hints, progress, notes, measurements, seen};
-    g_autoptr(GPtrArray) given = g_ptr_array_new();
+    g_autoptr(GPtrArray) given = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; paths[i]; i++)
-        g_ptr_array_add(given, (void *)paths[i]);
+        g_ptr_array_add(given, g_strdup(paths[i]));
     g_autoptr(GPtrArray) files = recorded_files_choose(given, notes);
     for (guint i = 0; i < files->len; i++) {
         const char *path = ((const RecordedFile *)files->pdata[i])->path;

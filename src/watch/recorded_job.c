@@ -6,7 +6,7 @@
 #include "watch/tail.h"
 
 /* Two parts, since the newest may have only just begun. */
-enum { FIRST_PARTS = 2, MOST_WAITING_CALLS = 500000 };
+enum { FIRST_PARTS = 2, SETTLING_INTERVALS = 3, MOST_WAITING_CALLS = 500000 };
 
 typedef struct {
     RecordedJob *job;
@@ -114,6 +114,8 @@ static GHashTable *index_processes(RecordedJob *job, const GPtrArray *files)
         has_any |= name != NULL;
     }
     if (has_any) {
+        if (job->processes->len > 0)
+            g_ptr_array_set_size(job->latencies->rows, 0);
         g_hash_table_remove_all(by_name);
         clear_job(job);
         start_job(job);
@@ -179,15 +181,24 @@ typedef struct {
     guint excess; /* how many of the oldest are to be given up */
 } Sweep;
 
+/* Each process writes at its own moment, so a rank counts as missing only after a while. */
+static uint32_t ranks_to_await(const LoggedComm *communicator)
+{
+    const Party *finder = communicator->finder;
+    bool is_settled = finder->has_exited || finder->seen_ns - communicator->found_ns >=
+                                                SETTLING_INTERVALS * finder->interval_ns;
+    return is_settled ? (uint32_t)g_tree_nnodes(communicator->seats) : communicator->ranks;
+}
+
 /* A call is shown once every rank that has a file has timed it, since until then its shortest time
  * may hold waiting. */
 static bool show_if_joined(const JoinedCall *call, void *data)
 {
     Sweep *sweep = data;
     const CallGroup *group = call->group;
-    const Communicator *communicator =
+    const LoggedComm *communicator =
         g_hash_table_lookup(sweep->job->standings->communicator_by_id, &call->communicator);
-    if (call->records < MIN(group->ranks, (uint32_t)g_tree_nnodes(communicator->seats))) {
+    if (call->records < MIN(group->ranks, ranks_to_await(communicator))) {
         bool is_given_up = sweep->excess > 0;
         sweep->excess -= is_given_up;
         sweep->job->unjoined += is_given_up;

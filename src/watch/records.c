@@ -114,7 +114,7 @@ json_object *records_of_interval(const Watch *watch)
     }
     if (watch_has_steps(watch) && watch->steps->has_changed)
         add_step(start_record(records, watch, "step"), watch->steps);
-    const GPtrArray *hangs = watch->follower ? watch->follower->recorded->hangs : NULL;
+    GPtrArray *hangs = watch->follower ? watch->follower->recorded->hangs : NULL;
     for (guint i = 0; hangs && i < MIN(hangs->len, SHOWN_HANGS); i++)
         if (!((const Hang *)hangs->pdata[i])->cause)
             hang_add_json(start_record(records, watch, "hang"), hangs->pdata[i], hangs);

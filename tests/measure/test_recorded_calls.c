@@ -87,7 +87,7 @@ Test(recorded_calls, a_hang_is_named_in_every_view)
 Test(recorded_calls, a_short_wait_is_no_hang)
 {
     g_autoptr(json_object) killed =
-        shell_json(COPY("hung") "sed -i '/^tick 1790000001/q' r/*; " COMPARE);
+        shell_json(COPY("hung") "sed -i '/^tick 1790000002/,$d' r/*; " COMPARE);
     expect_equal(json_length(killed, "/hangs"), 0);
     expect_lacks(json_notes(killed), "hang");
     g_autoptr(json_object) patient = shell_json(COPY("hung") COMPARE " --hang-after 60");

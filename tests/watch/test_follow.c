@@ -166,7 +166,7 @@ Test(watch_follow, what_a_log_lacks_is_said)
     g_autoptr(Outcome) outcome =
         shell("stepsim watch --sysfs . --interval 0.01 --count 2 --follow log --follow typo");
     expect_equal(outcome->status, 0);
-    expect(g_str_has_suffix(outcome->out, ",all_reduce,,33554432,1,300,300,300,20,,,,,\n"));
+    expect(g_str_has_suffix(outcome->out, ",all_reduce,,33554432,1,300,300,300,20,,,,,,,,\n"));
     expect_contains(outcome->err, "give it with --ranks");
     expect_contains(outcome->err, "waiting for typo: No such file");
     expect_contains(outcome->err, "log: the last line has no end yet");

@@ -28,7 +28,7 @@ Test(watch_steps, a_row_comes_with_each_new_step)
         "grep -v Epoch " SAMPLES "nemo.log >log; : >out; " WATCH "--follow log >>out 2>err & "
         "await() { for i in $(seq 3000); do [ $(wc -l <out) -ge $1 ] && break; sleep 0.01; done; };"
         "await 2; grep Epoch " SAMPLES "nemo.log >new; cat new >>log; await 3; kill $!; wait; "
-        "rev out | cut -d, -f2-4 | rev");
+        "rev out | cut -d, -f5-7 | rev");
     expect_text(rows, "steps,step_us,latest_step_us\n0,,\n3,4200000,4300000\n");
 }
 

@@ -22,7 +22,7 @@ void hang_free(Hang *hang)
     g_free(hang);
 }
 
-void rank_set_add(RankSet *set, RankRun run, const CommRank *seat)
+void rank_set_add(RankSet *set, RankRun run, CommRank *seat)
 {
     if (!set->runs) {
         set->runs = g_array_new(FALSE, FALSE, sizeof(RankRun));
@@ -35,7 +35,7 @@ void rank_set_add(RankSet *set, RankRun run, const CommRank *seat)
         g_array_append_val(set->runs, run);
     set->count += run.last - run.first + 1;
     if (seat)
-        g_ptr_array_add(set->seats, (void *)seat);
+        g_ptr_array_add(set->seats, seat);
 }
 
 char *rank_set_text(const RankSet *set, guint most)
@@ -56,12 +56,14 @@ char *rank_set_text(const RankSet *set, guint most)
 
 GPtrArray *rank_set_hosts(const RankSet *set)
 {
-    GPtrArray *hosts = g_ptr_array_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GPtrArray *hosts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; set->seats && i < set->seats->len; i++) {
-        void *host = (void *)((const CommRank *)set->seats->pdata[i])->party->host;
-        if (host && g_hash_table_add(seen, host))
-            g_ptr_array_add(hosts, host);
+        const char *host = ((const CommRank *)set->seats->pdata[i])->party->host;
+        if (!host || g_hash_table_contains(seen, host))
+            continue;
+        g_ptr_array_add(hosts, g_strdup(host));
+        g_hash_table_add(seen, hosts->pdata[hosts->len - 1]);
     }
     return hosts;
 }
@@ -73,8 +75,11 @@ static void append_ranks(GString *text, const RankSet *set)
     g_autoptr(GPtrArray) hosts = rank_set_hosts(set);
     if (hosts->len == 0)
         return;
-    if (set->count == 1)
-        hosts->pdata[0] = (void *)((const CommRank *)set->seats->pdata[0])->party->name;
+    if (set->count == 1) {
+        g_string_append_printf(text, " (%s)",
+                               ((const CommRank *)set->seats->pdata[0])->party->name);
+        return;
+    }
     for (guint i = 0; i < MIN(hosts->len, SHOWN_HOSTS); i++)
         g_string_append_printf(text, "%s%s", i ? ", " : " (", (const char *)hosts->pdata[i]);
     if (hosts->len > SHOWN_HOSTS)
@@ -93,7 +98,7 @@ static void append_call(GString *text, const OpenCall *call)
 
 char *hang_call_text(const Hang *hang)
 {
-    const Communicator *communicator = hang->communicator;
+    const LoggedComm *communicator = hang->communicator;
     GString *text = g_string_new(NULL);
     if (hang->call_count == 1)
         append_call(text, &hang->call);

@@ -42,13 +42,13 @@ typedef struct {
 
 /* It borrows from the standings. */
 typedef struct Hang {
-    const Communicator *communicator;
+    LoggedComm *communicator;
     OpenCall call;       /* with a peer, it stands for all the communicator's sends and receives */
     uint32_t call_count; /* of those; 1 for a collective */
     OpenCall other_call; /* the first of those of STANCE_OTHER_CALL */
     double waited_s;     /* by the rank that waited longest; 0 in dumps */
     HangKind kind;
-    const struct Hang *cause; /* of a consequence: the hang that it goes back to */
+    struct Hang *cause; /* of a consequence: the hang that it goes back to */
     uint32_t consequences;
     RankSet ranks[STANCE_COUNT];
 } Hang;
@@ -56,12 +56,12 @@ typedef struct Hang {
 void hang_free(Hang *hang);
 
 /* In rising order. `seat` is NULL for ranks that have none. */
-void rank_set_add(RankSet *set, RankRun run, const CommRank *seat);
+void rank_set_add(RankSet *set, RankRun run, CommRank *seat);
 
 /* The caller frees these texts. "0-1, 3"; past `most` runs, "and 12 more". */
 char *rank_set_text(const RankSet *set, guint most);
 
-/* Of const char *, each once. The caller frees the list. */
+/* Of char *, each once. The caller frees the list. */
 GPtrArray *rank_set_hosts(const RankSet *set);
 
 /* "all_reduce 3 (8 MiB) on world (9f3c5a7e12b4d680, 4 ranks)" */

@@ -38,7 +38,7 @@ static void free_party(void *party)
 
 static void free_communicator(void *data)
 {
-    Communicator *communicator = data;
+    LoggedComm *communicator = data;
     g_clear_pointer(&communicator->members, g_array_unref);
     g_tree_unref(communicator->seats);
     g_free(communicator);
@@ -86,9 +86,9 @@ Party *standings_party(Standings *standings, const char *key, const Party *wante
     return party;
 }
 
-Communicator *standings_communicator(Standings *standings, const Communicator *wanted)
+LoggedComm *standings_communicator(Standings *standings, const LoggedComm *wanted)
 {
-    Communicator *communicator = g_hash_table_lookup(standings->communicator_by_id, &wanted->id);
+    LoggedComm *communicator = g_hash_table_lookup(standings->communicator_by_id, &wanted->id);
     if (communicator)
         return communicator;
     communicator = g_memdup2(wanted, sizeof *communicator);
@@ -98,7 +98,7 @@ Communicator *standings_communicator(Standings *standings, const Communicator *w
     return communicator;
 }
 
-CommRank *standings_seat(Standings *standings, Communicator *communicator, uint32_t rank,
+CommRank *standings_seat(Standings *standings, LoggedComm *communicator, uint32_t rank,
                          Party *party)
 {
     CommRank *seat = communicator_seat(communicator, rank);
@@ -135,7 +135,7 @@ void standings_count(Standings *standings, CommRank *seat, const LaneCounts *tal
     }
 }
 
-CommRank *communicator_seat(const Communicator *communicator, uint32_t rank)
+CommRank *communicator_seat(const LoggedComm *communicator, uint32_t rank)
 {
     return g_tree_lookup(communicator->seats, GUINT_TO_POINTER(rank));
 }
@@ -146,7 +146,7 @@ static gboolean list_seat(G_GNUC_UNUSED void *rank, void *seat, void *list)
     return FALSE;
 }
 
-GPtrArray *communicator_seats(const Communicator *communicator)
+GPtrArray *communicator_seats(const LoggedComm *communicator)
 {
     GPtrArray *list = g_ptr_array_new();
     g_tree_foreach(communicator->seats, list_seat, list);

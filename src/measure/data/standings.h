@@ -46,11 +46,11 @@ typedef struct {
     bool has_timed_out;
 } OpenCall;
 
-typedef struct Communicator Communicator;
+typedef struct LoggedComm LoggedComm;
 
 /* One rank of one communicator. */
 typedef struct {
-    Communicator *communicator;
+    LoggedComm *communicator;
     uint32_t rank;
     Party *party;
     const char *process; /* the party's name, made different for each of its ranks */
@@ -62,7 +62,7 @@ typedef struct {
     int64_t clock_offset_ns; /* 0 until it is known */
 } CommRank;
 
-struct Communicator {
+struct LoggedComm {
     uint64_t id;
     const char *name;  /* may be "" */
     const char *label; /* what tells it from others of its name */
@@ -70,7 +70,9 @@ struct Communicator {
     uint32_t nodes;
     bool is_dumped;  /* known from dumps, which have no clock, and number ranks as the job does */
     GArray *members; /* of uint32_t, rising: those numbers; NULL where they run from 0 */
-    GTree *seats;    /* CommRank *, by rank */
+    const Party *finder; /* the first to record it, and its time just before */
+    int64_t found_ns;
+    GTree *seats; /* CommRank *, by rank */
 };
 
 /* Why a recorded call gives no time. */
@@ -105,20 +107,20 @@ const char *standings_keep(Standings *standings, const char *text);
 
 /* These add what is not there yet, as a copy of `wanted`. */
 Party *standings_party(Standings *standings, const char *key, const Party *wanted);
-Communicator *standings_communicator(Standings *standings, const Communicator *wanted);
+LoggedComm *standings_communicator(Standings *standings, const LoggedComm *wanted);
 
 /* NULL past the limit, or where another party has that rank. */
-CommRank *standings_seat(Standings *standings, Communicator *communicator, uint32_t rank,
+CommRank *standings_seat(Standings *standings, LoggedComm *communicator, uint32_t rank,
                          Party *party);
 
 /* Counts only rise, so the order in which they come does not matter. */
 void standings_count(Standings *standings, CommRank *seat, const LaneCounts *tally);
 
 /* NULL where no file has it. */
-CommRank *communicator_seat(const Communicator *communicator, uint32_t rank);
+CommRank *communicator_seat(const LoggedComm *communicator, uint32_t rank);
 
 /* Of CommRank *, by rank. The caller frees the list. */
-GPtrArray *communicator_seats(const Communicator *communicator);
+GPtrArray *communicator_seats(const LoggedComm *communicator);
 
 /* All 0 for a lane that it never used. */
 LaneCounts seat_tally(const CommRank *seat, CallLane lane);

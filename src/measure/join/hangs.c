@@ -76,7 +76,7 @@ static void trace_cause(const Stalls *stalls, Hang *start)
         end = awaited_by(stalls, end);
     for (Hang *hang = end; is_untraced(hang); hang = awaited_by(stalls, hang))
         hang->kind = HANG_DEADLOCK;
-    Hang *cause = end->cause ? (Hang *)end->cause : end;
+    Hang *cause = end->cause ? end->cause : end;
     for (Hang *hang = start; is_untraced(hang); hang = awaited_by(stalls, hang)) {
         hang->cause = cause;
         cause->consequences++;
@@ -122,11 +122,11 @@ static void fold_mismatches(const GPtrArray *hangs)
         const Hang *known = g_hash_table_lookup(largest, hang->communicator);
         if (hang->kind == HANG_MISMATCH &&
             (!known || hang->ranks[STANCE_ENTERED].count > known->ranks[STANCE_ENTERED].count))
-            g_hash_table_insert(largest, (void *)hang->communicator, hang);
+            g_hash_table_insert(largest, hang->communicator, hang);
     }
     for (guint i = 0; i < hangs->len; i++) {
         Hang *hang = hangs->pdata[i];
-        const Hang *side = g_hash_table_lookup(largest, hang->communicator);
+        Hang *side = g_hash_table_lookup(largest, hang->communicator);
         if (hang->kind == HANG_MISMATCH && hang != side)
             hang->cause = side;
     }
@@ -144,7 +144,7 @@ static GPtrArray *find(const Standings *standings, double after_s, bool trusts_q
     for (guint i = 0; i < all->len; i++) {
         Hang *hang = all->pdata[i];
         if (is_certain(hang, after_s, trusts_queue))
-            g_hash_table_add(certain, hang->cause ? (void *)hang->cause : hang);
+            g_hash_table_add(certain, hang->cause ? hang->cause : hang);
     }
     GPtrArray *hangs = g_ptr_array_new_with_free_func((GDestroyNotify)hang_free);
     g_ptr_array_set_free_func(all, NULL);

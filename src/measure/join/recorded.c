@@ -57,9 +57,9 @@ static void note_parties(const GPtrArray *parties, Notes *notes)
 
 static void note_missing_ranks(const GPtrArray *communicators, Notes *notes)
 {
-    const Communicator *largest = NULL;
+    const LoggedComm *largest = NULL;
     for (guint i = 0; i < communicators->len; i++) {
-        const Communicator *next = communicators->pdata[i];
+        const LoggedComm *next = communicators->pdata[i];
         if (!next->is_dumped && (uint32_t)g_tree_nnodes(next->seats) < next->ranks &&
             (!largest || next->ranks > largest->ranks))
             largest = next;

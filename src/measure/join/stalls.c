@@ -48,7 +48,7 @@ static const OpenCall *find_call(const GArray *calls, const OpenCall *wanted)
     return NULL;
 }
 
-static void add_stuck(Search *search, const CommRank *seat, const OpenCall *call)
+static void add_stuck(Search *search, CommRank *seat, const OpenCall *call)
 {
     if (waited_s(seat, call) < search->least_wait_s && !seat->is_closed &&
         !seat->communicator->is_dumped)
@@ -56,7 +56,7 @@ static void add_stuck(Search *search, const CommRank *seat, const OpenCall *call
     GArray *calls = g_hash_table_lookup(search->stuck, seat);
     if (!calls) {
         calls = g_array_new(FALSE, FALSE, sizeof(OpenCall));
-        g_hash_table_insert(search->stuck, (void *)seat, calls);
+        g_hash_table_insert(search->stuck, seat, calls);
     }
     g_array_append_vals(calls, call, 1);
 }
@@ -75,7 +75,7 @@ static bool has_lost_its_end(const Search *search, const CommRank *seat, const C
 }
 
 /* Of collectives, only the first counts: the others cannot end before it. */
-static void add_open_calls(Search *search, const CommRank *seat, const CommRank *neighbour)
+static void add_open_calls(Search *search, CommRank *seat, const CommRank *neighbour)
 {
     const OpenCall *first = NULL;
     for (guint i = 0; i < seat->open->len; i++) {
@@ -105,7 +105,7 @@ static void add_uneven_calls(Search *search, const GPtrArray *seats)
         for (guint i = 0; i < seats->len; i++)
             least = MIN(least, seat_tally(seats->pdata[i], lane).queued);
         for (guint i = 0; i < seats->len; i++) {
-            const CommRank *seat = seats->pdata[i];
+            CommRank *seat = seats->pdata[i];
             const OpenCall call = {lane, least, collective_names[call_kind_named(lane.function)],
                                    .since_ns = seat->party->changed_ns};
             if (!seat->has_times && seat->open->len == 0 && seat_tally(seat, lane).queued > least)
@@ -238,7 +238,7 @@ static void judge_pairs(const Search *search, Hang *hang, const GPtrArray *seats
 
 static void add_ranks_without_files(Hang *hang, const GPtrArray *seats)
 {
-    const Communicator *communicator = hang->communicator;
+    const LoggedComm *communicator = hang->communicator;
     RankSet *set = &hang->ranks[STANCE_NO_FILE];
     for (guint i = 0; communicator->members && i < communicator->members->len; i++) {
         uint32_t rank = g_array_index(communicator->members, uint32_t, i);
@@ -265,7 +265,7 @@ static gboolean place_rank(void *key, void *value, void *data)
     Hang *hang = placing->hang;
     uint32_t rank = GPOINTER_TO_UINT(key);
     Stance stance = GPOINTER_TO_UINT(value);
-    const CommRank *seat = communicator_seat(hang->communicator, rank);
+    CommRank *seat = communicator_seat(hang->communicator, rank);
     if (seat && stance != STANCE_FINISHED && has_left(seat->party, hang, placing->latest_ns))
         stance = seat->party->has_exited ? STANCE_EXITED : STANCE_SILENT;
     rank_set_add(&hang->ranks[stance], (RankRun){rank, rank}, seat);

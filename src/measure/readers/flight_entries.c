@@ -39,9 +39,9 @@ static CommRank *seat_in(const Adding *adding, const CallRecord *shape, const ch
 {
     Standings *standings = adding->reading->measurements->standings;
     g_autofree char *label = g_strconcat("group ", name, NULL);
-    Communicator *communicator = standings_communicator(
-        standings, &(Communicator){shape->communicator, "", standings_keep(standings, label),
-                                   shape->ranks, .is_dumped = true});
+    LoggedComm *communicator = standings_communicator(
+        standings, &(LoggedComm){shape->communicator, "", standings_keep(standings, label),
+                                 shape->ranks, .is_dumped = true});
     if (!communicator->is_dumped)
         return NULL;
     if (!communicator->members)
@@ -66,7 +66,7 @@ static const FlightGroup *group_of(const Adding *adding, const char *name, bool 
     call_take_members(&group->shape, members, adding->reading->hints->ranks_per_node);
     if (adding->party)
         group->seat = seat_in(adding, &group->shape, name, members, has_entries);
-    g_hash_table_insert(adding->groups, (void *)name, group);
+    g_hash_table_insert(adding->groups, g_strdup(name), group);
     return group;
 }
 
@@ -148,7 +148,7 @@ void flight_entries_add(const Reading *reading, const GArray *entries, GHashTabl
 {
     Standings *standings = reading->measurements->standings;
     const char *source = reading->place.source;
-    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Adding adding = {reading, members, groups, call_rank_in_name(source)};
     if (adding.rank != NO_RANK)
         adding.party = standings_party(standings, source, &(Party){source});

@@ -113,8 +113,9 @@ static void take_group(Dump *dump, const char *name, json_object *group)
     for (size_t i = 0; i < length_of(list) && ranks->len < LIMIT_JSON_VALUE_BYTES; i++)
         g_string_append_printf(ranks, "%s%s", text_at(list, i),
                                i + 1 < length_of(list) ? ", " : "]");
-    g_hash_table_insert(dump->members, g_strdup(name),
-                        (void *)measurements_keep(dump->reading->measurements, ranks->str));
+    g_hash_table_insert(
+        dump->members, g_strdup(name),
+        g_string_chunk_insert_const(dump->reading->measurements->texts, ranks->str));
 }
 
 static void read_members(Dump *dump, JsonStream *stream)

@@ -48,7 +48,7 @@ static GroupedCall merge(const GroupedCall *calls, guint count)
 static void add(const Sink *sink, const GroupedCall *call)
 {
     const CommRank *seat = call->seat;
-    const Communicator *communicator = seat->communicator;
+    const LoggedComm *communicator = seat->communicator;
     CallRecord record = {
         call->kind,          call->bytes,
         communicator->ranks, communicator->nodes,

@@ -25,7 +25,7 @@ struct RecordedStream {
     GArray *listed; /* of Listed: the open calls of the latest state */
     GArray *held;   /* of GroupedCall */
     guint held_limit;
-    GHashTable *ranks_in; /* how many ranks the process has in each Communicator * */
+    GHashTable *ranks_in; /* how many ranks the process has in each LoggedComm * */
 };
 
 RecordedStream *recorded_stream_new(Standings *standings, CallLog *log, const char *source)
@@ -135,10 +135,14 @@ static bool take_comm(RecordedStream *stream, const RecordedLine *line)
         return false;
     if (g_hash_table_contains(party->seats, GUINT_TO_POINTER(comm.index)))
         return true;
-    const Communicator wanted = {comm.id, standings_keep(standings, comm.name),
-                                 standings_keep(standings, line->words[COMM_LINE_ID]),
-                                 (uint32_t)comm.ranks, (uint32_t)comm.nodes};
-    Communicator *communicator = standings_communicator(standings, &wanted);
+    const LoggedComm wanted = {comm.id,
+                               standings_keep(standings, comm.name),
+                               standings_keep(standings, line->words[COMM_LINE_ID]),
+                               (uint32_t)comm.ranks,
+                               (uint32_t)comm.nodes,
+                               .finder = party,
+                               .found_ns = party->seen_ns};
+    LoggedComm *communicator = standings_communicator(standings, &wanted);
     CommRank *seat = communicator->ranks == comm.ranks && !communicator->is_dumped
                          ? standings_seat(standings, communicator, (uint32_t)comm.rank, party)
                          : NULL;

@@ -23,12 +23,12 @@ static void add_ranks(json_object *item, const Hang *hang, Stance stance)
     json_add_text(object, "text", text);
 }
 
-void hang_add_json(json_object *item, const Hang *hang, const GPtrArray *hangs)
+void hang_add_json(json_object *item, const Hang *hang, GPtrArray *hangs)
 {
-    const Communicator *communicator = hang->communicator;
+    const LoggedComm *communicator = hang->communicator;
     g_autofree char *text = hang_text(hang);
     guint cause = 0;
-    bool has_cause = hang->cause && g_ptr_array_find((GPtrArray *)hangs, hang->cause, &cause);
+    bool has_cause = hang->cause && g_ptr_array_find(hangs, hang->cause, &cause);
     bool is_one = hang->call_count == 1;
     json_add_text(item, "verdict", hang_kind_names[hang->kind]);
     json_add_text(item, "collective",

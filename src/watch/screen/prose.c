@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "measure/data/hang.h"
 #include "watch/screen/columns.h"
 
 #define PROGRAM "stepsim watch"
