@@ -65,12 +65,35 @@ static unsigned key_of(const Training *training)
            waits_for_documents;
 }
 
+/* The count of stages reaches a block only through where its groups lie, and through the DP ranks
+ * that wait for each other's documents. */
+static bool serves_layout(const Layout *own, const Training *training, const Comm *comm)
+{
+    static const Group groups[] = {GROUP_TP,      GROUP_CP, GROUP_CP_HEADS,
+                                   GROUP_CP_RING, GROUP_EP, GROUP_ETP};
+    const Layout *layout = &training->layout;
+    if (own->pp == layout->pp)
+        return true;
+    bool serves = !comm->wiring && training->recipe.documents.spread <= 0 &&
+                  own->etp == layout->etp && own->cp_heads == layout->cp_heads;
+    for (size_t i = 0; serves && i < G_N_ELEMENTS(groups); i++) {
+        GroupShape was = layout_group_shape(own, comm->cluster, groups[i], 0);
+        GroupShape is = layout_group_shape(layout, comm->cluster, groups[i], 0);
+        serves = was.nodes == is.nodes && was.domains == is.domains;
+    }
+    return serves;
+}
+
 const Blocks *block_cache_get(BlockCache *cache, const Training *training, const Comm *comm)
 {
-    if (!cache->blocks || cache->key != key_of(training)) {
+    if (!cache->blocks || cache->key != key_of(training) ||
+        !serves_layout(&cache->layout, training, comm)) {
         g_free(cache->blocks);
-        *cache = (BlockCache){blocks_new(training, comm), key_of(training), cache->builds + 1};
+        cache->blocks = blocks_new(training, comm);
+        cache->key = key_of(training);
+        cache->builds++;
     }
+    cache->layout = training->layout;
     return cache->blocks;
 }
 

@@ -21,10 +21,11 @@ const Block *blocks_of_layer(const Blocks *blocks, const Recipe *recipe, uint32_
                              uint32_t index);
 
 /* Blocks that several jobs share. It starts zeroed, and must be cleared whenever anything changes
- * that they depend on, but for the ZeRO stage and the shard group. */
+ * that they depend on, but for the ZeRO stage, the shard group and the count of stages. */
 typedef struct {
     Blocks *blocks;
     unsigned key;
+    Layout layout;   /* the last that they served */
     uint64_t builds; /* so far */
 } BlockCache;
 

@@ -34,13 +34,24 @@ typedef struct {
     double send_ns[PASS_DIRECTIONS]; /* to the next stage, and to the one before, round the ring */
 } StageTimes;
 
+static const Group timed_groups[] = {GROUP_TP,      GROUP_CP, GROUP_CP_HEADS,
+                                     GROUP_CP_RING, GROUP_EP, GROUP_ETP};
+
+/* The blocks on every stage whose groups lie this way. */
+typedef struct {
+    GroupShape shapes[G_N_ELEMENTS(timed_groups)];
+    int passes; /* see passes_key() */
+    BlockTimes of[];
+} Timing;
+
 struct Bounder {
     Workload frame; /* no rows: only what the emitter reads */
     Emitter emitter;
     const Blocks *blocks; /* borrowed */
     Solo *solo;
     StageTimes *stages;
-    BlockTimes *block_times; /* by stage and block; like stages share theirs */
+    GPtrArray *timings;
+    int passes; /* that `stages` are timed for */
 };
 
 /* One chunk, for one micro-batch. */
@@ -67,13 +78,14 @@ Bounder *bounder_new(void)
 {
     Bounder *bounder = g_new0(Bounder, 1);
     bounder->solo = solo_new();
+    bounder->timings = g_ptr_array_new_with_free_func(g_free);
     return bounder;
 }
 
 void bounder_free(Bounder *bounder)
 {
     solo_free(bounder->solo);
-    g_free(bounder->block_times);
+    g_ptr_array_unref(bounder->timings);
     g_free(bounder->stages);
     g_free(bounder);
 }
@@ -98,41 +110,65 @@ static BlockTimes time_block(Bounder *bounder, const JobPlan *plan, const Block 
     return times;
 }
 
-void bounder_take_blocks(Bounder *bounder, const JobPlan *plan, const Blocks *blocks)
+/* What, beside the blocks themselves, their times depend on. */
+static int passes_key(const StepOptions *step)
 {
-    static const Group groups[] = {GROUP_TP, GROUP_CP, GROUP_EP, GROUP_ETP};
-    const Training *training = &plan->training;
-    const Cluster *cluster = job_plan_cluster(plan);
-    uint32_t count = training->layout.pp;
-    bounder->blocks = blocks;
-    bounder->frame =
-        (Workload){training->layout, .pp_bytes = model_pp_bytes(training),
-                   .tp_hidden_share = cluster->stacks[training->recipe.stack].tp_hidden_share};
-    Emitter *emitter = &bounder->emitter;
-    emitter->workload = &bounder->frame;
-    emitter->comm = job_plan_comm(plan);
-    bounder->stages = g_renew(StageTimes, bounder->stages, count);
+    return 4 * step_is_folded(step) + 2 * schedules[step->schedule]->splits_backward +
+           step->pipeline.pairs_passes;
+}
 
-    bounder->block_times = g_renew(BlockTimes, bounder->block_times, (size_t)count * blocks->count);
-    GroupShape before[G_N_ELEMENTS(groups)] = {0};
+/* On the stage that the emitter is at. */
+static const BlockTimes *time_blocks(Bounder *bounder, const JobPlan *plan)
+{
+    const Blocks *blocks = bounder->blocks;
+    Timing key = {.passes = bounder->passes};
+    for (size_t i = 0; i < G_N_ELEMENTS(timed_groups); i++)
+        if (layout_group_ranks(&plan->layout, timed_groups[i]) > 1)
+            key.shapes[i] = comm_group_shape(job_plan_comm(plan), &plan->layout, timed_groups[i],
+                                             bounder->emitter.stage);
+    for (guint i = bounder->timings->len; i-- > 0;) {
+        const Timing *known = bounder->timings->pdata[i];
+        if (known->passes == key.passes &&
+            memcmp(known->shapes, key.shapes, sizeof key.shapes) == 0)
+            return known->of;
+    }
+    Timing *timing = g_malloc(sizeof *timing + blocks->count * sizeof(BlockTimes));
+    *timing = key;
+    for (uint32_t i = 0; i < blocks->count; i++)
+        if (blocks->of[i].row_count > 0)
+            timing->of[i] = time_block(bounder, plan, &blocks->of[i]);
+    g_ptr_array_add(bounder->timings, timing);
+    return timing->of;
+}
+
+static void time_stages(Bounder *bounder, const JobPlan *plan)
+{
+    const Training *training = &plan->training;
+    const Stack *stack = &job_plan_cluster(plan)->stacks[training->recipe.stack];
+    uint32_t count = training->layout.pp;
+    Emitter *emitter = &bounder->emitter;
+    bounder->frame = (Workload){training->layout, .pp_bytes = model_pp_bytes(training),
+                                .tp_hidden_share = stack->tp_hidden_share};
+    bounder->passes = passes_key(&plan->settings.step);
+    bounder->stages = g_renew(StageTimes, bounder->stages, count);
     for (uint32_t i = 0; i < count; i++) {
         StageTimes *stage = &bounder->stages[i];
-        GroupShape shapes[G_N_ELEMENTS(groups)];
-        for (size_t g = 0; g < G_N_ELEMENTS(groups); g++)
-            shapes[g] = comm_group_shape(emitter->comm, &training->layout, groups[g], i);
-        bool is_as_before = i > 0 && memcmp(shapes, before, sizeof shapes) == 0;
-        memcpy(before, shapes, sizeof shapes);
         emitter_begin_stage(emitter, i, 0);
-        BlockTimes *times = &bounder->block_times[(size_t)i * blocks->count];
-        stage->blocks = is_as_before ? stage[-1].blocks : times;
-        for (uint32_t b = 0; !is_as_before && b < blocks->count; b++)
-            if (blocks->of[b].row_count > 0)
-                times[b] = time_block(bounder, plan, &blocks->of[b]);
+        stage->blocks = time_blocks(bounder, plan);
         stage->send_ns[PASS_FORWARD] =
             count > 1 ? op_time_ns(emitter_price_send(emitter, (i + 1) % count, 0)) : 0;
         stage->send_ns[PASS_BACKWARD] =
             count > 1 ? op_time_ns(emitter_price_send(emitter, (i + count - 1) % count, 0)) : 0;
     }
+}
+
+void bounder_take_blocks(Bounder *bounder, const JobPlan *plan, const Blocks *blocks)
+{
+    bounder->blocks = blocks;
+    bounder->emitter.workload = &bounder->frame;
+    bounder->emitter.comm = job_plan_comm(plan);
+    g_ptr_array_set_size(bounder->timings, 0);
+    time_stages(bounder, plan);
 }
 
 /* A cost may jump either way at some size, so the size and both its sides are priced. */
@@ -271,6 +307,9 @@ static Position *positions_of(Bounder *bounder, const JobPlan *plan, const Chunk
 {
     uint32_t count = training_positions(&plan->training);
     Position *positions = g_new0(Position, count);
+    if (bounder->frame.layout.pp != plan->layout.pp ||
+        bounder->passes != passes_key(&plan->settings.step))
+        time_stages(bounder, plan);
     /* The shard group may have changed since the blocks were taken. */
     bounder->frame.layout = plan->training.layout;
     for (uint32_t i = 0; i < count; i++) {

@@ -12,7 +12,7 @@ Bounder *bounder_new(void);
 void bounder_free(Bounder *bounder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bounder, bounder_free)
 
-/* Must come before the bounds, and again whenever the blocks or the groups of ranks change. */
+/* Must come before the bounds, and again whenever the blocks change. */
 void bounder_take_blocks(Bounder *bounder, const JobPlan *plan, const Blocks *blocks);
 
 /* From each stage's work, and the way there and back. Its cost does not grow with the batch. */

@@ -1,4 +1,5 @@
 library_sources += files(
+  'agenda.c',
   'baseline.c',
   'bound.c',
   'entry.c',

@@ -6,6 +6,7 @@
 #include "job/simulate.h"
 #include "model/to_workload.h"
 #include "step/program.h"
+#include "sweep/agenda.h"
 #include "sweep/baseline.h"
 #include "sweep/bound.h"
 
@@ -14,7 +15,8 @@
 enum { LEAST_WAVE = 8, WAVE_GROWTH = 8, MOST_WAVE = 1024 };
 
 typedef struct {
-    const Candidate *candidate;
+    Candidate *candidate;
+    bool is_put_off; /* it got a closer bound, and no simulation */
     Entry *entry;
     char *refusal;
     Notes *notes;
@@ -44,13 +46,6 @@ static Entry *entry_of(const Search *search, const Candidate *candidate, const J
     return entry;
 }
 
-static bool may_matter(const Search *search, const Candidate *candidate, double score)
-{
-    return search->options->is_exhaustive ||
-           ranking_admits(search->outcome->ranking, candidate->scenario, score,
-                          candidate->peak_memory_bytes);
-}
-
 static bool plan_layout(const Scenario *scenario, const Candidate *candidate, Notes *notes,
                         JobPlan *plan, GError **error)
 {
@@ -61,17 +56,19 @@ static bool plan_layout(const Scenario *scenario, const Candidate *candidate, No
                            plan, error);
 }
 
-static bool is_ruled_out_by_passes(const Search *search, const Candidate *candidate,
-                                   const JobPlan *plan)
+/* False where no closer bound is to be had. */
+static bool raise_bound(const Search *search, Candidate *candidate, const JobPlan *plan)
 {
-    if (search->options->is_exhaustive || !job_plan_is_model(plan))
+    if (search->options->is_exhaustive || !job_plan_is_model(plan) || candidate->has_closest_bound)
         return false;
     g_autofree Blocks *blocks = blocks_new(&plan->training, job_plan_comm(plan));
     g_autoptr(Bounder) bounder = bounder_new();
     bounder_take_blocks(bounder, plan, blocks);
-    return !may_matter(
-        search, candidate,
-        score_of((RankBy)search->outcome->rank_by, plan, bound_by_passes(bounder, plan)));
+    double score = score_of((RankBy)search->outcome->rank_by, plan, bound_by_passes(bounder, plan));
+    bool is_higher = score > candidate->least_score;
+    candidate->least_score = MAX(candidate->least_score, score);
+    candidate->has_closest_bound = true;
+    return is_higher;
 }
 
 static bool run_trial(void *context, guint index, GError **error)
@@ -85,9 +82,11 @@ static bool run_trial(void *context, guint index, GError **error)
     g_autoptr(GError) cause = NULL;
     g_auto(JobPlan) layout_plan = {0};
     g_autoptr(JobOutcome) outcome = NULL;
-    if (plan_layout(scenario, trial->candidate, trial->notes, &layout_plan, &cause) &&
-        !is_ruled_out_by_passes(search, trial->candidate, &layout_plan))
-        outcome = job_simulate(&layout_plan, NULL, trial->notes, &cause);
+    if (plan_layout(scenario, trial->candidate, trial->notes, &layout_plan, &cause)) {
+        trial->is_put_off = raise_bound(search, trial->candidate, &layout_plan);
+        if (!trial->is_put_off)
+            outcome = job_simulate(&layout_plan, NULL, trial->notes, &cause);
+    }
     if (cause)
         trial->refusal = g_strdup(cause->message);
     else if (outcome)
@@ -115,41 +114,34 @@ static void take_trial(Search *search, Trial *trial)
     g_free(trial->refusal);
 }
 
-static int compare_candidates(const void *a_data, const void *b_data)
-{
-    const Candidate *a = a_data;
-    const Candidate *b = b_data;
-    int order = (a->least_score > b->least_score) - (a->least_score < b->least_score);
-    return order ? order : (a->order > b->order) - (a->order < b->order);
-}
-
 /* False where it was stopped. */
 static bool simulate_in_waves(Search *search)
 {
     GArray *feasible = search->survey->feasible;
     Ranking *ranking = search->outcome->ranking;
-    g_array_sort(feasible, compare_candidates);
+    bool is_exhaustive = search->options->is_exhaustive;
+    g_auto(Agenda) agenda = agenda_of(feasible);
     progress_begin(search->progress, "simulating layouts", feasible->len);
-    for (guint next = 0; next < feasible->len;) {
-        guint size = 0;
-        uint64_t wanted = search->options->is_exhaustive
-                              ? MOST_WAVE / 4
-                              : LEAST_WAVE + search->outcome->simulated / WAVE_GROWTH;
-        for (; next < feasible->len && size < MIN(wanted, MOST_WAVE); next++) {
-            const Candidate *candidate = &g_array_index(feasible, Candidate, next);
-            if (may_matter(search, candidate, candidate->least_score))
-                search->trials[size++] = (Trial){candidate};
-        }
+    while (agenda.first < agenda.end) {
+        Candidate *wave[MOST_WAVE];
+        WaveLimits limits = {is_exhaustive ? MOST_WAVE / 4 : MOST_WAVE,
+                             (guint)(LEAST_WAVE + search->outcome->simulated / WAVE_GROWTH)};
+        guint size = agenda_take(&agenda, is_exhaustive ? NULL : ranking, limits, wave);
+        for (guint i = 0; i < size; i++)
+            search->trials[i] = (Trial){wave[i]};
         bool has_ended =
             parallel_for_on(search->options->threads, size, run_trial, search, NULL, NULL);
-        for (guint i = 0; i < size; i++)
+        for (guint i = 0; i < size; i++) {
+            if (search->trials[i].is_put_off)
+                agenda_put_back(&agenda, wave[i]);
             take_trial(search, &search->trials[i]);
+        }
         ranking_settle(ranking);
         if (ranking->top->len > 0)
             progress_set_best(search->progress, ((const Entry *)ranking->top->pdata[0])->step_ns);
         if (!has_ended)
             return false;
-        progress_report(search->progress, next, NULL);
+        progress_report(search->progress, agenda.first, NULL);
     }
     return true;
 }

@@ -8,17 +8,29 @@
 #include "sweep/bound.h"
 #include "sweep/ladder.h"
 
-enum { MOST_BATCHES = 1 << 20, ORDER_BITS = 32, FAMILY_ORDERS = 1 << 19 };
+enum { MOST_BATCHES = 1 << 20, MOST_IN_UNIT = 32, ORDER_BITS = 32, FAMILY_ORDERS = 1 << 19 };
 
 /* The same layout as another, and so not counted at all. */
 #define DROP_AS_TWIN ((Drop)(DROP_COUNT + 1))
 
-/* A unit of work: the layouts of a scenario that have the same groups of ranks. */
+/* The layouts of a scenario that have the same groups of ranks. Those that differ only in their
+ * count of stages are one unit of work, since they share their blocks. */
 typedef struct {
     uint32_t scenario;
     Choice choice;
     Survey survey;
+    guint next; /* in its unit; 0 for none */
+    guint unit_place;
 } Batch;
+
+/* How far a batch has come. */
+typedef struct {
+    Survey *survey;
+    Candidate candidate;
+    uint64_t family;
+    GArray *families; /* of Choice */
+    guint taken;
+} BatchCursor;
 
 /* The blocks that one way to save memory gives a family of layouts, and their times. */
 typedef struct {
@@ -26,7 +38,6 @@ typedef struct {
     BlockCache blocks;
     Bounder *bounder;
     uint64_t bounder_builds; /* of the blocks, when it took them */
-    int bounder_passes;      /* passes_key() that it has taken the blocks for */
 } Shelf;
 
 typedef struct {
@@ -40,6 +51,7 @@ typedef struct {
     Ladder ladder;
     Shelf shelves[LADDER_MOST_RUNGS];
     uint32_t shelf_count;
+    Choice shelved; /* the last family */
 } Surveyor;
 
 static void surveyor_clear(Surveyor *surveyor)
@@ -160,22 +172,13 @@ static Drop judge(Surveyor *surveyor, Shelf *shelf, const JobSpec *spec, JobPlan
     return fits(surveyor, shelf, plan) ? DROP_COUNT : DROP_MEMORY;
 }
 
-/* What, beside the blocks themselves, their times depend on. */
-static int passes_key(const StepOptions *step)
-{
-    return 4 * step_is_folded(step) + 2 * schedules[step->schedule]->splits_backward +
-           step->pipeline.pairs_passes;
-}
-
 static void add_feasible(Surveyor *surveyor, Shelf *shelf, const JobPlan *plan)
 {
     if (!shelf->bounder)
         shelf->bounder = bounder_new();
-    if (shelf->bounder_builds != shelf->blocks.builds ||
-        shelf->bounder_passes != passes_key(&plan->settings.step))
+    if (shelf->bounder_builds != shelf->blocks.builds)
         bounder_take_blocks(shelf->bounder, plan, shelf->blocks.blocks);
     shelf->bounder_builds = shelf->blocks.builds;
-    shelf->bounder_passes = passes_key(&plan->settings.step);
     surveyor->candidate.least_score =
         score_of(surveyor->plan->rank_by, plan, bound_by_stages(shelf->bounder, plan));
     g_array_append_val(surveyor->survey->feasible, surveyor->candidate);
@@ -211,6 +214,15 @@ static bool visit_layout(void *context, const Choice *choice)
     return !(surveyor->stops_at_fit && surveyor->has_fit);
 }
 
+/* Whether two choices agree before `end`, but for their count of stages. */
+static bool agree_before(int end, const Choice *a, const Choice *b)
+{
+    for (int axis = 0; axis < end; axis++)
+        if (axis != AXIS_PP && a->of[axis] != b->of[axis])
+            return false;
+    return true;
+}
+
 static bool visit_family(void *context, const Choice *choice)
 {
     Surveyor *surveyor = context;
@@ -218,7 +230,9 @@ static bool visit_family(void *context, const Choice *choice)
     /* Its orders start at a place of their own, since a shard knows only its own families' rungs.
      */
     surveyor->candidate.order = (surveyor->candidate.order | (FAMILY_ORDERS - 1)) + 1;
-    surveyor->shelf_count = 0;
+    if (!agree_before(AXIS_AFTER_BLOCKS, choice, &surveyor->shelved))
+        surveyor->shelf_count = 0;
+    surveyor->shelved = *choice;
     surveyor->ladder = (Ladder){plan->lists, try_rung, surveyor};
     bool is_own = surveyor->family++ % plan->shard.count == plan->shard.index;
     return progress_check(plan->progress, NULL) &&
@@ -232,31 +246,92 @@ typedef struct {
     uint32_t scenario;
 } Batches;
 
+static bool add_family(void *context, const Choice *choice)
+{
+    g_array_append_vals(context, choice, 1);
+    return true;
+}
+
+static const Choice *next_family(const BatchCursor *cursor)
+{
+    return cursor->taken < cursor->families->len
+               ? &g_array_index(cursor->families, Choice, cursor->taken)
+               : NULL;
+}
+
+/* Each batch keeps its own order, and like families of all are taken one after another. */
+static bool take_like_families(Surveyor *surveyor, BatchCursor *cursors, guint count)
+{
+    const Choice *least = NULL;
+    for (guint i = 0; i < count; i++) {
+        const Choice *next = next_family(&cursors[i]);
+        if (next && (!least || next->of[AXIS_MICRO_BATCH] < least->of[AXIS_MICRO_BATCH]))
+            least = next;
+    }
+    for (BatchCursor *cursor = cursors; least && cursor < cursors + count; cursor++) {
+        const Choice *next = next_family(cursor);
+        if (!next || !agree_before(AXIS_AFTER_BLOCKS, next, least))
+            continue;
+        surveyor->survey = cursor->survey;
+        surveyor->candidate = cursor->candidate;
+        surveyor->family = cursor->family + cursor->taken++;
+        if (!visit_family(surveyor, next))
+            return false;
+        cursor->candidate = surveyor->candidate;
+    }
+    return least != NULL;
+}
+
 static bool survey_batch(void *context, guint index, GError **error)
 {
     const Batches *all = context;
     const SurveyPlan *plan = all->plan;
     Batch *batch = &g_array_index(all->batches, Batch, index);
     const Scenario *scenario = plan->scenarios->list->pdata[batch->scenario];
-    Candidate first = {.scenario = batch->scenario, .order = (uint64_t)index << ORDER_BITS};
-    batch->survey.feasible = g_array_new(FALSE, FALSE, sizeof(Candidate));
-    if (scenario->path) {
-        /* A file has nothing to drop or to bound before it is simulated. */
-        g_array_append_vals(batch->survey.feasible, &first,
-                            index % plan->shard.count == plan->shard.index);
+    if (batch->unit_place > 0)
         return true;
+    BatchCursor cursors[MOST_IN_UNIT];
+    guint count = 0;
+    for (guint i = index; count == 0 || i > 0; i = batch->next) {
+        batch = &g_array_index(all->batches, Batch, i);
+        batch->survey.feasible = g_array_new(FALSE, FALSE, sizeof(Candidate));
+        uint64_t place = i;
+        Candidate first = {.scenario = batch->scenario, .order = place << ORDER_BITS};
+        if (scenario->path) {
+            /* A file has nothing to drop or to bound before it is simulated. */
+            g_array_append_vals(batch->survey.feasible, &first,
+                                place % plan->shard.count == plan->shard.index);
+            return true;
+        }
+        GArray *families = g_array_new(FALSE, FALSE, sizeof(Choice));
+        layouts_walk(plan->lists, &scenario->job, batch->choice, AXIS_AFTER_GROUPS,
+                     AXIS_AFTER_BLOCKS, add_family, families);
+        cursors[count++] = (BatchCursor){&batch->survey, first, place, families};
     }
-
-    g_auto(Surveyor) surveyor = {plan, &scenario->job, first, index, &batch->survey};
-    layouts_walk(plan->lists, &scenario->job, batch->choice, AXIS_AFTER_GROUPS, AXIS_AFTER_BLOCKS,
-                 visit_family, &surveyor);
+    g_auto(Surveyor) surveyor = {plan, &scenario->job};
+    while (take_like_families(&surveyor, cursors, count))
+        continue;
+    for (guint i = 0; i < count; i++)
+        g_array_unref(cursors[i].families);
     return progress_check(plan->progress, error);
 }
 
 static bool add_batch(void *context, const Choice *choice)
 {
+    enum { MOST_APART = 64 };
     Batches *all = context;
-    g_array_append_vals(all->batches, &(Batch){all->scenario, *choice}, 1);
+    guint index = all->batches->len;
+    Batch batch = {all->scenario, *choice};
+    for (guint back = 1; back <= MIN(index, MOST_APART) && batch.unit_place == 0; back++) {
+        Batch *other = &g_array_index(all->batches, Batch, index - back);
+        if (other->scenario == batch.scenario && other->next == 0 &&
+            other->unit_place + 1 < MOST_IN_UNIT &&
+            agree_before(AXIS_AFTER_GROUPS, choice, &other->choice)) {
+            other->next = index;
+            batch.unit_place = other->unit_place + 1;
+        }
+    }
+    g_array_append_val(all->batches, batch);
     return all->batches->len <= MOST_BATCHES;
 }
 

@@ -26,6 +26,7 @@ typedef struct {
     uint64_t order;
     uint64_t peak_memory_bytes;
     double least_score;
+    bool has_closest_bound;
 } Candidate;
 
 typedef struct {
