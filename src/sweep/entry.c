@@ -77,6 +77,15 @@ void entry_free(Entry *entry)
     g_free(entry);
 }
 
+void entry_forget_launches(Entry *entry)
+{
+    for (WrittenJob *job = entry->written; job < entry->written + LAUNCHER_COUNT; job++) {
+        g_clear_pointer(&job->arguments, g_free);
+        g_clear_pointer(&job->environment, g_free);
+        g_clear_pointer(&job->objection, g_free);
+    }
+}
+
 static void describe_model(Entry *entry, const JobOutcome *outcome)
 {
     const Recipe *recipe = &outcome->plan->training.recipe;

@@ -4,6 +4,7 @@
 #include "base/escape.h"
 #include "job/outcome.h"
 #include "launch/launchers.h"
+#include "sweep/layouts.h"
 #include "sweep/score.h"
 
 typedef struct {
@@ -42,14 +43,18 @@ typedef struct {
     char *variation; /* the flags of its scenario, quoted for a shell */
     WrittenJob written[LAUNCHER_COUNT];
     GPtrArray *flags; /* of char * */
+    Choice choice;    /* unset after a merge */
 } Entry;
 
-/* All but `flags`, for writing an entry and reading it back. */
+/* All before `flags`, for writing an entry and reading it back. */
 extern const Field entry_fields[];
 
 Entry *entry_new(void);
 void entry_free(Entry *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)
+
+/* Frees `written`, which is most of an entry. */
+void entry_forget_launches(Entry *entry);
 
 /* Fills in the figures of a simulated job. */
 void entry_describe(Entry *entry, const JobOutcome *outcome, RankBy rank_by);

@@ -197,8 +197,7 @@ static void absorb(SweepOutcome *whole, SweepOutcome *shard)
     }
     const Entry *rival = winner_of(shard);
     uint64_t rival_order = rival ? rival->order : 0;
-    g_ptr_array_extend(whole->ranking->entries, shard->ranking->entries, NULL, NULL);
-    g_ptr_array_set_size(shard->ranking->entries, 0);
+    ranking_absorb(whole->ranking, shard->ranking);
     if (rival && winner_of(whole)->order == rival_order)
         take_baseline(whole, shard);
 }

@@ -14,6 +14,10 @@
  * of simulations does not depend on the threads. Later waves are larger. */
 enum { LEAST_WAVE = 8, WAVE_GROWTH = 8, MOST_WAVE = 1024 };
 
+/* Scenarios are searched one by one, so that memory does not grow with them. Small ones go together
+ * until they have this many layouts, to keep the threads busy. */
+enum { LEAST_ROUND = 1024 };
+
 typedef struct {
     Candidate *candidate;
     bool is_put_off; /* it got a closer bound, and no simulation */
@@ -29,6 +33,7 @@ typedef struct {
     Notes *notes;
     Survey *survey;
     SweepOutcome *outcome;
+    Ranking *ranking;    /* of the scenarios at hand */
     char *first_failure; /* the error of the first layout that seemed feasible and was not */
     Trial trials[MOST_WAVE];
 } Search;
@@ -37,6 +42,7 @@ static Entry *entry_of(const Search *search, const Candidate *candidate, const J
 {
     Entry *entry = entry_new();
     entry->order = candidate->order;
+    entry->choice = candidate->choice;
     scenario_describe(search->scenarios->list->pdata[candidate->scenario], candidate->scenario,
                       outcome, (RankBy)search->outcome->rank_by, entry);
     if (job_plan_is_model(outcome->plan))
@@ -98,7 +104,7 @@ static void take_trial(Search *search, Trial *trial)
 {
     SweepOutcome *outcome = search->outcome;
     if (trial->entry) {
-        g_ptr_array_add(outcome->ranking->entries, trial->entry);
+        g_ptr_array_add(search->ranking->entries, trial->entry);
         outcome->simulated++;
     } else if (trial->refusal) {
         outcome->feasible--;
@@ -118,14 +124,16 @@ static void take_trial(Search *search, Trial *trial)
 static bool simulate_in_waves(Search *search)
 {
     GArray *feasible = search->survey->feasible;
-    Ranking *ranking = search->outcome->ranking;
+    Ranking *ranking = search->ranking;
+    Progress *shown = search->scenarios->list->len == 1 ? search->progress : NULL;
+    uint64_t simulated_before = search->outcome->simulated;
     bool is_exhaustive = search->options->is_exhaustive;
     g_auto(Agenda) agenda = agenda_of(feasible);
-    progress_begin(search->progress, "simulating layouts", feasible->len);
+    progress_begin(shown, "simulating layouts", feasible->len);
     while (agenda.first < agenda.end) {
         Candidate *wave[MOST_WAVE];
         WaveLimits limits = {is_exhaustive ? MOST_WAVE / 4 : MOST_WAVE,
-                             (guint)(LEAST_WAVE + search->outcome->simulated / WAVE_GROWTH)};
+                             (guint)(LEAST_WAVE + (search->outcome->simulated - simulated_before) / WAVE_GROWTH)};
         guint size = agenda_take(&agenda, is_exhaustive ? NULL : ranking, limits, wave);
         for (guint i = 0; i < size; i++)
             search->trials[i] = (Trial){wave[i]};
@@ -138,10 +146,10 @@ static bool simulate_in_waves(Search *search)
         }
         ranking_settle(ranking);
         if (ranking->top->len > 0)
-            progress_set_best(search->progress, ((const Entry *)ranking->top->pdata[0])->step_ns);
+            progress_set_best(shown, ((const Entry *)ranking->top->pdata[0])->step_ns);
         if (!has_ended)
             return false;
-        progress_report(search->progress, agenda.first, NULL);
+        progress_report(shown, agenda.first, NULL);
     }
     return true;
 }
@@ -154,13 +162,10 @@ static void explain_winner(const Search *search, const Launcher *launcher)
     const Scenario *scenario = search->scenarios->list->pdata[winner->scenario];
     if (scenario->path)
         return;
-    const Candidate *candidate = &g_array_index(search->survey->feasible, Candidate, 0);
-    while (candidate->order != winner->order)
-        candidate++;
     /* What holds for a shard's winner alone would mislead after the merge. */
     Notes *plan_notes = search->options->shard.count == 1 ? search->notes : NULL;
     g_auto(JobPlan) layout_plan = {0};
-    if (!plan_layout(scenario, candidate, plan_notes, &layout_plan, NULL))
+    if (!plan_layout(scenario, &(Candidate){winner->choice}, plan_notes, &layout_plan, NULL))
         return;
     const JobPlan *plan = &layout_plan;
     if (launcher && launcher->note_differences && !search->scenarios->launch->job)
@@ -235,21 +240,59 @@ static Lacks lacks_of_sweep(const Scenarios *scenarios, const LayoutLists *lists
     return lacks;
 }
 
+/* Simulates what was listed, unless the sweep was stopped, and keeps only what is reported. */
+static void finish_round(Search *search)
+{
+    SweepOutcome *outcome = search->outcome;
+    GArray *feasible = search->survey->feasible;
+    outcome->candidates += feasible->len;
+    outcome->feasible += feasible->len;
+    outcome->is_partial = outcome->is_partial || !simulate_in_waves(search);
+    g_array_set_size(feasible, 0);
+    ranking_absorb(outcome->ranking, search->ranking);
+}
+
+static bool search_scenarios(Search *search, const SurveyPlan *plan, GError **error)
+{
+    enum { SETTLING_GROWTH = 8 };
+    Survey *survey = search->survey;
+    SweepOutcome *outcome = search->outcome;
+    Ranking *whole = outcome->ranking;
+    guint count = search->scenarios->list->len;
+    guint settled = 0;
+    progress_begin(search->progress, "searching jobs", count);
+    for (guint i = 0; i < count && !outcome->is_partial; i++) {
+        g_autoptr(GError) cause = NULL;
+        if (!survey_take(plan, i, survey, &cause) && cause->code != ERROR_INTERRUPTED) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
+        }
+        outcome->is_partial = cause || !progress_check(search->progress, NULL);
+        if (!outcome->is_partial && i + 1 < count && survey->feasible->len < LEAST_ROUND)
+            continue;
+        finish_round(search);
+        progress_report(search->progress, i + 1, NULL);
+        /* Sorting all after every round would take time by the square of the scenarios. */
+        if (whole->entries->len > settled + settled / SETTLING_GROWTH) {
+            ranking_settle(whole);
+            settled = whole->entries->len;
+            progress_set_best(search->progress, ((const Entry *)whole->top->pdata[0])->step_ns);
+        }
+    }
+    ranking_settle(whole);
+    for (Drop drop = 0; drop < DROP_COUNT; drop++) {
+        outcome->dropped[drop] += survey->dropped[drop];
+        outcome->candidates += survey->dropped[drop];
+    }
+    return true;
+}
+
 static bool search_all(Search *search, const SurveyPlan *plan, GError **error)
 {
     Survey *survey = search->survey;
     SweepOutcome *outcome = search->outcome;
-    g_autoptr(GError) cause = NULL;
-    if (!survey_take(plan, survey, &cause) && cause->code != ERROR_INTERRUPTED) {
-        g_propagate_error(error, g_steal_pointer(&cause));
+    if (!search_scenarios(search, plan, error))
         return false;
-    }
-    outcome->candidates = outcome->feasible = survey->feasible->len;
-    for (Drop drop = 0; drop < DROP_COUNT; drop++) {
-        outcome->dropped[drop] = survey->dropped[drop];
-        outcome->candidates += survey->dropped[drop];
-    }
-    outcome->is_partial = cause || !simulate_in_waves(search);
     if (outcome->is_partial)
         return true;
     if (outcome->ranking->top->len > 0) {
@@ -282,7 +325,8 @@ SweepOutcome *sweep_search(const SweepSpec *spec, const Launch *launch,
     not_modelled_note(outcome->not_modelled, notes);
     g_auto(Survey) survey = {0};
     g_autofree Search *search = g_new(Search, 1);
-    *search = (Search){options, scenarios, progress, notes, &survey, outcome};
+    *search =
+        (Search){options, scenarios, progress, notes, &survey, outcome, ranking_new(options->top)};
     LayoutLists lists;
     layout_lists_init(&lists, spec);
     lists.is_proven[AXIS_TP] = launch->job && stated_job_count(launch->job, "tp", 1) > 1;
@@ -295,6 +339,7 @@ SweepOutcome *sweep_search(const SweepSpec *spec, const Launch *launch,
                       sweep_spec_rank_by(spec), launcher ? launcher : baseline_launcher(scenarios)},
         error);
     layout_lists_clear(&lists);
+    ranking_free(search->ranking);
     g_free(search->first_failure);
     return has_succeeded ? g_steal_pointer(&outcome) : NULL;
 }

@@ -244,6 +244,7 @@ typedef struct {
     const SurveyPlan *plan;
     GArray *batches;
     uint32_t scenario;
+    uint64_t first; /* counts those of the scenarios before */
 } Batches;
 
 static bool add_family(void *context, const Choice *choice)
@@ -295,7 +296,7 @@ static bool survey_batch(void *context, guint index, GError **error)
     for (guint i = index; count == 0 || i > 0; i = batch->next) {
         batch = &g_array_index(all->batches, Batch, i);
         batch->survey.feasible = g_array_new(FALSE, FALSE, sizeof(Candidate));
-        uint64_t place = i;
+        uint64_t place = all->first + i;
         Candidate first = {.scenario = batch->scenario, .order = place << ORDER_BITS};
         if (scenario->path) {
             /* A file has nothing to drop or to bound before it is simulated. */
@@ -354,25 +355,25 @@ static void absorb(Survey *survey, Survey *part)
     survey_clear(part);
 }
 
-bool survey_take(const SurveyPlan *plan, Survey *survey, GError **error)
+bool survey_take(const SurveyPlan *plan, uint32_t index, Survey *survey, GError **error)
 {
     g_autoptr(GArray) batches = g_array_new(FALSE, FALSE, sizeof(Batch));
-    Batches all = {plan, batches};
-    survey->feasible = g_array_new(FALSE, FALSE, sizeof(Candidate));
-    for (; all.scenario < plan->scenarios->list->len; all.scenario++) {
-        const Scenario *scenario = plan->scenarios->list->pdata[all.scenario];
-        const Choice none = {0};
-        if (!(scenario->path ? add_batch(&all, &none)
-                             : layouts_walk(plan->lists, &scenario->job, none, 0, AXIS_AFTER_GROUPS,
-                                            add_batch, &all)))
-            return fail(
-                error, ERROR_USAGE,
-                "the lists make too many combinations of TP, CP, PP and EP; the limit is %d",
-                MOST_BATCHES);
-    }
-    progress_begin(plan->progress, "listing layouts", batches->len);
-    bool has_ended =
-        parallel_for_on(plan->threads, batches->len, survey_batch, &all, plan->progress, error);
+    Batches all = {plan, batches, index, survey->batch_count};
+    if (!survey->feasible)
+        survey->feasible = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    const Scenario *scenario = plan->scenarios->list->pdata[index];
+    const Choice none = {0};
+    if (!(scenario->path ? add_batch(&all, &none)
+                         : layouts_walk(plan->lists, &scenario->job, none, 0, AXIS_AFTER_GROUPS,
+                                        add_batch, &all)))
+        return fail(error, ERROR_USAGE,
+                    "the lists make too many combinations of TP, CP, PP and EP; the limit is %d",
+                    MOST_BATCHES);
+    survey->batch_count += batches->len;
+    /* Of several scenarios, it is they that are counted. */
+    Progress *shown = plan->scenarios->list->len == 1 ? plan->progress : NULL;
+    progress_begin(shown, "listing layouts", batches->len);
+    bool has_ended = parallel_for_on(plan->threads, batches->len, survey_batch, &all, shown, error);
     for (guint i = 0; i < batches->len; i++)
         absorb(survey, &g_array_index(batches, Batch, i).survey);
     return has_ended;

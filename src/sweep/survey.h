@@ -36,6 +36,7 @@ typedef struct {
     const char *first_objection; /* likewise, of the plan's launcher */
     Candidate closest;           /* of those that do not fit */
     double closest_excess_bytes; /* 0 where there is none */
+    uint64_t batch_count;        /* so far, which places the next scenario in the enumeration */
 } Survey;
 
 typedef struct {
@@ -51,8 +52,8 @@ typedef struct {
 void survey_clear(Survey *survey);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
 
-/* `survey` starts zeroed. */
-bool survey_take(const SurveyPlan *plan, Survey *survey, GError **error);
+/* Adds scenario `index` to `survey`, which starts zeroed and takes the scenarios in their order. */
+bool survey_take(const SurveyPlan *plan, uint32_t index, Survey *survey, GError **error);
 
 /* The fewest GPUs, above those of scenario `index`, at which one of its layouts fits; 0 where none
  * is found.
