@@ -132,8 +132,9 @@ static bool simulate_in_waves(Search *search)
     progress_begin(shown, "simulating layouts", feasible->len);
     while (agenda.first < agenda.end) {
         Candidate *wave[MOST_WAVE];
-        WaveLimits limits = {is_exhaustive ? MOST_WAVE / 4 : MOST_WAVE,
-                             (guint)(LEAST_WAVE + (search->outcome->simulated - simulated_before) / WAVE_GROWTH)};
+        WaveLimits limits = {
+            is_exhaustive ? MOST_WAVE / 4 : MOST_WAVE,
+            (guint)(LEAST_WAVE + (search->outcome->simulated - simulated_before) / WAVE_GROWTH)};
         guint size = agenda_take(&agenda, is_exhaustive ? NULL : ranking, limits, wave);
         for (guint i = 0; i < size; i++)
             search->trials[i] = (Trial){wave[i]};
