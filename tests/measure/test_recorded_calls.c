@@ -57,6 +57,21 @@ Test(recorded_calls, files_that_are_cut_newer_missing_or_rotated_are_said)
     expect_contains(json_notes(report), "the first parts of 1 of the 3");
 }
 
+Test(recorded_calls, an_all_to_all_across_two_parts_does_not_pass_for_sends)
+{
+    g_autoptr(json_object) report = shell_json(
+        COPY("late") "for f in r/*; do { head -n 4 $f | sed '1s/ 0 1000 / 1 1000 /; "
+                     "s/000000000$/014000000/'; "
+                     "sed -n '5,8p; 15,$p' $f; } >$f.1.calls; sed -i '15,$d' $f; done; " COMPARE);
+    expect_times(report, "alltoall", 3, 100, 0);
+    expect_equal(json_length(report, "/collectives"), 3);
+    g_autofree char *rows = shell_output(WATCH);
+    expect_contains(rows, "alltoall,4,2097152,3,100,");
+    g_autoptr(json_object) later = shell_json("rm r/*.0.calls; " COMPARE);
+    expect_times(later, "alltoall", 2, 100, 0);
+    expect_equal(json_length(later, "/collectives"), 3);
+}
+
 Test(recorded_calls, of_two_jobs_without_names_the_later_is_read)
 {
     g_autoptr(json_object) report = shell_json(

@@ -35,6 +35,12 @@ Test(compare_page, shows_logs_and_runs_and_keeps_names_as_text)
     g_autoptr(Browser) browser = browser_open("job/report.html");
     check_job(browser, job);
 
+    g_free(shell_output("cp -r $ROOT/tests/formats/1/calls-hung c && "
+                        "sed -i '1s/node1/<b>n/' c/* && stepsim compare c --out hung"));
+    browser_visit(browser, "hung/report.html");
+    expect_text(browser_text(browser, "h1"), "The job hung in all_reduce");
+    expect_contains(browser_text(browser, "#hangs li"), "rank 2 (<b>n:4102) had not called it");
+
     scratch_write("r.csv", "id,model,gpus,seq_len,global_batch,step_time_s\n" MARKUP
                            ",llama3-8b,8,2048,8,0.25\nb,llama3-8b,8,2048,64,2\n");
     g_autoptr(json_object) runs = shell_json("stepsim compare r.csv --out runs --format json");

@@ -33,6 +33,7 @@ static void free_seat(void *data)
 static void free_party(void *party)
 {
     g_hash_table_unref(((Party *)party)->seats);
+    g_clear_pointer(&((Party *)party)->held, g_array_unref);
     g_free(party);
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t first_part; /* these and what follows are of recorded calls */
     uint32_t last_part;
     uint64_t lost[LOST_KINDS];
+    GArray *held;      /* the reader's: calls whose group may go on in the next part. May be NULL */
     GHashTable *seats; /* CommRank *, by the process's own index; borrowed */
 } Party;
 

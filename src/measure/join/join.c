@@ -51,9 +51,10 @@ static bool check_not_empty(const Measurements *measurements, GError **error)
     const Source *source = &g_array_index(measurements->sources, Source, 0);
     const Place place = {source->file, 1};
     if (g_str_equal(source->format, RECORDED_FORMAT))
-        return fail_at(error, place,
-                       "the recording shows no hang, and no timed call between two ranks; expected "
-                       "a job that has run a collective, with the GPU's times on");
+        return fail_at(
+            error, place,
+            "the recording shows no timed call between two ranks, and no wait as long as "
+            "--hang-after; expected a job that has run a collective, with the GPU's times on");
     if (g_str_equal(source->format, FLIGHT_RECORDER_FORMAT))
         return fail_at(error, place,
                        "Flight Recorder's dumps show no hang, and no duration of a collective that "

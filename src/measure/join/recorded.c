@@ -1,5 +1,7 @@
 #include "measure/join/recorded.h"
 
+#include <string.h>
+
 #include "base/units.h"
 
 static void note_counts(Notes *notes, const char *title, const uint64_t *counts,
@@ -74,13 +76,19 @@ void recorded_note_gaps(const Standings *standings, uint64_t unjoined, Notes *no
     static const char *const skips[SKIP_COUNT] = {
         [SKIP_PARTIAL] = "partly timed",
         [SKIP_UNTIMED] = "untimed",
-        [SKIP_UNFINISHED] = "unfinished",
+        [SKIP_UNFINISHED] = "unfinished, or in a group that may be",
         [SKIP_UNKNOWN] = "of an unknown kind or type",
-        [SKIP_MIXED] = "timed together with others that are no single collective",
+        [SKIP_MIXED] = "in groups that are incomplete, or no single collective",
     };
     note_missing_ranks(standings->communicators, notes);
     note_parties(standings->parties, notes);
-    note_counts(notes, "records that give no time", standings->skipped, skips, SKIP_COUNT);
+    uint64_t skipped[SKIP_COUNT];
+    memcpy(skipped, standings->skipped, sizeof skipped);
+    for (guint i = 0; i < standings->parties->len; i++) {
+        const GArray *held = ((const Party *)standings->parties->pdata[i])->held;
+        skipped[SKIP_UNFINISHED] += held ? held->len : 0;
+    }
+    note_counts(notes, "records that give no time", skipped, skips, SKIP_COUNT);
     if (unjoined > 0)
         notes_add(notes,
                   "%s call%s left out for want of a rank's time, without which waiting "

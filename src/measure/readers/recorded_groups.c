@@ -115,25 +115,31 @@ static bool take_alltoall(const Sink *sink, const GroupedCall *calls, guint coun
     return true;
 }
 
-static void take_pairs(const Sink *sink, const GroupedCall *calls, guint count)
+/* False where they have to wait. */
+static bool take_pairs(const Sink *sink, const GroupedCall *calls, guint count)
 {
     const CommRank *seat = calls[0].seat;
     guint peers = 0;
     bool has_self = false;
+    bool is_fresh = false;
     for (guint i = 0; i < count; i++) {
+        is_fresh |= calls[i].is_fresh;
         has_self |= calls[i].lane.peer == seat->rank;
         peers += calls[i].lane.peer != seat->rank &&
                  (i == 0 || calls[i].lane.peer != calls[i - 1].lane.peer);
     }
     bool is_exchange = peers <= MOST_NEIGHBOURS && !has_self;
-    if (is_exchange) {
-        for (guint i = 0; i < count; i++)
-            add(sink, &calls[i]);
-    } else if (peers == 0) {
-        sink->log->trivial_records += count;
-    } else if (peers != seat->communicator->ranks - 1 || !take_alltoall(sink, calls, count)) {
+    if (!is_exchange && peers > 0 && peers == seat->communicator->ranks - 1 &&
+        take_alltoall(sink, calls, count))
+        return true;
+    if (is_fresh)
+        return false;
+    is_exchange &= !calls[0].is_after_gap;
+    for (guint i = 0; is_exchange && i < count; i++)
+        add(sink, &calls[i]);
+    if (!is_exchange && peers > 0)
         sink->standings->skipped[SKIP_MIXED] += count;
-    }
+    return true;
 }
 
 void recorded_groups_take(GArray *list, Standings *standings, CallLog *log, const char *source)
@@ -149,16 +155,16 @@ void recorded_groups_take(GArray *list, Standings *standings, CallLog *log, cons
             is_open |= calls[end].is_open;
             timed += calls[end].is_timed;
         }
-        if (is_open) {
-            for (guint i = first; i < end; i++)
-                if (!calls[i].is_open)
-                    calls[kept++] = calls[i];
-        } else if (timed < end - first) {
+        bool is_over = !is_open;
+        if (is_over && timed < end - first)
             standings->skipped[SKIP_PARTIAL] += timed;
-        } else {
-            (calls[first].lane.peer == NO_RANK ? take_collectives
-                                               : take_pairs)(&sink, calls + first, end - first);
-        }
+        else if (is_over && calls[first].lane.peer == NO_RANK)
+            take_collectives(&sink, calls + first, end - first);
+        else if (is_over)
+            is_over = take_pairs(&sink, calls + first, end - first);
+        for (guint i = first; !is_over && i < end; i++)
+            if (!calls[i].is_open)
+                calls[kept++] = calls[i];
     }
     g_array_set_size(list, kept);
 }

@@ -22,8 +22,9 @@ struct RecordedStream {
     Party *party;        /* NULL until a good first line */
     bool is_latest_part; /* parts may be read in any order */
     bool is_in_state;
-    GArray *listed; /* of Listed: the open calls of the latest state */
-    GArray *held;   /* of GroupedCall */
+    bool has_ticked; /* in this part */
+    int64_t gap_ns;  /* calls queued before this may have their group in a part that is gone */
+    GArray *listed;  /* of Listed: the open calls of the latest state */
     guint held_limit;
     GHashTable *ranks_in; /* how many ranks the process has in each LoggedComm * */
 };
@@ -35,7 +36,6 @@ RecordedStream *recorded_stream_new(Standings *standings, CallLog *log, const ch
                                log,
                                source,
                                .listed = g_array_new(FALSE, FALSE, sizeof(Listed)),
-                               .held = g_array_new(FALSE, FALSE, sizeof(GroupedCall)),
                                .held_limit = MOST_HELD_CALLS,
                                .ranks_in = g_hash_table_new(NULL, NULL)};
     return stream;
@@ -44,7 +44,6 @@ RecordedStream *recorded_stream_new(Standings *standings, CallLog *log, const ch
 void recorded_stream_free(RecordedStream *stream)
 {
     g_array_unref(stream->listed);
-    g_array_unref(stream->held);
     g_hash_table_unref(stream->ranks_in);
     g_free(stream->problem);
     g_free(stream);
@@ -55,16 +54,15 @@ const char *recorded_stream_problem(const RecordedStream *stream)
     return stream->problem;
 }
 
-/* Between ticks, the group of the last call may have more to come. */
-static void take_groups(RecordedStream *stream, bool is_at_tick)
+static void age_held_calls(GArray *held)
 {
-    GArray *held = stream->held;
-    if (!is_at_tick && held->len > 0) {
-        GroupedCall last = g_array_index(held, GroupedCall, held->len - 1);
-        last.is_open = true;
-        if (last.lane.peer != NO_RANK)
-            g_array_append_val(held, last);
-    }
+    for (guint i = 0; i < held->len; i++)
+        g_array_index(held, GroupedCall, i).is_fresh = false;
+}
+
+static void take_groups(RecordedStream *stream)
+{
+    GArray *held = stream->party->held;
     for (guint i = 0; i < stream->listed->len; i++) {
         const Listed *listed = &g_array_index(stream->listed, Listed, i);
         if (seat_tally(listed->seat, listed->call.lane).ended <= listed->call.number &&
@@ -81,9 +79,8 @@ static void take_groups(RecordedStream *stream, bool is_at_tick)
 
 void recorded_stream_finish(RecordedStream *stream)
 {
-    take_groups(stream, false);
-    stream->standings->skipped[SKIP_UNFINISHED] += stream->held->len;
-    g_array_set_size(stream->held, 0);
+    if (stream->party)
+        take_groups(stream);
     g_array_set_size(stream->listed, 0);
     g_hash_table_remove_all(stream->ranks_in);
 }
@@ -120,6 +117,10 @@ static bool take_head(RecordedStream *stream, const RecordedLine *line)
                            " VERSION HOST PID BEGAN PART INTERVAL JOB");
         return false;
     }
+    stream->has_ticked = false;
+    stream->gap_ns = head.part > 0 && !party->held ? INT64_MAX : 0;
+    if (!party->held)
+        party->held = g_array_new(FALSE, FALSE, sizeof(GroupedCall));
     stream->is_latest_part = head.part >= party->last_part;
     party->first_part = MIN(party->first_part, (uint32_t)head.part);
     party->last_part = MAX(party->last_part, (uint32_t)head.part);
@@ -211,6 +212,7 @@ static bool read_call(RecordedStream *stream, const RecordedLine *line, Listed *
                              &count) ||
         !recorded_line_whole(line, CALL_LINE_QUEUED_NS, INT64_MAX, &queued_ns))
         return false;
+    call->is_after_gap = (int64_t)queued_ns < stream->gap_ns;
     const char *type = line->words[CALL_LINE_TYPE];
     uint32_t element_bytes = g_str_equal(type, "Unknown") ? 1 : call_element_bytes(type);
     CollectiveKind kind = kind_of(call->lane.function);
@@ -272,9 +274,10 @@ static bool take_call(RecordedStream *stream, const RecordedLine *line)
     }
     call->is_timed = skip == SKIP_UNKNOWN && call->kind != COLLECTIVE_NONE;
     stream->standings->skipped[skip] += !call->is_timed;
-    g_array_append_vals(stream->held, call, 1);
-    if (stream->held->len >= stream->held_limit)
-        take_groups(stream, false);
+    call->is_fresh = true;
+    g_array_append_vals(stream->party->held, call, 1);
+    if (stream->party->held->len >= stream->held_limit)
+        take_groups(stream);
     return true;
 }
 
@@ -343,6 +346,7 @@ static bool take_state(RecordedStream *stream, const RecordedLine *line)
     if (!take_time(stream, line))
         return false;
     stream->is_in_state = true;
+    stream->gap_ns = MIN(stream->gap_ns, stream->party->seen_ns);
     if (stream->is_latest_part)
         stream->party->changed_ns = stream->party->seen_ns;
     g_array_set_size(stream->listed, 0);
@@ -366,8 +370,12 @@ static bool take_tick(RecordedStream *stream, const RecordedLine *line)
                 seat_add_open(listed->seat, &listed->call);
         }
     }
-    if (stream->is_in_state || stream->held->len + MOST_HELD_CALLS > stream->held_limit)
-        take_groups(stream, true);
+    /* A part may begin in the middle of a group. */
+    if (stream->has_ticked) {
+        take_groups(stream);
+        age_held_calls(stream->party->held);
+    }
+    stream->has_ticked = true;
     stream->is_in_state = false;
     return take_time(stream, line);
 }
@@ -384,7 +392,8 @@ static bool take_close(RecordedStream *stream, const RecordedLine *line)
 static bool take_end(RecordedStream *stream, const RecordedLine *line)
 {
     stream->party->has_exited = true;
-    take_groups(stream, true);
+    age_held_calls(stream->party->held);
+    take_groups(stream);
     return take_time(stream, line);
 }
 

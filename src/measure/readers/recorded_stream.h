@@ -20,5 +20,6 @@ LineKind recorded_stream_take(RecordedStream *stream, char *text);
 /* Why the lines since the last first line are not read, or NULL. */
 const char *recorded_stream_problem(const RecordedStream *stream);
 
-/* For a file that will not grow: adds the calls since its last tick. */
+/* At a file's end: adds the calls since its last tick. Sends that may lack their group stay held.
+ */
 void recorded_stream_finish(RecordedStream *stream);
