@@ -12,12 +12,11 @@ static bool has_blocks_of_stage_before(const Training *training, const Chunk *ch
 }
 
 /* `stages` may be NULL. */
-static Memory measure(const Training *training, const Blocks *blocks, const StepOptions *step,
-                      const Cluster *cluster, StageMemory *stages)
+static Memory measure(const Training *training, const Chunk *chunks, const StepOptions *step,
+                      const Cluster *cluster, StageMemory *stages, double most_excess_bytes)
 {
     const Stack *stack = &cluster->stacks[training->recipe.stack];
-    g_autofree Chunk *chunks = chunks_new(training, blocks);
-    Memory memory = {stages};
+    Memory memory = {stages, .capacity_bytes = cluster->gpu.memory_gib * BYTES_PER_GIB};
     for (uint32_t i = 0; i < training->layout.pp; i++) {
         /* A later stage never has more passes in flight. */
         if (!stages && !training->is_folded && has_blocks_of_stage_before(training, chunks, i))
@@ -29,24 +28,34 @@ static Memory measure(const Training *training, const Blocks *blocks, const Step
             memory.peak_bytes = stage.total_bytes;
             memory.fullest = i;
         }
+        memory.reserve_bytes = cluster->gpu.reserve_gib * BYTES_PER_GIB;
+        if (training->recipe.zero < 2)
+            memory.reserve_bytes += stack->fragmented_share * memory.peak_bytes;
+        if (memory_excess_bytes(&memory) > most_excess_bytes)
+            break;
     }
-    memory.reserve_bytes = cluster->gpu.reserve_gib * BYTES_PER_GIB;
-    if (training->recipe.zero < 2)
-        memory.reserve_bytes += stack->fragmented_share * memory.peak_bytes;
-    memory.capacity_bytes = cluster->gpu.memory_gib * BYTES_PER_GIB;
     return memory;
 }
 
 Memory memory_of(const Training *training, const Blocks *blocks, const StepOptions *step,
                  const Cluster *cluster)
 {
-    return measure(training, blocks, step, cluster, g_new(StageMemory, training->layout.pp));
+    g_autofree Chunk *chunks = chunks_new(training, blocks);
+    return measure(training, chunks, step, cluster, g_new(StageMemory, training->layout.pp),
+                   G_MAXDOUBLE);
 }
 
 Memory memory_peak_of(const Training *training, const Blocks *blocks, const StepOptions *step,
                       const Cluster *cluster)
 {
-    return measure(training, blocks, step, cluster, NULL);
+    return memory_peak_up_to(training, blocks, step, cluster, G_MAXDOUBLE);
+}
+
+Memory memory_peak_up_to(const Training *training, const Blocks *blocks, const StepOptions *step,
+                         const Cluster *cluster, double most_excess_bytes)
+{
+    g_autofree Chunk *chunks = chunks_new(training, blocks);
+    return measure(training, chunks, step, cluster, NULL, most_excess_bytes);
 }
 
 uint64_t memory_whole_peak_bytes(const Memory *memory)

@@ -19,6 +19,10 @@ void memory_clear(Memory *memory);
 Memory memory_peak_of(const Training *training, const Blocks *blocks, const StepOptions *step,
                       const Cluster *cluster);
 
+/* It stops at the first stage that exceeds the GPU by more than that. */
+Memory memory_peak_up_to(const Training *training, const Blocks *blocks, const StepOptions *step,
+                         const Cluster *cluster, double most_excess_bytes);
+
 uint64_t memory_whole_peak_bytes(const Memory *memory);
 
 /* At or below 0 where the job fits. */

@@ -12,6 +12,7 @@ library_sources += files(
   'hf/model_type.c',
   'hf/numerics.c',
   'hf/source.c',
+  'held.c',
   'kernels.c',
   'layer_pattern.c',
   'layers/attention.c',

@@ -80,7 +80,19 @@ Chunk *chunks_new(const Training *training, const Blocks *blocks)
     Packer packer = {training, blocks, .next = (void *)(chunks + count)};
     const LayerRun *run = list->runs;
     uint32_t taken = 0;
+    /* The last chunks of one kind of layer and nothing else, of an even and an odd length. */
+    uint32_t plain[2] = {0};
     for (uint32_t i = 0; i < count; i++) {
+        bool is_plain = i > 0 && i + 1 < count && training->split[i] > 0 &&
+                        training->split[i] < run->count - taken;
+        uint32_t *like = &plain[training->split[i] % 2];
+        if (is_plain && *like > 0 && training->split[*like] == training->split[i] &&
+            chunks[*like].first->block->piece == PIECE_LAYER + (uint32_t)run->layer) {
+            chunks[i] = chunks[*like];
+            taken += training->split[i];
+            continue;
+        }
+        *like = is_plain ? i : *like;
         packer.chunk = &chunks[i];
         chunks[i] = (Chunk){packer.next};
         for (uint32_t piece = 0; i == 0 && piece <= PIECE_EMBEDDING; piece++)
@@ -108,7 +120,7 @@ Chunk *chunks_new(const Training *training, const Blocks *blocks)
 bool chunks_are_alike(const Chunk *a, const Chunk *b)
 {
     bool are_alike = a->end - a->first == b->end - b->first;
-    for (ptrdiff_t i = 0; are_alike && i < a->end - a->first; i++)
+    for (ptrdiff_t i = 0; are_alike && a->first != b->first && i < a->end - a->first; i++)
         are_alike =
             a->first[i].block == b->first[i].block && a->first[i].copies == b->first[i].copies;
     return are_alike;

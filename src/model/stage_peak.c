@@ -1,6 +1,7 @@
 #include "model/stage_peak.h"
 
 #include "base/units.h"
+#include "model/held.h"
 #include "model/update.h"
 
 /* Megatron-Bridge's guides report a few GB of fixed buffers. */
@@ -8,55 +9,6 @@
 
 const char *const memory_kind_names[MEMORY_KIND_COUNT] = {"weights",     "gradients", "optimizer",
                                                           "activations", "logits",    "buffers"};
-
-/* Of the passes that are between their forward and their backward work. */
-typedef struct {
-    double bytes;
-    double offloaded_bytes;
-    double logit_bytes;
-} Held;
-
-static Held held_with(Held held, const Load *load, double passes)
-{
-    return (Held){held.bytes + passes * load->held_bytes,
-                  held.offloaded_bytes + passes * load->offloaded_bytes,
-                  held.logit_bytes + passes * load->logit_bytes};
-}
-
-static Held most_of(Held a, Held b)
-{
-    return (Held){MAX(a.bytes, b.bytes), MAX(a.offloaded_bytes, b.offloaded_bytes),
-                  MAX(a.logit_bytes, b.logit_bytes)};
-}
-
-/* The most that the schedule holds on a stage, found by walking its order. */
-static Held most_held(const Training *training, const Chunk *chunks, const StepOptions *step,
-                      uint32_t stage)
-{
-    g_auto(PassCursor) cursor =
-        pass_cursor_start(schedules[step->schedule], &step->pipeline, stage);
-    Held now = {0};
-    Held most = {0};
-    uint32_t freed = 0;
-    /* After a full round of backward passes, the order only repeats. */
-    for (Pass pass; freed <= training_positions(training) && pass_cursor_next(&cursor, &pass);) {
-        uint32_t position = training_position(training, stage, pass.chunk);
-        const Load *load = &chunks[position].load;
-        if (pass.kind == PASS_FORWARD) {
-            /* Beside a backward pass, it takes a layer's room for each layer that the other frees.
-             */
-            if (pass.joins_next)
-                most = most_of(most, held_with(now, load, 1.0 / MAX(training->split[position], 1)));
-            now = held_with(now, load, 1);
-        } else if (pass_frees_activations(pass.kind)) {
-            now = held_with(now, load, -1);
-            freed++;
-        }
-        if (!pass.joins_next)
-            most = most_of(most, now);
-    }
-    return most;
-}
 
 /* A backward pass, block by block, that starts with the most in flight. */
 typedef struct {
@@ -236,7 +188,7 @@ StageMemory stage_peak(const Training *training, const Stack *stack, const Chunk
                        const StepOptions *step, uint32_t stage)
 {
     Load load = load_of_stage(training, chunks, stage);
-    Held held = most_held(training, chunks, step, stage);
+    Held held = held_at_most(training, chunks, step, stage);
     Walk walk = {
         training,
         .frees = training->chunks == 1,

@@ -127,8 +127,12 @@ static bool fits(Surveyor *surveyor, Shelf *shelf, const JobPlan *plan)
 {
     Survey *survey = surveyor->survey;
     const Blocks *blocks = block_cache_get(&shelf->blocks, &plan->training, job_plan_comm(plan));
-    Memory memory =
-        memory_peak_of(&plan->training, blocks, &plan->settings.step, job_plan_cluster(plan));
+    /* By how much it fails matters only for the closest, and only while none fits. */
+    double most_excess_bytes = surveyor->has_fit || surveyor->stops_at_fit ? 0
+                               : survey->closest_excess_bytes > 0 ? survey->closest_excess_bytes
+                                                                  : G_MAXDOUBLE;
+    Memory memory = memory_peak_up_to(&plan->training, blocks, &plan->settings.step,
+                                      job_plan_cluster(plan), most_excess_bytes);
     double excess_bytes = memory_excess_bytes(&memory);
     surveyor->candidate.peak_memory_bytes = memory_whole_peak_bytes(&memory);
     if (excess_bytes > 0 &&

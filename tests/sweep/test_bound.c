@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "support/expect.h"
 #include "support/simulate.h"
 #include "sweep/bound.h"
@@ -61,6 +63,11 @@ static void expect_true_bounds(const char *const models[4], const char *fixed, b
             memory_peak_of(&outcome->plan->training, outcome->blocks, &outcome->plan->settings.step,
                            job_plan_cluster(outcome->plan));
         expect_equal_at(flags->str, (int64_t)peak.peak_bytes, (int64_t)outcome->memory.peak_bytes);
+        StepOptions pass_by_pass = outcome->plan->settings.step;
+        pass_by_pass.without_shortcuts = true;
+        Memory walked = memory_peak_of(&outcome->plan->training, outcome->blocks, &pass_by_pass,
+                                       job_plan_cluster(outcome->plan));
+        expect_at(flags->str, fabs(walked.peak_bytes - peak.peak_bytes) < 1);
         ratios +=
             (double)bound_by_passes(bounder, outcome->plan) / (double)outcome->result->step_ns;
         has_network |= outcome->plan->platform->comm.wiring != NULL;
