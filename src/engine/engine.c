@@ -1,46 +1,9 @@
 #include "engine/engine.h"
 
 #include "base/bounds.h"
-#include "engine/queue.h"
-#include "engine/shortcut.h"
+#include "engine/machine.h"
 
-enum { EVENTS_BETWEEN_REPORTS = 1 << 16 };
-#define NEVER_LOOK UINT32_MAX
-
-typedef struct {
-    Shortcut *shortcuts; /* made on the second visit */
-    bool was_visited;
-} Routine;
-
-/* A rank, and where it is in its program. */
-typedef struct {
-    Rank rank;
-    const Op *ops;
-    Shortcut *shortcuts;
-    uint32_t at;
-    uint32_t op_count;
-    int64_t routine_start_ns;
-    bool has_ended;
-} Runner;
-
-typedef struct {
-    const EngineJob *job;
-    EngineOutcome *outcome;
-    EventQueue *queue;
-    Runner *runners;
-    Routine *routines;
-    uint32_t *unread_messages; /* by channel */
-    uint32_t *ranks_met;       /* by cohort and stream */
-    Rank scratch;
-    int64_t now_ns;
-    uint32_t ranks_at_barrier;
-    uint64_t routine_runs;
-    uint32_t early_visits; /* to routines: the first two of each go their own way */
-    PeriodFinder finder;
-    uint32_t next_look; /* the first rank's place at which to look for a period */
-    int64_t weight;     /* how many periods the present one stands for */
-    int64_t skipped_ns; /* the clock leaves this out */
-} Engine;
+enum { EVENTS_BETWEEN_REPORTS = 1 << 12 };
 
 static inline void tell(const Engine *engine, Event event)
 {
@@ -58,40 +21,52 @@ static void block(Rank *rank, const Op *op)
     rank->since_ns = rank->now_ns;
 }
 
-/* Lets a blocked rank go on. Of its wait, the part before `idle_until_ns` was idle. */
-static void release(Engine *engine, uint32_t index, int64_t idle_until_ns)
+/* Lets a blocked rank go on at `end_ns`. Of its wait, the part before `idle_until_ns` was idle. */
+static inline void release(Engine *engine, Runner *runner, int64_t idle_until_ns, int64_t end_ns)
 {
-    Runner *runner = &engine->runners[index];
     Rank *rank = &runner->rank;
-    engine->outcome->idle_ns[index] += engine->weight * (idle_until_ns - rank->since_ns);
+    engine->outcome->idle_ns[rank->index] += engine->weight * (idle_until_ns - rank->since_ns);
     if (runner->at == 1)
-        runner->routine_start_ns = engine->now_ns;
-    rank->state = RANK_READY;
-    event_queue_schedule(engine->queue, index, engine->now_ns);
+        runner->routine_start_ns = end_ns;
+    rank->state = RANK_SKIPPING;
+    rank->due_ns = end_ns;
 }
 
-static void deliver(void *context, uint32_t sender, const Transfer *transfer, int64_t began_ns)
+/* Until the data was ready, the receiver waited for work; since then, for the transfer. Returns
+ * that moment. */
+static inline int64_t receive(Engine *engine, Runner *runner, Message message)
+{
+    const Rank *rank = &runner->rank;
+    int64_t ready_ns = MAX(message.ready_ns, rank->since_ns);
+    int64_t end_ns = MAX(message.arrival_ns, rank->since_ns);
+    uint32_t account = engine->job->channels[rank->op->channel].account;
+    engine->outcome->tallies[account].exposed_ns += engine->weight * (end_ns - ready_ns);
+    release(engine, runner, ready_ns, end_ns);
+    return ready_ns;
+}
+
+static void deliver(void *context, uint32_t sender, const Sent *sent)
 {
     Engine *engine = context;
-    uint32_t index = transfer->op->channel;
+    uint32_t index = sent->op->channel;
     const Channel *channel = &engine->job->channels[index];
     Tally *tally = &engine->outcome->tallies[channel->account];
-    tally->comm_ns += engine->weight * (engine->now_ns - began_ns);
+    tally->comm_ns += engine->weight * (sent->ended_ns - sent->began_ns);
     tally->calls += engine->weight;
     tell(engine,
-         (Event){EVENT_MESSAGE, channel->receiver, transfer->op, began_ns, .other_rank = sender});
-    const Rank *receiver = &engine->runners[channel->receiver].rank;
+         (Event){EVENT_MESSAGE, channel->receiver, sent->op, sent->began_ns, .other_rank = sender});
+    Runner *runner = &engine->runners[channel->receiver];
+    const Rank *receiver = &runner->rank;
+    Message message = {sent->queued_ns, sent->ended_ns};
     if (receiver->state != RANK_BLOCKED || !receiver->op || receiver->op->kind != OP_RECEIVE ||
         receiver->op->channel != index) {
-        engine->unread_messages[index]++;
+        mailbox_post(&engine->mailboxes[index], message, engine->now_ns);
         return;
     }
-    /* Until the data was ready, the receiver waited for work; since then, for the transfer. */
-    int64_t ready_ns = MAX(transfer->queued_ns, receiver->since_ns);
-    tally->exposed_ns += engine->weight * (engine->now_ns - ready_ns);
-    tell(engine, (Event){EVENT_RECEIVED, channel->receiver, transfer->op, receiver->since_ns,
+    int64_t ready_ns = receive(engine, runner, message);
+    tell(engine, (Event){EVENT_RECEIVED, channel->receiver, sent->op, receiver->since_ns,
                          .ready_ns = ready_ns, .other_rank = sender});
-    release(engine, channel->receiver, ready_ns);
+    event_queue_schedule(engine->queue, channel->receiver, rank_next_event_ns(receiver));
 }
 
 static void meet(void *context, uint32_t last, uint8_t stream)
@@ -122,15 +97,27 @@ static void reach_barrier(Engine *engine, Rank *rank, const Op *op)
     for (uint32_t i = 0; i < engine->job->rank_count; i++) {
         tell(engine, (Event){EVENT_BARRIER, i, NULL, engine->runners[i].rank.since_ns,
                              .other_rank = rank->index});
-        release(engine, i, engine->now_ns);
+        release(engine, &engine->runners[i], engine->now_ns, engine->now_ns);
+        event_queue_schedule(engine->queue, i, engine->now_ns);
     }
+    rank->state = RANK_READY;
 }
 
-static void enter_next_routine(Engine *engine, uint32_t index)
+static inline bool is_at_end(const Runner *runner)
+{
+    return runner->at == runner->routine->op_count;
+}
+
+static inline const Op *next_op(const Runner *runner)
+{
+    return &runner->routine->ops[runner->at];
+}
+
+static inline void enter_next_routine(Engine *engine, Runner *runner)
 {
     const EngineJob *job = engine->job;
-    Runner *runner = &engine->runners[index];
-    if (runner->op_count > 0)
+    uint32_t index = runner->rank.index;
+    if (runner->routine->op_count > 0)
         tell(engine, (Event){EVENT_ROUTINE, index, NULL, runner->routine_start_ns});
     runner->routine_start_ns = engine->now_ns;
     uint32_t next = 0;
@@ -140,42 +127,38 @@ static void enter_next_routine(Engine *engine, uint32_t index)
         return;
     }
     engine->routine_runs += (uint64_t)engine->weight;
-    runner->ops = job->ops + job->routines[next].first;
-    runner->op_count = job->routines[next].count;
+    Routine *routine = runner->routine = &engine->routines[next];
     runner->at = 0;
-    Routine *routine = &engine->routines[next];
-    engine->early_visits += !routine->shortcuts;
-    if (routine->was_visited && !routine->shortcuts && !job->without_shortcuts)
-        routine->shortcuts = shortcuts_find(&engine->scratch, runner->ops, runner->op_count);
+    if (engine->runs_freely || job->without_shortcuts)
+        return;
+    if (routine->was_visited && !routine->shortcuts)
+        routine->shortcuts =
+            shortcuts_find(&engine->recorder.rank, routine->ops, routine->op_count);
     routine->was_visited = true;
-    runner->shortcuts = routine->shortcuts;
 }
 
-static bool take_shortcut(Runner *runner)
+static inline void take_message(Engine *engine, Runner *runner, const Op *op)
 {
-    if (!runner->shortcuts || !rank_is_quiet(&runner->rank))
-        return false;
-    Shortcut *shortcut = &runner->shortcuts[runner->at];
-    if (shortcut->skipped_ops == 0)
-        return false;
-    shortcut->taken += runner->rank.weight;
-    runner->at += shortcut->skipped_ops;
-    runner->rank.state = RANK_SKIPPING;
-    runner->rank.due_ns = runner->rank.now_ns + shortcut->duration_ns;
-    return true;
+    Mailbox *mailbox = &engine->mailboxes[op->channel];
+    mailbox_catch_up(mailbox, runner->rank.now_ns);
+    if (mailbox->arrived > 0) {
+        mailbox->arrived--;
+        return;
+    }
+    block(&runner->rank, op);
+    if (mailbox->early_count > 0)
+        receive(engine, runner, mailbox_take_early(mailbox));
 }
 
-static void take_op(Engine *engine, Runner *runner)
+static inline void take_op(Engine *engine, Runner *runner)
 {
-    const Op *op = &runner->ops[runner->at++];
+    const Op *op = &runner->routine->ops[runner->at++];
     if (op->kind == OP_BARRIER)
         reach_barrier(engine, &runner->rank, op);
-    else if (op->kind != OP_RECEIVE)
-        rank_execute(&runner->rank, op);
-    else if (engine->unread_messages[op->channel] > 0)
-        engine->unread_messages[op->channel]--;
+    else if (op->kind == OP_RECEIVE)
+        take_message(engine, runner, op);
     else
-        block(&runner->rank, op);
+        rank_execute(&runner->rank, op);
 }
 
 /* With no shared transfer pending, no other rank can tell where this one is. So it runs on by its
@@ -185,25 +168,52 @@ static void run_ahead(Runner *runner)
     Rank *rank = &runner->rank;
     if (rank->state == RANK_BLOCKED || rank->shared_transfers > 0)
         return;
-    while (rank_finish_op(rank) && runner->at < runner->op_count &&
-           op_is_local(&runner->ops[runner->at]))
-        if (!take_shortcut(runner))
-            rank_execute(rank, &runner->ops[runner->at++]);
+    while (rank_finish_op(rank) && !is_at_end(runner) && op_is_local(next_op(runner)))
+        if (!routine_take_shortcut(runner->routine, rank, &runner->at))
+            rank_execute(rank, &runner->routine->ops[runner->at++]);
 }
 
-/* Does all that a rank can do at the present time. */
-static void wake(Engine *engine, uint32_t index)
+/* Does all that a rank can do at the present time, for an observer or without shortcuts. */
+static void run_in_order(Engine *engine, Runner *runner)
 {
-    Runner *runner = &engine->runners[index];
-    rank_advance(&runner->rank, engine->now_ns);
     while (runner->rank.state == RANK_READY) {
-        if (runner->at == runner->op_count)
-            enter_next_routine(engine, index);
-        else if (!take_shortcut(runner))
+        if (is_at_end(runner))
+            enter_next_routine(engine, runner);
+        else if (!routine_take_shortcut(runner->routine, &runner->rank, &runner->at))
             take_op(engine, runner);
     }
     if (!engine->job->without_shortcuts)
         run_ahead(runner);
+}
+
+/* Messages carry their times, so a rank runs on by its own clock: to the end of its routine, and
+ * through the wait that opens the next. Only meetings and barriers keep to the engine's clock. */
+static void run_freely(Engine *engine, Runner *runner)
+{
+    Rank *rank = &runner->rank;
+    bool has_entered = false;
+    while (rank->state != RANK_BLOCKED) {
+        if (rank->state != RANK_READY && (rank->meetings > 0 || !rank_finish_op(rank)))
+            return;
+        bool is_ahead = rank->now_ns > engine->now_ns;
+        if (rank->now_ns + engine->skipped_ns > LIMIT_TIME_NS)
+            return;
+        if (is_at_end(runner)) {
+            if (has_entered && is_ahead)
+                return;
+            has_entered = is_ahead;
+            enter_next_routine(engine, runner);
+            continue;
+        }
+        const Op *op = next_op(runner);
+        if (op->kind != OP_RECEIVE &&
+            (has_entered || (is_ahead && (op->kind == OP_BARRIER || op->meets))))
+            return;
+        if (rank->meetings == 0 && op_is_in_stretch(op))
+            runner->at = routine_run_stretch(runner->routine, &engine->recorder, rank, runner->at);
+        else
+            take_op(engine, runner);
+    }
 }
 
 bool engine_fail_as_too_long(GError **error)
@@ -212,74 +222,6 @@ bool engine_fail_as_too_long(GError **error)
                 "the step is longer than the limit of %d days of simulated time; expected times "
                 "in nanoseconds and sizes in bytes",
                 LIMIT_TIME_DAYS);
-}
-
-static void describe_state(Engine *engine, uint32_t round)
-{
-    const EngineJob *job = engine->job;
-    PeriodFinder *finder = &engine->finder;
-    period_finder_add(finder, engine->early_visits);
-    for (uint32_t i = 0; i < job->rank_count; i++) {
-        const Runner *runner = &engine->runners[i];
-        period_finder_add(finder,
-                          job->rounds.place(job->script, i) - (int64_t)round * job->rounds.length);
-        period_finder_add(finder, (intptr_t)runner->ops);
-        period_finder_add(finder, (intptr_t)runner->shortcuts);
-        period_finder_add(finder, runner->at);
-        rank_describe(&runner->rank, engine->now_ns, finder);
-    }
-    event_queue_describe(engine->queue, engine->now_ns, finder);
-    for (uint32_t i = 0; i < job->channel_count; i++)
-        period_finder_add(finder, engine->unread_messages[i]);
-}
-
-static void set_weight(Engine *engine, int64_t weight)
-{
-    engine->weight = weight;
-    for (uint32_t i = 0; i < engine->job->rank_count; i++)
-        engine->runners[i].rank.weight = weight;
-}
-
-/* The next period is simulated once, and counts `count` times. */
-static void fold_periods(Engine *engine, uint32_t round, Moment period, uint32_t count)
-{
-    const EngineJob *job = engine->job;
-    uint32_t skipped_rounds = (count - 1) * period.rounds;
-    for (uint32_t i = 0; i < job->rank_count; i++)
-        job->rounds.skip(job->script, i, skipped_rounds);
-    set_weight(engine, count);
-    engine->outcome->skipped_rounds = skipped_rounds;
-    engine->skipped_ns =
-        period.time_ns > LIMIT_TIME_NS / (count - 1) ? LIMIT_TIME_NS : period.time_ns * (count - 1);
-    engine->next_look = (round + count * period.rounds) * job->rounds.length;
-}
-
-/* Follows the event in which the first rank has begun a round. */
-static void look_for_period(Engine *engine)
-{
-    const EngineJob *job = engine->job;
-    uint32_t round = job->rounds.place(job->script, 0) / job->rounds.length;
-    if (engine->weight > 1) {
-        /* The folded period must have led back to a state that is known. */
-        describe_state(engine, round);
-        Moment since = period_finder_look(&engine->finder, (Moment){round, engine->now_ns});
-        g_assert(since.rounds > 0);
-        set_weight(engine, 1);
-        engine->next_look = NEVER_LOOK;
-        return;
-    }
-    engine->next_look = (round + 1) * job->rounds.length;
-    uint32_t left = period_finder_wants(&engine->finder, round) ? UINT32_MAX : 0;
-    for (uint32_t i = 0; i < job->rank_count && left > 1; i++) {
-        uint32_t own = job->rounds.left(job->script, i);
-        left = MIN(left, own);
-    }
-    if (left <= 1)
-        return;
-    describe_state(engine, round);
-    Moment period = period_finder_look(&engine->finder, (Moment){round, engine->now_ns});
-    if (period.rounds > 0 && left / period.rounds > 1)
-        fold_periods(engine, round, period, left / period.rounds);
 }
 
 static bool run_events(Engine *engine, Progress *progress, GError **error)
@@ -294,12 +236,16 @@ static bool run_events(Engine *engine, Progress *progress, GError **error)
         if (events % EVENTS_BETWEEN_REPORTS == 0 &&
             !progress_report(progress, engine->routine_runs, error))
             return false;
-        wake(engine, index);
-        event_queue_schedule(engine->queue, index,
-                             rank_next_event_ns(&engine->runners[index].rank));
+        Runner *runner = &engine->runners[index];
+        rank_advance(&runner->rank, engine->now_ns);
+        if (engine->runs_freely)
+            run_freely(engine, runner);
+        else
+            run_in_order(engine, runner);
+        event_queue_schedule(engine->queue, index, rank_next_event_ns(&runner->rank));
         if (index == 0 && engine->next_look != NEVER_LOOK &&
             engine->job->rounds.place(engine->job->script, 0) >= engine->next_look)
-            look_for_period(engine);
+            engine_look_for_period(engine);
     }
     return true;
 }
@@ -307,6 +253,8 @@ static bool run_events(Engine *engine, Progress *progress, GError **error)
 static void settle_accounts(Engine *engine)
 {
     const EngineJob *job = engine->job;
+    for (uint32_t i = 0; i < job->rank_count; i++)
+        engine->now_ns = MAX(engine->now_ns, engine->runners[i].rank.since_ns);
     engine->outcome->end_ns = engine->now_ns + engine->skipped_ns;
     for (uint32_t i = 0; i < job->rank_count; i++) {
         /* A rank that is still blocked shows a program that deadlocks. */
@@ -314,9 +262,7 @@ static void settle_accounts(Engine *engine)
         engine->outcome->idle_ns[i] += engine->now_ns - engine->runners[i].rank.since_ns;
     }
     for (uint32_t i = 0; i < job->routine_count; i++)
-        if (engine->routines[i].shortcuts)
-            shortcuts_settle(&engine->scratch, job->ops + job->routines[i].first,
-                             job->routines[i].count, engine->routines[i].shortcuts);
+        routine_settle(&engine->routines[i], &engine->recorder);
 }
 
 static void engine_clear(Engine *engine)
@@ -324,39 +270,47 @@ static void engine_clear(Engine *engine)
     for (uint32_t i = 0; i < engine->job->rank_count; i++)
         rank_clear(&engine->runners[i].rank);
     for (uint32_t i = 0; i < engine->job->routine_count; i++)
-        g_free(engine->routines[i].shortcuts);
-    rank_clear(&engine->scratch);
+        routine_clear(&engine->routines[i]);
+    for (uint32_t i = 0; i < engine->job->channel_count; i++)
+        g_free(engine->mailboxes[i].early);
+    rank_clear(&engine->recorder.rank);
+    g_free(engine->recorder.state.words);
     period_finder_clear(&engine->finder);
     event_queue_free(engine->queue);
     g_free(engine->runners);
     g_free(engine->routines);
-    g_free(engine->unread_messages);
+    g_free(engine->mailboxes);
     g_free(engine->ranks_met);
 }
 
 bool engine_run(const EngineJob *job, Progress *progress, EngineOutcome *outcome, GError **error)
 {
-    bool may_fold = job->rounds.length > 0 && !job->without_shortcuts && !job->observer;
+    bool runs_freely = !job->without_shortcuts && !job->observer;
     Engine engine = {
         .job = job,
         .outcome = outcome,
+        .runs_freely = runs_freely,
         .queue = event_queue_new(job->rank_count),
         .runners = g_new0(Runner, job->rank_count),
         .routines = g_new0(Routine, job->routine_count),
-        .unread_messages = g_new0(uint32_t, job->channel_count),
+        .mailboxes = g_new0(Mailbox, job->channel_count),
         .ranks_met = g_new0(uint32_t, (size_t)job->cohort_count * ENGINE_STREAMS),
-        .next_look = may_fold ? 0 : NEVER_LOOK,
+        .next_look = runs_freely && job->rounds.length > 0 ? 0 : NEVER_LOOK,
         .weight = 1,
-        .scratch = {.tallies = outcome->tallies,
-                    .weight = 1,
-                    .most_loss = job->most_loss,
-                    .on_sent = deliver,
-                    .on_meet = meet,
-                    .context = &engine},
+        .recorder.rank = {.tallies = outcome->tallies,
+                          .weight = 1,
+                          .most_loss = job->most_loss,
+                          .on_sent = deliver,
+                          .on_meet = meet,
+                          .context = &engine},
     };
+    for (uint32_t i = 0; i < job->routine_count; i++)
+        engine.routines[i] = (Routine){job->ops + job->routines[i].first, job->routines[i].count};
+    Routine before_the_first = {0};
     for (uint32_t i = 0; i < job->rank_count; i++) {
         Rank *rank = &engine.runners[i].rank;
-        *rank = engine.scratch;
+        engine.runners[i].routine = &before_the_first;
+        *rank = engine.recorder.rank;
         rank->index = i;
         rank->observer = job->without_shortcuts ? job->observer : NULL;
     }

@@ -14,20 +14,19 @@ typedef struct {
 /* Gives the index of the routine that a rank runs next; false when it has no more. */
 typedef bool NextRoutineFunc(void *script, uint32_t rank, uint32_t *routine);
 
-/* A stretch of the script in which every rank repeats a round of routines. From its start on, no
- * OP_WAIT_NTH may wait for a transfer that was not queued before it. */
+/* A part of the script in which every rank repeats a round of routines. */
 typedef struct {
-    uint32_t length; /* of a round, in places; 0 where there is no such stretch */
+    uint32_t length; /* of a round, in places; 0 where there is no such part */
     uint32_t (*place)(void *script, uint32_t rank);
-    uint32_t (*left)(void *script, uint32_t rank); /* whole rounds; 0 outside the stretch */
+    uint32_t (*left)(void *script, uint32_t rank); /* whole rounds; 0 outside that part */
     void (*skip)(void *script, uint32_t rank, uint32_t rounds);
 } ScriptRounds;
 
 typedef struct {
     uint32_t rank_count;
     uint32_t cohort_count; /* ranks that are equal modulo this form a cohort; 0 where none meet */
-    const Op *ops;
-    const Span *routines; /* of ops */
+    const Op *ops;         /* OP_WAIT_NTH may wait only for transfers of a rank's first routine */
+    const Span *routines;  /* of ops */
     uint32_t routine_count;
     const Channel *channels;
     uint32_t channel_count;

@@ -4,5 +4,7 @@ library_sources += files(
   'period.c',
   'queue.c',
   'rank.c',
+  'routine.c',
   'shortcut.c',
+  'steady.c',
 )

@@ -1,11 +1,9 @@
 #include "engine/period.h"
 
-#include <string.h>
-
 enum { MOST_SIGHTINGS = 64, MOST_HELD_BYTES = 4 << 20, MOST_THINNINGS = 31 };
 
 typedef struct {
-    int64_t *state;
+    StateWord *words;
     size_t length;
     uint64_t hash;
     Moment moment;
@@ -13,12 +11,12 @@ typedef struct {
 
 static void sighting_clear(void *sighting)
 {
-    g_free(((Sighting *)sighting)->state);
+    g_free(((Sighting *)sighting)->words);
 }
 
 void period_finder_clear(PeriodFinder *finder)
 {
-    g_clear_pointer(&finder->state, g_free);
+    g_clear_pointer(&finder->state.words, g_free);
     g_clear_pointer(&finder->sightings, g_array_unref);
 }
 
@@ -33,24 +31,22 @@ static void remember(PeriodFinder *finder, Sighting sighting)
         finder->held_bytes = 0;
         finder->thinnings = MIN(finder->thinnings + 1, MOST_THINNINGS);
     }
-    size_t bytes = sighting.length * sizeof *sighting.state;
-    sighting.state = g_memdup2(sighting.state, bytes);
+    size_t bytes = sighting.length * sizeof(StateWord);
+    sighting.words = g_memdup2(sighting.words, bytes);
     finder->held_bytes += bytes;
     g_array_append_val(finder->sightings, sighting);
 }
 
 Moment period_finder_look(PeriodFinder *finder, Moment now)
 {
-    Sighting present = {finder->state, finder->length, .moment = now};
-    finder->length = 0;
-    for (size_t i = 0; i < present.length; i++)
-        present.hash = present.hash * 31 + (uint64_t)present.state[i];
+    State present = finder->state;
+    finder->state.length = 0;
+    uint64_t hash = state_hash(&present);
     for (guint i = 0; finder->sightings && i < finder->sightings->len; i++) {
         const Sighting *past = &g_array_index(finder->sightings, Sighting, i);
-        if (past->hash == present.hash && past->length == present.length &&
-            memcmp(past->state, present.state, present.length * sizeof *present.state) == 0)
+        if (past->hash == hash && state_equals(&present, past->words, past->length))
             return (Moment){now.rounds - past->moment.rounds, now.time_ns - past->moment.time_ns};
     }
-    remember(finder, present);
+    remember(finder, (Sighting){present.words, present.length, hash, now});
     return (Moment){0};
 }

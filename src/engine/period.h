@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "engine/state.h"
 
 /* A moment of a run, or the distance between two. */
 typedef struct {
@@ -16,9 +14,7 @@ typedef struct {
 
 /* Starts zeroed. */
 typedef struct {
-    int64_t *state; /* the one that is being described */
-    size_t length;
-    size_t capacity;
+    State state; /* the present one, for the caller to describe */
     GArray *sightings;
     size_t held_bytes;
     uint32_t thinnings; /* each halves how often it looks */
@@ -30,16 +26,6 @@ void period_finder_clear(PeriodFinder *finder);
 static inline bool period_finder_wants(const PeriodFinder *finder, uint32_t round)
 {
     return (round & ((1U << finder->thinnings) - 1)) == 0;
-}
-
-/* Adds to the description of the present state. */
-static inline void period_finder_add(PeriodFinder *finder, int64_t value)
-{
-    if (G_UNLIKELY(finder->length == finder->capacity)) {
-        finder->capacity = MAX(2 * finder->capacity, 256);
-        finder->state = g_renew(int64_t, finder->state, finder->capacity);
-    }
-    finder->state[finder->length++] = value;
 }
 
 /* Ends the description. Returns how long ago the same state was seen; no rounds if it is new. */

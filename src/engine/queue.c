@@ -63,13 +63,13 @@ uint32_t event_queue_next_rank(const EventQueue *queue)
     return (uint32_t)(queue->nodes[1].ticket & ((1U << RANK_BITS) - 1));
 }
 
-void event_queue_describe(const EventQueue *queue, int64_t now_ns, PeriodFinder *finder)
+void event_queue_describe(const EventQueue *queue, int64_t now_ns, State *state)
 {
     for (uint32_t i = 0; i < queue->rank_count; i++) {
         Wakeup wakeup = queue->nodes[queue->rank_count + i];
         bool is_due = wakeup.time_ns != NEVER_NS;
         uint64_t age = queue->next_sequence - (wakeup.ticket >> RANK_BITS);
-        period_finder_add(finder, is_due ? (int64_t)wakeup.time_ns - now_ns : NEVER_NS);
-        period_finder_add(finder, is_due ? (int64_t)age : 0);
+        state_add(state, is_due ? (int64_t)wakeup.time_ns - now_ns : NEVER_NS);
+        state_add(state, is_due ? (int64_t)age : 0);
     }
 }

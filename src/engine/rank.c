@@ -118,6 +118,11 @@ static inline void settle_compute(Rank *rank)
     rank->left_ns -= done_ns;
 }
 
+static inline bool slows_compute(const Rank *rank, const Op *op)
+{
+    return op->footprint.sms + op->footprint.hbm > 0 && rank->most_loss > 0;
+}
+
 /* A transfer takes its link or lets go of it, which changes the speed of all that runs. */
 static void set_holds_link(Rank *rank, Stream *stream, bool holds)
 {
@@ -128,7 +133,7 @@ static void set_holds_link(Rank *rank, Stream *stream, bool holds)
     stream->holds_link = false;
     set_link_users(rank, op->link, rank->link_users[op->link] + (holds ? 1U : -1U));
     stream->holds_link = holds;
-    if (op->footprint.sms + op->footprint.hbm > 0 && rank->most_loss > 0)
+    if (slows_compute(rank, op))
         rank->slowing_streams ^= 1U << op->stream;
     if (is_computing)
         pace_compute(rank);
@@ -176,8 +181,10 @@ static void finish_head(Rank *rank, Stream *stream)
     tally->calls += rank->weight * op->opens_call;
     tell(rank, EVENT_TRANSFER, op, stream->began_ns);
     rank->shared_transfers -= transfer_is_shared(op);
+    rank->meetings -= op->meets;
     if (op->channel != NO_CHANNEL)
-        rank->on_sent(rank->context, rank->index, &transfer, stream->began_ns);
+        rank->on_sent(rank->context, rank->index,
+                      &(Sent){op, transfer.queued_ns, stream->began_ns, rank->now_ns});
     stream->finished++;
     if (--stream->pending == 0)
         rank->busy_streams &= ~(1U << op->stream);
@@ -206,6 +213,7 @@ static void queue_transfer(Rank *rank, const Op *op)
     Stream *stream = &rank->streams[op->stream];
     push(stream, (Transfer){op, rank->now_ns});
     rank->shared_transfers += transfer_is_shared(op);
+    rank->meetings += op->meets;
     tell(rank, EVENT_QUEUED, op, rank->now_ns);
     if (stream->pending > 1)
         return;
@@ -274,34 +282,85 @@ bool rank_finish_op(Rank *rank)
     return rank->now_ns <= LIMIT_TIME_NS;
 }
 
-static void describe_stream(const Stream *stream, int64_t now_ns, PeriodFinder *finder)
+/* Most of a simulation's time is spent here, so all that it calls is inlined. */
+__attribute__((flatten)) bool rank_run_op(Rank *rank, const Op *op)
 {
-    period_finder_add(finder, 2 * (int64_t)stream->pending + stream->holds_link);
-    period_finder_add(finder, stream->began_ns - now_ns);
-    period_finder_add(finder, stream->due_ns == NEVER_NS ? NEVER_NS : stream->due_ns - now_ns);
-    for (uint32_t i = 0; i < stream->pending; i++) {
-        const Transfer *transfer = &stream->ring[(stream->finished + i) & (stream->capacity - 1)];
-        period_finder_add(finder, (intptr_t)transfer->op);
-        period_finder_add(finder, transfer->queued_ns - now_ns);
+    rank_execute(rank, op);
+    return rank_finish_op(rank);
+}
+
+uint32_t rank_transfers_in_flight(const Rank *rank)
+{
+    uint32_t count = 0;
+    for (uint32_t left = rank->busy_streams; left; left &= left - 1)
+        count += rank->streams[lowest_stream(left)].pending;
+    return count;
+}
+
+void rank_describe_transfers(const Rank *rank, int64_t now_ns, State *state)
+{
+    state_add(state, rank->busy_streams);
+    for (uint32_t left = rank->busy_streams; left; left &= left - 1) {
+        const Stream *stream = &rank->streams[lowest_stream(left)];
+        StateWord *word = state_extend(state, 3 + 2 * (size_t)stream->pending);
+        word++->number = 2 * (int64_t)stream->pending + stream->holds_link;
+        word++->number = stream->began_ns - now_ns;
+        word++->number = stream->due_ns == NEVER_NS ? NEVER_NS : stream->due_ns - now_ns;
+        for (uint32_t i = 0; i < stream->pending; i++) {
+            Transfer transfer = stream->ring[(stream->finished + i) & (stream->capacity - 1)];
+            *word++ = state_word_of(transfer.op);
+            word++->number = transfer.queued_ns - now_ns;
+        }
+    }
+}
+
+void rank_drop_transfers(Rank *rank)
+{
+    for (uint32_t left = rank->busy_streams; left; left &= left - 1) {
+        rank->streams[lowest_stream(left)].pending = 0;
+        rank->streams[lowest_stream(left)].holds_link = false;
+    }
+    for (size_t i = 0; i < ENGINE_LINKS; i++)
+        rank->link_users[i] = 0;
+    rank->busy_streams = rank->slowing_streams = rank->shared_transfers = 0;
+}
+
+void rank_restore_transfers(Rank *rank, const StateWord *words)
+{
+    rank_drop_transfers(rank);
+    rank->busy_streams = (uint32_t)words++->number;
+    for (uint32_t left = rank->busy_streams; left; left &= left - 1) {
+        Stream *stream = &rank->streams[lowest_stream(left)];
+        uint32_t pending = (uint32_t)(words->number >> 1);
+        stream->holds_link = words++->number & 1;
+        stream->began_ns = rank->now_ns + words++->number;
+        stream->due_ns = rank->now_ns + words++->number;
+        for (; pending > 0; pending--, words += 2) {
+            push(stream, (Transfer){words[0].op, rank->now_ns + words[1].number});
+            rank->shared_transfers += transfer_is_shared(words[0].op);
+        }
+        if (!stream->holds_link)
+            continue;
+        const Op *head = head_of(stream)->op;
+        rank->link_users[head->link]++;
+        rank->slowing_streams |= (uint32_t)slows_compute(rank, head) << head->stream;
     }
 }
 
 /* What is left out follows from the rest, or is set anew before it is next read. */
-void rank_describe(const Rank *rank, int64_t now_ns, PeriodFinder *finder)
+void rank_describe(const Rank *rank, int64_t now_ns, State *state)
 {
-    period_finder_add(finder, rank->state);
-    period_finder_add(finder, rank->now_ns - now_ns);
+    state_add(state, rank->state);
+    state_add(state, rank->now_ns - now_ns);
     if (rank->state != RANK_READY && rank->state != RANK_SKIPPING) {
-        period_finder_add(finder, (intptr_t)rank->op);
-        period_finder_add(finder, rank->since_ns - now_ns);
+        state_add_op(state, rank->op);
+        state_add(state, rank->since_ns - now_ns);
     }
     if (rank->state == RANK_COMPUTING || rank->state == RANK_SKIPPING)
-        period_finder_add(finder, rank->due_ns - now_ns);
+        state_add(state, rank->due_ns - now_ns);
     if (rank->state == RANK_COMPUTING) {
-        period_finder_add(finder, rank->paced_ns - now_ns);
-        period_finder_add(finder, rank->left_ns);
+        state_add(state, rank->paced_ns - now_ns);
+        state_add(state, rank->left_ns);
     }
-    period_finder_add(finder, rank->busy_streams);
-    for (uint32_t left = rank->busy_streams; left; left &= left - 1)
-        describe_stream(&rank->streams[lowest_stream(left)], now_ns, finder);
+    rank_describe_transfers(rank, now_ns, state);
 }

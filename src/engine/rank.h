@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/event.h"
-#include "engine/period.h"
+#include "engine/state.h"
 
 typedef struct {
     const Op *op;
@@ -24,11 +24,19 @@ typedef enum {
     RANK_READY,     /* takes its next op */
     RANK_COMPUTING, /* until `due_ns` */
     RANK_WAITING,   /* for its own streams */
-    RANK_SKIPPING,  /* ops whose outcome is known, until `due_ns` */
+    RANK_SKIPPING,  /* ops whose outcome is known, or a known wait, until `due_ns` */
     RANK_BLOCKED,   /* on other ranks, or at its end */
 } RankState;
 
-typedef void RankSentFunc(void *context, uint32_t rank, const Transfer *transfer, int64_t began_ns);
+/* A transfer with a channel that has ended. */
+typedef struct {
+    const Op *op;
+    int64_t queued_ns;
+    int64_t began_ns;
+    int64_t ended_ns;
+} Sent;
+
+typedef void RankSentFunc(void *context, uint32_t rank, const Sent *sent);
 typedef void RankMeetFunc(void *context, uint32_t rank, uint8_t stream);
 
 /* Starts zeroed, but for the members above `state`. */
@@ -56,6 +64,7 @@ typedef struct {
     uint32_t link_users[ENGINE_LINKS];
     uint32_t slowing_streams;  /* whose heads hold a link and have a footprint, a bit each */
     uint32_t shared_transfers; /* pending ones that concern other ranks */
+    uint32_t meetings;         /* those of them that meet */
     Stream streams[ENGINE_STREAMS];
 } Rank;
 
@@ -76,8 +85,21 @@ void rank_advance(Rank *rank, int64_t time_ns);
 /* Advances until the rank, which must not be blocked, is ready. False past the limit on time. */
 bool rank_finish_op(Rank *rank);
 
+/* Executes an op and finishes it. False likewise. */
+bool rank_run_op(Rank *rank, const Op *op);
+
+uint32_t rank_transfers_in_flight(const Rank *rank);
+
+/* Adds them to a state, with times counted from `now_ns`. */
+void rank_describe_transfers(const Rank *rank, int64_t now_ns, State *state);
+
+void rank_drop_transfers(Rank *rank);
+
+/* Puts described ones in their place, with times counted from the rank's clock. None may meet. */
+void rank_restore_transfers(Rank *rank, const StateWord *words);
+
 /* Adds to a state all that decides how the rank goes on, with times counted from `now_ns`. */
-void rank_describe(const Rank *rank, int64_t now_ns, PeriodFinder *finder);
+void rank_describe(const Rank *rank, int64_t now_ns, State *state);
 
 /* With nothing in flight, what a rank's next ops take depends on those ops alone. */
 static inline bool rank_is_quiet(const Rank *rank)

@@ -2,26 +2,12 @@
 
 #include <glib.h>
 
-/* False where the op runs the clock past its limit. */
-static bool run_op(Rank *rank, const Op *op)
-{
-    rank_execute(rank, op);
-    return rank_finish_op(rank);
-}
-
 /* Drops what is in flight and sets the clock back. */
 static void reset(Rank *rank)
 {
     rank->state = RANK_READY;
     rank->now_ns = 0;
-    rank->busy_streams = 0;
-    rank->slowing_streams = 0;
-    for (size_t i = 0; i < ENGINE_LINKS; i++)
-        rank->link_users[i] = 0;
-    for (size_t i = 0; i < ENGINE_STREAMS; i++) {
-        rank->streams[i].pending = 0;
-        rank->streams[i].holds_link = false;
-    }
+    rank_drop_transfers(rank);
 }
 
 /* Links each quiet point of the stretch that starts at `first` to its last one. Returns its end. */
@@ -35,7 +21,7 @@ static uint32_t find_in_stretch(Rank *scratch, const Op *ops, uint32_t first, ui
     for (; end < op_count && op_is_local(&ops[end]); end++) {
         if (rank_is_quiet(scratch))
             shortcuts[end] = (Shortcut){.skipped_ops = 1, .duration_ns = -scratch->now_ns};
-        if (!run_op(scratch, &ops[end]))
+        if (!rank_run_op(scratch, &ops[end]))
             break;
         if (rank_is_quiet(scratch)) {
             last_quiet = end + 1;
@@ -64,7 +50,7 @@ int64_t shortcut_time_ns(Rank *scratch, const Op *ops, uint32_t op_count)
 {
     reset(scratch);
     scratch->weight = 0;
-    for (uint32_t i = 0; i < op_count && run_op(scratch, &ops[i]);)
+    for (uint32_t i = 0; i < op_count && rank_run_op(scratch, &ops[i]);)
         i++;
     return scratch->now_ns;
 }
@@ -81,7 +67,7 @@ void shortcuts_settle(Rank *scratch, const Op *ops, uint32_t op_count, const Sho
         scratch->weight = 0;
         for (uint32_t end = i + shortcuts[i].skipped_ops; i < end; i++) {
             scratch->weight += shortcuts[i].taken;
-            run_op(scratch, &ops[i]);
+            rank_run_op(scratch, &ops[i]);
         }
     }
 }

@@ -1,0 +1,45 @@
+/*
+ * Runs a routine a stretch at a time: up to the next op that depends on another rank. From the same
+ * transfers in flight, a stretch always goes the same way. So it is recorded, and a later visit
+ * takes the outcome from there, with the very same result.
+ */
+#pragma once
+
+#include "engine/shortcut.h"
+
+typedef struct Recording Recording;
+
+/* Starts zeroed, but for its ops. */
+typedef struct {
+    const Op *ops;
+    uint32_t op_count;
+    bool was_visited;
+    Shortcut *shortcuts;    /* NULL until they seem worth finding */
+    uint64_t simulated_ops; /* for want of a recording */
+    Recording *recordings;  /* a list, the one that was used last first */
+} Routine;
+
+/* Scratch space. */
+typedef struct {
+    Rank rank;
+    State state;
+    int64_t start_ns;
+} Recorder;
+
+/* Whether an op may be part of a stretch. */
+static inline bool op_is_in_stretch(const Op *op)
+{
+    return op->kind == OP_TRANSFER ? !op->meets : op_is_local(op);
+}
+
+/* Jumps from op `*at`, if there is a shortcut and the rank is quiet. */
+bool routine_take_shortcut(const Routine *routine, Rank *rank, uint32_t *at);
+
+/* Takes a rank that is ready, and waits to meet nobody, through the stretch from op `at` on.
+ * Returns the next op. It stops early once the rank's clock is past the limit. */
+uint32_t routine_run_stretch(Routine *routine, Recorder *recorder, Rank *rank, uint32_t at);
+
+/* Adds to the tallies what recordings and shortcuts left out. */
+void routine_settle(Routine *routine, Recorder *recorder);
+
+void routine_clear(Routine *routine);
