@@ -22,15 +22,15 @@ static uint64_t line_at(const GString *text, size_t offset)
     return line;
 }
 
-static bool read_all(TextReader *reader, GString *text, GError **error)
+static bool read_all(TextReader *reader, size_t most_bytes, GString *text, GError **error)
 {
     char *line = NULL;
     ReadStatus status = READ_ITEM;
     while ((status = text_reader_line(reader, &line, error)) == READ_ITEM) {
         g_string_append(text, line[strspn(line, " \t")] == '#' ? "" : line);
-        if (g_string_append_c(text, '\n')->len > MOST_BYTES)
+        if (g_string_append_c(text, '\n')->len > most_bytes)
             return fail_at(error, text_reader_place(reader),
-                           "the file is too large; the limit is %d MiB", MOST_BYTES >> 20);
+                           "the file is too large; the limit is %zu MiB", most_bytes >> 20);
     }
     return status == READ_END;
 }
@@ -55,9 +55,14 @@ static bool parse(JsonText *document, GError **error)
 
 JsonText *json_text_read(TextReader *reader, GError **error)
 {
+    return json_text_read_up_to(reader, MOST_BYTES, error);
+}
+
+JsonText *json_text_read_up_to(TextReader *reader, size_t most_bytes, GError **error)
+{
     g_autoptr(JsonText) document = g_new(JsonText, 1);
     *document = (JsonText){g_strdup(text_reader_place(reader).source), g_string_new(NULL)};
-    return read_all(reader, document->text, error) && parse(document, error)
+    return read_all(reader, most_bytes, document->text, error) && parse(document, error)
                ? g_steal_pointer(&document)
                : NULL;
 }

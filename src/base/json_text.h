@@ -18,6 +18,7 @@ bool json_text_starts_object(const char *text);
 
 /* Comments and trailing commas are let through. */
 JsonText *json_text_read(TextReader *reader, GError **error);
+JsonText *json_text_read_up_to(TextReader *reader, size_t most_bytes, GError **error);
 void json_text_free(JsonText *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JsonText, json_text_free)
 

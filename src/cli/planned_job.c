@@ -1,5 +1,6 @@
 #include "cli/planned_job.h"
 
+#include "job/nearest.h"
 #include "launch/documents.h"
 #include "launch/launched_job.h"
 
@@ -33,9 +34,13 @@ bool planned_job_settle(const Invocation *invocation, PlannedJob *job, GError **
                   : job->workload ? job_source_read_file(job->workload, notes, error)
                                   : job_source_load(spec, NULL, NULL, notes, error);
     g_clear_pointer(&job->workload, text_reader_free);
-    if (!job->source ||
-        !job_plan_settle((JobInputs){spec, &job->platform, job->source}, notes, &job->plan, error))
+    if (!job->source)
         return false;
+    const JobInputs inputs = {spec, &job->platform, job->source};
+    if (!job_plan_settle(inputs, notes, &job->plan, error)) {
+        nearest_extend_error(&inputs, error);
+        return false;
+    }
     if (!launched.stated)
         megatron_flags_note_defaults(invocation, &job->plan);
     return true;

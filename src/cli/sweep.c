@@ -28,6 +28,7 @@ typedef struct {
     char *shard;
     bool merge;
     FormatOptions format;
+    bool is_per_job;
     int emit;
     char *save;
     char *out;
@@ -47,13 +48,16 @@ static const Field search_fields[] = {
 };
 
 static const Field output_fields[] = {
+    {"per-job", FIELD_SWITCH, AT(is_per_job),
+     .help = "give each job its own ranking in the table or the CSV, as the JSON does"},
     {"emit", FIELD_CHOICE, AT(emit),
      .help = "print only the best layout that this launcher takes, as its arguments",
      .choices = launcher_names},
     {"save", FIELD_TEXT, AT(save), .help = "also write this sweep as a file to run again",
      .value_name = "FILE.ini"},
     {"out", FIELD_TEXT, AT(out),
-     .help = "also write report.html, layouts.csv and summary.json to this folder",
+     .help = "also write report.html, layouts.csv, jobs.csv, fronts.csv and summary.json to this "
+             "folder",
      .value_name = "DIR"},
     {0},
 };
@@ -192,6 +196,10 @@ static bool check_flags(const Invocation *invocation, GError **error)
     if (options->emit != CHOICE_UNSET && g_hash_table_contains(invocation->given, "format"))
         return fail(error, ERROR_USAGE,
                     "--emit and --format exclude each other; the JSON has megatron_arguments too");
+    if (options->emit != CHOICE_UNSET && options->is_per_job)
+        return fail(error, ERROR_USAGE,
+                    "--emit and --per-job exclude each other; the JSON's scenarios have the "
+                    "arguments of each job's best");
     if (options->save && !ends_in_ini(options->save))
         return fail(error, ERROR_USAGE,
                     "--save: a sweep file is known by its ending; expected %s.ini", options->save);
@@ -204,7 +212,7 @@ static bool check_flags(const Invocation *invocation, GError **error)
         return fail(
             error, ERROR_USAGE,
             "--merge takes the job from its files; expected only them, and --top, --format, "
-            "--out or --emit");
+            "--per-job, --out or --emit");
     return true;
 }
 
@@ -213,6 +221,10 @@ static bool merge(Sweep *sweep, Progress *progress, GError **error)
     uint32_t top = sweep->options->search.top;
     sweep->outcome =
         sweep_merge(sweep->invocation->arguments, progress, sweep->invocation->notes, error);
+    if (sweep->outcome && sweep->outcome->jobs->len == 0 && sweep->options->is_per_job)
+        return fail(error, ERROR_INPUT,
+                    "--per-job: the shards are from an older stepsim, which kept only the best "
+                    "of each job; expected them to be run again");
     if (!sweep->outcome || top == 0)
         return sweep->outcome != NULL;
     if (top > sweep->outcome->top)
@@ -347,9 +359,11 @@ static bool write_outcome(const Sweep *sweep, GError **error)
     if (sweep->options->emit != CHOICE_UNSET)
         return emit_winner(sweep, error);
     if (sweep->options->format.format == FORMAT_TABLE) {
-        sweep_report_write_table(stdout, sweep->outcome, terminal_style());
+        sweep_report_write_table(stdout, sweep->outcome, sweep->options->is_per_job,
+                                 terminal_style());
     } else if (sweep->options->format.format == FORMAT_CSV) {
-        sweep_report_write_csv(stdout, sweep->outcome);
+        sweep_report_write_csv(stdout, sweep->outcome,
+                               sweep->options->is_per_job ? SWEEP_JOB_RESULTS : SWEEP_RESULTS);
     } else {
         g_autoptr(json_object) summary = new_summary(sweep);
         json_write(stdout, summary);

@@ -10,7 +10,19 @@ typedef struct {
 
 static bool write_layouts(FILE *out, void *data, G_GNUC_UNUSED GError **error)
 {
-    sweep_report_write_csv(out, ((const Findings *)data)->outcome);
+    sweep_report_write_csv(out, ((const Findings *)data)->outcome, SWEEP_RESULTS);
+    return true;
+}
+
+static bool write_jobs(FILE *out, void *data, G_GNUC_UNUSED GError **error)
+{
+    sweep_report_write_csv(out, ((const Findings *)data)->outcome, SWEEP_JOB_RESULTS);
+    return true;
+}
+
+static bool write_fronts(FILE *out, void *data, G_GNUC_UNUSED GError **error)
+{
+    sweep_report_write_csv(out, ((const Findings *)data)->outcome, SWEEP_JOB_FRONTS);
     return true;
 }
 
@@ -28,10 +40,9 @@ static bool write_page(FILE *out, void *data, G_GNUC_UNUSED GError **error)
 }
 
 const OutFile sweep_files[] = {
-    {"layouts.csv", FILE_LAYOUTS, write_layouts},
-    {"summary.json", FILE_SUMMARY, write_summary},
-    {"report.html", FILE_PAGE, write_page},
-    {0},
+    {"layouts.csv", FILE_LAYOUTS, write_layouts}, {"jobs.csv", FILE_LAYOUTS, write_jobs},
+    {"fronts.csv", FILE_LAYOUTS, write_fronts},   {"summary.json", FILE_SUMMARY, write_summary},
+    {"report.html", FILE_PAGE, write_page},       {0},
 };
 
 bool sweep_folder_write(const char *folder, const SweepOutcome *outcome, json_object *summary,

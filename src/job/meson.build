@@ -7,6 +7,7 @@ library_sources += files(
   'kernel_times.c',
   'lacks.c',
   'memory_advice.c',
+  'nearest.c',
   'outcome.c',
   'plan.c',
   'platform.c',

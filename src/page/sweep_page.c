@@ -33,7 +33,7 @@ static void trim_layout(json_object *layout, bool keeps_launch)
     json_add_text(layout, "flags", line);
 
     static const char *const unused[] = {"step_ns", "order",   "scenario", "fits",
-                                         "low_ns",  "high_ns", NULL};
+                                         "low_ns",  "high_ns", "varied",   NULL};
     const char *shown = launcher_names[LAUNCHER_MEGATRON];
     for (size_t i = LAUNCHER_COUNT; i-- > 0;) {
         g_autofree char *name = g_strconcat(launcher_names[i], "_arguments", NULL);
@@ -73,6 +73,7 @@ static int compare_scores(const void *a, const void *b)
 
 void sweep_page_write(FILE *out, const SweepOutcome *outcome, json_object *summary)
 {
+    json_object_object_del(summary, "jobs");
     if (outcome->baseline)
         trim_layout(json_object_object_get(summary, "baseline"), false);
     json_object_array_sort(json_object_object_get(summary, "scenarios"), compare_scores);

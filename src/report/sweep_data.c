@@ -1,4 +1,6 @@
 /* A sweep's CSV and JSON. */
+#include <string.h>
+
 #include "base/units.h"
 #include "report/sweep_report.h"
 #include "report/text_table.h"
@@ -54,9 +56,10 @@ static const char *const csv_columns[] = {"rank",
                                           NULL};
 
 /* NULL for an empty one. The caller frees it. */
-static char *csv_cell(const SweepOutcome *outcome, guint index, const char *column)
+static char *csv_cell(const SweepOutcome *outcome, const GPtrArray *entries, guint index,
+                      const char *column)
 {
-    const Entry *entry = outcome->ranking->top->pdata[index];
+    const Entry *entry = entries->pdata[index];
     const Field *field = fields_find(entry_fields, column);
     if (field)
         return entry_is_model(entry) || !is_for_model(field) ? field_format(field, entry) : NULL;
@@ -71,7 +74,7 @@ static char *csv_cell(const SweepOutcome *outcome, guint index, const char *colu
                          units_format_us((int64_t)(*column == 'l' ? entry->low_ns : entry->high_ns))
                              .text);
     if (g_str_equal(column, "tied"))
-        return g_strdup(entry_is_tied(entry, outcome->ranking->top->pdata[0]) ? "true" : "false");
+        return g_strdup(entry_is_tied(entry, entries->pdata[0]) ? "true" : "false");
     if (g_str_equal(column, "fits"))
         return g_strdup(entry_is_model(entry) ? "true" : NULL);
     if (g_str_equal(column, "partial"))
@@ -79,7 +82,56 @@ static char *csv_cell(const SweepOutcome *outcome, guint index, const char *colu
     return arguments_join(entry->flags);
 }
 
-void sweep_report_write_csv(FILE *out, const SweepOutcome *outcome)
+/* NULL where the outcome does not tell. */
+static const Ini *varied_in(const SweepOutcome *outcome, uint32_t scenario)
+{
+    return scenario < outcome->jobs->len
+               ? ((const SweepJob *)outcome->jobs->pdata[scenario])->varied
+               : NULL;
+}
+
+static const IniEntry *key_at(const Ini *varied, guint index)
+{
+    return &g_array_index(varied->entries, IniEntry, index);
+}
+
+/* With several jobs, the number of a row's job and its varied keys follow the other columns. */
+static guint job_column_count(const SweepOutcome *outcome)
+{
+    return outcome->jobs->len > 1 ? 1 + varied_in(outcome, 0)->entries->len : 0;
+}
+
+static void add_csv_headings(TextTable *table, const SweepOutcome *outcome)
+{
+    text_table_add_all(table, csv_columns);
+    if (job_column_count(outcome) > 0)
+        text_table_add(table, "job");
+    for (guint i = 0; i + 1 < job_column_count(outcome); i++) {
+        const char *key = key_at(varied_in(outcome, 0), i)->key;
+        text_table_add(table, "%s%s", g_strv_contains(csv_columns, key) ? "job_" : "", key);
+    }
+}
+
+static void add_csv_rows(TextTable *table, const SweepOutcome *outcome, const GPtrArray *entries)
+{
+    for (guint row = 0; row < entries->len; row++) {
+        for (size_t i = 0; csv_columns[i]; i++) {
+            g_autofree char *cell = csv_cell(outcome, entries, row, csv_columns[i]);
+            text_table_add(table, "%s", cell ? cell : "");
+        }
+        uint32_t scenario = ((const Entry *)entries->pdata[row])->scenario;
+        const Ini *varied = varied_in(outcome, scenario);
+        if (job_column_count(outcome) > 0)
+            text_table_add(table, "%u", scenario);
+        for (guint i = 0; i + 1 < job_column_count(outcome); i++) {
+            const IniEntry *key =
+                varied ? ini_find(varied, key_at(varied_in(outcome, 0), i)->key) : NULL;
+            text_table_add(table, "%s", key ? key->value : "");
+        }
+    }
+}
+
+void sweep_report_write_csv(FILE *out, const SweepOutcome *outcome, SweepList list)
 {
     g_autoptr(GString) alignments = g_string_new(NULL);
     for (size_t i = 0; csv_columns[i]; i++) {
@@ -87,18 +139,44 @@ void sweep_report_write_csv(FILE *out, const SweepOutcome *outcome)
         bool is_text = field ? field->type == FIELD_TEXT : g_str_equal(csv_columns[i], "flags");
         g_string_append_c(alignments, is_text ? 'l' : 'r');
     }
+    for (guint i = 0; i < job_column_count(outcome); i++)
+        g_string_append_c(alignments, 'l');
     g_autoptr(TextTable) table = text_table_new(alignments->str);
-    text_table_add_all(table, csv_columns);
-    for (guint row = 0; row < outcome->ranking->top->len; row++) {
-        for (size_t i = 0; csv_columns[i]; i++) {
-            g_autofree char *cell = csv_cell(outcome, row, csv_columns[i]);
-            text_table_add(table, "%s", cell ? cell : "");
-        }
+    add_csv_headings(table, outcome);
+    if (list == SWEEP_RESULTS)
+        add_csv_rows(table, outcome, outcome->ranking->top);
+    for (guint i = 0; list != SWEEP_RESULTS && i < outcome->jobs->len; i++) {
+        const Shortlists *own = ranking_lists_of(outcome->ranking, i);
+        if (own)
+            add_csv_rows(table, outcome, list == SWEEP_JOB_FRONTS ? own->front : own->top);
     }
     text_table_write_csv(table, out);
 }
 
-static void add_entry(json_object *item, const Entry *entry, const Ranking *ranking)
+/* A value that is written as a plain number becomes one, digit for digit. */
+static json_object *new_varied_value(const char *text)
+{
+    static const char digits[] = "0123456789";
+    enum { MOST_DIGITS = 15 };
+    size_t whole = strspn(text, digits);
+    size_t fraction = text[whole] == '.' ? strspn(text + whole + 1, digits) : 0;
+    bool is_number = whole > 0 && whole <= MOST_DIGITS && (whole == 1 || text[0] != '0') &&
+                     text[whole + (fraction > 0) + fraction] == '\0';
+    return is_number ? json_object_new_double_s(g_ascii_strtod(text, NULL), text)
+                     : json_new_text(text);
+}
+
+static void add_varied(json_object *item, const Ini *varied)
+{
+    json_object *keys = varied ? json_object_new_object() : NULL;
+    json_object_object_add(item, "varied", keys);
+    for (guint i = 0; varied && i < varied->entries->len; i++)
+        json_object_object_add(keys, key_at(varied, i)->key,
+                               new_varied_value(key_at(varied, i)->value));
+}
+
+/* `rivals` are ranked, and the entry may be tied with the first. */
+static void add_entry(json_object *item, const Entry *entry, const GPtrArray *rivals)
 {
     json_add_us(item, "step_us", (int64_t)entry->step_ns);
     json_object *range = entry->low_ns == BYTES_UNSET ? NULL : json_object_new_object();
@@ -108,7 +186,7 @@ static void add_entry(json_object *item, const Entry *entry, const Ranking *rank
         json_add_us(range, "high", (int64_t)entry->high_ns);
     }
     json_add_bool(item, "tied",
-                  ranking->top->len > 0 && entry_is_tied(entry, ranking->top->pdata[0]));
+                  rivals && rivals->len > 0 && entry_is_tied(entry, rivals->pdata[0]));
     json_add_bool(item, "fits", entry->excess_memory_bytes == 0);
     json_object *flags = json_add_array(item, "flags");
     for (guint j = 0; j < entry->flags->len; j++)
@@ -121,12 +199,50 @@ static void add_entry(json_object *item, const Entry *entry, const Ranking *rank
 }
 
 static void add_entries(json_object *document, const char *key, const GPtrArray *entries,
-                        const Ranking *ranking)
+                        const SweepOutcome *outcome)
 {
     json_object *list = json_add_array(document, key);
-    for (guint i = 0; i < entries->len; i++)
-        if (entries->pdata[i])
-            add_entry(json_append_object(list), entries->pdata[i], ranking);
+    for (guint i = 0; i < entries->len; i++) {
+        const Entry *entry = entries->pdata[i];
+        if (!entry)
+            continue;
+        json_object *item = json_append_object(list);
+        add_entry(item, entry, outcome->ranking->top);
+        add_varied(item, varied_in(outcome, entry->scenario));
+    }
+}
+
+/* A layout without its launch arguments, as one line of text. The jobs have thousands, and as
+ * objects they would take ten times the memory. */
+static json_object *new_line(const Entry *entry, const GPtrArray *rivals)
+{
+    g_autoptr(json_object) item = json_object_new_object();
+    add_entry(item, entry, rivals);
+    for (const Field *field = entry_fields; field->name; field++)
+        if (field->offset >= offsetof(Entry, written))
+            json_object_object_del(item, field->name);
+    json_object *line = json_object_new_boolean(true);
+    json_object_set_serializer(
+        line, json_object_userdata_to_json_string,
+        strdup(json_object_to_json_string_ext(item, JSON_C_TO_STRING_NOSLASHESCAPE)),
+        json_object_free_userdata);
+    return line;
+}
+
+static void add_job(json_object *item, const SweepOutcome *outcome, uint32_t index)
+{
+    const SweepJob *job = outcome->jobs->pdata[index];
+    const Shortlists *own = ranking_lists_of(outcome->ranking, index);
+    json_add_count(item, "job", index);
+    add_varied(item, job->varied);
+    json_object_object_add(item, "baseline",
+                           job->baseline ? new_line(job->baseline, own ? own->top : NULL) : NULL);
+    json_object *results = json_add_array(item, "results");
+    for (guint i = 0; own && i < own->top->len; i++)
+        json_object_array_add(results, new_line(own->top->pdata[i], own->top));
+    json_object *front = json_add_array(item, "front");
+    for (guint i = 0; own && i < own->front->len; i++)
+        json_object_array_add(front, new_line(own->front->pdata[i], own->top));
 }
 
 void sweep_report_add_json(json_object *document, const SweepOutcome *outcome)
@@ -137,8 +253,12 @@ void sweep_report_add_json(json_object *document, const SweepOutcome *outcome)
     json_add_real(document, "tie_share", trust_tie_share());
     json_add_text(document, "baseline", NULL);
     if (outcome->baseline)
-        add_entry(json_add_object(document, "baseline"), outcome->baseline, ranking);
-    add_entries(document, "results", ranking->top, ranking);
-    add_entries(document, "front", ranking->front, ranking);
-    add_entries(document, "scenarios", ranking->scenario_best, ranking);
+        add_entry(json_add_object(document, "baseline"), outcome->baseline, ranking->top);
+    add_entries(document, "results", ranking->top, outcome);
+    add_entries(document, "front", ranking->front, outcome);
+    add_entries(document, "scenarios", ranking->scenario_best, outcome);
+    json_object *jobs = outcome->jobs->len > 0 ? json_object_new_array() : NULL;
+    json_object_object_add(document, "jobs", jobs);
+    for (guint i = 0; i < outcome->jobs->len; i++)
+        add_job(json_append_object(jobs), outcome, i);
 }

@@ -5,8 +5,11 @@
 #include "report/style.h"
 #include "sweep/outcome.h"
 
-void sweep_report_write_table(FILE *out, const SweepOutcome *outcome, Style style);
-void sweep_report_write_csv(FILE *out, const SweepOutcome *outcome);
+typedef enum { SWEEP_RESULTS, SWEEP_JOB_RESULTS, SWEEP_JOB_FRONTS } SweepList;
+
+/* Unless `is_per_job`, it shows only the best few of each job, and only so many jobs. */
+void sweep_report_write_table(FILE *out, const SweepOutcome *outcome, bool is_per_job, Style style);
+void sweep_report_write_csv(FILE *out, const SweepOutcome *outcome, SweepList list);
 void sweep_report_add_json(json_object *document, const SweepOutcome *outcome);
 
 /* `settings`, with the keys of `run`: an array where a flag varies, and null where it is searched

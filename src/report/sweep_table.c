@@ -6,7 +6,7 @@
 #include "report/text_table.h"
 #include "trust/trust.h"
 
-enum { SHOWN_OF_FRONT = 6 };
+enum { SHOWN_OF_FRONT = 6, SHOWN_OF_JOB = 3, MOST_JOB_ROWS = 24, NAMED_JOBS = 4 };
 
 typedef struct {
     bool is_model;
@@ -281,7 +281,70 @@ static void write_baseline(FILE *out, const SweepOutcome *outcome)
                         outcome->changes);
 }
 
-void sweep_report_write_table(FILE *out, const SweepOutcome *outcome, Style style)
+static void write_job_name(FILE *out, const char *before, const SweepJob *job)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < job->varied->entries->len; i++) {
+        const IniEntry *key = &g_array_index(job->varied->entries, IniEntry, i);
+        g_string_append_printf(text, " %s=%s", key->key, key->value);
+    }
+    text_write_line(out, "%s%s", before, text->str);
+}
+
+static void write_each_job(FILE *out, const SweepOutcome *outcome)
+{
+    for (guint i = 0; i < outcome->jobs->len; i++) {
+        const SweepJob *job = outcome->jobs->pdata[i];
+        const Shortlists *own = ranking_lists_of(outcome->ranking, i);
+        fputc('\n', out);
+        write_job_name(out, own ? "The job with" : "No layout for the job with", job);
+        if (!own)
+            continue;
+        write_ranking(out, own->top);
+        if (job->baseline)
+            write_saving(out, job->baseline, own->top->pdata[0]);
+        if (own->front->len > 1)
+            write_front(out, own->front, outcome->rank_by);
+    }
+}
+
+static void write_best_of_jobs(FILE *out, const SweepOutcome *outcome)
+{
+    const Ranking *ranking = outcome->ranking;
+    guint found = 0;
+    for (guint i = 0; i < ranking->scenario_best->len; i++)
+        found += ranking->scenario_best->pdata[i] != NULL;
+    guint each = outcome->jobs->len > 0 ? CLAMP(MOST_JOB_ROWS / MAX(found, 1), 1, SHOWN_OF_JOB) : 1;
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0, shown = 0; i < ranking->scenario_best->len && shown < MOST_JOB_ROWS; i++) {
+        const Shortlists *own = ranking_lists_of(ranking, i);
+        const SweepJob *job = i < outcome->jobs->len ? outcome->jobs->pdata[i] : NULL;
+        shown += own != NULL;
+        for (guint j = 0; own && j < MIN(each, own->top->len); j++) {
+            g_ptr_array_add(rows, own->top->pdata[j]);
+            g_ptr_array_add(labels, each > 1 ? g_strdup_printf("%u", j + 1) : g_strdup(""));
+        }
+        if (own && each > 1 && job && job->baseline && job->baseline->excess_memory_bytes == 0) {
+            g_ptr_array_add(rows, job->baseline);
+            g_ptr_array_add(labels, g_strdup("yours"));
+        }
+    }
+    fprintf(out, "\nThe best of each job (%u of %u %s)\n", found, outcome->scenario_count,
+            outcome->is_partial ? "have a layout so far" : "have a layout that fits");
+    write_entries(out, rows, (const char *const *)labels->pdata);
+    for (guint i = 0, named = 0; !outcome->is_partial && i < outcome->jobs->len; i++)
+        if (!ranking_lists_of(ranking, i) && named++ < NAMED_JOBS)
+            write_job_name(out, "No layout for the job with", outcome->jobs->pdata[i]);
+    if (found > MOST_JOB_ROWS)
+        fprintf(out, "and %u more; ", found - MOST_JOB_ROWS);
+    fputs(outcome->jobs->len > 0  ? "--per-job shows each job's ranking, also with --format csv\n"
+          : found > MOST_JOB_ROWS ? "--format json has them all\n"
+                                  : "",
+          out);
+}
+
+void sweep_report_write_table(FILE *out, const SweepOutcome *outcome, bool is_per_job, Style style)
 {
     const Ranking *ranking = outcome->ranking;
     if (outcome->is_partial)
@@ -315,16 +378,12 @@ void sweep_report_write_table(FILE *out, const SweepOutcome *outcome, Style styl
         write_baseline(out, outcome);
     fputc('\n', out);
     write_ranking(out, ranking->top);
-    if (entry_is_model(best) && outcome->scenario_count > 1) {
-        guint found = 0;
-        for (guint i = 0; i < ranking->scenario_best->len; i++)
-            found += ranking->scenario_best->pdata[i] != NULL;
-        fprintf(out, "\nThe best of each job (%u of %u have a layout that fits)\n", found,
-                outcome->scenario_count);
-        write_entries(out, ranking->scenario_best, NULL);
-    }
+    if (entry_is_model(best) && outcome->scenario_count > 1 && !is_per_job)
+        write_best_of_jobs(out, outcome);
     if (ranking->front->len > 1)
         write_front(out, ranking->front, outcome->rank_by);
+    if (outcome->scenario_count > 1 && is_per_job)
+        write_each_job(out, outcome);
     fputc('\n', out);
     write_counts(out, outcome);
 }

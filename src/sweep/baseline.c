@@ -165,6 +165,19 @@ static Ini *choices_of(const JobPlan *plan)
     return choices;
 }
 
+Entry *baseline_of(const Scenarios *scenarios, uint32_t index, RankBy rank_by, GError **error)
+{
+    const Scenario *scenario = scenarios->list->pdata[index];
+    g_auto(JobPlan) plan = {0};
+    g_autoptr(JobOutcome) own = plan_on(scenario, &scenario->own, &plan, error)
+                                    ? job_simulate(&plan, NULL, NULL, error)
+                                    : NULL;
+    Entry *baseline = own ? entry_new() : NULL;
+    if (own)
+        scenario_describe(scenario, index, own, rank_by, baseline);
+    return baseline;
+}
+
 void baseline_compare(const Scenarios *scenarios, const JobPlan *best, Notes *notes,
                       SweepOutcome *outcome)
 {
@@ -174,18 +187,15 @@ void baseline_compare(const Scenarios *scenarios, const JobPlan *best, Notes *no
     if (best)
         outcome->changes = flags_to_change(scenarios, scenario, best);
     g_autoptr(GError) cause = NULL;
-    g_auto(JobPlan) plan = {0};
-    g_autoptr(JobOutcome) own = plan_on(scenario, &scenario->own, &plan, &cause)
-                                    ? job_simulate(&plan, NULL, NULL, &cause)
-                                    : NULL;
-    if (!own) {
+    const Entry *baseline = outcome->baseline =
+        baseline_of(scenarios, index, (RankBy)outcome->rank_by, &cause);
+    if (!baseline) {
         notes_add(notes, "there is no baseline, since the launch's own layout cannot run: %s",
                   cause->message);
         return;
     }
-    Entry *baseline = outcome->baseline = entry_new();
-    scenario_describe(scenario, index, own, (RankBy)outcome->rank_by, baseline);
-    if (!winner)
+    g_auto(JobPlan) plan = {0};
+    if (!winner || !plan_on(scenario, &scenario->own, &plan, NULL))
         return;
     const Launch *launch = scenarios->launch;
     if (launch->respellings->len == 0 || launcher_of(launch) == LAUNCHER_MEGATRON) {

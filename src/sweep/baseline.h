@@ -13,3 +13,6 @@ void baseline_add_overrides(const Scenarios *scenarios, const JobPlan *plan, GPt
  * what to change. Without a winner, `best` is NULL, and the job is the first. */
 void baseline_compare(const Scenarios *scenarios, const JobPlan *best, Notes *notes,
                       SweepOutcome *outcome);
+
+/* Simulates the files' layout in scenario `index`. NULL where it cannot run there. */
+Entry *baseline_of(const Scenarios *scenarios, uint32_t index, RankBy rank_by, GError **error);

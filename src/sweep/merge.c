@@ -5,7 +5,7 @@
 #include "base/json_text.h"
 #include "base/number.h"
 
-enum { NEWEST_RESULT_VERSION = 1, LISTED_SHARDS = 20 };
+enum { NEWEST_RESULT_VERSION = 1, LISTED_SHARDS = 20, MOST_SHARD_BYTES = 512 << 20 };
 
 static bool fail_as_foreign(const JsonText *document, const char *key, GError **error)
 {
@@ -14,10 +14,11 @@ static bool fail_as_foreign(const JsonText *document, const char *key, GError **
         "%s is missing or wrong; expected the output of `sweep --shard I/N --format json`", key);
 }
 
-static bool is_newer_than_first_release(const char *key)
+/* A job's own lists have no launch arguments, and the other keys are newer than release 1.0.0. */
+static bool may_be_absent(const char *key)
 {
     for (size_t i = 0; i < LAUNCHER_COUNT; i++)
-        if (i != LAUNCHER_MEGATRON && g_str_has_prefix(key, launcher_names[i]))
+        if (g_str_has_prefix(key, launcher_names[i]))
             return true;
     return g_strv_contains((const char *const[]){"dropped_for_launcher", "shard_group",
                                                  "recompute_modules", "recompute_layers",
@@ -27,14 +28,13 @@ static bool is_newer_than_first_release(const char *key)
                            key);
 }
 
-/* Every key of release 1.0.0 must be there, though it may be null. */
+/* Every other key must be there, though it may be null. */
 static bool read_fields(const JsonText *document, json_object *object, const Field *fields,
                         void *target, GError **error)
 {
     for (const Field *field = fields; field->name; field++) {
         json_object *value = NULL;
-        if (!json_object_object_get_ex(object, field->name, &value) &&
-            !is_newer_than_first_release(field->name))
+        if (!json_object_object_get_ex(object, field->name, &value) && !may_be_absent(field->name))
             return fail_as_foreign(document, field->name, error);
         if (value && !field_parse(field, target, json_object_get_string(value), field->name,
                                   (Place){document->source, 0}, error))
@@ -71,16 +71,59 @@ static bool read_entry(const JsonText *document, const char *key, json_object *i
            fail_as_foreign(document, key, error);
 }
 
-static bool read_entries(const JsonText *document, const char *key, SweepOutcome *outcome,
-                         GError **error)
+static bool read_entries(const JsonText *document, json_object *parent, const char *key,
+                         SweepOutcome *outcome, GError **error)
 {
-    json_object *list = json_object_object_get(document->root, key);
+    json_object *list = json_object_object_get(parent, key);
     if (!json_object_is_type(list, json_type_array))
         return fail_as_foreign(document, key, error);
     for (size_t i = 0; i < json_object_array_length(list); i++) {
         Entry *entry = entry_new();
         g_ptr_array_add(outcome->ranking->entries, entry);
         if (!read_entry(document, key, json_object_array_get_idx(list, i), outcome, entry, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_baseline(const JsonText *document, json_object *parent,
+                          const SweepOutcome *outcome, Entry **baseline, GError **error)
+{
+    json_object *item = json_object_object_get(parent, "baseline");
+    *baseline = item ? entry_new() : NULL;
+    return !item || read_entry(document, "baseline", item, outcome, *baseline, error);
+}
+
+static bool read_varied(json_object *object, Ini *varied)
+{
+    enum { MOST_KEYS = 64 };
+    if (!json_object_is_type(object, json_type_object) ||
+        json_object_object_length(object) > MOST_KEYS)
+        return false;
+    json_object_object_foreach(object, key, value)
+    {
+        if (!value)
+            return false;
+        ini_set(varied, key, json_object_get_string(value), 0);
+    }
+    return true;
+}
+
+/* A shard of release 1.0.0 has none. */
+static bool read_jobs(const JsonText *document, SweepOutcome *outcome, GError **error)
+{
+    json_object *list = json_object_object_get(document->root, "jobs");
+    if (list && (!json_object_is_type(list, json_type_array) ||
+                 json_object_array_length(list) != outcome->scenario_count))
+        return fail_as_foreign(document, "jobs", error);
+    for (size_t i = 0; list && i < outcome->scenario_count; i++) {
+        json_object *item = json_object_array_get_idx(list, i);
+        SweepJob *job = sweep_outcome_add_job(outcome);
+        if (!read_varied(json_object_object_get(item, "varied"), job->varied))
+            return fail_as_foreign(document, "varied", error);
+        if (!read_baseline(document, item, outcome, &job->baseline, error) ||
+            !read_entries(document, item, "results", outcome, error) ||
+            !read_entries(document, item, "front", outcome, error))
             return false;
     }
     return true;
@@ -106,13 +149,13 @@ static bool read_document(const JsonText *document, Notes *notes, SweepOutcome *
     /* A shard of release 1.0.0 has no such list. */
     read_texts(json_object_object_get(document->root, "not_modelled"),
                outcome->not_modelled->lines);
-    json_object *baseline = json_object_object_get(document->root, "baseline");
-    outcome->baseline = baseline ? entry_new() : NULL;
-    return (!baseline ||
-            read_entry(document, "baseline", baseline, outcome, outcome->baseline, error)) &&
-           read_entries(document, "results", outcome, error) &&
-           read_entries(document, "front", outcome, error) &&
-           read_entries(document, "scenarios", outcome, error);
+    /* The jobs come last, so that the copy of a layout that stays has its launch arguments. */
+    json_object *root = document->root;
+    return read_baseline(document, root, outcome, &outcome->baseline, error) &&
+           read_entries(document, root, "results", outcome, error) &&
+           read_entries(document, root, "front", outcome, error) &&
+           read_entries(document, root, "scenarios", outcome, error) &&
+           read_jobs(document, outcome, error);
 }
 
 SweepOutcome *sweep_outcome_read(TextReader *reader, Notes *notes, GError **error)
@@ -121,8 +164,9 @@ SweepOutcome *sweep_outcome_read(TextReader *reader, Notes *notes, GError **erro
     if (start && !json_text_starts_object(start))
         error_set_at(error, (Place){text_reader_place(reader).source, 1},
                      "this is no shard; expected the output of `sweep --shard I/N --format json`");
-    g_autoptr(JsonText) document =
-        start && json_text_starts_object(start) ? json_text_read(reader, error) : NULL;
+    g_autoptr(JsonText) document = start && json_text_starts_object(start)
+                                       ? json_text_read_up_to(reader, MOST_SHARD_BYTES, error)
+                                       : NULL;
     g_autoptr(SweepOutcome) outcome = sweep_outcome_new();
     return document && read_document(document, notes, outcome, error) ? g_steal_pointer(&outcome)
                                                                       : NULL;
@@ -195,6 +239,8 @@ static void absorb(SweepOutcome *whole, SweepOutcome *shard)
         g_free(whole->closest_flags);
         whole->closest_flags = g_steal_pointer(&shard->closest_flags);
     }
+    if (shard->jobs->len != whole->jobs->len)
+        g_ptr_array_set_size(whole->jobs, 0);
     const Entry *rival = winner_of(shard);
     uint64_t rival_order = rival ? rival->order : 0;
     ranking_absorb(whole->ranking, shard->ranking);

@@ -7,6 +7,7 @@ library_sources += files(
   'layouts.c',
   'lone_stage.c',
   'merge.c',
+  'nearby.c',
   'outcome.c',
   'positions.c',
   'ranking.c',

@@ -33,11 +33,28 @@ const Field outcome_fields[] = {
     {0},
 };
 
+static void free_job(void *data)
+{
+    SweepJob *job = data;
+    ini_free(job->varied);
+    g_clear_pointer(&job->baseline, entry_free);
+    g_free(job);
+}
+
+SweepJob *sweep_outcome_add_job(SweepOutcome *outcome)
+{
+    SweepJob *job = g_new0(SweepJob, 1);
+    job->varied = ini_new(NULL);
+    g_ptr_array_add(outcome->jobs, job);
+    return job;
+}
+
 SweepOutcome *sweep_outcome_new(void)
 {
     SweepOutcome *outcome = g_new0(SweepOutcome, 1);
     fields_init(outcome_fields, outcome);
     outcome->not_modelled = notes_new();
+    outcome->jobs = g_ptr_array_new_with_free_func(free_job);
     return outcome;
 }
 
@@ -47,5 +64,6 @@ void sweep_outcome_free(SweepOutcome *outcome)
     g_clear_pointer(&outcome->ranking, ranking_free);
     g_clear_pointer(&outcome->baseline, entry_free);
     notes_free(outcome->not_modelled);
+    g_ptr_array_unref(outcome->jobs);
     g_free(outcome);
 }

@@ -5,6 +5,12 @@
 #include "sweep/ranking.h"
 #include "sweep/survey.h"
 
+/* One scenario. Its layouts are in the ranking. */
+typedef struct {
+    Ini *varied;     /* the flags and cluster keys that differ between the jobs */
+    Entry *baseline; /* the launch files' own layout; may be NULL */
+} SweepJob;
+
 typedef struct {
     uint64_t candidates;
     uint64_t feasible;
@@ -30,6 +36,7 @@ typedef struct {
     Entry *baseline;     /* their layout, in the best one's job; may be NULL */
     Notes *not_modelled; /* in any of its jobs; see JobSource */
     Lacks lacks;         /* of all its layouts; none after a merge */
+    GPtrArray *jobs; /* of SweepJob *, by scenario; empty after a merge of release 1.0.0's shards */
 } SweepOutcome;
 
 /* All before `ranking`, for writing an outcome and reading it back. */
@@ -38,3 +45,6 @@ extern const Field outcome_fields[];
 SweepOutcome *sweep_outcome_new(void);
 void sweep_outcome_free(SweepOutcome *outcome);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SweepOutcome, sweep_outcome_free)
+
+/* Appends a job with nothing varied, and lends it. */
+SweepJob *sweep_outcome_add_job(SweepOutcome *outcome);

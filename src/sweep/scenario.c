@@ -1,5 +1,7 @@
 #include "sweep/scenario.h"
 
+#include <string.h>
+
 #include "cluster/cluster_file.h"
 #include "launch/launched_job.h"
 #include "model/shape_file.h"
@@ -22,6 +24,7 @@ static void free_scenario(void *data)
     job_spec_clear(&scenario->own);
     g_clear_pointer(&scenario->given, g_hash_table_unref);
     g_ptr_array_unref(scenario->flags);
+    ini_free(scenario->varied);
     g_free(scenario);
 }
 
@@ -143,6 +146,17 @@ static bool take_launch(const Scenarios *scenarios, const SweepSpec *spec, const
     return scenario->model != NULL;
 }
 
+/* A cluster's key goes by its own name, unless a flag of the sweep has that too. */
+static void add_varied(const SweepSpec *spec, const Axis *axis, guint index, Scenario *scenario)
+{
+    bool is_cluster_key = g_str_has_prefix(axis->name, SET_PREFIX);
+    const char *name = axis->name + (is_cluster_key ? strlen(SET_PREFIX) : 0);
+    g_autofree char *as_flag = g_strdelimit(g_strdup(name), "_", '-');
+    g_autofree char *key = g_strdup(sweep_spec_find(spec, as_flag) ? axis->name : name);
+    ini_set(scenario->varied, g_strdelimit(key, "-.", '_'), axis->values->pdata[index], 0);
+    axis_add_flags(axis, index, scenario->flags);
+}
+
 /* `index` counts through the combinations as an odometer does, the files fastest. */
 static bool add_scenario(Scenarios *scenarios, const SweepSpec *spec, guint index, Notes *notes,
                          GError **error)
@@ -151,6 +165,7 @@ static bool add_scenario(Scenarios *scenarios, const SweepSpec *spec, guint inde
     g_ptr_array_add(scenarios->list, scenario);
     job_spec_init(&scenario->spec);
     scenario->flags = g_ptr_array_new_with_free_func(g_free);
+    scenario->varied = ini_new(NULL);
     scenario->job = (JobInputs){&scenario->spec, &scenario->platform};
     guint file_count = spec->workloads->len;
     if (file_count > 0) {
@@ -159,6 +174,8 @@ static bool add_scenario(Scenarios *scenarios, const SweepSpec *spec, guint inde
         if (file_count > 1)
             g_ptr_array_add(scenario->flags, g_strconcat(scenario->path[0] == '-' ? "./" : "",
                                                          scenario->path, NULL));
+        if (file_count > 1)
+            ini_set(scenario->varied, "workload", scenario->path, 0);
         index /= file_count;
     }
     g_autofree guint *chosen = g_new0(guint, spec->axes->len + 1);
@@ -169,7 +186,7 @@ static bool add_scenario(Scenarios *scenarios, const SweepSpec *spec, guint inde
         chosen[i] = index % axis->values->len;
         axis_apply(axis, chosen[i], &scenario->spec);
         if (axis->values->len > 1)
-            axis_add_flags(axis, chosen[i], scenario->flags);
+            add_varied(spec, axis, chosen[i], scenario);
         index /= axis->values->len;
     }
     if ((scenarios->launch->job && !take_launch(scenarios, spec, chosen, scenario, notes, error)) ||

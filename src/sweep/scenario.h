@@ -12,6 +12,7 @@ typedef struct {
     JobInputs job;    /* points to those */
     const char *path; /* of its workload, or NULL */
     GPtrArray *flags; /* the arguments that set it apart from the others */
+    Ini *varied;      /* the same, as keys of a table */
     /* With launch files: */
     JobSpec typed;     /* only what the axes give, but none that a sweep searches */
     GHashTable *given; /* from the name of each of those to its text */

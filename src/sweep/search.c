@@ -9,6 +9,7 @@
 #include "sweep/agenda.h"
 #include "sweep/baseline.h"
 #include "sweep/bound.h"
+#include "sweep/nearby.h"
 
 /* Layouts are simulated in waves, against the ranking as it was before the wave. So even the count
  * of simulations does not depend on the threads. Later waves are larger. */
@@ -196,6 +197,16 @@ static void describe_closest(const SurveyPlan *plan, const Survey *survey, Sweep
     outcome->is_partial = !progress_check(plan->progress, NULL);
 }
 
+static void add_job(SweepOutcome *outcome, const Scenario *scenario)
+{
+    SweepJob *job = sweep_outcome_add_job(outcome);
+    for (guint i = 0; i < scenario->varied->entries->len; i++) {
+        const IniEntry *key = &g_array_index(scenario->varied->entries, IniEntry, i);
+        ini_set(job->varied, key->key, key->value, 0);
+    }
+    notes_add_all(outcome->not_modelled, scenario->job.source->not_modelled);
+}
+
 static SweepOutcome *outcome_for(const SweepSpec *spec, const SearchOptions *options,
                                  const Scenarios *scenarios)
 {
@@ -212,8 +223,7 @@ static SweepOutcome *outcome_for(const SweepSpec *spec, const SearchOptions *opt
     g_checksum_update(checksum, (const guchar *)outcome->definition, -1);
     scenarios_hash(scenarios, checksum);
     for (guint i = 0; i < scenarios->list->len; i++)
-        notes_add_all(outcome->not_modelled,
-                      ((const Scenario *)scenarios->list->pdata[i])->job.source->not_modelled);
+        add_job(outcome, scenarios->list->pdata[i]);
     outcome->fingerprint = g_strdup(g_checksum_get_string(checksum));
     return outcome;
 }
@@ -268,6 +278,9 @@ static bool search_scenarios(Search *search, const SurveyPlan *plan, GError **er
             g_propagate_error(error, g_steal_pointer(&cause));
             return false;
         }
+        SweepJob *job = outcome->jobs->pdata[i];
+        if (search->scenarios->launch->job && !cause)
+            job->baseline = baseline_of(search->scenarios, i, plan->rank_by, NULL);
         outcome->is_partial = cause || !progress_check(search->progress, NULL);
         if (!outcome->is_partial && i + 1 < count && survey->feasible->len < LEAST_ROUND)
             continue;
@@ -304,6 +317,9 @@ static bool search_all(Search *search, const SurveyPlan *plan, GError **error)
         baseline_compare(search->scenarios, NULL, search->notes, outcome);
     /* Where layouts did fit, memory is not what is wrong. */
     const char *reason = search->first_failure ? search->first_failure : survey->first_refusal;
+    g_autofree char *nearby = search->first_failure ? NULL : nearby_advice(plan, survey);
+    if (nearby && survey->closest_excess_bytes > 0)
+        notes_add(search->notes, "%s", nearby);
     if (!search->first_failure && survey->closest_excess_bytes > 0)
         describe_closest(plan, survey, outcome);
     else if (plan->shard.count == 1 && !search->first_failure && survey->first_objection)
@@ -311,7 +327,8 @@ static bool search_all(Search *search, const SurveyPlan *plan, GError **error)
                     search->scenarios->launch->job ? "" : "--emit: ", plan->launcher->title,
                     survey->first_objection);
     else if (plan->shard.count == 1 && reason)
-        return fail(error, ERROR_INPUT, "%s (no layout of the sweep can run)", reason);
+        return fail(error, ERROR_INPUT, "%s (no layout of the sweep can run)%s%s", reason,
+                    nearby ? "; " : "", nearby ? nearby : "");
     return true;
 }
 

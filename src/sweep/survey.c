@@ -406,13 +406,20 @@ static double least_state_bytes(const JobInputs *job)
     return least;
 }
 
-uint32_t survey_fewest_gpus(const SurveyPlan *whole_plan, uint32_t index)
+bool survey_finds_fit(const SurveyPlan *whole_plan, const JobInputs *job, Choice choice, int from)
+{
+    SurveyPlan plan = *whole_plan;
+    plan.shard = (Shard){0, 1};
+    g_auto(Survey) survey = {0};
+    g_auto(Surveyor) surveyor = {&plan, job, .survey = &survey, .stops_at_fit = true};
+    return !layouts_walk(plan.lists, job, choice, from, AXIS_AFTER_BLOCKS, visit_family, &surveyor);
+}
+
+uint32_t survey_fewest_gpus(const SurveyPlan *plan, uint32_t index)
 {
     /* Every count of nodes is tried at first, and then this many in each doubling. */
     enum { STEPS_A_DOUBLING = 64, MOST_GPUS = 1 << 17 };
-    SurveyPlan plan = *whole_plan;
-    plan.shard = (Shard){0, 1};
-    JobInputs job = ((const Scenario *)plan.scenarios->list->pdata[index])->job;
+    JobInputs job = ((const Scenario *)plan->scenarios->list->pdata[index])->job;
     Platform larger;
     platform_copy(job.platform, &larger);
     /* Only memory counts here. */
@@ -421,7 +428,7 @@ uint32_t survey_fewest_gpus(const SurveyPlan *whole_plan, uint32_t index)
     Allocation *allocation = &larger.allocation;
 
     double least_gpus = least_state_bytes(&job) / (allocation->cluster.gpu.memory_gib * 0x1p30);
-    progress_begin(plan.progress, "looking for more GPUs", 0);
+    progress_begin(plan->progress, "looking for more GPUs", 0);
     while (allocation->gpus < MOST_GPUS) {
         uint32_t step =
             allocation->gpus < allocation->ranks_per_node ? 1 : allocation->ranks_per_node;
@@ -430,11 +437,8 @@ uint32_t survey_fewest_gpus(const SurveyPlan *whole_plan, uint32_t index)
         allocation->gpus = (allocation->gpus / step + 1) * step;
         if (allocation->gpus < least_gpus)
             continue;
-        g_auto(Survey) survey = {0};
-        g_auto(Surveyor) surveyor = {&plan, &job, .survey = &survey, .stops_at_fit = true};
-        if (!layouts_walk(plan.lists, &job, (Choice){0}, 0, AXIS_AFTER_BLOCKS, visit_family,
-                          &surveyor))
-            return progress_check(plan.progress, NULL) ? allocation->gpus : 0;
+        if (survey_finds_fit(plan, &job, (Choice){0}, 0))
+            return progress_check(plan->progress, NULL) ? allocation->gpus : 0;
     }
     return 0;
 }

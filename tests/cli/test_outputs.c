@@ -78,8 +78,8 @@ Test(outputs, earlier_results_are_replaced)
     g_free(shell_output("set -e; for list in step collectives late traces layers ports differences "
                         "step; do stepsim compare a.log --ranks 16 --table $list --out d; done"));
     g_autofree char *left = shell_output("ls -A d | xargs");
-    expect_text(left,
-                "comparison.csv layers.csv layouts.csv report.html summary.json trace.json\n");
+    expect_text(left, "comparison.csv fronts.csv jobs.csv layers.csv layouts.csv report.html "
+                      "summary.json trace.json\n");
 }
 
 /* The pipe holds the sweep back until it is listening for signals. */

@@ -13,8 +13,10 @@ static void read_shard(const uint8_t *data, size_t size)
     if (!out)
         return;
     ranking_settle(outcome->ranking);
-    sweep_report_write_table(out, outcome, (Style){0});
-    sweep_report_write_csv(out, outcome);
+    sweep_report_write_table(out, outcome, false, (Style){0});
+    sweep_report_write_table(out, outcome, true, (Style){0});
+    sweep_report_write_csv(out, outcome, SWEEP_RESULTS);
+    sweep_report_write_csv(out, outcome, SWEEP_JOB_FRONTS);
     fclose(out);
 }
 

@@ -1,5 +1,6 @@
 test_sources += files(
   'test_bound.c',
+  'test_jobs.c',
   'test_megatron.c',
   'test_search.c',
 )

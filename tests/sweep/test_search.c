@@ -5,8 +5,8 @@
 
 static void expect_same_lists(json_object *actual, json_object *expected)
 {
-    static const char *const lists[] = {"/results", "/front", "/scenarios", "/candidates",
-                                        "/feasible"};
+    static const char *const lists[] = {"/results",    "/front",    "/scenarios",
+                                        "/candidates", "/feasible", "/jobs"};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         expect_text(json_object_to_json_string(json_at(actual, "%s", lists[i])),
                     json_object_to_json_string(json_at(expected, "%s", lists[i])));
