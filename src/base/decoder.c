@@ -1,6 +1,6 @@
 #include "base/decoder.h"
 
-enum { LONGEST_CHARACTER_BYTES = 4, REPLACEMENT = 0xfffd };
+enum { LONGEST_CHARACTER_BYTES = 4, REPLACEMENT = 0xfffd, BLOCK_BYTES = 32 };
 
 /* Without a byte-order mark, UTF-16 shows in the zero halves of its first two ASCII characters. */
 static Encoding guess_encoding(const guint8 *bytes, size_t size)
@@ -97,12 +97,27 @@ static void append_plain(Decoder *decoder, gunichar character, GString *text)
         g_string_append_unichar(text, character);
 }
 
+static inline bool is_plain(guint8 byte)
+{
+    return ((gint8)byte >= ' ') | (byte == '\t') | (byte == '\n');
+}
+
+/* With no branch, so that the compiler can test all its bytes at once. */
+static inline bool is_plain_block(const guint8 *bytes)
+{
+    guint8 others = 0;
+    for (size_t i = 0; i < BLOCK_BYTES; i++)
+        others |= !is_plain(bytes[i]);
+    return others == 0;
+}
+
 /* How many bytes at the start need no change: nearly all of most files. */
 static size_t count_plain(const guint8 *bytes, size_t size)
 {
     size_t count = 0;
-    while (count < size && ((bytes[count] >= ' ' && bytes[count] < 0x80) || bytes[count] == '\t' ||
-                            bytes[count] == '\n'))
+    while (size - count >= BLOCK_BYTES && is_plain_block(bytes + count))
+        count += BLOCK_BYTES;
+    while (count < size && is_plain(bytes[count]))
         count++;
     return count;
 }

@@ -133,6 +133,12 @@ ReadStatus text_reader_line(TextReader *reader, char **line, GError **error)
 
 static ReadStatus skip_to_word(TextReader *reader, GError **error)
 {
+    /* Most words follow one space or tab. */
+    const char *next = reader->text->str + reader->at;
+    if ((*next == '\t' || *next == ' ') && next[1] > '#' && next[1] != '`') {
+        reader->at++;
+        return READ_ITEM;
+    }
     bool in_comment = false;
     ReadStatus status = READ_ITEM;
     for (; (status = ensure_text(reader, error)) == READ_ITEM; reader->at++) {

@@ -4,6 +4,7 @@ library_sources += files(
   'period.c',
   'queue.c',
   'rank.c',
+  'rank_state.c',
   'routine.c',
   'shortcut.c',
   'steady.c',

@@ -4,18 +4,7 @@
 #include <math.h>
 
 #include "base/bounds.h"
-
-enum { FIRST_CAPACITY = 8 };
-
-static inline unsigned lowest_stream(uint32_t streams)
-{
-    return (unsigned)__builtin_ctz(streams);
-}
-
-static inline const Transfer *head_of(const Stream *stream)
-{
-    return &stream->ring[stream->finished & (stream->capacity - 1)];
-}
+#include "engine/stream.h"
 
 static inline void tell(const Rank *rank, EventKind kind, const Op *op, int64_t start_ns)
 {
@@ -28,19 +17,6 @@ void rank_clear(Rank *rank)
 {
     for (size_t i = 0; i < ENGINE_STREAMS; i++)
         g_clear_pointer(&rank->streams[i].ring, g_free);
-}
-
-static void push(Stream *stream, Transfer transfer)
-{
-    if (G_UNLIKELY(stream->pending == stream->capacity)) {
-        uint32_t capacity = MAX(2 * stream->capacity, FIRST_CAPACITY);
-        stream->ring = g_renew(Transfer, stream->ring, capacity);
-        /* With a copy in the new half, every index finds its transfer under the wider mask. */
-        for (uint32_t i = 0; i < stream->capacity; i++)
-            stream->ring[stream->capacity + i] = stream->ring[i];
-        stream->capacity = capacity;
-    }
-    stream->ring[(stream->finished + stream->pending++) & (stream->capacity - 1)] = transfer;
 }
 
 /* k transfers on a link each advance at 1/k, so a change of k moves their ends. */
@@ -63,13 +39,9 @@ static inline double hbm_parts(const Rank *rank, const Op *op)
     return (double)op->footprint.hbm / rank->link_users[op->link];
 }
 
-/* Sets the end of the compute under way, by the transfers that now run beside it. */
-static inline void pace_compute(Rank *rank)
+/* What work takes beside the transfers that now slow compute. It notes their `loss`. */
+static inline int64_t slowed_time_ns(Rank *rank, int64_t work_ns)
 {
-    rank->paced_ns = rank->now_ns;
-    rank->due_ns = rank->now_ns + rank->left_ns;
-    if (!rank->slowing_streams)
-        return;
     double sms = 0;
     double hbm = 0;
     for (uint32_t left = rank->slowing_streams; left; left &= left - 1) {
@@ -78,7 +50,15 @@ static inline void pace_compute(Rank *rank)
         hbm += hbm_parts(rank, op);
     }
     rank->loss = MIN(footprint_loss(sms, hbm), rank->most_loss);
-    rank->due_ns = rank->now_ns + (int64_t)ceil((double)rank->left_ns / (1 - rank->loss));
+    return (int64_t)ceil((double)work_ns / (1 - rank->loss));
+}
+
+/* Sets the end of the compute under way, by the transfers that now run beside it. */
+static inline void pace_compute(Rank *rank)
+{
+    rank->paced_ns = rank->now_ns;
+    rank->due_ns = rank->now_ns +
+                   (rank->slowing_streams ? slowed_time_ns(rank, rank->left_ns) : rank->left_ns);
 }
 
 static inline double parts_held(const Rank *rank, const Op *op)
@@ -90,7 +70,8 @@ static inline double parts_held(const Rank *rank, const Op *op)
 static void charge_loss(Rank *rank, int64_t lost_ns)
 {
     double parts = 0;
-    for (uint32_t left = rank->slowing_streams; left; left &= left - 1)
+    bool are_several = rank->slowing_streams & (rank->slowing_streams - 1);
+    for (uint32_t left = rank->slowing_streams; are_several && left; left &= left - 1)
         parts += parts_held(rank, head_of(&rank->streams[lowest_stream(left)])->op);
     for (uint32_t left = rank->slowing_streams; left; left &= left - 1) {
         const Op *op = head_of(&rank->streams[lowest_stream(left)])->op;
@@ -116,11 +97,6 @@ static inline void settle_compute(Rank *rank)
         charge_loss(rank, passed_ns - done_ns);
     }
     rank->left_ns -= done_ns;
-}
-
-static inline bool slows_compute(const Rank *rank, const Op *op)
-{
-    return op->footprint.sms + op->footprint.hbm > 0 && rank->most_loss > 0;
 }
 
 /* A transfer takes its link or lets go of it, which changes the speed of all that runs. */
@@ -222,7 +198,7 @@ static void queue_transfer(Rank *rank, const Op *op)
     catch_up(rank, stream);
 }
 
-void rank_execute(Rank *rank, const Op *op)
+static inline void execute(Rank *rank, const Op *op)
 {
     rank->op = op;
     rank->since_ns = rank->now_ns;
@@ -247,7 +223,12 @@ void rank_execute(Rank *rank, const Op *op)
     }
 }
 
-int64_t rank_next_event_ns(const Rank *rank)
+void rank_execute(Rank *rank, const Op *op)
+{
+    execute(rank, op);
+}
+
+static inline int64_t next_event_ns(const Rank *rank)
 {
     if (rank->state == RANK_READY)
         return rank->now_ns;
@@ -258,7 +239,12 @@ int64_t rank_next_event_ns(const Rank *rank)
     return next_ns;
 }
 
-void rank_advance(Rank *rank, int64_t time_ns)
+int64_t rank_next_event_ns(const Rank *rank)
+{
+    return next_event_ns(rank);
+}
+
+static inline void advance(Rank *rank, int64_t time_ns)
 {
     rank->now_ns = time_ns;
     for (uint32_t left = rank->busy_streams; left; left &= left - 1)
@@ -275,92 +261,79 @@ void rank_advance(Rank *rank, int64_t time_ns)
         rank->state = RANK_READY;
 }
 
-bool rank_finish_op(Rank *rank)
+void rank_advance(Rank *rank, int64_t time_ns)
+{
+    advance(rank, time_ns);
+}
+
+static inline bool finish_op(Rank *rank)
 {
     while (rank->state != RANK_READY && rank->now_ns <= LIMIT_TIME_NS)
-        rank_advance(rank, rank_next_event_ns(rank));
+        advance(rank, next_event_ns(rank));
     return rank->now_ns <= LIMIT_TIME_NS;
 }
 
-/* Most of a simulation's time is spent here, so all that it calls is inlined. */
-__attribute__((flatten)) bool rank_run_op(Rank *rank, const Op *op)
+bool rank_finish_op(Rank *rank)
 {
-    rank_execute(rank, op);
-    return rank_finish_op(rank);
+    return finish_op(rank);
 }
 
-uint32_t rank_transfers_in_flight(const Rank *rank)
+static inline bool nothing_ends_by(const Rank *rank, int64_t time_ns)
 {
-    uint32_t count = 0;
     for (uint32_t left = rank->busy_streams; left; left &= left - 1)
-        count += rank->streams[lowest_stream(left)].pending;
-    return count;
+        if (rank->streams[lowest_stream(left)].due_ns <= time_ns)
+            return false;
+    return true;
 }
 
-void rank_describe_transfers(const Rank *rank, int64_t now_ns, State *state)
+/* Compute during which nothing else happens needs no events. */
+static inline bool compute_undisturbed(Rank *rank, const Op *op)
 {
-    state_add(state, rank->busy_streams);
-    for (uint32_t left = rank->busy_streams; left; left &= left - 1) {
-        const Stream *stream = &rank->streams[lowest_stream(left)];
-        StateWord *word = state_extend(state, 3 + 2 * (size_t)stream->pending);
-        word++->number = 2 * (int64_t)stream->pending + stream->holds_link;
-        word++->number = stream->began_ns - now_ns;
-        word++->number = stream->due_ns == NEVER_NS ? NEVER_NS : stream->due_ns - now_ns;
-        for (uint32_t i = 0; i < stream->pending; i++) {
-            Transfer transfer = stream->ring[(stream->finished + i) & (stream->capacity - 1)];
-            *word++ = state_word_of(transfer.op);
-            word++->number = transfer.queued_ns - now_ns;
+    int64_t time_ns = rank->slowing_streams ? slowed_time_ns(rank, op->work_ns) : op->work_ns;
+    if (!nothing_ends_by(rank, rank->now_ns + time_ns))
+        return false;
+    if (time_ns > op->work_ns)
+        charge_loss(rank, time_ns - op->work_ns);
+    rank->tallies[op->account].compute_ns += rank->weight * time_ns;
+    rank->now_ns += time_ns;
+    return true;
+}
+
+/* Nor does a transfer that has its link to itself, and that the next op waits for. */
+static inline bool transfer_undisturbed(Rank *rank, const Op *op, const Op *next)
+{
+    int64_t time_ns = op->latency_ns + op->work_ns;
+    if (next->kind != OP_DRAIN || !(next->streams & 1U << op->stream) ||
+        next->streams & rank->busy_streams || transfer_is_shared(op) ||
+        rank->link_users[op->link] > 0 || !nothing_ends_by(rank, rank->now_ns + time_ns))
+        return false;
+    Tally *tally = &rank->tallies[op->account];
+    tally->comm_ns += rank->weight * time_ns;
+    tally->exposed_ns += rank->weight * time_ns;
+    tally->calls += rank->weight * op->opens_call;
+    rank->streams[op->stream].finished++;
+    rank->now_ns += time_ns;
+    return true;
+}
+
+/* Most of a simulation's time is spent here, so all that it calls is inlined. */
+__attribute__((flatten)) const Op *rank_run(Rank *rank, const Op *op, const Op *end,
+                                            bool stops_when_quiet)
+{
+    while (op < end && rank->now_ns <= LIMIT_TIME_NS) {
+        if (op->kind == OP_COMPUTE && compute_undisturbed(rank, op)) {
+            op++;
+        } else if (op->kind == OP_TRANSFER && op + 1 < end &&
+                   transfer_undisturbed(rank, op, op + 1)) {
+            op += 2;
+        } else if (op_is_in_stretch(op)) {
+            execute(rank, op++);
+            finish_op(rank);
+        } else {
+            break;
         }
+        if (stops_when_quiet && rank_is_quiet(rank))
+            break;
     }
-}
-
-void rank_drop_transfers(Rank *rank)
-{
-    for (uint32_t left = rank->busy_streams; left; left &= left - 1) {
-        rank->streams[lowest_stream(left)].pending = 0;
-        rank->streams[lowest_stream(left)].holds_link = false;
-    }
-    for (size_t i = 0; i < ENGINE_LINKS; i++)
-        rank->link_users[i] = 0;
-    rank->busy_streams = rank->slowing_streams = rank->shared_transfers = 0;
-}
-
-void rank_restore_transfers(Rank *rank, const StateWord *words)
-{
-    rank_drop_transfers(rank);
-    rank->busy_streams = (uint32_t)words++->number;
-    for (uint32_t left = rank->busy_streams; left; left &= left - 1) {
-        Stream *stream = &rank->streams[lowest_stream(left)];
-        uint32_t pending = (uint32_t)(words->number >> 1);
-        stream->holds_link = words++->number & 1;
-        stream->began_ns = rank->now_ns + words++->number;
-        stream->due_ns = rank->now_ns + words++->number;
-        for (; pending > 0; pending--, words += 2) {
-            push(stream, (Transfer){words[0].op, rank->now_ns + words[1].number});
-            rank->shared_transfers += transfer_is_shared(words[0].op);
-        }
-        if (!stream->holds_link)
-            continue;
-        const Op *head = head_of(stream)->op;
-        rank->link_users[head->link]++;
-        rank->slowing_streams |= (uint32_t)slows_compute(rank, head) << head->stream;
-    }
-}
-
-/* What is left out follows from the rest, or is set anew before it is next read. */
-void rank_describe(const Rank *rank, int64_t now_ns, State *state)
-{
-    state_add(state, rank->state);
-    state_add(state, rank->now_ns - now_ns);
-    if (rank->state != RANK_READY && rank->state != RANK_SKIPPING) {
-        state_add_op(state, rank->op);
-        state_add(state, rank->since_ns - now_ns);
-    }
-    if (rank->state == RANK_COMPUTING || rank->state == RANK_SKIPPING)
-        state_add(state, rank->due_ns - now_ns);
-    if (rank->state == RANK_COMPUTING) {
-        state_add(state, rank->paced_ns - now_ns);
-        state_add(state, rank->left_ns);
-    }
-    rank_describe_transfers(rank, now_ns, state);
+    return op;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/event.h"
-#include "engine/state.h"
 
 typedef struct {
     const Op *op;
@@ -85,21 +84,15 @@ void rank_advance(Rank *rank, int64_t time_ns);
 /* Advances until the rank, which must not be blocked, is ready. False past the limit on time. */
 bool rank_finish_op(Rank *rank);
 
-/* Executes an op and finishes it. False likewise. */
-bool rank_run_op(Rank *rank, const Op *op);
+/* Whether a rank can take an op without the others. */
+static inline bool op_is_in_stretch(const Op *op)
+{
+    return op->kind == OP_TRANSFER ? !op->meets : op_is_local(op);
+}
 
-uint32_t rank_transfers_in_flight(const Rank *rank);
-
-/* Adds them to a state, with times counted from `now_ns`. */
-void rank_describe_transfers(const Rank *rank, int64_t now_ns, State *state);
-
-void rank_drop_transfers(Rank *rank);
-
-/* Puts described ones in their place, with times counted from the rank's clock. None may meet. */
-void rank_restore_transfers(Rank *rank, const StateWord *words);
-
-/* Adds to a state all that decides how the rank goes on, with times counted from `now_ns`. */
-void rank_describe(const Rank *rank, int64_t now_ns, State *state);
+/* Takes such ops to their ends, from `op` on, on a ready rank with no observer. Returns the first
+ * that it left. It stops past the limit on time. */
+const Op *rank_run(Rank *rank, const Op *op, const Op *end, bool stops_when_quiet);
 
 /* With nothing in flight, what a rank's next ops take depends on those ops alone. */
 static inline bool rank_is_quiet(const Rank *rank)

@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "base/bounds.h"
+
 /* With more in flight, a state is dear to compare and seldom comes back. */
 enum { MOST_RECORDINGS = 16, MOST_TRANSFERS_IN_FLIGHT = 8 };
 /* Shortcuts cost two runs of the routine: one to find them, and one to settle them. */
-enum { RUNS_BEFORE_SHORTCUTS = 2 };
+enum { RUNS_BEFORE_SHORTCUTS = 4 };
 enum { SENT_OP, SENT_QUEUED, SENT_BEGAN, SENT_ENDED, SENT_WORDS };
 
 struct Recording {
@@ -37,12 +39,14 @@ bool routine_take_shortcut(const Routine *routine, Rank *rank, uint32_t *at)
 
 static uint32_t simulate(const Routine *routine, Rank *rank, uint32_t at)
 {
-    while (at < routine->op_count && op_is_in_stretch(&routine->ops[at])) {
-        bool is_in_time = routine_take_shortcut(routine, rank, &at)
-                              ? rank_finish_op(rank)
-                              : rank_run_op(rank, &routine->ops[at++]);
-        if (!is_in_time)
-            break;
+    const Op *ops = routine->ops;
+    while (at < routine->op_count && op_is_in_stretch(&ops[at]) && rank->now_ns <= LIMIT_TIME_NS) {
+        if (routine_take_shortcut(routine, rank, &at))
+            rank_finish_op(rank);
+        else
+            at = (uint32_t)(rank_run(rank, ops + at, ops + routine->op_count,
+                                     routine->shortcuts != NULL) -
+                            ops);
     }
     return at;
 }

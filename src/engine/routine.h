@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "engine/rank_state.h"
 #include "engine/shortcut.h"
 
 typedef struct Recording Recording;
@@ -25,12 +26,6 @@ typedef struct {
     State state;
     int64_t start_ns;
 } Recorder;
-
-/* Whether an op may be part of a stretch. */
-static inline bool op_is_in_stretch(const Op *op)
-{
-    return op->kind == OP_TRANSFER ? !op->meets : op_is_local(op);
-}
 
 /* Jumps from op `*at`, if there is a shortcut and the rank is quiet. */
 bool routine_take_shortcut(const Routine *routine, Rank *rank, uint32_t *at);

@@ -1,6 +1,7 @@
 #include "engine/shortcut.h"
 
-#include <glib.h>
+#include "base/bounds.h"
+#include "engine/rank_state.h"
 
 /* Drops what is in flight and sets the clock back. */
 static void reset(Rank *rank)
@@ -18,15 +19,16 @@ static uint32_t find_in_stretch(Rank *scratch, const Op *ops, uint32_t first, ui
     uint32_t last_quiet = first;
     int64_t last_quiet_ns = 0;
     uint32_t end = first;
-    for (; end < op_count && op_is_local(&ops[end]); end++) {
-        if (rank_is_quiet(scratch))
-            shortcuts[end] = (Shortcut){.skipped_ops = 1, .duration_ns = -scratch->now_ns};
-        if (!rank_run_op(scratch, &ops[end]))
+    while (end < op_count && op_is_local(&ops[end]))
+        end++;
+    /* Each turn starts at a quiet point. */
+    for (uint32_t at = first; at < end;) {
+        shortcuts[at] = (Shortcut){.skipped_ops = 1, .duration_ns = -scratch->now_ns};
+        at = (uint32_t)(rank_run(scratch, ops + at, ops + end, true) - ops);
+        if (scratch->now_ns > LIMIT_TIME_NS || !rank_is_quiet(scratch))
             break;
-        if (rank_is_quiet(scratch)) {
-            last_quiet = end + 1;
-            last_quiet_ns = scratch->now_ns;
-        }
+        last_quiet = at;
+        last_quiet_ns = scratch->now_ns;
     }
     for (uint32_t i = first; i < MIN(end + 1, op_count); i++) {
         bool starts = shortcuts[i].skipped_ops > 0 && i < last_quiet;
@@ -50,8 +52,7 @@ int64_t shortcut_time_ns(Rank *scratch, const Op *ops, uint32_t op_count)
 {
     reset(scratch);
     scratch->weight = 0;
-    for (uint32_t i = 0; i < op_count && rank_run_op(scratch, &ops[i]);)
-        i++;
+    rank_run(scratch, ops, ops + op_count, false);
     return scratch->now_ns;
 }
 
@@ -65,9 +66,12 @@ void shortcuts_settle(Rank *scratch, const Op *ops, uint32_t op_count, const Sho
         /* Every jump that starts from here on lands at the same point. */
         reset(scratch);
         scratch->weight = 0;
-        for (uint32_t end = i + shortcuts[i].skipped_ops; i < end; i++) {
-            scratch->weight += shortcuts[i].taken;
-            rank_run_op(scratch, &ops[i]);
+        for (uint32_t end = i + shortcuts[i].skipped_ops; i < end;) {
+            uint32_t first = i++;
+            while (i < end && shortcuts[i].taken == 0)
+                i++;
+            scratch->weight += shortcuts[first].taken;
+            rank_run(scratch, ops + first, ops + i, false);
         }
     }
 }

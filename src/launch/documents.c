@@ -101,12 +101,22 @@ bool launch_documents_read(TextReader *reader, bool (*is_job)(const Settings *),
     return true;
 }
 
+/* A flag, an assignment, or a word that scripts often start a line with. One search for all three
+ * would try every byte, which takes longer than simulating a workload file does. */
+static bool has_shell_line(const char *text)
+{
+    for (const char *dashes = text; (dashes = strstr(dashes, "--")); dashes++)
+        if ((dashes == text || g_ascii_isspace(dashes[-1])) &&
+            (g_ascii_isalnum(dashes[2]) || dashes[2] == '_'))
+            return true;
+    g_autoptr(GRegex) opening = g_regex_new("^(\\w+=|(export|set|source|module|cd|if|torchrun|"
+                                            "python[\\d.]*|srun|mpirun|deepspeed|accelerate)\\s)",
+                                            G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    return g_regex_match(opening, text, 0, NULL);
+}
+
 bool launch_starts_text(const char *start)
 {
     return g_str_has_prefix(start, "#!") || strstr(start, "#SBATCH") ||
-           syntax_of(start) != SYNTAX_FLAGS ||
-           g_regex_match_simple(
-               "^(--\\w|\\w+=|(export|set|source|module|cd|if|torchrun|python[\\d.]*|"
-               "srun|mpirun|deepspeed|accelerate)\\s)|\\s--\\w",
-               after_comments(start), G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+           syntax_of(start) != SYNTAX_FLAGS || has_shell_line(after_comments(start));
 }

@@ -19,12 +19,16 @@ void emitter_begin_stage(Emitter *emitter, uint32_t stage, uint32_t first_accoun
     memset(emitter->shapes, 0, sizeof emitter->shapes);
 }
 
-void emit(Emitter *emitter, Op op)
+bool emitter_make_room(Emitter *emitter)
 {
-    if (emitter->ops->len < LIMIT_OPS)
-        g_array_append_val(emitter->ops, op);
-    else
+    OpList *ops = emitter->ops;
+    if (ops->capacity == LIMIT_OPS) {
         emitter->is_full = true;
+        return false;
+    }
+    ops->capacity = MIN(2 * ops->capacity + 256, LIMIT_OPS);
+    ops->at = g_renew(Op, ops->at, ops->capacity);
+    return true;
 }
 
 /* Any time past the limit fails the step, so a longer one need not be told apart. */
@@ -53,20 +57,21 @@ void emit_compute(Emitter *emitter, uint32_t account, int64_t time_ns)
     emit_pairable_compute(emitter, account, time_ns, 0);
 }
 
-void emit_drain(Emitter *emitter, uint32_t streams)
+static inline Price *price_of(Emitter *emitter, Collective collective, const GroupShape *shape)
 {
-    if (streams != 0)
-        emit(emitter, (Op){.kind = OP_DRAIN, .streams = streams});
+    uint64_t key = collective.bytes * 31 + collective.kind * 7 + collective.group;
+    Price *price = &emitter->prices[(key * UINT64_C(0x9e3779b97f4a7c15) >> 40) % PRICE_CACHE_SIZE];
+    if (!collective_equal(price->call.collective, collective) ||
+        memcmp(&price->call.shape, shape, sizeof *shape) != 0) {
+        CommCall call = {collective, *shape};
+        *price = (Price){call, comm_cost(emitter->comm, &call, emitter->notes)};
+    }
+    return price;
 }
 
 static CommCost cost_of(Emitter *emitter, CommCall call)
 {
-    uint64_t key = call.collective.bytes * 31 + call.collective.kind * 7 + call.collective.group;
-    Price *price = &emitter->prices[(key * UINT64_C(0x9e3779b97f4a7c15) >> 40) % PRICE_CACHE_SIZE];
-    if (!collective_equal(price->call.collective, call.collective) ||
-        memcmp(&price->call.shape, &call.shape, sizeof call.shape) != 0)
-        *price = (Price){call, comm_cost(emitter->comm, &call, emitter->notes)};
-    return price->cost;
+    return price_of(emitter, call.collective, &call.shape)->cost;
 }
 
 /* A collective spreads evenly over its ranks' NICs, so the slowest sets the pace. */
@@ -119,19 +124,31 @@ static double group_nic_factor(const Emitter *emitter, Group group)
     return lanes_meet_in(group) ? emitter->stage_nic_factor : emitter->pace.nic;
 }
 
-static Op transfer_op(Emitter *emitter, CommCall call, double nic_factor, uint32_t account)
+static Op transfer_at_cost(const Comm *comm, CommCall call, CommCost cost)
 {
-    CommCost cost = cost_on_network(emitter, call, nic_factor);
     return (Op){
         .kind = OP_TRANSFER,
         .work_ns = whole_ns(cost.transfer_ns),
         .latency_ns = whole_ns(cost.latency_ns),
-        .account = account,
         .channel = NO_CHANNEL,
-        .footprint = footprint_of_call(emitter->comm, &call, cost),
+        .footprint = footprint_of_call(comm, &call, cost),
         .link = (uint8_t)cost.link,
         .opens_call = true,
     };
+}
+
+static inline void price_transfer(Emitter *emitter, Collective collective, const GroupShape *shape,
+                                  double nic_factor, Op *op)
+{
+    if (nic_factor > 1) {
+        CommCall call = {collective, *shape};
+        *op = transfer_at_cost(emitter->comm, call, cost_on_network(emitter, call, nic_factor));
+        return;
+    }
+    Price *price = price_of(emitter, collective, shape);
+    if (price->transfer.kind != OP_TRANSFER)
+        price->transfer = transfer_at_cost(emitter->comm, price->call, price->cost);
+    *op = price->transfer;
 }
 
 bool emitter_price(Emitter *emitter, Collective collective, int64_t delay_ns, uint32_t account,
@@ -147,7 +164,8 @@ bool emitter_price(Emitter *emitter, Collective collective, int64_t delay_ns, ui
     if (shape->ranks == 1)
         return false;
     double nic_factor = emitter->lanes ? group_nic_factor(emitter, collective.group) : 1;
-    *op = transfer_op(emitter, (CommCall){collective, *shape}, nic_factor, account);
+    price_transfer(emitter, collective, shape, nic_factor, op);
+    op->account = account;
     op->meets =
         emitter->lanes && lanes_count(emitter->lanes) > 1 && lanes_meet_in(collective.group);
     op->latency_ns += delay_ns;
@@ -158,9 +176,10 @@ bool emitter_price(Emitter *emitter, Collective collective, int64_t delay_ns, ui
 Op emitter_price_send(Emitter *emitter, uint32_t to_stage, uint32_t account)
 {
     const Workload *workload = emitter->workload;
-    CommCall call = {
-        {COLLECTIVE_SENDRECV, GROUP_PP, workload->pp_bytes},
-        comm_pair_shape(emitter->comm, &workload->layout, emitter->stage, to_stage),
-    };
-    return transfer_op(emitter, call, pair_nic_factor(emitter, to_stage), account);
+    GroupShape shape = comm_pair_shape(emitter->comm, &workload->layout, emitter->stage, to_stage);
+    Op send;
+    price_transfer(emitter, (Collective){COLLECTIVE_SENDRECV, GROUP_PP, workload->pp_bytes}, &shape,
+                   pair_nic_factor(emitter, to_stage), &send);
+    send.account = account;
+    return send;
 }

@@ -13,14 +13,33 @@ enum { STREAM_PP_BACKWARD = GROUP_COUNT, ALL_STREAMS = (1 << (GROUP_COUNT + 1)) 
 typedef struct {
     CommCall call;
     CommCost cost;
+    Op transfer; /* where no NIC is slow; zeroed until it is needed */
 } Price;
+
+typedef struct {
+    Op *at;
+    uint32_t count;
+    uint32_t capacity;
+} OpList;
+
+/* With room, so that even an empty one has an array to point into. */
+static inline OpList op_list_new(void)
+{
+    return (OpList){g_new(Op, 1), .capacity = 1};
+}
+
+static inline void op_list_clear(OpList *ops)
+{
+    g_clear_pointer(&ops->at, g_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpList, op_list_clear)
 
 /* Starts zeroed, but for the members above `stage`. */
 typedef struct {
     const Workload *workload;
     const Comm *comm;
     Notes *notes;
-    GArray *ops;        /* of Op */
+    OpList *ops;
     const Lanes *lanes; /* NULL where no rank is slow */
     uint32_t lane;
 
@@ -43,14 +62,26 @@ static inline uint32_t emitter_account(const Emitter *emitter, uint32_t line, Ph
     return emitter->first_account + line * PHASE_COUNT + phase;
 }
 
-void emit(Emitter *emitter, Op op);
+/* False at the limit. */
+bool emitter_make_room(Emitter *emitter);
+
+static inline void emit(Emitter *emitter, Op op)
+{
+    if (G_LIKELY(emitter->ops->count < emitter->ops->capacity) || emitter_make_room(emitter))
+        emitter->ops->at[emitter->ops->count++] = op;
+}
+
 void emit_compute(Emitter *emitter, uint32_t account, int64_t time_ns);
 
 /* Compute that takes `paired_ns` longer once its pass is paired with another. */
 void emit_pairable_compute(Emitter *emitter, uint32_t account, int64_t time_ns, int64_t paired_ns);
 
 /* Waits until the streams, a bit each, are empty. */
-void emit_drain(Emitter *emitter, uint32_t streams);
+static inline void emit_drain(Emitter *emitter, uint32_t streams)
+{
+    if (streams != 0)
+        emit(emitter, (Op){.kind = OP_DRAIN, .streams = streams});
+}
 
 /* The op that starts a collective, lengthened by `delay_ns`; false for one that is free. */
 bool emitter_price(Emitter *emitter, Collective collective, int64_t delay_ns, uint32_t account,

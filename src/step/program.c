@@ -34,7 +34,7 @@ struct Program {
     double most_loss;
     Lanes *lanes;
     uint32_t rank_count;
-    GArray *ops;
+    OpList ops;
     GArray *routines;
     GHashTable *pairs; /* a set of PairedRoutine */
     Channel *channels;
@@ -70,7 +70,7 @@ static uint32_t end_routine(Program *program)
 {
     GArray *routines = program->routines;
     uint32_t first = routines->len ? span_end(g_array_index(routines, Span, routines->len - 1)) : 0;
-    g_array_append_vals(routines, &(Span){first, program->ops->len - first}, 1);
+    g_array_append_vals(routines, &(Span){first, program->ops.count - first}, 1);
     return routines->len - 1;
 }
 
@@ -129,8 +129,7 @@ static PassToPair pass_to_pair(const Program *program, const Program *even, cons
     PassToPair pass = {g_array_index(program->routines, Span, routine)};
     if (even) {
         uint32_t twin = even->ranks[stage].opening + (routine - rank->opening);
-        pass.even_ops =
-            &g_array_index(even->ops, Op, g_array_index(even->routines, Span, twin).first);
+        pass.even_ops = even->ops.at + g_array_index(even->routines, Span, twin).first;
     }
     return pass;
 }
@@ -220,7 +219,7 @@ static Program *write_program(const Workload *workload, const Comm *comm,
         .most_loss = footprint_most_loss(comm),
         .lanes = lanes,
         .rank_count = rank_count,
-        .ops = g_array_new(FALSE, FALSE, sizeof(Op)),
+        .ops = op_list_new(),
         .routines = g_array_new(FALSE, FALSE, sizeof(Span)),
         .pairs = g_hash_table_new_full(hash_pair, g_int64_equal, g_free, NULL),
         .channels = g_new(
@@ -230,7 +229,7 @@ static Program *write_program(const Workload *workload, const Comm *comm,
     Emitter emitter = {workload,
                        comm,
                        notes,
-                       program->ops,
+                       &program->ops,
                        workload->slow_ranks ? lanes : NULL,
                        .is_full = is_too_large};
     for (uint32_t i = 0; i < rank_count && !emitter.is_full; i++) {
@@ -267,7 +266,7 @@ void program_free(Program *program)
         pass_cursor_clear(&program->ranks[i].cursor);
     }
     lanes_free(program->lanes);
-    g_array_unref(program->ops);
+    op_list_clear(&program->ops);
     g_array_unref(program->routines);
     g_hash_table_unref(program->pairs);
     g_free(program->channels);
@@ -330,7 +329,7 @@ const EngineOutcome *program_run(Program *program, const Observer *observer, boo
     const EngineJob job = {
         .rank_count = program->rank_count,
         .cohort_count = workload->layout.pp,
-        .ops = &g_array_index(program->ops, Op, 0),
+        .ops = program->ops.at,
         .routines = &g_array_index(program->routines, Span, 0),
         .routine_count = program->routines->len,
         .channels = program->channels,

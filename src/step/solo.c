@@ -9,7 +9,7 @@
 
 struct Solo {
     Stage stage;
-    GArray *ops;
+    OpList ops;
     Tally tallies[PHASE_COUNT];
     Rank rank;
 };
@@ -18,8 +18,7 @@ Solo *solo_new(void)
 {
     Solo *solo = g_new0(Solo, 1);
     solo->stage.rows = g_array_new(FALSE, FALSE, sizeof(Row));
-    /* With room, so that a block without ops still has an array to point into. */
-    solo->ops = g_array_sized_new(FALSE, FALSE, sizeof(Op), 1);
+    solo->ops = op_list_new();
     solo->rank.tallies = solo->tallies;
     return solo;
 }
@@ -27,7 +26,7 @@ Solo *solo_new(void)
 void solo_free(Solo *solo)
 {
     g_array_unref(solo->stage.rows);
-    g_array_unref(solo->ops);
+    op_list_clear(&solo->ops);
     rank_clear(&solo->rank);
     g_free(solo);
 }
@@ -35,21 +34,21 @@ void solo_free(Solo *solo)
 /* Runs the ops that have been written, and drops them. */
 static double run_ops(Solo *solo, double *blocked_ns)
 {
-    const Op *ops = &g_array_index(solo->ops, Op, 0);
-    uint32_t count = solo->ops->len;
+    const Op *ops = solo->ops.at;
+    uint32_t count = solo->ops.count;
     for (uint32_t i = 1; blocked_ns && i < count; i++)
         if (ops[i].kind == OP_DRAIN && ops[i - 1].kind == OP_TRANSFER &&
             ops[i].streams & 1U << ops[i - 1].stream)
             *blocked_ns += op_time_ns(ops[i - 1]);
     double time_ns = (double)shortcut_time_ns(&solo->rank, ops, count);
-    g_array_set_size(solo->ops, 0);
+    solo->ops.count = 0;
     return MAX(time_ns - ROUNDING_NS * count, 0);
 }
 
 static void add_up_ops(const Solo *solo, const Comm *comm, SoloTimes *times)
 {
-    for (guint i = 0; i < solo->ops->len; i++) {
-        const Op *op = &g_array_index(solo->ops, Op, i);
+    for (guint i = 0; i < solo->ops.count; i++) {
+        const Op *op = &solo->ops.at[i];
         times->pairing_ns += op->kind == OP_COMPUTE ? op->paired_ns : 0;
         if (op->kind == OP_TRANSFER)
             times->link_ns[op->link] += (double)op->work_ns;
@@ -76,7 +75,7 @@ SoloTimes solo_run(Solo *solo, Emitter *emitter, const StepOptions *options, con
                 work->comm = (Collective){0};
         }
     }
-    emitter->ops = solo->ops;
+    emitter->ops = &solo->ops;
     solo->rank.most_loss = footprint_most_loss(emitter->comm);
     const RowOps ops = {emitter, options, &solo->stage};
     const Span all = {0, row_count};

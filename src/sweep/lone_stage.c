@@ -67,33 +67,33 @@ static uint32_t routine_of(const RowOps *ops, Routine *routines, Pass pass)
     uint32_t index = (pass.chunk * PASS_KIND_COUNT + pass.kind) * ROLES_OF_A_PASS +
                      2U * role.is_first + role.is_last;
     if (!routines[index].is_written) {
-        uint32_t first = emitter->ops->len;
+        uint32_t first = emitter->ops->count;
         pass_ops_emit(ops, role);
-        routines[index] = (Routine){true, {first, emitter->ops->len - first}};
+        routines[index] = (Routine){true, {first, emitter->ops->count - first}};
     }
     return index;
 }
 
 static TurnTime time_turn(Emitter *emitter, const Routine *first, const Routine *second)
 {
-    GArray *all = emitter->ops;
-    uint32_t kept = all->len;
+    OpList *all = emitter->ops;
+    uint32_t kept = all->count;
     Span span = first->ops;
     if (second != first) {
         pairing_emit(emitter, (PassToPair){first->ops}, (PassToPair){second->ops});
-        span = (Span){kept, all->len - kept};
+        span = (Span){kept, all->count - kept};
     }
-    const Op *ops = &g_array_index(all, Op, span.first);
+    const Op *ops = all->at + span.first;
     TurnTime time = longest_path(ops, ops + span.count);
-    g_array_set_size(all, kept);
+    all->count = kept;
     return time;
 }
 
 double lone_stage_ns(const Workload *workload, const Comm *comm, const StepOptions *options,
                      uint32_t stage)
 {
-    g_autoptr(GArray) written = g_array_sized_new(FALSE, FALSE, sizeof(Op), 1);
-    Emitter emitter = {workload, comm, .ops = written};
+    g_auto(OpList) written = op_list_new();
+    Emitter emitter = {workload, comm, .ops = &written};
     emitter_begin_stage(&emitter, stage, 0);
     g_autoptr(WeightSync) sync = weight_sync_new(&emitter, step_overlaps(options, OVERLAP_DP));
     const RowOps ops = {&emitter, options, &workload->stages[stage], sync};
