@@ -1,22 +1,5 @@
 # shellcheck shell=bash disable=SC2154,SC2016
 
-# with_micro_batches FILE COUNT: an AICB file with its last micro-batch written out COUNT times.
-with_micro_batches() {
-    awk -v count="$2" '
-        NR == 1 { sub(/ ga: [0-9]+/, " ga: " count); header = $0 }
-        NR <= 2 { next }
-        $1 == "embedding_layer" { block = ""; block_rows = 0; in_blocks = 1 }
-        $1 ~ /^(cross_entropy|optimizer)/ { tail = tail $0 "\n"; once++; next }
-        in_blocks { block = block $0 "\n"; block_rows++; next }
-        { head = head $0 "\n"; once++ }
-        END {
-            printf "%s\n%d\n%s", header, once + count * block_rows, head
-            for (i = 0; i < count; i++) printf "%s", block
-            printf "%s", tail
-        }' "$1"
-}
-
-moe=$corpus/simai_example_moe_9216.txt
 section 'Simulating a workload file' \
     'SimAI'\''s README example, `simai_example_moe_9216.txt`: 1,789 rows, 12 stages of 8 chunks, 24
 micro-batches. SimAI-Analytical spends 508 million instructions on adding up one stage of it.'

@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2154,SC2016
 
-moe=$corpus/simai_example_moe_9216.txt
 cluster=(-g 9216 -g_p_s 8)
 links=(-nv 360 -nic 48.5 -n_p_s 8)
 section 'Standing in for SimAI-Analytical' \

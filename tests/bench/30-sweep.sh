@@ -8,7 +8,7 @@ measure_sweep() {
     for _ in 1 2 3; do
         /usr/bin/time -o /dev/fd/3 -f '%e %M' "$stepsim" sweep "$@" --format json 3>&1 >sweep.json 2>/dev/null
     done | sort -n | sed -n 2p >usage
-    awk -v label="$label" 'NR == FNR { seconds = $1; mb = $2 * 1024 / 1e6; next }
+    awk -v label="$label" 'NR == FNR { seconds = $1 > 0 ? $1 : 0.01; mb = $2 * 1024 / 1e6; next }
         /^  "feasible"/ { feasible = $2 + 0 }
         /^  "simulated"/ { simulated = $2 + 0 }
         END { printf "| %s | %.2f | %.0f | %d | %d | %.0f |\n", label, seconds, mb, feasible,
@@ -19,8 +19,7 @@ cat <<'TEXT'
 
 ## Sweeps
 
-The median of three runs, with all axes open and `--top 10`. Calculon's search settles 47 feasible
-layouts a second (quoted, not measured here).
+The median of three runs, with all axes open and `--top 10`.
 
 | Case | Time, s | Peak memory, MB | Feasible | Simulated | Feasible a second |
 |---|--:|--:|--:|--:|--:|

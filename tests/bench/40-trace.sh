@@ -39,9 +39,8 @@ write_trace() {
 measure_trace() {
     local call=("$stepsim" compare "$2" --cluster dgx-h100) ms memory_mb speed_MBps verdict=yes
     echo "$1" >&2
-    "${call[@]}" >/dev/null 2>log || { cat log >&2 && return 1; }
-    ms=$(median_ms "${call[@]}")
     memory_mb=$(peak_mb "${call[@]}")
+    ms=$(median_ms "${call[@]}")
     speed_MBps=$((1000000 / ${ms%.*}))
     if ((${memory_mb%.*} >= 200 || speed_MBps < 60)); then verdict='**no**'; fi
     echo "| $1 | $ms | $memory_mb | $speed_MBps | $verdict |"

@@ -3,7 +3,7 @@
 # measure_recorder TABLE CHANNELS COLLECTIVES
 measure_recorder() {
     local ns kib lost idle_ns
-    local replay=("${stepsim%/*}/tests/recorder/nccl-stand-in" bench --table "$1" --channels "$2" --steps "$3")
+    local replay=(./nccl-stand-in bench --table "$1" --channels "$2" --steps "$3")
     echo "the recorder, with $2 channels" >&2
     read -r idle_ns _ < <(NCCL_PROFILER_PLUGIN=$PWD/idle.so "${replay[@]}")
     read -r ns kib < <("$stepsim" record -o calls -- "${replay[@]}")
@@ -14,7 +14,7 @@ measure_recorder() {
     rm -r calls
 }
 
-ninja -C "${stepsim%/*}" tests/recorder/nccl-stand-in >&2
+(cd "$root" && build_stand_in cc "$scratch" -O2)
 cc -O2 -shared -fPIC -o idle.so -x c - <<'C'
 static int v4(void **context, int *mask) { *context = mask; *mask = 70; return 0; }
 static int v5(void **context, long id, int *mask) { return v4(context, mask); }
