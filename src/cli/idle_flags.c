@@ -203,7 +203,11 @@ static const Rule rules[] = {
     {LACK_SIMAI_GPU, "gpu_type"},
     {LACK_SIMAI_NIC, "nic_type"},
     {LACK_CHART, "lang"},
-    {LACK_JOB_ON_NETWORK, "placement rank-order neighbours"},
+    {LACK_JOB_ON_NETWORK, "placement rank-order neighbours",
+     COMPUTE_KEYS " " FITTED_KEYS " " CHANNEL_KEYS " " GPU_SIZE_KEYS},
+    {LACK_JOB_ON_NETWORK,
+     .keys = "gpu nvlink_* scale_up nic_latency_us collnet nccl_proto *_node_bw host_* cpu product "
+             "gpu_hour_price overlap_slowdown *ep_GBps router_spread gpu_driven_rdma"},
     {LACK_OPEN_SIZE, "gpus nodes gpus-per-node"},
     {LACK_HASHES, "network-seed"},
 };

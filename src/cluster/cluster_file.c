@@ -221,6 +221,9 @@ char *cluster_format(const Cluster *cluster)
         /* An efficiency of one's own comes with its clock; see note_burst_efficiency(). */
         if (fabs(inherited.gpu.gemm_efficiency - cluster->gpu.gemm_efficiency) > 0)
             inherited.gpu.sustained_clock = 0;
+        /* RoCE's own routing takes effect only once it is stated. */
+        if (cluster->states_routing && cluster->fabric.routing == ROUTING_ECMP)
+            inherited.fabric.routing = ROUTING_ADAPTIVE;
         g_string_append_printf(out, "\n[%s]\n", parts[part].key);
         preset_append_fields(out, cluster_fields[part], cluster, inherits ? &inherited : NULL);
     }

@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-enum { MOST_KEPT_HOPS = 1 << 20 };
+enum { MOST_KEPT_HOPS = 1 << 21 };
 
+/* All that a stage and its neighbours put on one pipe. */
 typedef struct {
     PipeId pipe;
     uint32_t stage;
@@ -47,35 +48,53 @@ typedef struct {
 
 typedef struct {
     Loads *loads;
-    GArray *uses;          /* of PipeUse, by the job itself */
-    uint32_t *stages_seen; /* of each pipe: 1 more than the last stage that used it */
-    GArray **hops;
-    uint32_t stage;
-} Solver;
+    double flow_bytes;
+} Loader;
 
-static void add_flow(void *context, const Path *path, double weight)
+static void load_flow(void *context, const Path *path, double weight)
 {
-    Solver *solver = context;
-    loads_add(solver->loads, path, weight);
-    if (*solver->hops && (*solver->hops)->len > MOST_KEPT_HOPS)
-        g_clear_pointer(solver->hops, g_array_unref);
-    if (!*solver->hops)
-        return;
-    Hop hops[MOST_PATH_PIPES];
-    for (uint32_t i = 0; i < path->count; i++)
-        hops[i] = (Hop){path->pipes[i], solver->stage, weight};
-    g_array_append_vals(*solver->hops, hops, path->count);
+    const Loader *loader = context;
+    loads_add(loader->loads, path, weight * loader->flow_bytes);
 }
 
-static void add_own_flow(void *context, const Path *path, double weight)
+typedef struct {
+    Loads *of_stage;
+    Loads *of_all;
+    GArray *uses; /* of PipeUse, by the job itself */
+    GArray **hops;
+} Solver;
+
+static void *append_room(GArray *array, guint count)
 {
-    Solver *solver = context;
-    add_flow(solver, path, weight);
-    for (const PipeId *pipe = path->pipes; pipe < path->pipes + path->count; pipe++) {
-        if (solver->stages_seen[*pipe] <= solver->stage)
-            g_array_append_vals(solver->uses, &(PipeUse){solver->stage, *pipe}, 1);
-        solver->stages_seen[*pipe] = solver->stage + 1;
+    const size_t taken_bytes = (size_t)array->len * g_array_get_element_size(array);
+    return count > 0 ? g_array_set_size(array, array->len + count)->data + taken_bytes : NULL;
+}
+
+static Laid lay_stage(const Solver *solver, const Siblings *siblings, Pattern pattern,
+                      uint32_t stage)
+{
+    Loads *loads = solver->of_stage;
+    const FlowSink sink = {load_flow, &(Loader){loads, 1}};
+    const Laid laid = pattern_lay(siblings, pattern, stage, 0, sink);
+    const uint32_t own = loads_used_count(loads);
+    for (uint32_t copy = 1; copy < siblings->siting->copies; copy++)
+        pattern_lay(siblings, pattern, stage, copy, sink);
+    const uint32_t used = loads_used_count(loads);
+    if (*solver->hops && (*solver->hops)->len + used > MOST_KEPT_HOPS)
+        g_clear_pointer(solver->hops, g_array_unref);
+    PipeUse *uses = append_room(solver->uses, own);
+    Hop *hops = *solver->hops ? append_room(*solver->hops, used) : NULL;
+    for (uint32_t i = 0; i < used; i++) {
+        const PipeId pipe = loads_used_pipe(loads, i);
+        const double weight = loads_bytes(loads, pipe);
+        loads_add_to_pipe(solver->of_all, pipe, weight);
+        if (i < own)
+            uses[i] = (PipeUse){stage, pipe};
+        if (hops)
+            hops[i] = (Hop){pipe, stage, weight};
     }
+    loads_clear(loads);
+    return laid;
 }
 
 /* A stage runs at its slowest flow, whose max-min fair rate is an even share of its fullest pipe.
@@ -87,17 +106,12 @@ static Crossing *solve(const Siblings *siblings, Pattern pattern, GArray **hops)
     const Router *router = pattern_router(siblings, pattern);
     g_autoptr(Loads) loads = loads_new(router);
     g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(PipeUse));
-    g_autofree uint32_t *stages_seen = g_new0(uint32_t, router_pipe_count(router));
-    Solver solver = {loads, uses, stages_seen, hops};
+    g_autoptr(Loads) of_stage = loads_new(router);
+    const Solver solver = {of_stage, loads, uses, hops};
     Crossing *crossings = g_new0(Crossing, siblings->layout.pp);
-    for (uint32_t stage = 0; stage < siblings->layout.pp; stage++) {
-        solver.stage = stage;
+    for (uint32_t stage = 0; stage < siblings->layout.pp; stage++)
         crossings[stage] =
-            (Crossing){HUGE_VAL, .laid = pattern_lay(siblings, pattern, stage, 0,
-                                                     (FlowSink){add_own_flow, &solver})};
-        for (uint32_t copy = 1; copy < siblings->siting->copies; copy++)
-            pattern_lay(siblings, pattern, stage, copy, (FlowSink){add_flow, &solver});
-    }
+            (Crossing){HUGE_VAL, .laid = lay_stage(&solver, siblings, pattern, stage)};
     for (guint i = 0; i < uses->len; i++) {
         const PipeUse use = g_array_index(uses, PipeUse, i);
         Crossing *crossing = &crossings[use.stage];
@@ -115,17 +129,6 @@ const Crossing *communicator_crossing(Communicator *communicator, Pattern patter
         communicator->crossings[pattern] =
             solve(&communicator->siblings, pattern, &communicator->hops[pattern]);
     return &communicator->crossings[pattern][stage];
-}
-
-typedef struct {
-    Loads *loads;
-    double flow_bytes;
-} Loader;
-
-static void load_flow(void *context, const Path *path, double weight)
-{
-    const Loader *loader = context;
-    loads_add(loader->loads, path, weight * loader->flow_bytes);
 }
 
 void communicator_add_loads(Communicator *communicator, Pattern pattern, uint32_t stage,
@@ -148,9 +151,8 @@ void communicator_add_loads(Communicator *communicator, Pattern pattern, uint32_
         else
             end = middle;
     }
-    Path path = {.count = 1};
     for (guint i = first; i < hops->len && g_array_index(hops, Hop, i).stage == stage; i++) {
-        path.pipes[0] = g_array_index(hops, Hop, i).pipe;
-        load_flow(&loader, &path, g_array_index(hops, Hop, i).weight);
+        const Hop *hop = &g_array_index(hops, Hop, i);
+        loads_add_to_pipe(loads, hop->pipe, hop->weight * flow_bytes);
     }
 }

@@ -108,6 +108,9 @@ static bool read_topology(Wiring *wiring, const AllocationOptions *asked, Alloca
     wiring->file_network = network_load(&wiring->cluster, &wiring->options, 1, notes, error);
     if (!wiring->file_network)
         return false;
+    const NetworkFile *file = &wiring->file_network->file;
+    if (file->flaw)
+        return fail_at(error, ((Place){file->path, 0}), "%s", file->flaw);
     network_adapt_cluster(wiring->file_network, &wiring->cluster, notes);
     allocation->cluster = wiring->cluster;
     if (asked->gpus_per_node > wiring->cluster.gpus_per_node)

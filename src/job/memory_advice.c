@@ -13,6 +13,8 @@ enum { MOST_SHOWN = 3, MOST_SIMULATED = 8, MOST_CHANGES = 32, MOST_COMBINED = 3 
 #define TIGHT_SHARE 0.1
 /* A change that leaves more of the peak than this is not worth naming. */
 #define IDLE_SHARE 0.98
+/* To lay each remedy's flows on a described network would hold up a job with more GPUs. */
+enum { MOST_LAID_GPUS = 8192 };
 
 /* Flags of `run` with their values. Two changes that begin with the same flag exclude each other.
  */
@@ -57,6 +59,11 @@ static void add_second(Change *change, const char *flag, const char *value)
     g_strlcpy(change->second_value, value, sizeof change->second_value);
 }
 
+static bool leaves_network_aside(const JobPlan *plan)
+{
+    return job_plan_comm(plan)->wiring && plan->layout.gpus > MOST_LAID_GPUS;
+}
+
 /* `platform` is the trial's own, and must outlive it. */
 static bool settle(const JobPlan *plan, const Remedy *remedy, Platform *platform, JobPlan *trial)
 {
@@ -73,6 +80,8 @@ static bool settle(const JobPlan *plan, const Remedy *remedy, Platform *platform
         spec.parallel.etp = 0;
     spec.recipe.no_sequence_parallel &= plan->layout.tp > 1 && !spec.recipe.sequence_parallel;
     platform_copy(plan->platform, platform);
+    if (leaves_network_aside(plan))
+        platform->comm.wiring = NULL;
     platform->allocation.gpus = plan->layout.gpus;
     return job_plan_settle((JobInputs){&spec, platform, plan->source}, NULL, trial, NULL);
 }
@@ -339,14 +348,16 @@ static bool append_cheapest(GString *out, const JobOutcome *outcome, GArray *fit
                       progress, error))
         return false;
     g_array_sort(fitting, compare_steps);
+    const bool is_ideal = leaves_network_aside(outcome->plan);
+    const int64_t own_ns = outcome->result->step_ns - (is_ideal ? outcome->network_cost_ns : 0);
     for (guint i = 0; i < MIN(fitting->len, MOST_SHOWN); i++) {
         const Remedy *remedy = &g_array_index(fitting, Remedy, i);
         append_flags(g_string_append(out, i > 0 ? ";" : ""), remedy);
         g_string_append_printf(out, " fits in %.1f GiB", remedy->peak_bytes / BYTES_PER_GIB);
         if (remedy->step_ns < INT64_MAX)
-            g_string_append_printf(
-                out, " (step %+.1f%%)",
-                100 * ((double)remedy->step_ns / (double)outcome->result->step_ns - 1));
+            g_string_append_printf(out, " (step %+.1f%%%s)",
+                                   100 * ((double)remedy->step_ns / (double)own_ns - 1),
+                                   is_ideal ? " on a full fat tree" : "");
     }
     return true;
 }

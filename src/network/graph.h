@@ -31,6 +31,8 @@ typedef struct {
     const char *path;       /* among the network's `names` */
     const char *kind;       /* "ibnetdiscover's output" */
     uint32_t gpus_per_host; /* 0 where it has no GPUs */
+    uint32_t nvlink_gpus;   /* that NVLink joins, where that is more than a host's; else 0 */
+    const char *flaw;       /* static; why no job can run on it, or NULL */
     uint32_t nics_per_host; /* of most hosts */
     double nic_GBps;        /* of most NICs, before any cable is slowed */
     /* As the file counts them, which may be more or fewer than the graph needs: */

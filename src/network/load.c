@@ -61,11 +61,16 @@ void network_adapt_cluster(const Network *network, Cluster *cluster, Notes *note
                   file->gpus_per_host, plural(file->gpus_per_host), cluster->gpus_per_node,
                   cluster->name);
         cluster->gpus_per_node = file->gpus_per_host;
-        if (cluster->fabric.nvlink_domain > 0)
+        if (cluster->fabric.nvlink_domain > 0 && file->nvlink_gpus == 0)
             notes_add(notes,
                       "NVLink is taken to end at the nodes of %s, so nvlink_domain is not used",
                       file->path);
         cluster->fabric.nvlink_domain = 0;
+    }
+    if (file->nvlink_gpus > 0 && file->nvlink_gpus != cluster->fabric.nvlink_domain) {
+        notes_add(notes, "the NVSwitches of %s span servers, so nvlink_domain is taken as %u",
+                  file->path, file->nvlink_gpus);
+        cluster->fabric.nvlink_domain = file->nvlink_gpus;
     }
     double gbps = file->nic_GBps * BITS_PER_BYTE;
     if (file->nics_per_host == cluster->nics_per_node &&

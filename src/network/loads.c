@@ -13,7 +13,7 @@ Loads *loads_new(const Router *router)
 {
     const uint32_t pipes = router_pipe_count(router);
     Loads *loads = g_new(Loads, 1);
-    *loads = (Loads){router, g_new0(double, pipes), g_new(PipeId, pipes)};
+    *loads = (Loads){router, g_new0(double, pipes), g_new(PipeId, pipes + 1)};
     return loads;
 }
 
@@ -30,13 +30,30 @@ void loads_clear(Loads *loads)
         loads->bytes[loads->used[--loads->used_count]] = 0;
 }
 
+void loads_add_to_pipe(Loads *loads, PipeId pipe, double bytes)
+{
+    if (bytes <= 0)
+        return;
+    /* Without a branch on the load, so that the pipes of a path are fetched side by side. */
+    loads->used[loads->used_count] = pipe;
+    loads->used_count += loads->bytes[pipe] <= 0;
+    loads->bytes[pipe] += bytes;
+}
+
 void loads_add(Loads *loads, const Path *path, double bytes)
 {
-    for (uint32_t i = 0; i < path->count && bytes > 0; i++) {
-        if (loads->bytes[path->pipes[i]] <= 0)
-            loads->used[loads->used_count++] = path->pipes[i];
-        loads->bytes[path->pipes[i]] += bytes;
-    }
+    for (uint32_t i = 0; i < path->count; i++)
+        loads_add_to_pipe(loads, path->pipes[i], bytes);
+}
+
+uint32_t loads_used_count(const Loads *loads)
+{
+    return loads->used_count;
+}
+
+PipeId loads_used_pipe(const Loads *loads, uint32_t index)
+{
+    return loads->used[index];
 }
 
 double loads_bytes(const Loads *loads, PipeId pipe)

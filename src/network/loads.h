@@ -16,7 +16,13 @@ void loads_clear(Loads *loads);
 /* `bytes` may be any weight that is not negative. */
 void loads_add(Loads *loads, const Path *path, double bytes);
 
+void loads_add_to_pipe(Loads *loads, PipeId pipe, double bytes);
+
 double loads_bytes(const Loads *loads, PipeId pipe);
+
+/* The pipes that carry anything, in the order of their first use. */
+uint32_t loads_used_count(const Loads *loads);
+PipeId loads_used_pipe(const Loads *loads, uint32_t index);
 
 /* All zero where nothing is carried. Of equal pipes it is the first that was used. */
 typedef struct {

@@ -6,7 +6,7 @@
 
 const Field network_fields[] = {
     {"topology", FIELD_TEXT, AT(topology),
-     .help = "the network, in a file of SimAI, htsim, ibnetdiscover or Slurm",
+     .help = "the network, in a file of SimAI, ASTRA-sim, htsim, ibnetdiscover or Slurm",
      .value_name = "FILE"},
     {"placement", FIELD_TEXT, AT(placement), .fallback = PLACEMENT_PACKED,
      .help = "which nodes the job gets, in order; a file is a Slurm host list",

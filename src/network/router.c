@@ -9,7 +9,17 @@ struct Router {
     const Network *network;
     SwitchGraph *graph;
     Pools *pools; /* NULL under ECMP, where a pipe is a link */
+    bool has_delays;
+    bool are_ways_alike; /* all between two NICs cross the same pipes, with the same delay */
 };
+
+/* A flow whose path is being found. On a large network each look at a cable misses the cache. */
+typedef struct {
+    uint64_t hash;
+    bool takes_first_way;
+    bool reads_cables;
+    Path *path;
+} Walk;
 
 Router *router_new(const Network *network, Routing routing)
 {
@@ -17,6 +27,11 @@ Router *router_new(const Network *network, Routing routing)
     *router = (Router){network, switch_graph_new(network)};
     if (routing == ROUTING_ADAPTIVE)
         router->pools = pools_new(router->graph);
+    router->are_ways_alike = router->pools && !network->file.path;
+    for (LinkId link = 0; link < network_link_count(network); link += 2) {
+        router->has_delays |= link_cable(network, link)->latency_ns > 0;
+        router->are_ways_alike &= link_cable(network, link)->GBps > 0;
+    }
     return router;
 }
 
@@ -37,10 +52,13 @@ static uint64_t scramble(uint64_t value)
     return value ^ value >> 31;
 }
 
-static void take_link(const Router *router, LinkId link, Path *path)
+static void take_link(const Router *router, LinkId link, const Walk *walk)
 {
-    const Cable *cable = link_cable(router->network, link);
+    Path *path = walk->path;
     path->pipes[path->count++] = router->pools ? router->pools->of_link[link] : link;
+    if (!walk->reads_cables)
+        return;
+    const Cable *cable = link_cable(router->network, link);
     path->latency_ns += cable->latency_ns;
     path->forwarding_ns_per_byte += 1 / cable->GBps;
 }
@@ -79,16 +97,17 @@ static Ends choose_ends(const Router *router, uint32_t from, uint32_t to, uint64
     return best;
 }
 
-static void cross_switches(const Router *router, Ends ends, uint64_t hash, Path *path)
+static void cross_switches(const Router *router, Ends ends, const Walk *walk)
 {
+    Path *path = walk->path;
     const uint32_t near = link_to(router->network, ends.first);
     const uint32_t far = link_from(router->network, ends.last);
     for (uint32_t at = near, hops = ends.cables - 2; hops > 0; hops--) {
         /* Each switch hashes in its own way, or those of one tier would repeat the last's choice.
          */
-        const Port *port =
-            switch_graph_next_port(router->graph, at, far, hops, scramble(hash + at));
-        take_link(router, port->link, path);
+        const uint64_t choice = walk->takes_first_way ? 0 : scramble(walk->hash + at);
+        const Port *port = switch_graph_next_port(router->graph, at, far, hops, choice);
+        take_link(router, port->link, walk);
         at = port->peer;
     }
     uint32_t pool = 0;
@@ -96,24 +115,37 @@ static void cross_switches(const Router *router, Ends ends, uint64_t hash, Path 
         path->pipes[path->count++] = pool;
     if (router->pools && pools_find_narrow(router->pools, router->graph, far, near, &pool))
         path->pipes[path->count++] = pool + 1;
-    take_link(router, ends.last, path);
+    take_link(router, ends.last, walk);
 }
 
-bool router_find(const Router *router, uint32_t from, uint32_t to, uint64_t label, Path *path)
+static bool find(const Router *router, uint32_t from, uint32_t to, uint64_t label, Walk walk)
 {
+    Path *path = walk.path;
     path->count = 0;
     path->latency_ns = path->forwarding_ns_per_byte = 0;
     if (from == to)
         return true;
-    const uint64_t hash = scramble(scramble(label) ^ ((uint64_t)from << 32 | to));
-    const Ends ends = choose_ends(router, from, to, hash);
+    walk.hash = scramble(scramble(label) ^ ((uint64_t)from << 32 | to));
+    const Ends ends = choose_ends(router, from, to, walk.hash);
     if (ends.cables == NO_WAY)
         return false;
-    take_link(router, ends.first, path);
+    take_link(router, ends.first, &walk);
     path->forwarding_ns_per_byte = 0;
     if (ends.cables > 1)
-        cross_switches(router, ends, hash, path);
+        cross_switches(router, ends, &walk);
     return true;
+}
+
+bool router_find(const Router *router, uint32_t from, uint32_t to, uint64_t label, Path *path)
+{
+    return find(router, from, to, label, (Walk){.reads_cables = true, .path = path});
+}
+
+bool router_find_for_stream(const Router *router, uint32_t from, uint32_t to, uint64_t label,
+                            Path *path)
+{
+    return find(router, from, to, label,
+                (Walk){0, router->are_ways_alike, router->has_delays, path});
 }
 
 uint32_t router_pipe_count(const Router *router)
@@ -134,7 +166,8 @@ static Pool pipe_as_pool(const Router *router, PipeId pipe)
 
 double router_pipe_GBps(const Router *router, PipeId pipe)
 {
-    return pipe_as_pool(router, pipe).GBps;
+    return router->pools ? g_array_index(router->pools->pools, Pool, pipe).GBps
+                         : link_cable(router->network, pipe)->GBps;
 }
 
 uint32_t router_pipe_tier(const Router *router, PipeId pipe)

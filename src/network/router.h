@@ -30,6 +30,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Router, router_free)
  * network/pools.h says what adaptive routing assumes. */
 bool router_find(const Router *router, uint32_t from, uint32_t to, uint64_t label, Path *path);
 
+/* The same pipes and latency, found faster, without the time that packets take to be forwarded. */
+bool router_find_for_stream(const Router *router, uint32_t from, uint32_t to, uint64_t label,
+                            Path *path);
+
 uint32_t router_pipe_count(const Router *router);
 double router_pipe_GBps(const Router *router, PipeId pipe);
 

@@ -23,8 +23,9 @@ static void list_nics(Siting *siting, const uint32_t *hosts)
 static bool find_between(const Siting *siting, const Router *router, NodeNic from, NodeNic to,
                          uint64_t label, Path *path)
 {
-    return router_find(router, siting->nics[siting->node_nics[from.node].first + from.nic],
-                       siting->nics[siting->node_nics[to.node].first + to.nic], label, path);
+    return router_find_for_stream(
+        router, siting->nics[siting->node_nics[from.node].first + from.nic],
+        siting->nics[siting->node_nics[to.node].first + to.nic], label, path);
 }
 
 bool siting_find(const Siting *siting, const Router *router, NodeNic from, NodeNic to,

@@ -146,12 +146,22 @@ bool switch_graph_check_size(const Network *network, GError **error)
                 LIMIT_FAMILIES);
 }
 
+static void find_runs(SwitchGraph *graph, Span span)
+{
+    for (uint32_t i = span_end(span); i-- > span.first;) {
+        Port *port = &graph->ports[i];
+        port->peer_family = graph->switches[port->peer].family;
+        const bool goes_on = i + 1 < span_end(span) && port[1].peer_family == port->peer_family;
+        port->run = goes_on ? port[1].run + 1 : 1;
+    }
+}
+
 SwitchGraph *switch_graph_new(const Network *network)
 {
     uint32_t port_count = 0;
     SwitchGraph *graph = graph_without_hops(network, &port_count);
-    for (uint32_t i = 0; i < port_count; i++)
-        graph->ports[i].peer_family = graph->switches[graph->ports[i].peer].family;
+    for (uint32_t index = 0; index < network->vertices->len; index++)
+        find_runs(graph, graph->switches[index].ports);
     const FamilyGraph kin = join_families(graph, port_count);
     for (uint32_t index = 0; index < network->vertices->len; index++) {
         const Switch *self = &graph->switches[index];
@@ -213,11 +223,20 @@ const Port *switch_graph_next_port(const SwitchGraph *graph, uint32_t from, uint
     const Port *tried = &ports[((choice >> 32) * span.count) >> 32];
     if (away[tried->peer_family] == hops - 1)
         return tried;
-    uint32_t nearer = 0;
-    for (uint32_t i = 0; i < span.count; i++)
-        nearer += away[ports[i].peer_family] == hops - 1;
+    uint32_t nearer = 0, start = 0;
+    for (uint32_t i = 0; i < span.count; i += ports[i].run) {
+        if (away[ports[i].peer_family] != hops - 1)
+            continue;
+        start = nearer == 0 ? i : start;
+        nearer += ports[i].run;
+    }
     g_assert(nearer > 0);
-    for (uint32_t skip = (uint32_t)choice % nearer;; ports++)
-        if (away[ports->peer_family] == hops - 1 && skip-- == 0)
-            return ports;
+    ports += start;
+    for (uint32_t skip = (uint32_t)choice % nearer;; ports += ports->run) {
+        if (away[ports->peer_family] != hops - 1)
+            continue;
+        if (skip < ports->run)
+            return ports + skip;
+        skip -= ports->run;
+    }
 }

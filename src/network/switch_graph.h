@@ -12,6 +12,7 @@ enum { MOST_SWITCH_HOPS = 28, NO_WAY = UINT8_MAX };
 typedef struct {
     uint32_t peer;
     uint32_t peer_family;
+    uint32_t run; /* its switch's ports in a row, from this one on, that lead to that family */
     LinkId link;
 } Port;
 

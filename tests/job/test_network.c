@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "support/expect.h"
 #include "support/program.h"
 #include "support/simulate.h"
@@ -114,4 +116,35 @@ Test(job_network, run_tells_its_cost_and_its_busiest_link)
                     "an oversubscribed spine");
     g_autofree char *table = shell_output("stepsim run " JOB "%s", network);
     expect_contains(table, "against a full fat tree");
+}
+
+Test(job_network, a_stated_routing_survives_in_a_shown_cluster)
+{
+    g_autoptr(json_object) run =
+        shell_json("stepsim show dgx-h100 --set fabric=roce --set routing=ecmp >c.ini; "
+                   "stepsim run " JOB "--cluster c.ini --format json");
+    expect_equal(json_number(run, "/network/hosts"), 8);
+}
+
+Test(job_network, net_names_keys_that_only_a_job_uses)
+{
+    g_autoptr(json_object) net = shell_json(
+        "stepsim net --nodes 4 --set nic_efficiency=0.9 --set nvlink_GBps=300 --set nic_gbps=200 "
+        "--format json");
+    expect_contains(json_notes(net), "nic_efficiency and nvlink_GBps have no effect");
+}
+
+Test(job_network, remedies_of_a_large_job_are_timed_on_a_full_fat_tree)
+{
+    const char *run = "stepsim run --model llama3-70b --gpus 16384 --tp 4 --seq 8192 "
+                      "--global-batch 4096 --format json";
+    g_autoptr(json_object) plain = shell_json("%s", run);
+    g_autoptr(json_object) narrow =
+        shell_json("%s --set oversubscription=8 --placement random", run);
+    expect(json_number(narrow, "/network/cost_us") > 0);
+    expect_contains(json_notes(narrow), "% on a full fat tree)");
+    g_autoptr(GString) advice = g_string_new(strstr(json_notes(narrow), "the job is"));
+    g_string_truncate(advice, strcspn(advice->str, "\""));
+    g_string_replace(advice, " on a full fat tree", "", 0);
+    expect_contains(json_notes(plain), advice->str);
 }

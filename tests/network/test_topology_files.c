@@ -25,10 +25,15 @@ Test(topology_files, give_their_counts_however_they_are_saved)
         uint32_t links;
         double bisection_GBps;
     } samples[] = {
-        {"simai.txt", 4, 3, 10, 12.5},         {"ns3.txt", 2, 1, 2, 50},
-        {"htsim.topo", 16, 10, 32, 4 * 6.25},  {"ibnetdiscover.txt", 2, 3, 9, 25},
-        {"topology.conf", 16, 7, 22, 64 * 50}, {"blocks.conf", 4, 0, 0, 16 * 50},
+        {"simai.txt", 4, 3, 10, 12.5},
+        {"ns3.txt", 2, 1, 2, 50},
+        {"htsim.topo", 16, 10, 32, 4 * 6.25},
+        {"ibnetdiscover.txt", 2, 3, 9, 25},
+        {"topology.conf", 16, 7, 22, 64 * 50},
+        {"blocks.conf", 4, 0, 0, 16 * 50},
         {"topology.yaml", 6, 3, 8, 24 * 50},
+        {"dimensions.yml", 24, 6 + 4, 2 * 24, 12 * 25 * 1.073741824},
+        {"torus.yml", 24, 0, 12 + 24 + 24, 6 * 2 * 10 * 1.073741824},
     };
     static const char *const savers[] = {"cat", "sed 's/$/ \\r/' | iconv -t UTF-16",
                                          "{ yes '# a long preamble' | head -n 5000; cat; } | gzip"};
@@ -52,7 +57,7 @@ Test(topology_files, of_others_give_the_counts_of_their_index)
     unsigned checked = 0;
     for (char **row = rows + 1; *row && **row; row++) {
         g_auto(GStrv) cells = g_strsplit(*row, ",", -1);
-        if (!*cells[4])
+        if (!*cells[4] && !g_str_has_suffix(cells[0], ".yml"))
             continue;
         if (g_str_has_prefix(cells[6], "bad input")) {
             expect_refusal(1, cells[0], NET "$SHARED/corpus/topologies/%s", cells[0]);
@@ -60,6 +65,8 @@ Test(topology_files, of_others_give_the_counts_of_their_index)
         }
         g_autoptr(json_object) net = shell_json(NET "$SHARED/corpus/topologies/%s", cells[0]);
         expect_equal(json_number(net, "/endpoints"), g_ascii_strtoull(cells[3], NULL, 10));
+        if (!*cells[4])
+            continue;
         expect_equal(json_number(net, "/switches"), g_ascii_strtoull(cells[4], NULL, 10));
         expect_equal(json_number(net, "/links"), g_ascii_strtoull(cells[5], NULL, 10));
         checked++;
@@ -151,7 +158,9 @@ Test(topology_files, are_refused_with_line_and_cause)
         {"blocks.conf", "s/3-4/2-4/", "t:2: node n2 is in a second block"},
         {"topology.yaml", "s/n.4-6./n[6-4]/", "t:17: cannot read the host list"},
         {"topology.yaml", "s/ tree:/ flat:/; s/^  block:/  torus3d:/", "flat and torus3d"},
-        {"topology.yaml", "1c npus_count: [8]", "ASTRA-sim's list of dimensions"},
+        {"dimensions.yml", "1s/Switch]/Mesh]/", "t:1: cannot use 'Mesh' in topology"},
+        {"dimensions.yml", "s/300, //", "t:3: bandwidth lists 1 values"},
+        {"dimensions.yml", "s/4, 6/4000, 6000/", "the limit is"},
         {"ns3.txt", "s/.*/hello/", "t:1: the file is no known kind"},
         {"ns3.txt", "d", "t:1: the file is empty"},
     };
@@ -159,4 +168,25 @@ Test(topology_files, are_refused_with_line_and_cause)
         scratch_write("edit.sed", cases[i][1]);
         expect_refusal(1, cases[i][2], "sed -f edit.sed " SAMPLES "%s >t; " NET "t", cases[i][0]);
     }
+}
+
+Test(topology_files, of_dimensions_run_a_job_only_where_switches_join_nodes)
+{
+    const char *coll = "stepsim coll all_gather --nodes 6 -b 1G -e 1G --format csv";
+    g_autofree char *read = shell_output("%s --topology " SAMPLES "dimensions.yml", coll);
+    g_autofree char *stated = shell_output(
+        "%s --set gpus_per_node=4 --set nics_per_node=4 --set nic_gbps=214.7483648", coll);
+    expect_text(read, stated);
+    expect_refusal(1, "pass traffic on", "%s --topology " SAMPLES "torus.yml", coll);
+}
+
+Test(topology_files, of_simai_join_servers_that_share_an_nvswitch)
+{
+    const char *coll = "stepsim coll all_gather --nodes 2 -b 1G -e 1G --format csv";
+    g_autofree char *read =
+        shell_output("sed 's/^\\([23]\\) 5 /\\1 4 /' " SAMPLES "simai.txt | %s --topology -", coll);
+    g_autofree char *stated = shell_output("%s --set gpus_per_node=2 --set nvlink_domain=4", coll);
+    expect_text(read, stated);
+    g_autoptr(json_object) net = shell_json("sed 's/^2 5 /4 5 /' " SAMPLES "simai.txt | " NET "-");
+    expect_contains(json_notes(net), "NVLink between servers is left out");
 }

@@ -20,6 +20,7 @@ typedef struct {
     bool takes_cluster_links; /* it has no NICs or rates of its own */
 } TopologyFormat;
 
+extern const TopologyFormat astra_topology;
 extern const TopologyFormat htsim_topology;
 extern const TopologyFormat ibnetdiscover_topology;
 extern const TopologyFormat simai_topology;

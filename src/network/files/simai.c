@@ -6,6 +6,8 @@
 #include "base/units.h"
 #include "network/files/format.h"
 
+enum { MOST_DOMAIN_GPUS = 1024 };
+
 typedef enum { ROLE_GPU, ROLE_NVSWITCH, ROLE_SWITCH } Role;
 
 typedef struct {
@@ -13,6 +15,7 @@ typedef struct {
     bool has_cable;
     uint32_t server; /* of a GPU */
     uint32_t vertex;
+    Span servers; /* of an NVSwitch: from the first that it links to, to the last */
 } Node;
 
 typedef struct {
@@ -28,6 +31,7 @@ typedef struct {
     Node *nodes;
     GArray *cables; /* of Cable, between nodes */
     double nvlink_GBps;
+    bool joins_nvswitches;
     bool has_errors;
 } Parser;
 
@@ -176,6 +180,15 @@ static bool read_link(Parser *parser, Cable *cable, GError **error)
     return true;
 }
 
+static void extend_servers(Node *nvswitch, const Node *gpu)
+{
+    if (nvswitch->role != ROLE_NVSWITCH || gpu->role != ROLE_GPU)
+        return;
+    const Span was = nvswitch->servers.count > 0 ? nvswitch->servers : (Span){gpu->server, 1};
+    const uint32_t first = MIN(was.first, gpu->server);
+    nvswitch->servers = (Span){first, MAX(span_end(was), gpu->server + 1) - first};
+}
+
 static bool take_link(Parser *parser, Cable cable, GError **error)
 {
     Node *a = &parser->nodes[cable.ends[0]];
@@ -197,6 +210,9 @@ static bool take_link(Parser *parser, Cable cable, GError **error)
         g_array_append_val(parser->cables, cable);
     } else {
         parser->nvlink_GBps = cable.GBps;
+        parser->joins_nvswitches |= a->role == ROLE_NVSWITCH && b->role == ROLE_NVSWITCH;
+        extend_servers(a, b);
+        extend_servers(b, a);
     }
     return true;
 }
@@ -271,6 +287,29 @@ static void add_switches_and_cables(const Parser *parser)
     }
 }
 
+/* A cluster's NVLink domains are equal rows of servers, of which only the last may be short. */
+static void find_nvlink_domain(const Parser *parser)
+{
+    const TopologyReading *reading = parser->reading;
+    const uint32_t servers = parser->gpus / parser->server_gpus;
+    uint32_t most = 1;
+    for (uint32_t id = 0; id < parser->node_count; id++)
+        most = MAX(most, parser->nodes[id].servers.count);
+    bool is_even = !parser->joins_nvswitches && most * parser->server_gpus <= MOST_DOMAIN_GPUS;
+    for (uint32_t id = 0; id < parser->node_count; id++) {
+        const Span own = parser->nodes[id].servers;
+        is_even &= own.count == 0 ||
+                   (own.first % most == 0 && (own.count == most || span_end(own) == servers));
+    }
+    if (!is_even)
+        notes_add(reading->notes,
+                  "%s: NVLink between servers is left out, as the NVSwitches do not each join an "
+                  "equal row of them; nvlink_domain can state it",
+                  reading->path);
+    else if (most > 1)
+        reading->network->file.nvlink_gpus = most * parser->server_gpus;
+}
+
 static void note_unused(const Parser *parser)
 {
     const TopologyReading *reading = parser->reading;
@@ -294,6 +333,7 @@ static bool read_file(TopologyReading *reading, GError **error)
                    read_links(&parser, error) && add_servers(&parser, error);
     if (is_read) {
         add_switches_and_cables(&parser);
+        find_nvlink_domain(&parser);
         note_unused(&parser);
     }
     g_free(parser.nodes);

@@ -6,29 +6,17 @@
 #include "network/files/format.h"
 #include "network/tally.h"
 
-/* A graph of ours has no NVLink, and its accelerators forward nothing, as those of a ring must. */
-static bool refuse_dimensions(TopologyReading *reading, GError **error)
-{
-    return fail_at(error, topology_place(reading),
-                   "ASTRA-sim's list of dimensions has no switches or cables to read; expected "
-                   "cluster keys in its place: gpus_per_node and nvlink_GBps for the first "
-                   "dimension, nic_gbps for the second, and nodes_per_leaf and oversubscription "
-                   "for a third");
-}
-
 static bool refuse_traffic(TopologyReading *reading, GError **error)
 {
     return fail_at(error, topology_place(reading),
                    "this is htsim's traffic, not a topology; expected it after `net --traffic`");
 }
 
-static const TopologyFormat dimensions = {.pattern = "^\\h*npus_count\\h*:",
-                                          .read = refuse_dimensions};
 static const TopologyFormat traffic = {.pattern = "^\\h*Connections\\h+\\d",
                                        .read = refuse_traffic};
 
 static const TopologyFormat *const formats[] = {
-    &ibnetdiscover_topology, &slurm_conf_topology, &dimensions, &slurm_yaml_topology, &traffic,
+    &ibnetdiscover_topology, &slurm_conf_topology, &astra_topology, &slurm_yaml_topology, &traffic,
     &htsim_topology,         &simai_topology,
 };
 
@@ -59,8 +47,8 @@ static const TopologyFormat *find_format(TextReader *reader, GError **error)
                                  G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_CASELESS, 0))
             return formats[i];
     error_set_at(error, text_reader_place(reader),
-                 "%s; expected SimAI's or htsim's topology file, ibnetdiscover's output, or "
-                 "Slurm's topology.conf or topology.yaml",
+                 "%s; expected SimAI's or htsim's topology file, ibnetdiscover's output, "
+                 "ASTRA-sim's network, or Slurm's topology.conf or topology.yaml",
                  *start ? "the file is no known kind of topology" : "the file is empty");
     return NULL;
 }
