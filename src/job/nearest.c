@@ -90,11 +90,14 @@ static CountVerdict judge_layout(G_GNUC_UNUSED void *context, const JobInputs *j
 
 void nearest_extend_error(const JobInputs *job, GError **error)
 {
-    if (!error || !*error || job->source->file || !strstr((*error)->message, "--global-batch "))
+    if (!error || !*error || job->source->file || job->spec->recipe.global_batch == 0)
+        return;
+    bool blames_batch = strstr((*error)->message, "--global-batch ");
+    if (!blames_batch && !strstr((*error)->message, "--gpus "))
         return;
     GString *text = g_string_new((*error)->message);
-    nearest_append(text, "; or keep the batch, with", "gpus",
-                   nearest_gpus(job, judge_layout, NULL));
+    nearest_append(text, blames_batch ? "; or keep the batch, with" : "; the batch divides over",
+                   "gpus", nearest_gpus(job, judge_layout, NULL));
     g_free((*error)->message);
     (*error)->message = g_string_free(text, FALSE);
 }

@@ -30,5 +30,5 @@ Nearest nearest_gpus(const JobInputs *job, JobFunc *judge, void *context);
 /* Appends " --FLAG A or B", after `joint`; false, and nothing, where there is neither. */
 bool nearest_append(GString *text, const char *joint, const char *flag, Nearest nearest);
 
-/* Where `error` is that the job's batch does not divide, adds the GPUs on which it would. */
+/* Where `error` is that the job's GPUs or batch do not divide, adds the GPUs on which both do. */
 void nearest_extend_error(const JobInputs *job, GError **error);
