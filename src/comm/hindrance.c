@@ -44,8 +44,12 @@ Hindrance hindrance_on_network(const Cluster *cluster, const CommCall *call, Alg
 {
     const Crossing *crossing = crossing_of(call, algorithm);
     double share = crossing->rank_GBps / cluster_nic_share_GBps(cluster);
-    double laps = call->collective.kind == COLLECTIVE_ALL_REDUCE ? 2 : 1;
-    return (Hindrance){share < FULL_SHARE ? share : 1, laps * crossing->laid.latency_ns};
+    const CollectiveKind kind = call->collective.kind;
+    bool is_chain = (kind == COLLECTIVE_BROADCAST || kind == COLLECTIVE_REDUCE) &&
+                    call_pattern(call, algorithm) == PATTERN_RING;
+    double laps = kind == COLLECTIVE_ALL_REDUCE ? 2 : 1;
+    return (Hindrance){share < FULL_SHARE ? share : 1,
+                       is_chain ? crossing->laid.chain_ns : laps * crossing->laid.latency_ns};
 }
 
 void hindrance_add(const Cluster *cluster, const CommCall *call, CommCost *cost)

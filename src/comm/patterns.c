@@ -106,6 +106,7 @@ static void lay_ring(Layer *layer, const Part *parts, uint32_t count)
     double least_ns = HUGE_VAL;
     for (uint32_t i = 0; i < count && count > 1; i++) {
         double hop_ns = lay_channels(layer, parts[i], parts[(i + 1) % count], 0, 1);
+        layer->laid.chain_ns = MAX(layer->laid.chain_ns, sum_ns);
         sum_ns += hop_ns;
         least_ns = MIN(least_ns, hop_ns);
     }

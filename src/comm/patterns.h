@@ -38,6 +38,7 @@ typedef struct {
 
 typedef struct {
     double latency_ns; /* that cables add on the longest way through the pattern */
+    double chain_ns;   /* of a ring: likewise, from its first rank to its last */
     SiteSpread spread; /* only of PATTERN_RING_IN_SITES */
 } Laid;
 

@@ -178,6 +178,12 @@ Test(wiring, only_shards_cross_between_sites)
     expect_near(cost.latency_ns, 2 * 20e6, 1e6);
 }
 
+Test(wiring, a_broadcast_crosses_between_two_sites_once)
+{
+    CommCost cost = cost_on_stage(TWO_SITES "set=site_latency_us=20000", COLLECTIVE_BROADCAST, 0);
+    expect_near(cost.latency_ns, 20e6, 1e6);
+}
+
 Test(wiring, neighbours_share_the_link_between_sites)
 {
     expect_near(slowdown(TWO_SITES "set=site_gbps=8", "neighbours=2", COLLECTIVE_BROADCAST), 3,

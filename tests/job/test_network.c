@@ -148,3 +148,17 @@ Test(job_network, remedies_of_a_large_job_are_timed_on_a_full_fat_tree)
     g_string_replace(advice, " on a full fat tree", "", 0);
     expect_contains(json_notes(plain), advice->str);
 }
+
+Test(job_network, compare_and_calibrate_hold_a_log_to_the_described_network)
+{
+    const char *leaves = "--nodes 8 --set nodes_per_leaf=1 --set oversubscription=4";
+    g_free(shell_output("stepsim coll all_gather -b 1M -e 4G -f 8 %s >log", leaves));
+    static const char *const commands[] = {"compare", "calibrate -o c.ini"};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_autoptr(Outcome) told = shell("stepsim %s log --ranks 64 %s", commands[i], leaves);
+        expect_contains(told->out, " 0.0% from 1 MiB");
+        expect_lacks(told->err, "unhealthy");
+    }
+    g_autoptr(Outcome) untold = shell("stepsim compare log --ranks 64 --nodes 8");
+    expect_contains(untold->err, "unhealthy");
+}

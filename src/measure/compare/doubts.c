@@ -9,11 +9,12 @@
 #define SLOW_RATIO 2.0
 #define SLOW_PEAK_RATIO 1.6
 
-static void note_health(const Series *series, const Cluster *cluster, const PairFilter *filter,
-                        Notes *notes)
+static void note_health(const Series *series, const Comm *asked, Notes *notes)
 {
     enum { FEW = 2 };
-    const Comm comm = {.cluster = cluster, .model = COMM_FITTED, .filter = *filter};
+    const Cluster *cluster = asked->cluster;
+    const Comm comm = {
+        .cluster = cluster, .model = COMM_FITTED, .filter = asked->filter, .wiring = asked->wiring};
     GroupShape shape;
     if (!series_shape(series, &comm, &shape, NULL) || !series_is_served(series, shape, &comm))
         return;
@@ -68,7 +69,7 @@ void measurements_note_doubts(const Measurements *measurements, const Comm *comm
         const Series *series = measurements->series->pdata[i];
         if (series->log_format)
             continue;
-        note_health(series, cluster, &comm->filter, notes);
+        note_health(series, comm, notes);
         note_unlike_repeats(series, notes);
     }
 }
