@@ -287,10 +287,16 @@ void fields_copy(const Field *fields, const void *from, void *to)
     }
 }
 
+/* Most names differ in their first letters, and loading a cluster compares thousands. */
+static inline bool is_named(const char *known, const char *name)
+{
+    return !(*known >= 'a' && *name >= 'a' && *known != *name) && names_match(known, name);
+}
+
 const Field *fields_find(const Field *fields, const char *name)
 {
     for (const Field *field = fields; field->name; field++)
-        if (names_match(field->name, name) || (field->alias && names_match(field->alias, name)))
+        if (is_named(field->name, name) || (field->alias && is_named(field->alias, name)))
             return field;
     return NULL;
 }

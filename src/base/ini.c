@@ -32,9 +32,8 @@ void ini_free(Ini *ini)
     g_free(ini);
 }
 
-const IniEntry *ini_find(const Ini *ini, const char *key)
+static const IniEntry *find_hashed(const Ini *ini, const char *key, guint key_hash)
 {
-    guint key_hash = names_hash(key);
     for (guint i = 0; i < ini->entries->len; i++) {
         const IniEntry *entry = &g_array_index(ini->entries, IniEntry, i);
         if (entry->key_hash == key_hash && names_match(entry->key, key))
@@ -43,10 +42,15 @@ const IniEntry *ini_find(const Ini *ini, const char *key)
     return NULL;
 }
 
+const IniEntry *ini_find(const Ini *ini, const char *key)
+{
+    return find_hashed(ini, key, names_hash(key));
+}
+
 void ini_set(Ini *ini, const char *key, const char *value, uint64_t line)
 {
     IniEntry entry = {g_strdup(key), g_strdup(value), line, names_hash(key)};
-    const IniEntry *earlier = ini_find(ini, key);
+    const IniEntry *earlier = find_hashed(ini, key, entry.key_hash);
     if (earlier)
         g_array_remove_index(ini->entries,
                              (guint)(earlier - &g_array_index(ini->entries, IniEntry, 0)));

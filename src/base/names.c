@@ -20,9 +20,8 @@ static inline int lower(char letter)
 
 bool names_match(const char *a, const char *b)
 {
-    /* Most names differ in their first letters. */
-    if (*a >= 'a' && *b >= 'a' && *a != *b)
-        return false;
+    for (; *a == *b && *a != '\0'; a++)
+        b++;
     for (;; a++, b++) {
         a = skip_separators(a);
         b = skip_separators(b);

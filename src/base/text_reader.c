@@ -93,7 +93,10 @@ static inline ReadStatus ensure_text(TextReader *reader, GError **error)
 
 const char *text_reader_peek(TextReader *reader, GError **error)
 {
-    return decode(reader, PEEK_BYTES, error) == READ_FAILED ? NULL : reader->text->str;
+    if (reader->text->len - reader->at < PEEK_BYTES &&
+        decode(reader, PEEK_BYTES, error) == READ_FAILED)
+        return NULL;
+    return reader->text->str + reader->at;
 }
 
 /* The line that opens or closes a code block, where text was copied from Markdown. */

@@ -101,18 +101,48 @@ bool launch_documents_read(TextReader *reader, bool (*is_job)(const Settings *),
     return true;
 }
 
-/* A flag, an assignment, or a word that scripts often start a line with. One search for all three
- * would try every byte, which takes longer than simulating a workload file does. */
+static bool is_word_character(char character)
+{
+    return g_ascii_isalnum(character) || character == '_';
+}
+
+/* An assignment, or a command that scripts often have. */
+static bool opens_like_shell(const char *line)
+{
+    static const char *const commands[] = {"export", "set",    "source",    "module",
+                                           "cd",     "if",     "torchrun",  "python",
+                                           "srun",   "mpirun", "deepspeed", "accelerate"};
+    size_t length = strcspn(line, "= \t\n");
+    if (line[length] == '=') {
+        size_t name_length = 0;
+        while (is_word_character(line[name_length]))
+            name_length++;
+        return length > 0 && name_length == length;
+    }
+    for (size_t i = 0; line[length] && i < G_N_ELEMENTS(commands); i++) {
+        if (*line != *commands[i] || !g_str_has_prefix(line, commands[i]))
+            continue;
+        const char *rest = line + strlen(commands[i]);
+        if (g_str_equal(commands[i], "python"))
+            rest += strspn(rest, "0123456789.");
+        if (rest == line + length)
+            return true;
+    }
+    return false;
+}
+
+/* A regular expression for this takes longer than simulating a workload file does. */
 static bool has_shell_line(const char *text)
 {
     for (const char *dashes = text; (dashes = strstr(dashes, "--")); dashes++)
-        if ((dashes == text || g_ascii_isspace(dashes[-1])) &&
-            (g_ascii_isalnum(dashes[2]) || dashes[2] == '_'))
+        if ((dashes == text || g_ascii_isspace(dashes[-1])) && is_word_character(dashes[2]))
             return true;
-    g_autoptr(GRegex) opening = g_regex_new("^(\\w+=|(export|set|source|module|cd|if|torchrun|"
-                                            "python[\\d.]*|srun|mpirun|deepspeed|accelerate)\\s)",
-                                            G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    return g_regex_match(opening, text, 0, NULL);
+    for (const char *line = text; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (opens_like_shell(line))
+            return true;
+    }
+    return false;
 }
 
 bool launch_starts_text(const char *start)

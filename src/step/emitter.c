@@ -44,12 +44,12 @@ static int64_t at_pace(const Emitter *emitter, int64_t time_ns)
 
 void emit_pairable_compute(Emitter *emitter, uint32_t account, int64_t time_ns, int64_t paired_ns)
 {
-    if (time_ns > 0)
-        emit(emitter,
-             (Op){.kind = OP_COMPUTE,
-                  .work_ns = at_pace(emitter, time_ns),
-                  .account = account,
-                  .paired_ns = (uint32_t)MIN(at_pace(emitter, MAX(paired_ns, 0)), UINT32_MAX)});
+    if (time_ns <= 0)
+        return;
+    int64_t work_ns = at_pace(emitter, time_ns);
+    uint32_t gain_ns = (uint32_t)MIN(at_pace(emitter, MAX(paired_ns, 0)), UINT32_MAX);
+    *emitter_next_op(emitter) =
+        (Op){.kind = OP_COMPUTE, .work_ns = work_ns, .account = account, .paired_ns = gain_ns};
 }
 
 void emit_compute(Emitter *emitter, uint32_t account, int64_t time_ns)

@@ -50,6 +50,7 @@ typedef struct {
     GroupShape shapes[GROUP_COUNT]; /* of no ranks until they are needed */
     Price prices[PRICE_CACHE_SIZE];
     bool is_full; /* ops were dropped at the limit */
+    Op dropped;
 } Emitter;
 
 /* A stage's accounts: one for each phase of each line, then those of these two lines. */
@@ -65,10 +66,17 @@ static inline uint32_t emitter_account(const Emitter *emitter, uint32_t line, Ph
 /* False at the limit. */
 bool emitter_make_room(Emitter *emitter);
 
-static inline void emit(Emitter *emitter, Op op)
+/* The place for one more op. Building it there is faster than copying it in. */
+static inline Op *emitter_next_op(Emitter *emitter)
 {
     if (G_LIKELY(emitter->ops->count < emitter->ops->capacity) || emitter_make_room(emitter))
-        emitter->ops->at[emitter->ops->count++] = op;
+        return &emitter->ops->at[emitter->ops->count++];
+    return &emitter->dropped;
+}
+
+static inline void emit(Emitter *emitter, Op op)
+{
+    *emitter_next_op(emitter) = op;
 }
 
 void emit_compute(Emitter *emitter, uint32_t account, int64_t time_ns);
@@ -80,7 +88,7 @@ void emit_pairable_compute(Emitter *emitter, uint32_t account, int64_t time_ns, 
 static inline void emit_drain(Emitter *emitter, uint32_t streams)
 {
     if (streams != 0)
-        emit(emitter, (Op){.kind = OP_DRAIN, .streams = streams});
+        *emitter_next_op(emitter) = (Op){.kind = OP_DRAIN, .streams = streams};
 }
 
 /* The op that starts a collective, lengthened by `delay_ns`; false for one that is free. */

@@ -67,7 +67,7 @@ static void emit_own_wait(const Pairing *pairing, const Side *side, uint8_t stre
     uint32_t own_count = started_count(side, stream);
     uint32_t count = left < own_count ? all - g_array_index(own, uint32_t, own_count - 1 - left)
                                       : all + (left - own_count);
-    emit(pairing->emitter, (Op){.kind = OP_WAIT, .stream = stream, .count = count});
+    *emitter_next_op(pairing->emitter) = (Op){.kind = OP_WAIT, .stream = stream, .count = count};
 }
 
 static void take_compute(Pairing *pairing, Op op, double time_ns)

@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "workload/file_header.h"
 #include "workload/file_row.h"
+#include "workload/known_rows.h"
 
 enum { MOST_EXTRA_COLUMNS = 64, MOST_TRAILING_WORDS = 10000000, MOST_NAME_BYTES = 32 << 20 };
 
@@ -13,6 +14,7 @@ typedef struct {
     WorkloadFile *file;
     GHashTable *row_ids; /* FileRow * to its index among the distinct rows, plus 1 */
     GHashTable *names;
+    KnownRows *known;
     size_t name_bytes;
     unsigned extra_columns; /* of the first row */
 } Reading;
@@ -120,24 +122,43 @@ static bool fail_for_lack_of_rows(const Reading *reading, uint32_t found, GError
                    file->header.row_count, found);
 }
 
-static bool read_rows(Reading *reading, GError **error)
+static bool add_named_row(Reading *reading, const Word *name, FileRow *row, GError **error)
+{
+    if (!row->name || !g_str_equal(row->name, name->text))
+        row->name = intern_name(reading, name->text);
+    return add_row(reading, row, words_place(&reading->words, name), error);
+}
+
+static bool read_row(Reading *reading, uint32_t index, GError **error)
 {
     const FileHeader *header = &reading->file->header;
     Words *words = &reading->words;
-    for (uint32_t index = 0; index < header->row_count; index++) {
-        const Word *next = words_peek(words, 0);
-        if (!next || (next->starts_line && !file_row_is_next(words) && is_policy(next)))
-            return fail_for_lack_of_rows(reading, index, error);
-        Word name;
-        FileRow row = {.policy = header->policy,
-                       .replayed_rows = file_header_replayed_rows(header, index)};
-        if (!file_row_read(words, &name, &row, error) ||
-            !check_extra_columns(reading, &name, index, error))
+    FileRow row = {.policy = header->policy,
+                   .replayed_rows = file_header_replayed_rows(header, index)};
+    const Word *next = words_peek(words, 0);
+    const char *columns = words_text_after_next(words);
+    if (columns && known_rows_recall(reading->known, columns, &row))
+        return add_named_row(reading, words_take_line(words), &row, error);
+    if (!next || (next->starts_line && !file_row_is_next(words) && is_policy(next)))
+        return fail_for_lack_of_rows(reading, index, error);
+    Word name;
+    if (!file_row_read(words, &name, &row, error) ||
+        !check_extra_columns(reading, &name, index, error))
+        return false;
+    bool is_on_one_line = words_last_line(words) == name.line;
+    if (!add_named_row(reading, &name, &row, error))
+        return false;
+    next = words_peek(words, 0);
+    if (columns && is_on_one_line && reading->extra_columns == 0 && next && next->starts_line)
+        known_rows_learn(reading->known, &row);
+    return true;
+}
+
+static bool read_rows(Reading *reading, GError **error)
+{
+    for (uint32_t index = 0; index < reading->file->header.row_count; index++)
+        if (!read_row(reading, index, error))
             return false;
-        row.name = intern_name(reading, name.text);
-        if (!add_row(reading, &row, words_place(words, &name), error))
-            return false;
-    }
     return true;
 }
 
@@ -190,7 +211,9 @@ WorkloadFile *workload_file_read(TextReader *reader, Notes *notes, GError **erro
     file->row_names = g_string_chunk_new(4096);
     g_autoptr(GHashTable) row_ids = g_hash_table_new(hash_row, rows_equal);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    Reading reading = {.words.reader = reader, .file = file, .row_ids = row_ids, .names = names};
+    g_autoptr(KnownRows) known = known_rows_new();
+    Reading reading = {
+        .words.reader = reader, .file = file, .row_ids = row_ids, .names = names, .known = known};
     bool is_read = read_file(&reading, notes, error);
     /* A failure to read looks like an early end, so it is the true cause of any other error. */
     if (reading.words.failure) {

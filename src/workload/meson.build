@@ -7,6 +7,7 @@ library_sources += files(
   'fold.c',
   'from_file.c',
   'kernel_class.c',
+  'known_rows.c',
   'layers.c',
   'role.c',
   'translate.c',

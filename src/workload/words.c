@@ -22,6 +22,28 @@ const Word *words_take(Words *words)
     return word;
 }
 
+const char *words_text_after_next(Words *words)
+{
+    if (words->count != 1 || words->has_ended)
+        return NULL;
+    const char *text = text_reader_peek(words->reader, &words->failure);
+    words->has_ended = !text;
+    return text;
+}
+
+const Word *words_take_line(Words *words)
+{
+    const Word *word = words_take(words);
+    char *rest = NULL;
+    words->has_ended = text_reader_line(words->reader, &rest, &words->failure) != READ_ITEM;
+    return word;
+}
+
+uint64_t words_last_line(const Words *words)
+{
+    return words->ring[(words->first + WORDS_AHEAD - 1) % WORDS_AHEAD].line;
+}
+
 Place words_place(const Words *words, const Word *word)
 {
     Place place = text_reader_place(words->reader);

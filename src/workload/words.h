@@ -21,5 +21,14 @@ const Word *words_peek(Words *words, unsigned ahead);
 
 const Word *words_take(Words *words);
 
+/* The text after the next word, where that has been looked at and no later one has; else NULL. */
+const char *words_text_after_next(Words *words);
+
+/* After words_text_after_next(): takes the next word, and drops the rest of its line. */
+const Word *words_take_line(Words *words);
+
+/* The line of the word that was taken last. */
+uint64_t words_last_line(const Words *words);
+
 /* The place of a word; for NULL, of the last one read. */
 Place words_place(const Words *words, const Word *word);

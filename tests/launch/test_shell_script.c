@@ -1,5 +1,6 @@
 /* What is taken from a script, where bash alone cannot say: unknown values, launchers and limits.
  */
+#include "launch/documents.h"
 #include "launch/launch.h"
 #include "support/expect.h"
 #include "support/program.h"
@@ -172,4 +173,16 @@ Test(shell_script, like_notes_become_one)
          "; likewise at line 2, 3", "job.sh:2"},
     };
     expect_cases(cases, G_N_ELEMENTS(cases));
+}
+
+Test(shell_script, is_told_from_a_workload_by_any_of_its_lines)
+{
+    static const char *const scripts[] = {"--tp 2", "x\nrun --tp 2", "x\n\nGPUS_8=8", "x\ncd /",
+                                          "x\npython3.11 a.py"};
+    static const char *const others[] = {"",         "x\na--b -- c",  "x\na-b=1",
+                                         "x\ncdx 1", "x\npythonic 1", "x\n=1"};
+    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++)
+        expect_equal_at(scripts[i], launch_starts_text(scripts[i]), true);
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        expect_equal_at(others[i], launch_starts_text(others[i]), false);
 }

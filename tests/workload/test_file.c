@@ -115,3 +115,25 @@ Test(workload_file, what_is_left_over_gets_a_note)
     expect_note(DATA "1\na -1 1 NONE 0 1 NONE 0 1 SEND 99 0\n", 3, "SEND names no peer");
     expect_note(DATA "1\na -1 1 ALLREDUCE 99 1 NONE 0 1 NONE 0 0\n", 3, "gives no ranks");
 }
+
+Test(workload_file, columns_that_come_again_keep_their_own_name_and_line)
+{
+    g_autoptr(Simulation) simulation =
+        simulate(DATA "4\n" ROW ROW "b -1 1 NONE 0 1 NONE 0 1 NONE 0 0\n" ROW, "");
+    expect_no_error(simulation->error);
+    expect_equal(simulation->result->step_ns, 12);
+    expect_text(simulation->result->stages[0].lines[2].name, "b");
+    expect_text(simulation->result->stages[0].lines[3].name, "a");
+    expect_error(DATA "4\n" ROW ROW ROW "a -1 1 NONE 0 1 NONE 0 1 NONE 0 0 7\n", "w.txt:6: row");
+}
+
+Test(workload_file, a_line_that_comes_again_may_hold_half_a_row_or_two_rows)
+{
+#define HALF "a -1 1 NONE 0 1 NONE 0\n"
+    expect_equal(step_ns_of(DATA "3\n" HALF "10 NONE 0 0\n" HALF "200 NONE 0 0\n" HALF
+                                 "3000 NONE 0 0\n",
+                            ""),
+                 3216);
+#define TWO "a -1 10 NONE 0 0 NONE 0 0 NONE 0 0 " ROW
+    expect_equal(step_ns_of(DATA "6\n" TWO TWO TWO, ""), 39);
+}
