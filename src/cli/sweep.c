@@ -322,6 +322,9 @@ static void add_closing_notes(const Sweep *sweep)
         notes_add(notes, "the sweep was stopped, so the result is partial");
     if (outcome->shard.count > 1)
         return;
+    if (outcome->jobs->len == 0 && sweep->options->out)
+        notes_add(notes,
+                  "the shards are from an older stepsim, so jobs.csv and fronts.csv are empty");
     if (reason && sweep->options->format.format != FORMAT_TABLE)
         notes_add(notes, "%s", reason);
     if (best && entry_is_model(best) &&
@@ -366,7 +369,7 @@ static bool write_outcome(const Sweep *sweep, GError **error)
                                sweep->options->is_per_job ? SWEEP_JOB_RESULTS : SWEEP_RESULTS);
     } else {
         g_autoptr(json_object) summary = new_summary(sweep);
-        json_write(stdout, summary);
+        sweep_report_write_json(stdout, summary, sweep->outcome);
     }
     return true;
 }

@@ -28,7 +28,8 @@ static bool write_fronts(FILE *out, void *data, G_GNUC_UNUSED GError **error)
 
 static bool write_summary(FILE *out, void *data, G_GNUC_UNUSED GError **error)
 {
-    json_write(out, ((const Findings *)data)->summary);
+    const Findings *findings = data;
+    sweep_report_write_json(out, findings->summary, findings->outcome);
     return true;
 }
 

@@ -73,7 +73,6 @@ static int compare_scores(const void *a, const void *b)
 
 void sweep_page_write(FILE *out, const SweepOutcome *outcome, json_object *summary)
 {
-    json_object_object_del(summary, "jobs");
     if (outcome->baseline)
         trim_layout(json_object_object_get(summary, "baseline"), false);
     json_object_array_sort(json_object_object_get(summary, "scenarios"), compare_scores);

@@ -1,4 +1,5 @@
 /* A sweep's CSV and JSON. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -145,12 +146,14 @@ void sweep_report_write_csv(FILE *out, const SweepOutcome *outcome, SweepList li
     add_csv_headings(table, outcome);
     if (list == SWEEP_RESULTS)
         add_csv_rows(table, outcome, outcome->ranking->top);
+    text_table_write_csv(table, out);
     for (guint i = 0; list != SWEEP_RESULTS && i < outcome->jobs->len; i++) {
         const Shortlists *own = ranking_lists_of(outcome->ranking, i);
+        g_autoptr(TextTable) rows = text_table_new(alignments->str);
         if (own)
-            add_csv_rows(table, outcome, list == SWEEP_JOB_FRONTS ? own->front : own->top);
+            add_csv_rows(rows, outcome, list == SWEEP_JOB_FRONTS ? own->front : own->top);
+        text_table_write_csv(rows, out);
     }
-    text_table_write_csv(table, out);
 }
 
 /* A value that is written as a plain number becomes one, digit for digit. */
@@ -212,8 +215,7 @@ static void add_entries(json_object *document, const char *key, const GPtrArray 
     }
 }
 
-/* A layout without its launch arguments, as one line of text. The jobs have thousands, and as
- * objects they would take ten times the memory. */
+/* A layout without its launch arguments, as one line of text. A job may have thousands. */
 static json_object *new_line(const Entry *entry, const GPtrArray *rivals)
 {
     g_autoptr(json_object) item = json_object_new_object();
@@ -257,8 +259,36 @@ void sweep_report_add_json(json_object *document, const SweepOutcome *outcome)
     add_entries(document, "results", ranking->top, outcome);
     add_entries(document, "front", ranking->front, outcome);
     add_entries(document, "scenarios", ranking->scenario_best, outcome);
-    json_object *jobs = outcome->jobs->len > 0 ? json_object_new_array() : NULL;
-    json_object_object_add(document, "jobs", jobs);
-    for (guint i = 0; i < outcome->jobs->len; i++)
-        add_job(json_append_object(jobs), outcome, i);
+}
+
+/* The lines of an object up to its closing brace, each after `indent`. */
+static void write_unclosed(FILE *out, json_object *object, const char *indent)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *buffer = open_memstream(&text, &size);
+    g_assert(buffer);
+    json_write(buffer, object);
+    fclose(buffer);
+    fputs(indent, out);
+    for (size_t i = 0; i + strlen("\n}\n") < size; i++) {
+        putc_unlocked(text[i], out);
+        if (text[i] == '\n')
+            fputs(indent, out);
+    }
+    free(text);
+}
+
+void sweep_report_write_json(FILE *out, json_object *document, const SweepOutcome *outcome)
+{
+    guint count = outcome->jobs->len;
+    write_unclosed(out, document, "");
+    fprintf(out, ",\n  \"jobs\": %s\n", count > 0 ? "[" : "null");
+    for (guint i = 0; i < count; i++) {
+        g_autoptr(json_object) job = json_object_new_object();
+        add_job(job, outcome, i);
+        write_unclosed(out, job, "    ");
+        fputs(i + 1 < count ? "\n    },\n" : "\n    }\n  ]\n", out);
+    }
+    fputs("}\n", out);
 }

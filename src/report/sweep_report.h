@@ -12,6 +12,9 @@ void sweep_report_write_table(FILE *out, const SweepOutcome *outcome, bool is_pe
 void sweep_report_write_csv(FILE *out, const SweepOutcome *outcome, SweepList list);
 void sweep_report_add_json(json_object *document, const SweepOutcome *outcome);
 
+/* Writes `document`, and in it `jobs`, which are too many to be held as JSON all at once. */
+void sweep_report_write_json(FILE *out, json_object *document, const SweepOutcome *outcome);
+
 /* `settings`, with the keys of `run`: an array where a flag varies, and null where it is searched
  * or left to each job. */
 void sweep_report_add_settings(json_object *document, const SweepOutcome *outcome);

@@ -84,4 +84,6 @@ Test(sweep_jobs, a_batch_that_cannot_divide_gets_the_nearest_counts)
                    "stepsim sweep %s", job);
     expect_refusal(1, "2000 or 2125; or keep the batch, with --gpus 512 or 1024", "stepsim run %s",
                    job);
+    expect_refusal(1, "the batch divides over --gpus 512 or 1024", "stepsim run %s --gpus 1004",
+                   job);
 }
