@@ -283,7 +283,7 @@ Test(search, a_wrong_call_is_refused)
 Test(search, shipped_sweeps_run)
 {
     g_free(shell_output("for f in $ROOT/configs/sweeps/*.ini; do stepsim sweep $(basename $f .ini) "
-                        "--tp 4 --pp 8 --cp 1 --micro-batch 1 | grep -q ^Best || exit; done"));
+                        "--tp 4 --pp 8 --cp 1 --micro-batch 1 | grep ^Best || exit; done"));
 }
 
 Test(search, a_job_that_cannot_run_is_not_taken_for_one_that_does_not_fit)
