@@ -146,7 +146,7 @@ static inline void take_message(Engine *engine, Runner *runner, const Op *op)
         return;
     }
     block(&runner->rank, op);
-    if (mailbox->early_count > 0)
+    if (mailbox_has_early(mailbox))
         receive(engine, runner, mailbox_take_early(mailbox));
 }
 
