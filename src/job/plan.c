@@ -1,6 +1,7 @@
 #include "job/plan.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/units.h"
 #include "cluster/rank_order.h"
@@ -34,8 +35,7 @@ static void balance_stages(JobPlan *plan, BlockCache *shared, Notes *notes)
 {
     Training *training = &plan->training;
     g_auto(BlockCache) own = {0};
-    plan->is_balanced = balance_split(
-        training, block_cache_get(shared ? shared : &own, training, job_plan_comm(plan)));
+    plan->is_balanced = balance_split(training, shared ? shared : &own, job_plan_comm(plan));
     if (!plan->is_balanced || !notes || training->recipe.layer_split)
         return;
     g_autofree char *split = split_format(training);
@@ -112,8 +112,13 @@ static bool settle_file(JobPlan *plan, Notes *notes, GError **error)
 
 bool job_plan_settle(JobInputs inputs, Notes *notes, JobPlan *plan, GError **error)
 {
-    *plan = (JobPlan){platform_settings(inputs.platform, inputs.spec), inputs.platform,
-                      inputs.source, inputs.source->not_modelled};
+    /* A literal of this size would be built and then copied. */
+    JobSpec settings = platform_settings(inputs.platform, inputs.spec);
+    memset(plan, 0, sizeof *plan);
+    plan->settings = settings;
+    plan->platform = inputs.platform;
+    plan->source = inputs.source;
+    plan->not_modelled = inputs.source->not_modelled;
     if (!(job_plan_is_model(plan) ? settle_model(plan, inputs.blocks, notes, error)
                                   : settle_file(plan, notes, error))) {
         error_locate(error, inputs.source->place);

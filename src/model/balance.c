@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/bounds.h"
 #include "model/stage_load.h"
 
 /* A smaller gain is not worth leaving the split that frameworks make by themselves. */
@@ -15,6 +16,7 @@ typedef struct {
      */
     double *before_ns;
     double total_ns;
+    double longest_ns; /* of a layer, or of all before the first or after the last */
 } Timeline;
 
 static Timeline timeline_of(const Training *training, const Blocks *blocks)
@@ -35,6 +37,9 @@ static Timeline timeline_of(const Training *training, const Blocks *blocks)
         for (const Stretch *stretch = chunk->after_layers; stretch < chunk->end; stretch++)
             line.total_ns += stretch->copies * stretch->block->time_ns;
     }
+    line.longest_ns = MAX(line.before_ns[0], line.total_ns - line.before_ns[line.layers]);
+    for (uint32_t i = 0; i < line.layers; i++)
+        line.longest_ns = MAX(line.longest_ns, line.before_ns[i + 1] - line.before_ns[i]);
     return line;
 }
 
@@ -62,9 +67,14 @@ static bool cut_evenly(const Timeline *line, uint32_t *split)
     g_autofree uint32_t *starts = g_new0(uint32_t, line->positions);
     double low_ns = line->total_ns / line->positions;
     double bound_ns = line->total_ns;
+    /* A position that is full lacks less than a layer, so all fit under this bound. */
+    double ample_ns = low_ns * (1 + BOUND_PRECISION) + line->longest_ns;
     while (bound_ns > low_ns * (1 + BOUND_PRECISION)) {
         double middle_ns = (low_ns + bound_ns) / 2;
-        *(find_earliest_starts(line, middle_ns, starts) ? &bound_ns : &low_ns) = middle_ns;
+        bool fits =
+            middle_ns > ample_ns || (middle_ns >= line->longest_ns * (1 - BOUND_PRECISION) &&
+                                     find_earliest_starts(line, middle_ns, starts));
+        *(fits ? &bound_ns : &low_ns) = middle_ns;
     }
     find_earliest_starts(line, bound_ns, starts);
     uint32_t start = 0;
@@ -102,15 +112,32 @@ static double slowest_stage_ns(const Training *training, const Timeline *line,
     return slowest_ns;
 }
 
-bool balance_split(Training *training, const Blocks *blocks)
+/* NULL where the split at hand is about as good. The caller frees it. */
+static uint32_t *better_split(const Training *training, const Blocks *blocks)
 {
     Timeline line = timeline_of(training, blocks);
     g_autofree uint32_t *split = g_new(uint32_t, line.positions);
     bool helps = cut_evenly(&line, split) &&
                  slowest_stage_ns(training, &line, split) <
                      (1 - LEAST_GAIN) * slowest_stage_ns(training, &line, training->split);
-    if (helps)
-        memcpy(training->split, split, line.positions * sizeof *split);
     g_free(line.before_ns);
-    return helps;
+    return helps ? g_steal_pointer(&split) : NULL;
+}
+
+bool balance_split(Training *training, BlockCache *cache, const Comm *comm)
+{
+    const Blocks *blocks = block_cache_get(cache, training, comm);
+    if (!cache->balances)
+        cache->balances = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+    uint64_t key = MIN(training->recipe.recompute_layers, LIMIT_LAYERS);
+    key = (key * (LIMIT_STAGES + 1) + training->layout.pp) * (LIMIT_CHUNKS + 1) + training->chunks;
+    key = 2 * key + training->is_folded;
+    void *split;
+    if (!g_hash_table_lookup_extended(cache->balances, &key, NULL, &split)) {
+        split = better_split(training, blocks);
+        g_hash_table_insert(cache->balances, g_memdup2(&key, sizeof key), split);
+    }
+    if (split)
+        memcpy(training->split, split, training_positions(training) * sizeof *training->split);
+    return split != NULL;
 }

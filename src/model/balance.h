@@ -3,6 +3,6 @@
 
 #include "model/blocks.h"
 
-/* Replaces `training->split`, and is true, where that shortens the slowest stage. The embedding,
- * the head and the like count too. */
-bool balance_split(Training *training, const Blocks *blocks);
+/* Replaces the even `training->split`, and is true, where that shortens the slowest stage. The
+ * embedding, the head and the like count too. */
+bool balance_split(Training *training, BlockCache *cache, const Comm *comm);

@@ -154,9 +154,10 @@ static SoloTimes gpu_times(const RowMaker *maker, bool pairs_passes)
 {
     const Workload frame = {maker->training->layout,
                             .tp_hidden_share = maker->kernels.stack->tp_hidden_share};
-    /* Under this schedule the backward pass is timed both whole and split. */
-    const StepOptions options = {SCHEDULE_ZERO_BUBBLE, maker->training->overlap,
-                                 .pipeline.pairs_passes = pairs_passes};
+    /* Under zero bubble the backward pass is timed both whole and split. */
+    bool needs_split = piece_is_layer(maker->block->piece) && !pairs_passes;
+    const StepOptions options = {needs_split ? SCHEDULE_ZERO_BUBBLE : SCHEDULE_1F1B,
+                                 maker->training->overlap, .pipeline.pairs_passes = pairs_passes};
     Emitter emitter = {&frame, maker->comm};
     emitter_begin_stage(&emitter, 0, 0);
     Solo *solo = solo_new();

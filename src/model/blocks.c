@@ -31,25 +31,6 @@ static void build(Block *block, const Training *training, const Comm *comm, unsi
         block->orthogonalise_ns = muon_piece_ns(training, comm->cluster, block->piece);
 }
 
-Blocks *blocks_new(const Training *training, const Comm *comm)
-{
-    uint32_t distinct = training->shape.list.distinct_count;
-    unsigned last_variant = variant_of(&training->recipe, UINT32_MAX);
-    uint32_t count = PIECE_LAYER + distinct * (last_variant + 1);
-    Blocks *blocks = g_malloc(sizeof *blocks + count * sizeof(Block));
-    blocks->count = count;
-    blocks->distinct_layers = distinct;
-    pieces_count_copies(training, blocks->copies);
-    for (uint32_t i = 0; i < count; i++) {
-        Block *block = memset(&blocks->of[i], 0, offsetof(Block, rows));
-        unsigned variant = i < PIECE_LAYER ? 0 : (i - PIECE_LAYER) / distinct;
-        block->piece = i - variant * distinct;
-        if (blocks->copies[block->piece] > 0 && (variant & last_variant) == variant)
-            build(block, training, comm, variant);
-    }
-    return blocks;
-}
-
 const Block *blocks_of_layer(const Blocks *blocks, const Recipe *recipe, uint32_t piece,
                              uint32_t index)
 {
@@ -74,23 +55,85 @@ static bool serves_layout(const Layout *own, const Training *training, const Com
     const Layout *layout = &training->layout;
     if (own->pp == layout->pp)
         return true;
-    bool serves = !comm->wiring && training->recipe.documents.spread <= 0 &&
-                  own->etp == layout->etp && own->cp_heads == layout->cp_heads;
-    for (size_t i = 0; serves && i < G_N_ELEMENTS(groups); i++) {
+    bool is_same = !comm->wiring && training->recipe.documents.spread <= 0 &&
+                   own->etp == layout->etp && own->cp_heads == layout->cp_heads;
+    for (size_t i = 0; is_same && i < G_N_ELEMENTS(groups); i++) {
         GroupShape was = layout_group_shape(own, comm->cluster, groups[i], 0);
         GroupShape is = layout_group_shape(layout, comm->cluster, groups[i], 0);
-        serves = was.nodes == is.nodes && was.domains == is.domains;
+        is_same = was.nodes == is.nodes && was.domains == is.domains;
     }
-    return serves;
+    return is_same;
+}
+
+static bool serves(const BlockCache *cache, const Training *training, const Comm *comm)
+{
+    return cache->blocks && cache->key == key_of(training) &&
+           serves_layout(&cache->layout, training, comm);
+}
+
+static bool replays_are_equal(Replay a, Replay b)
+{
+    return a.is_full == b.is_full && a.by_policy == b.by_policy && a.modules == b.modules &&
+           a.stops_early == b.stops_early;
+}
+
+/* NULL where no lender has that block. */
+static const Block *borrow(const BlockCache *lender, const Training *training, const Comm *comm,
+                           uint32_t piece, unsigned variant)
+{
+    Replay replay = variant & VARIANT_KEPT ? (Replay){0} : replay_of(training);
+    for (; lender && !(variant & VARIANT_RESIDENT); lender = lender->lender) {
+        bool is_alike = piece_is_layer(piece) ? replays_are_equal(lender->replay, replay)
+                                              : lender->loss_chunks == training->recipe.loss_chunks;
+        if (is_alike && serves(lender, training, comm))
+            return &lender->blocks->of[piece];
+    }
+    return NULL;
+}
+
+static void copy_block(Block *to, const Block *from)
+{
+    memcpy(to, from, offsetof(Block, rows) + from->row_count * sizeof(Row));
+    memcpy(to->class_ns, from->class_ns, from->row_count * sizeof *from->class_ns);
+}
+
+static Blocks *make_blocks(const Training *training, const Comm *comm, const BlockCache *lender)
+{
+    uint32_t distinct = training->shape.list.distinct_count;
+    unsigned last_variant = variant_of(&training->recipe, UINT32_MAX);
+    uint32_t count = PIECE_LAYER + distinct * (last_variant + 1);
+    Blocks *blocks = g_malloc(sizeof *blocks + count * sizeof(Block));
+    blocks->count = count;
+    blocks->distinct_layers = distinct;
+    pieces_count_copies(training, blocks->copies);
+    for (uint32_t i = 0; i < count; i++) {
+        Block *block = memset(&blocks->of[i], 0, offsetof(Block, rows));
+        unsigned variant = i < PIECE_LAYER ? 0 : (i - PIECE_LAYER) / distinct;
+        block->piece = i - variant * distinct;
+        if (blocks->copies[block->piece] == 0 || (variant & last_variant) != variant)
+            continue;
+        const Block *like = borrow(lender, training, comm, block->piece, variant);
+        if (like)
+            copy_block(block, like);
+        else
+            build(block, training, comm, variant);
+    }
+    return blocks;
+}
+
+Blocks *blocks_new(const Training *training, const Comm *comm)
+{
+    return make_blocks(training, comm, NULL);
 }
 
 const Blocks *block_cache_get(BlockCache *cache, const Training *training, const Comm *comm)
 {
-    if (!cache->blocks || cache->key != key_of(training) ||
-        !serves_layout(&cache->layout, training, comm)) {
-        g_free(cache->blocks);
-        cache->blocks = blocks_new(training, comm);
+    if (!serves(cache, training, comm)) {
+        block_cache_clear(cache);
+        cache->blocks = make_blocks(training, comm, cache->lender);
         cache->key = key_of(training);
+        cache->replay = replay_of(training);
+        cache->loss_chunks = training->recipe.loss_chunks;
         cache->builds++;
     }
     cache->layout = training->layout;
@@ -100,4 +143,5 @@ const Blocks *block_cache_get(BlockCache *cache, const Training *training, const
 void block_cache_clear(BlockCache *cache)
 {
     g_clear_pointer(&cache->blocks, g_free);
+    g_clear_pointer(&cache->balances, g_hash_table_unref);
 }

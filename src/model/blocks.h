@@ -5,6 +5,7 @@
 #include "comm/comm.h"
 #include "model/block.h"
 #include "model/piece.h"
+#include "model/recompute.h"
 
 typedef struct {
     uint32_t count;
@@ -22,11 +23,16 @@ const Block *blocks_of_layer(const Blocks *blocks, const Recipe *recipe, uint32_
 
 /* Blocks that several jobs share. It starts zeroed, and must be cleared whenever anything changes
  * that they depend on, but for the ZeRO stage, the shard group and the count of stages. */
-typedef struct {
+typedef struct BlockCache {
+    /* One that differs only in recompute or the loss's chunks, and lends what it can; or NULL. */
+    const struct BlockCache *lender;
     Blocks *blocks;
     unsigned key;
-    Layout layout;   /* the last that they served */
-    uint64_t builds; /* so far */
+    Layout layout; /* the last that they served */
+    Replay replay;
+    uint32_t loss_chunks;
+    GHashTable *balances; /* what balance_split() has found for them */
+    uint64_t builds;      /* so far */
 } BlockCache;
 
 const Blocks *block_cache_get(BlockCache *cache, const Training *training, const Comm *comm);

@@ -64,6 +64,8 @@ bool rules_check_multiple(const char *flag, uint32_t value, const char *what, ui
 {
     if (value % unit == 0)
         return true;
+    if (!error)
+        return false;
     uint64_t below = value / unit * unit;
     g_autofree char *lower = below ? g_strdup_printf("%" PRIu64 " or ", below) : g_strdup("");
     return fail(error, ERROR_INPUT,

@@ -237,7 +237,8 @@ static bool take_pass(const Walk *walk, uint32_t stage, Walker *walker)
 
 int64_t bound_by_passes(Bounder *bounder, const JobPlan *plan)
 {
-    enum { MOST_PASSES = 1 << 22 };
+    /* With more, the other bound is close already, and the engine jumps over most of them. */
+    enum { MOST_PASSES = 1 << 17 };
     const Training *training = &plan->training;
     size_t slots = (size_t)training_positions(training) * PASS_DIRECTIONS;
     if (slots * training->micro_batches > MOST_PASSES)

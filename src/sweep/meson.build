@@ -16,4 +16,5 @@ library_sources += files(
   'search.c',
   'spec.c',
   'survey.c',
+  'surveyor.c',
 )

@@ -29,6 +29,13 @@ typedef struct {
     BlockTimes of[];
 } Timing;
 
+enum { BUCKET_PRICES = 256 };
+
+typedef struct {
+    CommCall call;
+    Transfer least;
+} BucketPrice;
+
 struct Bounder {
     Workload frame; /* no rows: only what the emitter reads */
     Emitter emitter;
@@ -36,6 +43,7 @@ struct Bounder {
     Solo *solo;
     StageTimes *stages;
     GPtrArray *timings;
+    BucketPrice buckets[BUCKET_PRICES];
     int passes; /* that `stages` are timed for */
 };
 
@@ -141,11 +149,9 @@ const Blocks *bounder_blocks(const Bounder *bounder)
 }
 
 /* A cost may jump either way at some size, so the size and both its sides are priced. */
-static void add_buckets(Emitter *emitter, Collective collective, double count, Transfer *sum)
+static Transfer price_bucket(Emitter *emitter, Collective collective)
 {
     double bytes = (double)collective.bytes;
-    if (collective.bytes == 0)
-        return;
     Transfer least = {G_MAXDOUBLE, G_MAXDOUBLE};
     double work_ns = G_MAXDOUBLE;
     unsigned links = 0;
@@ -156,14 +162,13 @@ static void add_buckets(Emitter *emitter, Collective collective, double count, T
         double loss = footprint_lone_loss(emitter->comm, op.footprint);
         least.all_ns = MIN(least.all_ns, op_time_ns(op));
         least.lost_ns = MIN(least.lost_ns, loss * (double)op.work_ns);
-        sum->most_loss = MAX(sum->most_loss, loss);
+        least.most_loss = MAX(least.most_loss, loss);
         work_ns = MIN(work_ns, (double)op.work_ns);
         links |= 1U << op.link;
     }
     for (unsigned link = 0; link < ENGINE_LINKS; link++)
-        sum->link_ns[link] += links == 1U << link ? count * work_ns : 0;
-    sum->all_ns += count * least.all_ns;
-    sum->lost_ns += count * least.lost_ns;
+        least.link_ns[link] = links == 1U << link ? work_ns : 0;
+    return least;
 }
 
 void add_links(double *sum_ns, const double *link_ns, double count)
@@ -172,13 +177,33 @@ void add_links(double *sum_ns, const double *link_ns, double count)
         sum_ns[link] += count * link_ns[link];
 }
 
+static void add_buckets(Bounder *bounder, Collective collective, double count, Transfer *sum)
+{
+    Emitter *emitter = &bounder->emitter;
+    if (collective.bytes == 0)
+        return;
+    GroupShape *shape = &emitter->shapes[collective.group];
+    if (shape->ranks == 0)
+        *shape = comm_group_shape(emitter->comm, &bounder->frame.layout, collective.group,
+                                  emitter->stage);
+    uint64_t key = (collective.bytes * 31 + shape->ranks) * 31 + collective.kind;
+    BucketPrice *price =
+        &bounder->buckets[(key * UINT64_C(0x9e3779b97f4a7c15) >> 40) % BUCKET_PRICES];
+    if (!collective_equal(price->call.collective, collective) ||
+        memcmp(&price->call.shape, shape, sizeof *shape) != 0)
+        *price = (BucketPrice){{collective, *shape}, price_bucket(emitter, collective)};
+    sum->all_ns += count * price->least.all_ns;
+    sum->lost_ns += count * price->least.lost_ns;
+    sum->most_loss = MAX(sum->most_loss, price->least.most_loss);
+    add_links(sum->link_ns, price->least.link_ns, count);
+}
+
 /* The parameter traffic of `chunk` that goes with a kind of pass, on the busier of its two streams;
  * its load on the links is that of both. */
 static Transfer flow_of(Bounder *bounder, const JobPlan *plan, const Chunk *chunk, PassKind pass,
                         bool is_whole)
 {
     const Training *training = &plan->training;
-    Emitter *emitter = &bounder->emitter;
     Flow flow = pass == PASS_FORWARD ? FLOW_GATHER : FLOW_REDUCE;
     Transfer most = {0};
     double link_ns[ENGINE_LINKS] = {0};
@@ -186,9 +211,9 @@ static Transfer flow_of(Bounder *bounder, const JobPlan *plan, const Chunk *chun
         Transfer sum = {0};
         Collective whole = weights_collective(training, &chunk->load.weights[set], set, flow);
         if (is_whole)
-            add_buckets(emitter, whole, 1, &sum);
+            add_buckets(bounder, whole, 1, &sum);
         if (is_whole && flow == FLOW_REDUCE)
-            add_buckets(emitter, weights_among_replicas(training, whole, set), 1, &sum);
+            add_buckets(bounder, weights_among_replicas(training, whole, set), 1, &sum);
         for (const Stretch *stretch = chunk->first; !is_whole && stretch < chunk->end; stretch++) {
             Collective full = weights_collective(training, &stretch->weights[set], set, flow);
             Collective rest = full;
@@ -196,8 +221,8 @@ static Transfer flow_of(Bounder *bounder, const JobPlan *plan, const Chunk *chun
             uint32_t full_buckets = stretch->copies / blocks;
             full.bytes *= blocks;
             rest.bytes *= stretch->copies % blocks;
-            add_buckets(emitter, full, full_buckets, &sum);
-            add_buckets(emitter, rest, 1, &sum);
+            add_buckets(bounder, full, full_buckets, &sum);
+            add_buckets(bounder, rest, 1, &sum);
         }
         most = sum.all_ns > most.all_ns ? sum : most;
         add_links(link_ns, sum.link_ns, 1);

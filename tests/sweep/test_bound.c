@@ -131,3 +131,47 @@ Test(bound, holds_for_paired_passes)
                                              "model=qwen3-30b-a3b ep=4", "model=deepseek-v3 ep=16"},
                        " overlap=all schedule=interleaved", false, 300);
 }
+
+Test(bound, holds_for_split_passes)
+{
+    expect_true_bounds((const char *const[]){"model=mixtral-8x7b ep=2", "model=qwen3-30b-a3b ep=4",
+                                             "model=llama3-8b", "model=deepseek-v3 ep=8"},
+                       " overlap=all vpp=2 schedule=dualpipe-v global-batch=1536", false, 100);
+}
+
+/* Documents, and stages that lie between the ranks of EP, make blocks depend on the stages. */
+Test(bound, shared_blocks_equal_those_of_each_layout)
+{
+    static const char *const jobs[] = {"", "doc-length=300", "rank-order=tp-cp-pp-dp"};
+    static const char *const savings[] = {"recompute=full", "recompute=none", "loss-chunks=8",
+                                          "recompute=full recompute-layers=2",
+                                          "recompute=selective recompute-modules=layernorm,moe"};
+    for (size_t job = 0; job < G_N_ELEMENTS(jobs); job++) {
+        BlockCache caches[G_N_ELEMENTS(savings)] = {0};
+        for (uint32_t stages = 1; stages <= 3; stages++) {
+            for (size_t i = 0; i < G_N_ELEMENTS(savings); i++) {
+                g_autofree char *flags = g_strdup_printf(
+                    "model=mixtral-8x7b gpus=24 ep=4 seq=2048 global-batch=48 pp=%u %s %s", stages,
+                    savings[i], jobs[job]);
+                g_autoptr(Simulation) simulation = simulate(NULL, g_strstrip(flags));
+                cr_assert_null(simulation->error, "%s", flags);
+                const JobPlan *plan = simulation->outcome->plan;
+                const Blocks *own = simulation->outcome->blocks;
+                caches[i].lender = i > 0 ? &caches[i - 1] : NULL;
+                const Blocks *shared =
+                    block_cache_get(&caches[i], &plan->training, job_plan_comm(plan));
+                for (uint32_t b = 0; b < own->count; b++) {
+                    expect_equal_at(flags, (int64_t)shared->of[b].time_ns,
+                                    (int64_t)own->of[b].time_ns);
+                    expect_equal_at(flags,
+                                    (int64_t)(shared->of[b].held_bytes + shared->of[b].logit_bytes),
+                                    (int64_t)(own->of[b].held_bytes + own->of[b].logit_bytes));
+                }
+            }
+        }
+        if (job == 0)
+            expect_equal((int64_t)caches[0].builds, 1);
+        for (size_t i = 0; i < G_N_ELEMENTS(savings); i++)
+            block_cache_clear(&caches[i]);
+    }
+}
