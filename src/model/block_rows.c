@@ -7,7 +7,6 @@
 #include "model/operator_time.h"
 #include "model/piece.h"
 #include "model/power.h"
-#include "step/solo.h"
 
 /* The host runs ahead of the GPU, so it shows only where it is about as slow, or slower. */
 #define HOST_OVERLAP 4.0
@@ -32,6 +31,7 @@ typedef struct {
     Kernels kernels;
     Replay replay;
     double pace; /* of the slowest rank, beside a typical one */
+    RowTools *tools;
     double forward_calls;
     double backward_calls;
     bool waits_for_counts;
@@ -152,19 +152,13 @@ static void add_replay(RowMaker *maker)
 /* Only what stays exposed of a collective gives the host time to catch up. */
 static SoloTimes gpu_times(const RowMaker *maker, bool pairs_passes)
 {
-    const Workload frame = {maker->training->layout,
-                            .tp_hidden_share = maker->kernels.stack->tp_hidden_share};
+    RowTools *tools = maker->tools;
     /* Under zero bubble the backward pass is timed both whole and split. */
-    bool needs_split = piece_is_layer(maker->block->piece) && !pairs_passes;
+    bool needs_split = tools->times_split && piece_is_layer(maker->block->piece) && !pairs_passes;
     const StepOptions options = {needs_split ? SCHEDULE_ZERO_BUBBLE : SCHEDULE_1F1B,
                                  maker->training->overlap, .pipeline.pairs_passes = pairs_passes};
-    Emitter emitter = {&frame, maker->comm};
-    emitter_begin_stage(&emitter, 0, 0);
-    Solo *solo = solo_new();
-    SoloTimes times =
-        solo_run(solo, &emitter, &options, maker->block->rows, maker->block->row_count);
-    solo_free(solo);
-    return times;
+    return solo_run(tools->solo, &tools->emitter, &options, maker->block->rows,
+                    maker->block->row_count);
 }
 
 static int64_t wait_for_host_ns(double gpu_ns, double host_ns)
@@ -187,8 +181,7 @@ static void add_launch_wait(RowMaker *maker)
     double launch_ns = maker->kernels.stack->launch_us * NS_PER_US;
     double forward_ns = maker->forward_calls * launch_ns;
     double backward_ns = maker->backward_calls * launch_ns;
-    const Training *training = maker->training;
-    bool may_pair = training->overlap & 1 << OVERLAP_EP && training->layout.ep > 1;
+    bool may_pair = maker->tools->times_pairs && maker->training->layout.ep > 1;
     SoloTimes paired = may_pair ? gpu_times(maker, true) : gpu;
     Row *row = add_row(maker, "launch_wait");
     Work *work = row->work;
@@ -218,8 +211,26 @@ static void add_offload(RowMaker *maker)
         (Work){.comm = {COLLECTIVE_SENDRECV, GROUP_FROM_HOST, bytes}, .start = START_BEHIND};
 }
 
-void block_add_rows(Block *block, const Operators *ops, Replay replay, const Comm *comm)
+void row_tools_init(RowTools *tools, const Training *training, const Comm *comm)
 {
+    const Stack *stack = &comm->cluster->stacks[training->recipe.stack];
+    *tools = (RowTools){{training->layout, .tp_hidden_share = stack->tp_hidden_share},
+                        {&tools->frame, comm},
+                        solo_new(),
+                        .times_split = true,
+                        .times_pairs = training->overlap & 1 << OVERLAP_EP};
+    emitter_begin_stage(&tools->emitter, 0, 0);
+}
+
+void row_tools_clear(RowTools *tools)
+{
+    g_clear_pointer(&tools->solo, solo_free);
+}
+
+void block_add_rows(Block *block, const Operators *ops, Replay replay, RowTools *tools,
+                    double *clock)
+{
+    const Comm *comm = tools->emitter.comm;
     const Training *training = ops->training;
     const Cluster *cluster = comm->cluster;
     Gpu gpu = cluster->gpu;
@@ -232,9 +243,12 @@ void block_add_rows(Block *block, const Operators *ops, Replay replay, const Com
         replay,
         /* The slowest of n lies about this many deviations out. */
         1 + cluster->gpu.speed_spread * sqrt(2 * log(training->layout.gpus)),
+        tools,
     };
     block->pace = maker.pace;
-    gpu.sustained_clock = power_mixed_clock(ops, &maker.kernels);
+    if (*clock <= 0)
+        *clock = power_mixed_clock(ops, &maker.kernels);
+    gpu.sustained_clock = *clock;
     for (const Operator *op = ops->list; op < ops->list + ops->count; op++) {
         if (op->kind == OPERATOR_ROW) {
             maker.replayed[block->row_count].name = op->row.replay_name;

@@ -17,8 +17,10 @@ static unsigned variant_of(const Recipe *recipe, uint32_t index)
     return (is_kept ? VARIANT_KEPT : 0) | (is_resident ? VARIANT_RESIDENT : 0);
 }
 
-static void build(Block *block, const Training *training, const Comm *comm, unsigned variant)
+static void build(Block *block, const Training *training, RowTools *tools, unsigned variant,
+                  double *clock)
 {
+    const Comm *comm = tools->emitter.comm;
     Operators ops;
     operators_start(&ops, training, comm->cluster);
     piece_list(&ops, block->piece);
@@ -26,7 +28,7 @@ static void build(Block *block, const Training *training, const Comm *comm, unsi
     Replay replay = is_layer && !(variant & VARIANT_KEPT) ? replay_of(training) : (Replay){0};
     block_add_memory(block, &ops, replay,
                      is_layer && !(variant & VARIANT_RESIDENT) ? training->recipe.offload : 0);
-    block_add_rows(block, &ops, replay, comm);
+    block_add_rows(block, &ops, replay, tools, clock);
     if (training->recipe.optimizer == OPTIMIZER_MUON && !piece_is_vision(block->piece))
         block->orthogonalise_ns = muon_piece_ns(training, comm->cluster, block->piece);
 }
@@ -91,14 +93,29 @@ static const Block *borrow(const BlockCache *lender, const Training *training, c
     return NULL;
 }
 
+/* Recompute does not change them. */
+static void borrow_clocks(const BlockCache *lender, const Training *training, const Comm *comm,
+                          double clocks[MOST_PIECES])
+{
+    while (lender &&
+           !(lender->loss_chunks == training->recipe.loss_chunks && serves(lender, training, comm)))
+        lender = lender->lender;
+    for (size_t i = 0; i < MOST_PIECES; i++)
+        clocks[i] = lender ? lender->blocks->clocks[i] : 0;
+}
+
 static void copy_block(Block *to, const Block *from)
 {
     memcpy(to, from, offsetof(Block, rows) + from->row_count * sizeof(Row));
     memcpy(to->class_ns, from->class_ns, from->row_count * sizeof *from->class_ns);
 }
 
-static Blocks *make_blocks(const Training *training, const Comm *comm, const BlockCache *lender)
+static Blocks *make_blocks(const Training *training, const Comm *comm, const BlockCache *cache)
 {
+    g_auto(RowTools) tools;
+    row_tools_init(&tools, training, comm);
+    tools.times_split = !cache->has_whole_passes;
+    tools.times_pairs |= cache->may_pair;
     uint32_t distinct = training->shape.list.distinct_count;
     unsigned last_variant = variant_of(&training->recipe, UINT32_MAX);
     uint32_t count = PIECE_LAYER + distinct * (last_variant + 1);
@@ -106,31 +123,32 @@ static Blocks *make_blocks(const Training *training, const Comm *comm, const Blo
     blocks->count = count;
     blocks->distinct_layers = distinct;
     pieces_count_copies(training, blocks->copies);
+    borrow_clocks(cache->lender, training, comm, blocks->clocks);
     for (uint32_t i = 0; i < count; i++) {
         Block *block = memset(&blocks->of[i], 0, offsetof(Block, rows));
         unsigned variant = i < PIECE_LAYER ? 0 : (i - PIECE_LAYER) / distinct;
         block->piece = i - variant * distinct;
         if (blocks->copies[block->piece] == 0 || (variant & last_variant) != variant)
             continue;
-        const Block *like = borrow(lender, training, comm, block->piece, variant);
+        const Block *like = borrow(cache->lender, training, comm, block->piece, variant);
         if (like)
             copy_block(block, like);
         else
-            build(block, training, comm, variant);
+            build(block, training, &tools, variant, &blocks->clocks[block->piece]);
     }
     return blocks;
 }
 
 Blocks *blocks_new(const Training *training, const Comm *comm)
 {
-    return make_blocks(training, comm, NULL);
+    return make_blocks(training, comm, &(BlockCache){0});
 }
 
 const Blocks *block_cache_get(BlockCache *cache, const Training *training, const Comm *comm)
 {
     if (!serves(cache, training, comm)) {
         block_cache_clear(cache);
-        cache->blocks = make_blocks(training, comm, cache->lender);
+        cache->blocks = make_blocks(training, comm, cache);
         cache->key = key_of(training);
         cache->replay = replay_of(training);
         cache->loss_chunks = training->recipe.loss_chunks;

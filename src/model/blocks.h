@@ -11,6 +11,7 @@ typedef struct {
     uint32_t count;
     uint32_t distinct_layers;
     uint32_t copies[MOST_PIECES]; /* in the model; where it is 0, the block has no rows */
+    double clocks[MOST_PIECES];   /* that the GPU sustains; 0 where it is not known */
     Block of[];
 } Blocks;
 
@@ -26,6 +27,8 @@ const Block *blocks_of_layer(const Blocks *blocks, const Recipe *recipe, uint32_
 typedef struct BlockCache {
     /* One that differs only in recompute or the loss's chunks, and lends what it can; or NULL. */
     const struct BlockCache *lender;
+    bool has_whole_passes; /* no job of it splits its backward passes */
+    bool may_pair;         /* its jobs may differ in `ep` overlap */
     Blocks *blocks;
     unsigned key;
     Layout layout; /* the last that they served */

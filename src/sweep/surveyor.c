@@ -67,6 +67,8 @@ static Shelf *shelf_for(Surveyor *surveyor, const Choice *choice)
     surveyor->shelf_count++;
     shelf->choice = *choice;
     shelf->blocks.lender = shelf > surveyor->shelves ? &shelf[-1].blocks : NULL;
+    shelf->blocks.has_whole_passes = !surveyor->plan->lists->listed[AXIS_SCHEDULE];
+    shelf->blocks.may_pair = !surveyor->plan->lists->listed[AXIS_OVERLAP];
     block_cache_clear(&shelf->blocks);
     return shelf;
 }
@@ -181,9 +183,11 @@ bool surveyor_visit_family(void *context, const Choice *choice)
     /* Its orders start at a place of their own, since a shard knows only its own families' rungs.
      */
     surveyor->candidate.order = (surveyor->candidate.order | (FAMILY_ORDERS - 1)) + 1;
-    if (!choices_agree_before(AXIS_AFTER_BLOCKS, choice, &surveyor->shelved))
+    Choice paired = *choice;
+    paired.of[AXIS_OVERLAP] |= 1U << OVERLAP_EP;
+    if (!choices_agree_before(AXIS_AFTER_BLOCKS, &paired, &surveyor->shelved))
         surveyor->shelf_count = 0;
-    surveyor->shelved = *choice;
+    surveyor->shelved = paired;
     surveyor->ladder = (Ladder){plan->lists, try_rung, surveyor};
     bool is_own = surveyor->family++ % plan->shard.count == plan->shard.index;
     return progress_check(plan->progress, NULL) &&

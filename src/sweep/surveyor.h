@@ -24,7 +24,7 @@ typedef struct {
     Ladder ladder;
     Shelf shelves[LADDER_MOST_RUNGS];
     uint32_t shelf_count;
-    Choice shelved; /* the last family */
+    Choice shelved; /* the last family, with `ep` overlap, since blocks serve with and without */
 } Surveyor;
 
 void surveyor_clear(Surveyor *surveyor);
