@@ -1,7 +1,6 @@
 #include "engine/rank.h"
 
 #include <glib.h>
-#include <math.h>
 
 #include "base/bounds.h"
 #include "engine/stream.h"
@@ -36,7 +35,8 @@ static inline void set_link_users(Rank *rank, uint8_t link, uint32_t users)
 
 static inline double hbm_parts(const Rank *rank, const Op *op)
 {
-    return (double)op->footprint.hbm / rank->link_users[op->link];
+    uint32_t users = rank->link_users[op->link];
+    return users == 1 ? op->footprint.hbm : (double)op->footprint.hbm / users;
 }
 
 /* What work takes beside the transfers that now slow compute. It notes their `loss`. */
@@ -50,7 +50,10 @@ static inline int64_t slowed_time_ns(Rank *rank, int64_t work_ns)
         hbm += hbm_parts(rank, op);
     }
     rank->loss = MIN(footprint_loss(sms, hbm), rank->most_loss);
-    return (int64_t)ceil((double)work_ns / (1 - rank->loss));
+    /* Rounded up, without the call that ceil() costs. */
+    double time_ns = (double)work_ns / (1 - rank->loss);
+    int64_t whole_ns = (int64_t)time_ns;
+    return whole_ns + ((double)whole_ns < time_ns);
 }
 
 /* Sets the end of the compute under way, by the transfers that now run beside it. */

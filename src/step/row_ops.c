@@ -8,22 +8,20 @@ enum { TP_PIECES = 4 };
 /* It gathers in a ring of copy engines, which one SM drives. */
 enum { TP_GATHER_SMS = 1, TP_REDUCE_SMS = 16 };
 
-static void emit_in_pieces(Emitter *emitter, int64_t compute_ns, Op transfer)
+static void emit_in_pieces(Emitter *emitter, int64_t compute_ns, const Op *transfer)
 {
     double hidden = emitter->workload->tp_hidden_share;
-    Op rest = transfer;
+    int64_t work_ns = (int64_t)((double)transfer->work_ns * hidden / (TP_PIECES - 1));
+    int64_t latency_ns = (int64_t)((double)transfer->latency_ns * hidden / (TP_PIECES - 1));
     for (int64_t i = 0; i < TP_PIECES; i++) {
-        Op piece = rest;
-        if (i + 1 < TP_PIECES) {
-            piece.work_ns = (int64_t)((double)transfer.work_ns * hidden / (TP_PIECES - 1));
-            piece.latency_ns = (int64_t)((double)transfer.latency_ns * hidden / (TP_PIECES - 1));
-        }
-        rest.work_ns -= piece.work_ns;
-        rest.latency_ns -= piece.latency_ns;
-        rest.opens_call = false;
-        emit_compute(emitter, transfer.account,
+        emit_compute(emitter, transfer->account,
                      compute_ns * (i + 1) / TP_PIECES - compute_ns * i / TP_PIECES);
-        emit(emitter, piece);
+        bool is_last = i + 1 == TP_PIECES;
+        Op *piece = emitter_next_op(emitter);
+        *piece = *transfer;
+        piece->work_ns = is_last ? transfer->work_ns - i * work_ns : work_ns;
+        piece->latency_ns = is_last ? transfer->latency_ns - i * latency_ns : latency_ns;
+        piece->opens_call = i == 0 && transfer->opens_call;
     }
 }
 
@@ -69,7 +67,7 @@ static uint32_t emit_work(const RowOps *ops, const Row *row, Phase phase, uint32
         transfer.footprint = footprint_on_sms(
             ops->emitter->comm, transfer.footprint,
             work->comm.kind == COLLECTIVE_ALL_GATHER ? TP_GATHER_SMS : TP_REDUCE_SMS);
-        emit_in_pieces(ops->emitter, work->compute_ns, transfer);
+        emit_in_pieces(ops->emitter, work->compute_ns, &transfer);
         return 1U << transfer.stream;
     }
     emit_pairable_compute(ops->emitter, emitter_account(ops->emitter, row->line, phase),
