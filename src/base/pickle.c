@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/bounds.h"
-#include "base/pickle_values.h"
 
 enum { CHUNK_BYTES = 65536, OP_STOP = 0x2e, MEMO_ENTRY_BYTES = 32 };
 

@@ -7,12 +7,7 @@
 #include <json.h>
 
 #include "base/byte_source.h"
-
-#define LIMIT_PICKLE_BYTES (1U << 30)                 /* of the file, and of its values in memory */
-#define LIMIT_PICKLE_SPREAD_BYTES (UINT64_C(1) << 32) /* if every shared value were a copy */
-#define LIMIT_PICKLE_DEPTH 64U
-#define LIMIT_PICKLE_STACK 2000000U
-#define LIMIT_PICKLE_MEMO 10000000U
+#include "base/pickle_values.h"
 
 typedef struct Pickle Pickle;
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/pickle.h"
+#include <stdbool.h>
 
 /* About what json-c takes for each. */
 enum { VALUE_BYTES = 100, DICTIONARY_BYTES = 800, MEMBER_BYTES = 120, ITEM_BYTES = 16 };

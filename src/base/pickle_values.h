@@ -5,6 +5,12 @@
 #include <json.h>
 #include <stdint.h>
 
+#define LIMIT_PICKLE_BYTES (1U << 30)                 /* of the file, and of its values in memory */
+#define LIMIT_PICKLE_SPREAD_BYTES (UINT64_C(1) << 32) /* if every shared value were a copy */
+#define LIMIT_PICKLE_DEPTH 64U
+#define LIMIT_PICKLE_STACK 2000000U
+#define LIMIT_PICKLE_MEMO 10000000U
+
 typedef struct {
     GPtrArray *all; /* of json_object *: a reference to each, so that others need only borrow */
     uint64_t held_bytes; /* an estimate */

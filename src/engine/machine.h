@@ -1,7 +1,7 @@
 /* The engine's own state, for its files alone. */
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/job.h"
 #include "engine/mailbox.h"
 #include "engine/period.h"
 #include "engine/queue.h"

@@ -2,22 +2,7 @@
 #pragma once
 
 #include "engine/event.h"
-
-typedef struct {
-    const Op *op;
-    int64_t queued_ns;
-} Transfer;
-
-/* Runs its transfers one at a time, in order. */
-typedef struct {
-    Transfer *ring;
-    uint32_t capacity; /* a power of two */
-    uint32_t pending;
-    uint32_t finished; /* also the ring index of the head, modulo the capacity */
-    bool holds_link;   /* the head is past its latency */
-    int64_t began_ns;
-    int64_t due_ns;
-} Stream;
+#include "engine/stream.h"
 
 typedef enum {
     RANK_READY,     /* takes its next op */
@@ -98,4 +83,9 @@ const Op *rank_run(Rank *rank, const Op *op, const Op *end, bool stops_when_quie
 static inline bool rank_is_quiet(const Rank *rank)
 {
     return rank->busy_streams == 0;
+}
+
+static inline bool slows_compute(const Rank *rank, const Op *op)
+{
+    return op->footprint.sms + op->footprint.hbm > 0 && rank->most_loss > 0;
 }

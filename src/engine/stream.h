@@ -1,9 +1,25 @@
-/* For the files that look inside a rank. */
+/* A rank's queue of transfers. */
 #pragma once
 
 #include <glib.h>
 
-#include "engine/rank.h"
+#include "engine/op.h"
+
+typedef struct {
+    const Op *op;
+    int64_t queued_ns;
+} Transfer;
+
+/* Runs its transfers one at a time, in order. */
+typedef struct {
+    Transfer *ring;
+    uint32_t capacity; /* a power of two */
+    uint32_t pending;
+    uint32_t finished; /* also the ring index of the head, modulo the capacity */
+    bool holds_link;   /* the head is past its latency */
+    int64_t began_ns;
+    int64_t due_ns;
+} Stream;
 
 enum { FIRST_CAPACITY = 8 };
 
@@ -28,9 +44,4 @@ static inline void push(Stream *stream, Transfer transfer)
         stream->capacity = capacity;
     }
     stream->ring[(stream->finished + stream->pending++) & (stream->capacity - 1)] = transfer;
-}
-
-static inline bool slows_compute(const Rank *rank, const Op *op)
-{
-    return op->footprint.sms + op->footprint.hbm > 0 && rank->most_loss > 0;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "sweep/bound.h"
+#include "sweep/candidates.h"
 #include "sweep/ladder.h"
-#include "sweep/survey.h"
 
 /* The blocks that one way to save memory gives a family of layouts, and their times. */
 typedef struct {
