@@ -80,6 +80,9 @@ make_page_fixtures() {
         done
         ;;
     docs/sweep.md) block_with "$1" format_version >ours.ini ;;
-    docs/compare.md) block_with "$1" step_time_s >ours.csv ;;
+    docs/compare.md)
+        block_with "$1" step_time_s >ours.csv
+        cp -r "$root/tests/formats/1/calls-hung" calls
+        ;;
     esac
 }
