@@ -30,7 +30,7 @@ cat <<'TEXT'
 The stand-in for NCCL makes every callback of an all-reduce on one thread, while the worker writes.
 The time is that thread's processor time for one collective, from one run. The recorder's part is what is left after
 the same run with a plugin that does nothing. In a job the callbacks come from two threads, which will cost more.
-The target is under 1,000 ns for up to 32 channels, with flat memory.
+The target is under 1,000 ns, with flat memory. The cost grows with the channels, and a collective of 64 misses it.
 
 | Table | Channels | Collectives | Time, ns | The recorder's part, ns | Peak memory, MB | Files, MB | Lost |
 |---|--:|--:|--:|--:|--:|--:|--:|
