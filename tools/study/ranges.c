@@ -182,7 +182,7 @@ void fit_ranges(void)
     save_fitted(EVIDENCE_PATH,
                 "# Written by ./dev fit from the runs of high trust in results/measured/: their "
                 "errors with each\n"
-                "# suite left out of the fit, and what they cover. docs/trust.md explains it.\n",
+                "# suite left out of the fit, and what they cover. docs/accuracy.md explains it.\n",
                 evidence);
 }
 
@@ -228,7 +228,7 @@ void report_ranges(void)
         g_string_new("# Ranges\n\nWritten by `./dev validate ranges`, from the runs of high trust "
                      "in both tables of [measured/](measured/).\n"
                      "Each run is predicted by a fit that saw no run of its suite. "
-                     "[docs/trust.md](../docs/trust.md) explains the ranges.\n\n"
+                     "[docs/accuracy.md](../docs/accuracy.md) explains the ranges.\n\n"
                      "| Kind of job | Runs | Range | Holds | Of `recent-runs.csv` alone | With the "
                      "range also taken without the suite |\n|---|--:|--:|--:|--:|--:|\n");
     for (JobKind kind = 0; kind <= JOB_KIND_COUNT; kind++)

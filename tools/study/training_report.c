@@ -141,12 +141,13 @@ static int compare_errors(const void *a, const void *b)
 
 static void add_worst(const Page *page)
 {
-    g_string_append(page->text,
-                    "\n## Where stepsim is weak\n\n"
-                    "[docs/models.md](../docs/models.md#where-it-is-weak) has the causes. These "
-                    "are the worst\nhigh-trust runs, left out.\n\n| Run | GPUs | TP | PP | "
-                    "Measured, s | Error | Memory, of the GPU's |\n"
-                    "|---|--:|--:|--:|--:|--:|--:|\n");
+    g_string_append(
+        page->text,
+        "\n## Where stepsim is weak\n\n"
+        "[docs/accuracy.md](../docs/accuracy.md#where-it-is-weak) has the causes. These "
+        "are the worst\nhigh-trust runs, left out.\n\n| Run | GPUs | TP | PP | "
+        "Measured, s | Error | Memory, of the GPU's |\n"
+        "|---|--:|--:|--:|--:|--:|--:|\n");
     GPtrArray *runs = page->left_out;
     g_ptr_array_sort(runs, compare_errors);
     for (guint i = 0, listed = 0; i < runs->len && listed < LISTED_WORST; i++) {
