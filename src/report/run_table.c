@@ -148,6 +148,17 @@ static void write_memory(FILE *out, const JobOutcome *outcome, Style style)
                 host_bytes / BYTES_PER_GIB);
 }
 
+static void write_exposed_total(FILE *out, const Result *result)
+{
+    int64_t exposed_ns = 0;
+    for (size_t share = SHARE_EXPOSED; share < SHARE_BUBBLE; share++)
+        exposed_ns += result->breakdown.share_ns[share];
+    if (exposed_ns > 0)
+        fprintf(out, "  All exposed communication: %s, %.1f%% of the step\n",
+                units_format_time((double)exposed_ns).text,
+                100 * (double)exposed_ns / (double)result->step_ns);
+}
+
 static void add_exposure(TextTable *table, const Result *result, const Exposure *exposure)
 {
     share_table_add_name(table, exposure->name);
@@ -205,6 +216,7 @@ void run_report_write_table(FILE *out, const JobOutcome *outcome, Style style)
         result->layout.pp > 1 ? g_strdup_printf("mean of %u stages", result->layout.pp) : NULL;
     share_table_write_title(out, "Where it goes", aside, style);
     share_table_write(out, &result->breakdown, result->step_ns, "exposed ", style);
+    write_exposed_total(out, result);
     if (job_plan_is_model(outcome->plan))
         write_memory(out, outcome, style);
     write_exposures(out, result, style);
