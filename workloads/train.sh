@@ -3,8 +3,7 @@
 #SBATCH --nodes=8
 #SBATCH --gpus-per-node=8
 
-TP=${TP:-4}
-PP=${PP:-2}
+export CUDA_DEVICE_MAX_CONNECTIONS=1
 
 MODEL=(
     --num-layers 32 --hidden-size 4096 --ffn-hidden-size 14336
@@ -14,12 +13,12 @@ MODEL=(
     --attention-dropout 0 --hidden-dropout 0
 )
 TRAINING=(
-    --seq-length 8192 --micro-batch-size 1 --global-batch-size 256 --bf16
+    --seq-length 8192 --global-batch-size 256 --bf16
     --lr 3e-4 --train-iters 100000 --mock-data --tokenizer-type NullTokenizer
 )
 LAYOUT=(
-    --tensor-model-parallel-size "$TP" --pipeline-model-parallel-size "$PP" --sequence-parallel
-    --use-distributed-optimizer
+    --tensor-model-parallel-size 4 --pipeline-model-parallel-size 2 --micro-batch-size 1
+    --sequence-parallel --use-distributed-optimizer
 )
 
 srun torchrun --nnodes "$SLURM_NNODES" --nproc-per-node 8 --rdzv-backend c10d \

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "support/expect.h"
 #include "support/program.h"
 
@@ -35,6 +37,55 @@ Test(manual, the_command_reference_is_current)
         shell_output("stepsim help --markdown | diff \"$ROOT/docs/commands.md\" - || "
                      "echo 'docs/commands.md is stale; run ./dev docs'");
     expect_text(verdict, "");
+}
+
+/* The README on one line, and without thousands separators, which results/ does not use. */
+static char *readme_words(void)
+{
+    return shell_output("tr -s ' \\n' ' ' <\"$ROOT/README.md\" | "
+                        "sed -E 's/([0-9]),([0-9]{3})/\\1\\2/g'");
+}
+
+/* Expects the README to say `phrase`, where {N} is the Nth cell after the label in the first row
+ * of results/PAGE whose label starts with `label`. */
+static void expect_quoted(const char *page, const char *label, const char *phrase)
+{
+    g_autofree char *row = shell_output("grep -m1 -F '| %s' \"$ROOT/results/%s\"", label, page);
+    g_auto(GStrv) cells = g_strsplit(row, "|", -1);
+    g_autoptr(GString) wanted = g_string_new(phrase);
+    for (guint n = 1; cells[n + 1]; n++) {
+        g_autofree char *mark = g_strdup_printf("{%u}", n);
+        g_string_replace(wanted, mark, g_strstrip(cells[n + 1]), 0);
+    }
+    g_autofree char *readme = readme_words();
+    cr_expect(strstr(readme, wanted->str), "by results/%s, README.md should say \"%s\"", page,
+              wanted->str);
+}
+
+Test(manual, the_readme_has_the_errors_of_the_validation)
+{
+    const char *runs = "training-runs.md";
+    expect_quoted(runs, "all of high trust", "off by {2} on average");
+    expect_quoted(runs, "all of high trust",
+                  "{1} runs whose settings are well documented | {2} | {6} |");
+    expect_quoted(runs, "`recent-runs.csv`, high",
+                  "{1} recent runs, of 2024 to 2026 | {2} | {6} |");
+    expect_quoted(runs, "all |",
+                  "all {1} runs, including those whose settings are in doubt | {2} | {6} |");
+    expect_quoted(runs, "MoE from 100B weights, high", "100B weights ({2})");
+    expect_quoted(runs, "fine-tuning with LoRA, high", "LoRA ({2})");
+    expect_quoted(runs, "`runs.csv` |", "{2} on {1} earlier runs");
+    expect_quoted(runs, "`recent-runs.csv` |", "{2} on {1} recent ones");
+    expect_quoted("collectives.md", "**all collectives, from 1 MiB",
+                  "{1} timings from 1 MiB | {2} | {4} |");
+    expect_quoted("collectives.md", "all collectives, below 1 MiB", "below 1 MiB ({2})");
+}
+
+Test(manual, the_readme_has_the_times_of_the_benchmarks)
+{
+    expect_quoted("benchmarks.md", "without `--out`", "512 GPUs takes [{1} ms]");
+    expect_quoted("benchmarks.md", "`gpt3-175b`, 4,096", "{1} s for GPT-3 on 4096 GPUs");
+    expect_quoted("benchmarks.md", "`deepseek-v3`, 2,048", "{1} s for DeepSeek-V3 on 2048");
 }
 
 /* Types a line into an interactive bash, and expects the words that the command then gets. */
