@@ -84,7 +84,6 @@ make_page_fixtures() {
         sed -e '/^LAYOUT=(/,/^)/{/^)/r layout' -e 'd}' workloads/train.sh >tuned.sh
         ;;
     docs/workload-format.md) block_with "$1" all_gpus: >two-layers.txt ;;
-    docs/record.md) cp -r "$root/tests/formats/1/calls-late" late-calls ;;
     docs/sweep.md) block_with "$1" format_version >ours.ini ;;
     docs/compare.md)
         block_with "$1" step_time_s >ours.csv
