@@ -1,5 +1,6 @@
 #include "base/json_scanner.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { REPLACEMENT = 0xfffd };
@@ -7,7 +8,13 @@ enum { REPLACEMENT = 0xfffd };
 JsonScanner json_scanner_start(TextReader *reader)
 {
     const char *nothing = "";
-    return (JsonScanner){reader, nothing, nothing, text_reader_place(reader).line};
+    return (JsonScanner){reader, nothing, nothing, text_reader_place(reader).line,
+                         .most_bytes = UINT64_MAX};
+}
+
+JsonScanner json_scanner_start_text(const char *text)
+{
+    return (JsonScanner){NULL, text, text, 1, .most_bytes = UINT64_MAX};
 }
 
 Place json_scanner_place(JsonScanner *scanner)
@@ -15,8 +22,10 @@ Place json_scanner_place(JsonScanner *scanner)
     for (const char *end = scanner->counted; (end = memchr(end, '\n', (size_t)(scanner->at - end)));
          end++)
         scanner->line++;
+    scanner->passed_bytes += (uint64_t)(scanner->at - scanner->counted);
     scanner->counted = scanner->at;
-    return (Place){text_reader_place(scanner->reader).source, scanner->line};
+    return (Place){scanner->reader ? text_reader_place(scanner->reader).source : NULL,
+                   scanner->line};
 }
 
 static void end_text(JsonScanner *scanner)
@@ -53,8 +62,14 @@ static bool read_block(JsonScanner *scanner)
     if (scanner->has_ended)
         return false;
     json_scanner_place(scanner);
-    if (text_reader_block(scanner->reader, &scanner->at, &scanner->error) != READ_ITEM) {
-        scanner->is_cut_off = text_reader_is_cut_off(scanner->reader);
+    if (scanner->passed_bytes > scanner->most_bytes) {
+        json_scanner_fail(scanner, "the file is too large; the limit is %" PRIu64 " MiB",
+                          scanner->most_bytes >> 20);
+        return false;
+    }
+    if (!scanner->reader ||
+        text_reader_block(scanner->reader, &scanner->at, &scanner->error) != READ_ITEM) {
+        scanner->is_cut_off = scanner->reader && text_reader_is_cut_off(scanner->reader);
         end_text(scanner);
         return false;
     }
@@ -152,17 +167,17 @@ static void read_escape(JsonScanner *scanner, GString *text, gunichar *high)
 static void read_string(JsonScanner *scanner, GString *text)
 {
     gunichar high = 0;
-    scanner->at++;
+    char quote = *scanner->at++;
     while (current(scanner)) {
         const char *end = scanner->at;
-        while (*end != '"' && *end != '\\' && *end != '\0')
+        while (*end != quote && *end != '\\' && *end != '\0')
             end++;
         if (end != scanner->at)
             high = 0;
         keep(scanner, end, text);
         char stop = *scanner->at;
         scanner->at += stop != '\0';
-        if (stop == '"')
+        if (stop == quote)
             return;
         if (stop == '\\')
             read_escape(scanner, text, &high);
@@ -179,7 +194,7 @@ static void read_word(JsonScanner *scanner, GString *text)
 {
     /* Numbers, true, false, null, NaN and inf. Whoever wants the value checks the rest of it. */
     char first = *scanner->at;
-    if (!g_ascii_isdigit(first) && (first == '\0' || !strchr("-tfnNiI", first))) {
+    if (!g_ascii_isdigit(first) && (first == '\0' || !strchr("-tTfFnNiI", first))) {
         json_scanner_fail_expecting(scanner, "a value");
         return;
     }
@@ -195,7 +210,7 @@ void json_scanner_scalar(JsonScanner *scanner, GString *text)
 {
     if (text)
         g_string_truncate(text, 0);
-    if (*scanner->at == '"')
+    if (json_scanner_is_quote(*scanner->at))
         read_string(scanner, text);
     else
         read_word(scanner, text);

@@ -5,17 +5,20 @@
 #include "base/text_reader.h"
 
 typedef struct {
-    TextReader *reader;
+    TextReader *reader;  /* NULL where `at` holds all the text */
     const char *at;      /* in the reader's block; "" after an error and at the end */
     const char *counted; /* how far `line` has been brought */
     uint64_t line;
-    uint64_t token_bytes; /* of all that was kept */
+    uint64_t passed_bytes; /* up to `counted` */
+    uint64_t most_bytes;   /* of the file */
+    uint64_t token_bytes;  /* of all that was kept */
     bool has_ended;
     bool is_cut_off;
     GError *error;
 } JsonScanner;
 
 JsonScanner json_scanner_start(TextReader *reader);
+JsonScanner json_scanner_start_text(const char *text);
 Place json_scanner_place(JsonScanner *scanner);
 
 /* These keep the first error, and end the text. */
@@ -32,6 +35,11 @@ static inline char json_scanner_peek(JsonScanner *scanner)
     if (next > ' ' && next != '#' && next != '/' && next != '`')
         return next;
     return json_scanner_skip_space(scanner);
+}
+
+static inline bool json_scanner_is_quote(char character)
+{
+    return character == '"' || character == '\'';
 }
 
 /* Reads the string, number or word that was peeked at into `text`, or past it if that is NULL. */

@@ -10,17 +10,23 @@ struct JsonStream {
     GString *key;
     GString *text;
     bool value_is_next;
-    bool is_at_first; /* of an object's members or an array's items */
+    bool is_at_first;     /* of an object's members or an array's items */
+    JsonKeySeen key_seen; /* set while a whole document is taken */
+    void *key_data;
     unsigned depth;
     char closers[LIMIT_JSON_DEPTH];
 };
 
-JsonStream *json_stream_new(TextReader *reader)
+static JsonStream *stream_over(JsonScanner scanner)
 {
     JsonStream *stream = g_new(JsonStream, 1);
-    *stream = (JsonStream){json_scanner_start(reader), g_string_new(NULL), g_string_new(NULL),
-                           .value_is_next = true};
+    *stream = (JsonStream){scanner, g_string_new(NULL), g_string_new(NULL), .value_is_next = true};
     return stream;
+}
+
+JsonStream *json_stream_new(TextReader *reader)
+{
+    return stream_over(json_scanner_start(reader));
 }
 
 void json_stream_free(JsonStream *stream)
@@ -66,7 +72,7 @@ static void read_scalar(JsonStream *stream, GString *text)
 
 static void read_key(JsonScanner *scanner, GString *key)
 {
-    if (json_scanner_peek(scanner) != '"') {
+    if (!json_scanner_is_quote(json_scanner_peek(scanner))) {
         json_scanner_fail_expecting(scanner, "a key in double quotes");
         return;
     }
@@ -143,12 +149,13 @@ const char *json_stream_text(JsonStream *stream)
     return stream->scanner.error ? NULL : stream->text->str;
 }
 
-static json_object *take_word(JsonStream *stream, const char *word)
+static json_object *take_word(JsonStream *stream)
 {
-    if (strcmp(word, "null") == 0)
+    const char *word = stream->text->str;
+    if (g_ascii_strcasecmp(word, "null") == 0)
         return NULL;
-    if (strcmp(word, "true") == 0 || strcmp(word, "false") == 0)
-        return json_object_new_boolean(word[0] == 't');
+    if (g_ascii_strcasecmp(word, "true") == 0 || g_ascii_strcasecmp(word, "false") == 0)
+        return json_object_new_boolean(g_ascii_tolower(*word) == 't');
     gint64 whole = 0;
     guint64 large = 0;
     if (!strpbrk(word, ".eE") &&
@@ -158,10 +165,15 @@ static json_object *take_word(JsonStream *stream, const char *word)
         return json_object_new_uint64(large);
     char *end = NULL;
     double real = g_ascii_strtod(word, &end);
-    if (*end == '\0')
-        return isfinite(real) ? json_object_new_double_s(real, word) : NULL;
-    json_scanner_fail(&stream->scanner, "cannot read the JSON at '%.20s'; expected a value", word);
-    return NULL;
+    /* An exponent may lack its digits. */
+    if (end == word || end[strspn(end, "eE+-")] != '\0') {
+        json_scanner_fail(&stream->scanner, "cannot read the JSON at '%.20s'; expected a value",
+                          word);
+        return NULL;
+    }
+    g_string_truncate(stream->text, (gsize)(end - word));
+    /* In a document, a null would let a default stand in for the number. */
+    return isfinite(real) || stream->key_seen ? json_object_new_double_s(real, word) : NULL;
 }
 
 /* A scalar, or an empty object or array that has been entered. */
@@ -170,21 +182,21 @@ static json_object *take_start(JsonStream *stream)
     if (enter_any(stream))
         return stream->closers[stream->depth - 1] == '}' ? json_object_new_object()
                                                          : json_object_new_array();
-    bool is_string = *stream->scanner.at == '"';
+    bool is_string = json_scanner_is_quote(*stream->scanner.at);
     const char *text = json_stream_text(stream);
     if (!text)
         return NULL;
-    return is_string ? json_object_new_string(text) : take_word(stream, text);
+    return is_string ? json_object_new_string(text) : take_word(stream);
 }
 
-json_object *json_stream_take(JsonStream *stream)
+static json_object *take(JsonStream *stream, uint64_t most_bytes)
 {
     /* What a value counts for beside its text, so that the limit also bounds many empty ones. */
     enum { VALUE_BYTES = 8 };
     if (!stream->value_is_next)
         return NULL;
     JsonScanner *scanner = &stream->scanner;
-    uint64_t most_bytes = scanner->token_bytes + LIMIT_JSON_VALUE_BYTES;
+    uint64_t earlier_bytes = scanner->token_bytes;
     unsigned depth = stream->depth;
     json_object *open[LIMIT_JSON_DEPTH + 1];
     g_autoptr(json_object) root = open[depth] = take_start(stream);
@@ -192,17 +204,44 @@ json_object *json_stream_take(JsonStream *stream)
         unsigned level = stream->depth;
         if (!advance(stream, stream->key))
             continue;
+        bool is_member = stream->closers[level - 1] == '}';
+        if (is_member && stream->key_seen)
+            stream->key_seen(stream->key->str, json_scanner_place(scanner).line, stream->key_data);
         open[level] = take_start(stream);
-        if (stream->closers[level - 1] == '}')
+        if (is_member)
             json_object_object_add(open[level - 1], stream->key->str, open[level]);
         else
             json_object_array_add(open[level - 1], open[level]);
         scanner->token_bytes += VALUE_BYTES;
-        if (scanner->token_bytes > most_bytes)
+        if (scanner->token_bytes - earlier_bytes > most_bytes)
             json_scanner_fail(scanner, "a JSON value is too large; the limit is %u MiB",
                               LIMIT_JSON_VALUE_BYTES >> 20);
     }
     return scanner->error ? NULL : g_steal_pointer(&root);
+}
+
+json_object *json_stream_take(JsonStream *stream)
+{
+    return take(stream, LIMIT_JSON_VALUE_BYTES);
+}
+
+json_object *json_parse_start(const char *text)
+{
+    g_autoptr(JsonStream) stream = stream_over(json_scanner_start_text(text));
+    return take(stream, UINT64_MAX);
+}
+
+json_object *json_parse_document(TextReader *reader, uint64_t most_bytes, JsonKeySeen key_seen,
+                                 void *data, GError **error)
+{
+    g_autoptr(JsonStream) stream = json_stream_new(reader);
+    stream->scanner.most_bytes = most_bytes;
+    stream->key_seen = key_seen;
+    stream->key_data = data;
+    if (json_scanner_peek(&stream->scanner) != '{')
+        json_scanner_fail_expecting(&stream->scanner, "an object");
+    g_autoptr(json_object) root = take(stream, UINT64_MAX);
+    return json_stream_finish(stream, error) ? g_steal_pointer(&root) : NULL;
 }
 
 Place json_stream_place(JsonStream *stream)

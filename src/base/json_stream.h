@@ -1,5 +1,5 @@
 /*
- * JSON of any size, a value at a time, in constant memory.
+ * The one reader of JSON: of any size, a value at a time, in constant memory.
  *
  *     if (json_stream_enter(stream, json_type_object))
  *         for (const char *key = NULL; (key = json_stream_next_member(stream));)
@@ -11,12 +11,17 @@
  * its end. After the first error every call finds nothing, so one check at the end is enough; to
  * use the whole records of a broken file, test json_stream_has_failed() after each.
  *
- * It lets through what real programs write: NaN and inf, commas before a closing bracket, unknown
- * escapes, control characters in strings, comments and code fences.
+ * It lets through what programs and people write: NaN and inf, commas before a closing bracket,
+ * unknown escapes, control characters in strings, comments, code fences, and Python's True and
+ * single quotes.
  */
 #pragma once
 
-#include "base/json_text.h"
+#include <json.h>
+
+#include "base/text_reader.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
 #define LIMIT_JSON_DEPTH 64U
 
@@ -59,3 +64,12 @@ bool json_stream_is_cut_off(const JsonStream *stream);
 
 /* False, with the first error, if there was one or if more text follows the value. */
 bool json_stream_finish(JsonStream *stream, GError **error);
+
+/* The value that starts `text`, as json_stream_take() gives it. NULL where it is not whole. */
+json_object *json_parse_start(const char *text);
+
+typedef void (*JsonKeySeen)(const char *key, uint64_t line, void *data);
+
+/* A file that is one object, telling of each key in turn. Here NaN and inf stay numbers. */
+json_object *json_parse_document(TextReader *reader, uint64_t most_bytes, JsonKeySeen key_seen,
+                                 void *data, GError **error);

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "base/json_stream.h"
+#include "base/json_text.h"
 #include "support/expect.h"
 #include "support/program.h"
 
@@ -63,6 +63,38 @@ Test(json_stream, lets_through_what_programs_and_people_write)
         "```json\n# a\n{\"a\": [inf, -nan, NaN, 1,], // b\n /* c */ \"d\": \"C:\\x\t\",}\n```",
         "{\"a\": [null, null, null, 1], \"d\": \"C:\\\\x\\t\"}");
     expect_taken("[\"\\u0000\\ud800x\\udc00\"]", "[\"\\ufffd\\ufffdx\\ufffd\"]");
+    expect_taken("{'a': [True, FALSE, Null, 'b\"', 2.5e, 007]}",
+                 "{\"a\": [true, false, null, \"b\\\"\", 2.5, 7]}");
+}
+
+static JsonText *document_of(const char *text, size_t most_bytes, GError **error)
+{
+    g_autoptr(TextReader) reader = text_reader_new("f", text, strlen(text));
+    return json_text_read_up_to(reader, most_bytes, error);
+}
+
+Test(json_stream, a_document_keeps_infinity_and_the_lines_of_its_keys)
+{
+    g_autoptr(JsonText) document =
+        document_of("{\"a\": \"b\",\n// \"b\": 1\n\"b\":\n[0.0, Infinity]}", 1 << 20, NULL);
+    expect_text(json_text(document->root, "/b/1"), "Infinity");
+    expect_equal(json_text_place(document, "b").line, 3);
+}
+
+Test(json_stream, a_document_is_one_whole_object_within_its_limit)
+{
+    g_autofree char *large = g_strdup_printf("{%*s}", 1 << 20, "");
+    const char *const cases[][2] = {
+        {"[1]", "f:1: cannot read the JSON at '[1]'; expected an object"},
+        {"{\"a\":\n1", "f:2: the JSON is cut off"},
+        {"{}\n{}", "f:2: cannot read the JSON at '{}'; expected the end of the file"},
+        {large, "f:1: the file is too large; the limit is 1 MiB"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        expect(!document_of(cases[i][0], 1 << 20, &error));
+        expect_contains(error->message, cases[i][1]);
+    }
 }
 
 Test(json_stream, skips_what_is_not_asked_for)

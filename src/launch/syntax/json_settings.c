@@ -8,18 +8,20 @@
 typedef struct {
     Settings *settings;
     GPtrArray *path; /* of char * */
-    /* Members come in the order of the text, so one pass over it finds their lines. */
-    const char *cursor;
+    const JsonText *document;
+    uint64_t first_line;
+    /* Members come in the order of the text, so one pass over its keys finds their lines. */
+    guint next_key;
     uint64_t line;
     size_t key_bytes;
 } Walk;
 
 static void advance_to(Walk *walk, const char *key)
 {
-    g_autofree char *quoted = g_strconcat("\"", key, "\"", NULL);
-    const char *found = strstr(walk->cursor, quoted);
-    for (const char *end = found ? found : walk->cursor + strlen(walk->cursor); walk->cursor < end;)
-        walk->line += *walk->cursor++ == '\n' && found;
+    const GArray *keys = walk->document->keys;
+    walk->next_key = json_text_find_key(walk->document, walk->next_key, key);
+    if (walk->next_key < keys->len)
+        walk->line = walk->first_line - 1 + g_array_index(keys, JsonKey, walk->next_key++).line;
 }
 
 static bool is_container(const json_object *value)
@@ -76,7 +78,7 @@ Settings *json_settings_read(const char *text, Place start, GError **error)
         return NULL;
     g_autoptr(Settings) settings = settings_new(start.source, SYNTAX_JSON);
     g_autoptr(GPtrArray) path = g_ptr_array_new_with_free_func(g_free);
-    Walk walk = {settings, path, document->text->str, start.line};
+    Walk walk = {settings, path, document, start.line, .line = start.line};
     if (json_c_visit(document->root, 0, visit, &walk) != 0) {
         error_set_at(error, (Place){start.source, walk.line},
                      "the JSON's keys are too long together; the limit is %u MiB",

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/json_text.h"
+
 bool document_mentions(const char *start, const char *const *texts)
 {
     start += strspn(start, " \t\n");

@@ -1,18 +1,6 @@
 #include "measure/readers/json_member.h"
 
-#include <string.h>
-
 #include "base/number.h"
-
-enum { DEEPEST = 32 };
-
-json_object *json_parse_start(const char *text)
-{
-    json_tokener *tokener = json_tokener_new_ex(DEEPEST);
-    json_object *value = json_tokener_parse_ex(tokener, text, (int)MIN(strlen(text), G_MAXINT));
-    json_tokener_free(tokener);
-    return value;
-}
 
 json_object *json_member(json_object *object, const char *key, json_type type)
 {

@@ -1,10 +1,7 @@
 /* Members of a JSON object that another program wrote, which may be absent or of any type. */
 #pragma once
 
-#include "base/json_text.h"
-
-/* A value that starts `text`, within a limit of nesting. NULL where it is not whole. */
-json_object *json_parse_start(const char *text);
+#include "base/json_stream.h"
 
 /* NULL unless it is of that type. `object` may be NULL. */
 json_object *json_member(json_object *object, const char *key, json_type type);
