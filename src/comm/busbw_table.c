@@ -1,3 +1,6 @@
+/* Read by lines and not with libyaml, since SimAI's own busbw.yaml is no YAML: a bare word stands
+ * on its first line, and its entries are not indented, so the sections would repeat each other's
+ * keys. */
 #include "comm/busbw_table.h"
 
 #include <string.h>
