@@ -30,6 +30,13 @@ void escape_for_terminal(GString *out, const char *text)
     }
 }
 
+/* Puts `mark` before each of `specials` from `start` on. */
+static void mark_specials(GString *out, gsize start, const char *specials, char mark)
+{
+    for (gsize at = start; (at += strcspn(out->str + at, specials)) < out->len; at += 2)
+        g_string_insert_c(out, (gssize)at, mark);
+}
+
 void escape_for_csv(GString *out, const char *text)
 {
     /* A semicolon is quoted too: many spreadsheets split on it. */
@@ -43,9 +50,7 @@ void escape_for_csv(GString *out, const char *text)
     escape_for_terminal(out, text);
     if (!needs_quotes)
         return;
-    for (gsize i = start; i < out->len; i++)
-        if (out->str[i] == '"')
-            g_string_insert_c(out, (gssize)i++, '"');
+    mark_specials(out, start, "\"", '"');
     g_string_append_c(out, '"');
 }
 
@@ -55,6 +60,29 @@ void escape_for_html(GString *out, const char *text)
     escape_for_terminal(printable, text);
     g_autofree char *escaped = g_markup_escape_text(printable->str, (gssize)printable->len);
     g_string_append(out, escaped);
+}
+
+void escape_for_json_label(GString *out, const char *text)
+{
+    gsize start = out->len;
+    escape_for_terminal(out, text);
+    mark_specials(out, start, "\"\\", '\\');
+}
+
+void escape_write_json(FILE *out, const char *json)
+{
+    /* DEL, and the first bytes of all that steers a terminal beyond ASCII. */
+    static const char suspects[] = "\x7f\xc2\xe2";
+    const char *run = json;
+    for (const char *at = json; *(at += strcspn(at, suspects)); at++) {
+        gunichar character = g_utf8_get_char_validated(at, -1);
+        if (!steers_a_terminal(character))
+            continue;
+        fwrite(run, 1, (size_t)(at - run), out);
+        fprintf(out, "\\u%04x", character);
+        run = at + g_utf8_skip[(guchar)*at];
+    }
+    fputs(run, out);
 }
 
 char *arguments_join(const GPtrArray *arguments)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/escape.h"
 #include "base/units.h"
 
 json_object *json_new_document(void)
@@ -122,21 +123,21 @@ void json_add_notes(json_object *document, const Notes *notes)
     json_add_lines(document, "notes", notes);
 }
 
+static void write_as(FILE *out, json_object *document, int style)
+{
+    escape_write_json(
+        out, json_object_to_json_string_ext(document, style | JSON_C_TO_STRING_NOSLASHESCAPE));
+}
+
 void json_write(FILE *out, json_object *document)
 {
-    const char *text =
-        json_object_to_json_string_ext(document, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
-                                                     JSON_C_TO_STRING_NOSLASHESCAPE);
-    /* json-c leaves DEL and the C1 controls as they are, and a terminal would obey them. */
-    for (const char *at = text; *at; at++) {
-        bool is_c1 = (guchar)at[0] == 0xc2 && (guchar)at[1] < 0xa0;
-        at += is_c1;
-        if (is_c1 || *at == 0x7f)
-            fprintf(out, "\\u%04x", (guchar)at[0]);
-        else
-            putc_unlocked(*at, out);
-    }
+    write_as(out, document, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
     fputc('\n', out);
+}
+
+void json_write_compact(FILE *out, json_object *document)
+{
+    write_as(out, document, JSON_C_TO_STRING_PLAIN);
 }
 
 void json_add_model_keys(json_object *settings, const ModelShape *shape)

@@ -45,5 +45,8 @@ void json_add_notes(json_object *document, const Notes *notes);
 
 void json_write(FILE *out, json_object *document);
 
+/* On one line, without the line's end. */
+void json_write_compact(FILE *out, json_object *document);
+
 /* Adds `model_keys`: the shape, as a model file has it. */
 void json_add_model_keys(json_object *settings, const ModelShape *shape);

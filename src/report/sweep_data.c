@@ -270,11 +270,13 @@ static void write_unclosed(FILE *out, json_object *object, const char *indent)
     g_assert(buffer);
     json_write(buffer, object);
     fclose(buffer);
-    fputs(indent, out);
-    for (size_t i = 0; i + strlen("\n}\n") < size; i++) {
-        putc_unlocked(text[i], out);
-        if (text[i] == '\n')
-            fputs(indent, out);
+    text[size - strlen("\n}\n")] = '\0';
+    for (const char *line = text; *line;) {
+        size_t length = strcspn(line, "\n");
+        length += line[length] == '\n';
+        fputs(indent, out);
+        fwrite(line, 1, length, out);
+        line += length;
     }
     free(text);
 }

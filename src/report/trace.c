@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/escape.h"
 #include "base/units.h"
 #include "report/json.h"
 #include "report/trace_memory.h"
@@ -212,8 +213,10 @@ static void write_ending(Tracer *tracer, const char *loss)
         flush_batch(tracer);
     }
     /* The file's object is open already, so this one's first brace is left out. */
-    fprintf(tracer->out, "\n],%s\n",
-            json_object_to_json_string_ext(ending, JSON_C_TO_STRING_PLAIN) + 1);
+    fputs("\n],", tracer->out);
+    escape_write_json(tracer->out,
+                      json_object_to_json_string_ext(ending, JSON_C_TO_STRING_PLAIN) + 1);
+    fputc('\n', tracer->out);
 }
 
 bool trace_write(FILE *out, const JobOutcome *outcome, uint64_t most_bytes, Progress *progress,

@@ -10,13 +10,12 @@ G_STATIC_ASSERT(TRACK_COUNT <= 64);
 
 TraceBatch trace_batch_new(uint32_t stages)
 {
-    return (TraceBatch){g_string_new(NULL), g_string_new(NULL), g_new0(uint64_t, stages)};
+    return (TraceBatch){g_string_new(NULL), g_new0(uint64_t, stages)};
 }
 
 void trace_batch_clear(TraceBatch *batch)
 {
     g_string_free(batch->text, TRUE);
-    g_string_free(batch->name, TRUE);
     g_free(batch->named_tracks);
 }
 
@@ -84,13 +83,7 @@ void trace_add_slice(TraceBatch *batch, Track track, const Slice *slice, const c
     append(batch, "\"ts\":%s,\"dur\":%s,\"cat\":\"%s\",\"args\":{%s},\"name\":\"",
            units_format_us(slice->start_ns).text,
            units_format_us(slice->end_ns - slice->start_ns).text, category, arguments);
-    /* After this, only quotes and backslashes are special. */
-    escape_for_terminal(g_string_truncate(batch->name, 0), name);
-    for (const char *at = batch->name->str; *at; at++) {
-        if (*at == '"' || *at == '\\')
-            g_string_append_c(batch->text, '\\');
-        g_string_append_c(batch->text, *at);
-    }
+    escape_for_json_label(batch->text, name);
     g_string_append(batch->text, "\"}");
 }
 

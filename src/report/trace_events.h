@@ -23,8 +23,7 @@ typedef struct {
 } Track;
 
 typedef struct {
-    GString *text; /* each event starts with a comma */
-    GString *name;
+    GString *text;          /* each event starts with a comma */
     uint64_t *named_tracks; /* by stage, a bit each */
     uint64_t arrow_count;
 } TraceBatch;

@@ -2,7 +2,6 @@ library_sources += files(
   'counter.c',
   'expectation.c',
   'follower.c',
-  'json_line.c',
   'lag.c',
   'latencies.c',
   'metric.c',

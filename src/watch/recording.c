@@ -2,7 +2,7 @@
 
 #include "base/output_file.h"
 #include "base/units.h"
-#include "watch/json_line.h"
+#include "report/json.h"
 
 static const struct {
     const char *name;
@@ -51,7 +51,7 @@ static void write_event(Recording *recording, json_object *event)
     FILE *out = output_file_stream(recording->file);
     fputs(recording->has_event ? ",\n" : "\n", out);
     recording->has_event = true;
-    json_line_write(out, event);
+    json_write_compact(out, event);
 }
 
 /* Names the port in the trace, the first time. */

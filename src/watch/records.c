@@ -4,8 +4,8 @@
 
 #include "base/escape.h"
 #include "base/units.h"
+#include "report/json.h"
 #include "report/measured/hang_report.h"
-#include "watch/json_line.h"
 
 #define PORT_COLUMNS                                                                               \
     "time_s,device,port,tx_Gbps,rx_Gbps,tx_packets_per_s,rx_packets_per_s,tx_drops_per_s,"         \
@@ -153,7 +153,7 @@ void records_write_csv(FILE *out, const Watch *watch, json_object *records)
 void records_write_json_lines(FILE *out, json_object *records)
 {
     for (size_t i = 0; i < json_object_array_length(records); i++) {
-        json_line_write(out, json_object_array_get_idx(records, i));
+        json_write_compact(out, json_object_array_get_idx(records, i));
         fputc('\n', out);
     }
 }

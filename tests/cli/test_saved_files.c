@@ -91,6 +91,14 @@ Test(saved_files, a_layers_name_stays_text)
     expect_lacks(all, "\xc2\x9b");
 }
 
+Test(saved_files, json_escapes_what_turns_the_direction_of_text)
+{
+    scratch_write("w.txt", "DATA all_gpus: 2 1\n\xe2\x80\xae€\xe2\x80\xac¢\x7f -1 9 NONE 0 9 NONE "
+                           "0 9 ALLREDUCE 99 0\n");
+    g_autofree char *json = shell_output("stepsim run w.txt --overlap none --format json");
+    expect_contains(json, "\"\\u202e€\\u202c¢\\u007f\"");
+}
+
 Test(saved_files, a_failed_write_leaves_earlier_results_whole)
 {
     g_free(shell_output("stepsim run $ROOT/workloads/dense.txt --out o && cp -r o before"));
