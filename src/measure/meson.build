@@ -14,6 +14,7 @@ library_sources += files(
   'compare/series_cost.c',
   'data/call_log.c',
   'data/call_record.c',
+  'data/call_times.c',
   'data/hang.c',
   'data/log_text.c',
   'data/measurements.c',

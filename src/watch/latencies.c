@@ -3,7 +3,6 @@
 #include "base/units.h"
 #include "comm/world.h"
 #include "measure/data/spread.h"
-#include "measure/join/call_summary.h"
 
 static void free_row(void *row)
 {
@@ -112,31 +111,27 @@ static LiveCall *find_call(const LatencyRow *row, const LiveCall *wanted)
     return NULL;
 }
 
+/* In place of the oldest, once the ring is full. */
+static LiveCall *add_call(LatencyRow *row, const LiveCall *call)
+{
+    if (row->calls->len < LATENCY_CALLS)
+        g_array_set_size(row->calls, row->calls->len + 1);
+    LiveCall *slot = &g_array_index(row->calls, LiveCall, row->count++ % LATENCY_CALLS);
+    *slot = *call;
+    return slot;
+}
+
 void latencies_add(Latencies *latencies, const CallRecord *record, uint32_t reporter)
 {
     LatencyRow *row = row_of(latencies, record);
-    LiveCall call = {record->communicator,
-                     record->sequence,
-                     reporter,
-                     record->time_us,
-                     MAX(record->longest_us, record->time_us),
-                     record->rank,
-                     g_string_chunk_insert_const(latencies->processes, record->process)};
-    LiveCall *known = record->is_local ? NULL : find_call(row, &call);
-    if (known) {
-        if (call.shortest_us < known->shortest_us) {
-            row->total_us -= known->shortest_us - call.shortest_us;
-            known->shortest_us = call.shortest_us;
-            known->last_rank = call.last_rank;
-            known->last_process = call.last_process;
-        }
-        known->longest_us = MAX(known->longest_us, call.longest_us);
-        return;
-    }
-    if (row->calls->len < LATENCY_CALLS)
-        g_array_set_size(row->calls, row->calls->len + 1);
-    g_array_index(row->calls, LiveCall, row->count++ % LATENCY_CALLS) = call;
-    row->total_us += call.shortest_us;
+    const LiveCall name = {record->communicator, record->sequence, reporter};
+    LiveCall *call = record->is_local ? NULL : find_call(row, &name);
+    if (!call)
+        call = add_call(row, &name);
+    double earlier_us = call->times.least_us;
+    call_times_add(&call->times, record,
+                   g_string_chunk_insert_const(latencies->processes, record->process));
+    row->total_us += call->times.least_us - earlier_us;
 }
 
 void latencies_end_interval(Latencies *latencies)
@@ -158,11 +153,10 @@ LatencySummary latency_row_summary(const LatencyRow *row, uint64_t calls)
     const LiveCall *late = NULL;
     for (size_t age = 0; age < count; age++) {
         const LiveCall *call = call_at(row, age);
-        g_array_append_vals(times_us, &call->shortest_us, 1);
-        wait_us += live_call_wait_us(call);
-        if (call->last_rank != NO_RANK &&
-            call_is_late(row->kind, call->shortest_us, call->longest_us) &&
-            (!late || live_call_wait_us(call) > live_call_wait_us(late)))
+        g_array_append_vals(times_us, &call->times.least_us, 1);
+        wait_us += call_times_wait_us(&call->times);
+        if (call->times.last_rank != NO_RANK && call_times_are_late(&call->times, row->kind) &&
+            (!late || call_times_wait_us(&call->times) > call_times_wait_us(&late->times)))
             late = call;
     }
     Spread spread = spread_of(times_us);

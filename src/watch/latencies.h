@@ -3,7 +3,7 @@
 
 #include "cluster/allocation.h"
 #include "comm/comm.h"
-#include "measure/data/call_record.h"
+#include "measure/data/call_times.h"
 
 enum { LATENCY_ROWS = 512, LATENCY_CALLS = 2048, RECENT_CALLS = 100 };
 
@@ -12,16 +12,8 @@ typedef struct {
     uint64_t communicator;
     uint64_t sequence;
     uint32_t first_reporter;
-    double shortest_us; /* the transfer: a rank that took longer was waiting */
-    double longest_us;
-    uint32_t last_rank;       /* which took the shortest time; may be NO_RANK */
-    const char *last_process; /* its HOST:PID; may be "" */
+    CallTimes times; /* its process is HOST:PID, or "" */
 } LiveCall;
-
-static inline double live_call_wait_us(const LiveCall *call)
-{
-    return call->longest_us - call->shortest_us;
-}
 
 /* The calls of one kind, size and group. */
 typedef struct {
@@ -41,7 +33,7 @@ typedef struct {
     double median_us;
     double least_us;
     double most_us;
-    double wait_us;       /* the mean of longest - shortest */
+    double wait_us;       /* the mean */
     const LiveCall *late; /* the one with the longest wait, if a rank came late to it; or NULL */
 } LatencySummary;
 

@@ -198,7 +198,7 @@ static bool show_if_joined(const JoinedCall *call, void *data)
     const CallGroup *group = call->group;
     const LoggedComm *communicator =
         g_hash_table_lookup(sweep->job->standings->communicator_by_id, &call->communicator);
-    if (call->records < MIN(group->ranks, ranks_to_await(communicator))) {
+    if (call->times.records < MIN(group->ranks, ranks_to_await(communicator))) {
         bool is_given_up = sweep->excess > 0;
         sweep->excess -= is_given_up;
         sweep->job->unjoined += is_given_up;
@@ -208,13 +208,13 @@ static bool show_if_joined(const JoinedCall *call, void *data)
                          call->bytes,
                          group->ranks,
                          group->nodes,
-                         call->last_rank,
+                         call->times.last_rank,
                          call->communicator,
                          call->sequence,
                          .is_local = true,
-                         .time_us = call->least_us,
-                         .longest_us = call->most_us};
-    g_strlcpy(record.process, call->last_process, sizeof record.process);
+                         .time_us = call->times.least_us,
+                         .longest_us = call->times.most_us};
+    g_strlcpy(record.process, call->times.last_process, sizeof record.process);
     latencies_add(sweep->job->latencies, &record, 0);
     return true;
 }

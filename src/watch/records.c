@@ -87,8 +87,9 @@ static void add_collective(json_object *record, const LatencyRow *row)
     add_number(record, "wait_us", true, summary.wait_us);
     add_number(record, "predicted_us", row->predicted_us > 0, row->predicted_us);
     const LiveCall *late = summary.late;
-    add_number(record, "late_rank", late, late ? late->last_rank : 0);
-    json_add_text(record, "late_process", late && *late->last_process ? late->last_process : NULL);
+    add_number(record, "late_rank", late, late ? late->times.last_rank : 0);
+    json_add_text(record, "late_process",
+                  late && *late->times.last_process ? late->times.last_process : NULL);
 }
 
 static void add_step(json_object *record, const Steps *steps)

@@ -94,13 +94,8 @@ void call_log_add(CallLog *log, const CallRecord *record, const char *source)
     char *process =
         g_string_chunk_insert_const(log->texts, *record->process ? record->process : source);
     g_hash_table_add(log->processes, process);
-    if (call->records++ == 0 || record->time_us < call->least_us) {
-        call->least_us = record->time_us;
-        call->last_rank = record->rank;
-        call->last_process = process;
-    }
+    call_times_add(&call->times, record, process);
     call->bytes = MAX(call->bytes, MIN(record->bytes, LIMIT_MESSAGE_BYTES));
-    call->most_us = MAX(call->most_us, MAX(record->time_us, record->longest_us));
     call->sum_us += MAX(record->time_us, record->longest_us);
     call->hidden_us += record->hidden_us;
     call->step = record->step;
@@ -137,7 +132,7 @@ static JoinedCall *fullest_like(GHashTable *fullest, const JoinedCall *call)
 
 static bool lacks_records(const JoinedCall *call, void *fullest)
 {
-    return call->records < fullest_like(fullest, call)->records;
+    return call->times.records < fullest_like(fullest, call)->times.records;
 }
 
 guint call_log_keep_fullest(CallLog *log)
@@ -147,7 +142,8 @@ guint call_log_keep_fullest(CallLog *log)
     for (guint i = 0; i < before; i++) {
         const JoinedCall *call = log->calls->pdata[i];
         JoinedCall *found = fullest_like(fullest, call);
-        found->records = MAX(found->records, MIN(call->records, call->group->ranks));
+        found->times.records =
+            MAX(found->times.records, MIN(call->times.records, call->group->ranks));
     }
     call_log_sweep(log, lacks_records, fullest);
     return before - log->calls->len;

@@ -1,7 +1,7 @@
 /* The calls that the ranks of a job logged in one format, joined call by call as they come. */
 #pragma once
 
-#include "measure/data/call_record.h"
+#include "measure/data/call_times.h"
 
 enum { LIMIT_CALLS = 5000000, LIMIT_CALL_GROUPS = 100000 };
 
@@ -22,16 +22,11 @@ typedef struct {
     uint64_t sequence;
     CallGroup *group;
     uint64_t bytes; /* the largest that a rank logged */
-    double least_us;
-    double most_us;
+    CallTimes times;
     double sum_us;
     double hidden_us; /* of that sum */
     uint32_t step;    /* as in a record */
-    uint32_t records;
-    /* Whoever took least time came last. */
-    uint32_t last_rank;
-    const char *last_process;
-    bool is_range; /* a record covers the ranks of a host */
+    bool is_range;    /* a record covers the ranks of a host */
     bool is_local;
 } JoinedCall;
 

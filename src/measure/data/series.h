@@ -51,10 +51,3 @@ static inline bool series_is_predictable(const Series *series)
 {
     return series->kind != COLLECTIVE_NONE && series->ranks > 0;
 }
-
-/* Whether every rank is busy until the last has come, so that the shortest time is the transfer. */
-static inline bool collective_is_symmetric(CollectiveKind kind)
-{
-    return kind == COLLECTIVE_ALL_REDUCE || kind == COLLECTIVE_ALL_GATHER ||
-           kind == COLLECTIVE_REDUCE_SCATTER || kind == COLLECTIVE_ALLTOALL;
-}

@@ -76,18 +76,17 @@ static void add_if_late(Measurements *measurements, const Series *series, const 
                         double processes)
 {
     const JoinedCall *call = entry->call;
-    double wait_us = call->most_us - call->least_us;
-    if (!call_is_late(series->kind, call->least_us, call->most_us))
+    if (!call_times_are_late(&call->times, series->kind))
         return;
-    const LateCall late = {
-        series,
-        entry->size_bytes,
-        call->sequence,
-        call->step,
-        call->last_rank,
-        measurements_keep(measurements, call->last_process),
-        wait_us,
-        (call->sum_us - call->records * call->least_us) * exposed_share(call) / processes};
+    const LateCall late = {series,
+                           entry->size_bytes,
+                           call->sequence,
+                           call->step,
+                           call->times.last_rank,
+                           measurements_keep(measurements, call->times.last_process),
+                           call_times_wait_us(&call->times),
+                           (call->sum_us - call->times.records * call->times.least_us) *
+                               exposed_share(call) / processes};
     g_array_append_val(measurements->late, late);
 }
 
@@ -100,12 +99,12 @@ static void add_point(Measurements *measurements, Series *series, const Entry *e
     guint waits = 0;
     for (guint i = 0; i < count; i++) {
         const JoinedCall *call = entries[i].call;
-        g_array_append_vals(times, &call->least_us, 1);
-        double weight = exposed_share(call) * call->records / processes;
+        g_array_append_vals(times, &call->times.least_us, 1);
+        double weight = exposed_share(call) * call->times.records / processes;
         point.rank_calls += weight;
-        point.rank_total_us += weight * call->least_us;
-        point.wait_us += call->most_us - call->least_us;
-        waits += call->records > 1 || call->is_range;
+        point.rank_total_us += weight * call->times.least_us;
+        point.wait_us += call_times_wait_us(&call->times);
+        waits += call->times.records > 1 || call->is_range;
         add_if_late(measurements, series, &entries[i], processes);
     }
     Spread spread = spread_of(times);
@@ -123,7 +122,7 @@ static void note_gaps(const CallLog *log, const GArray *entries, Notes *notes)
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = &g_array_index(entries, Entry, i);
         partial += !entry->call->is_local && !entry->call->is_range &&
-                   entry->call->records < entry->call->group->ranks;
+                   entry->call->times.records < entry->call->group->ranks;
     }
     if (partial > 0)
         notes_add(notes,

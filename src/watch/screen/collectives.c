@@ -13,7 +13,7 @@ static void draw_trend(Canvas *canvas, Slot slot, const LatencyRow *row)
     g_autofree double *shares = g_new(double, (size_t)slot.width);
     for (int i = 0; i < slot.width; i++) {
         const LiveCall *call = latency_row_call(row, (uint64_t)(slot.width - 1 - i));
-        shares[i] = call ? call->shortest_us / most_us : -1;
+        shares[i] = call ? call->times.least_us / most_us : -1;
     }
     canvas_graph(canvas, slot, 1, TONE_TX, shares);
 }

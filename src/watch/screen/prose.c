@@ -103,19 +103,21 @@ static int describe_late_rank(Canvas *canvas, int row, const GPtrArray *rows)
     CollectiveKind kind = COLLECTIVE_NONE;
     for (guint i = 0; i < rows->len; i++) {
         const LiveCall *late = latency_row_summary(rows->pdata[i], RECENT_CALLS).late;
-        if (late && (!worst || live_call_wait_us(late) > live_call_wait_us(worst))) {
+        if (late &&
+            (!worst || call_times_wait_us(&late->times) > call_times_wait_us(&worst->times))) {
             worst = late;
             kind = ((const LatencyRow *)rows->pdata[i])->kind;
         }
     }
     if (!worst)
         return row;
-    Slot slot =
-        canvas_print(canvas, canvas_row(canvas, row), TONE_WARNING, "  rank %u", worst->last_rank);
-    if (*worst->last_process)
-        slot = canvas_print(canvas, slot, TONE_WARNING, " (%s)", worst->last_process);
+    Slot slot = canvas_print(canvas, canvas_row(canvas, row), TONE_WARNING, "  rank %u",
+                             worst->times.last_rank);
+    if (*worst->times.last_process)
+        slot = canvas_print(canvas, slot, TONE_WARNING, " (%s)", worst->times.last_process);
     canvas_print(canvas, slot, TONE_WARNING, " came %s late to %s %" PRIu64,
-                 format_us(live_call_wait_us(worst)).text, collective_names[kind], worst->sequence);
+                 format_us(call_times_wait_us(&worst->times)).text, collective_names[kind],
+                 worst->sequence);
     return row + 1;
 }
 
