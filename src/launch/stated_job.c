@@ -22,7 +22,8 @@ static const Field waiting_fields[] = {
 StatedJob *stated_job_new(const char *source)
 {
     StatedJob *job = g_new(StatedJob, 1);
-    *job = (StatedJob){ini_new(source), notes_new(), notes_new()};
+    *job = (StatedJob){ini_new(source), notes_new(),
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return job;
 }
 
@@ -30,7 +31,7 @@ void stated_job_free(StatedJob *job)
 {
     ini_free(job->values);
     notes_free(job->not_modelled);
-    notes_free(job->assumed);
+    g_hash_table_unref(job->assumed);
     g_free(job);
 }
 
@@ -73,11 +74,15 @@ uint32_t stated_job_count(const StatedJob *job, const char *name, uint32_t fallb
                                                                              : fallback;
 }
 
-void stated_job_mark_assumed(StatedJob *job, const char *name)
+void stated_job_assume(StatedJob *job, const char *name, Shown shown)
 {
-    g_autofree char *text = g_strdup(stated_job_text(job, name));
-    if (text)
-        ini_set(job->values, name, text, 0);
+    if (stated_job_text(job, name))
+        g_hash_table_insert(job->assumed, g_strdup(name), GINT_TO_POINTER(shown));
+}
+
+Shown stated_job_shown(const StatedJob *job, const char *name)
+{
+    return (Shown)GPOINTER_TO_INT(g_hash_table_lookup(job->assumed, name));
 }
 
 void stated_job_fill(StatedJob *logged, const StatedJob *launched, Notes *notes)
@@ -86,14 +91,13 @@ void stated_job_fill(StatedJob *logged, const StatedJob *launched, Notes *notes)
     bool has_gpus = stated_job_text(logged, "gpus") != NULL;
     for (guint i = 0; i < launched->values->entries->len; i++) {
         const IniEntry *entry = &g_array_index(launched->values->entries, IniEntry, i);
-        const char *own = stated_is_assumed(ini_find(logged->values, entry->key))
-                              ? NULL
-                              : stated_job_text(logged, entry->key);
+        const char *own = stated_job_shown(logged, entry->key) == SHOWN_FULLY
+                              ? stated_job_text(logged, entry->key)
+                              : NULL;
         bool is_settled = g_str_equal(entry->key, "model")   ? has_shape
                           : g_str_equal(entry->key, "nodes") ? has_gpus
                                                              : false;
-        if ((!own && !is_settled) ||
-            g_ptr_array_find_with_equal_func(logged->assumed->lines, entry->key, g_str_equal, NULL))
+        if (!own && !is_settled)
             ini_set(logged->values, entry->key, entry->value, 1);
         else if (own && job_spec_find(entry->key) && stated_job_text(launched, entry->key) &&
                  !names_match(own, entry->value))

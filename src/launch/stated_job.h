@@ -21,13 +21,19 @@
 /* The value of a flag that the file sets, but to something that it does not hold. */
 #define STATED_UNKNOWN "?"
 
+/* How far a log shows a value. Unless it does so fully, a launch file's value replaces it. */
+typedef enum {
+    SHOWN_FULLY,
+    SHOWN_IN_PART, /* enough to tell its run from one with another value */
+    SHOWN_NOT,     /* a default, which says nothing of the run */
+} Shown;
+
 typedef struct {
     /* Flags of `run`, keys of a model file, and those above. Each value has been checked. */
     Ini *values;
     /* The framework's names of the settings that change the cost, and are not simulated. */
     Notes *not_modelled;
-    /* Keys whose values a log does not show, and that yield to those of a launch file. */
-    Notes *assumed;
+    GHashTable *assumed; /* Shown, by key; see stated_job_assume() */
 } StatedJob;
 
 StatedJob *stated_job_new(const char *source);
@@ -44,13 +50,9 @@ const char *stated_job_text(const StatedJob *job, const char *name);
 /* `fallback` likewise, and where it is no whole number. */
 uint32_t stated_job_count(const StatedJob *job, const char *name, uint32_t fallback);
 
-/* Marks a value, if it is there, as a default for something that a log does not show. */
-void stated_job_mark_assumed(StatedJob *job, const char *name);
-
-static inline bool stated_is_assumed(const IniEntry *entry)
-{
-    return entry && entry->line == 0;
-}
+/* Marks a value, if it is there, as more than the log shows. */
+void stated_job_assume(StatedJob *job, const char *name, Shown shown);
+Shown stated_job_shown(const StatedJob *job, const char *name);
 
 /* Adds to a log's job what its launch files state and it lacks. The log shows what really ran, so
  * where they differ it wins, with a note. */

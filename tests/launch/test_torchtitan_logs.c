@@ -109,6 +109,16 @@ Test(torchtitan_logs, each_run_is_a_row)
     expect_settings(second, "precision=bf16");
 }
 
+Test(torchtitan_logs, selective_and_full_checkpointing_are_two_runs_in_either_order)
+{
+    g_free(shell_output("cp " CASES "titan-full-ac.log full; sed s/FullAC/selective/ full >some"));
+    static const char *const orders[] = {"full some", "some full"};
+    for (size_t i = 0; i < G_N_ELEMENTS(orders); i++) {
+        g_autoptr(json_object) both = shell_json(COMPARE "%s --cluster dgx-h200", orders[i]);
+        expect_equal(json_length(both, "/runs"), 2);
+    }
+}
+
 Test(torchtitan_logs, a_job_that_died_is_still_predicted)
 {
     g_autoptr(json_object) dead = compare_log("[titan] ", MESH MODEL BATCH, "");

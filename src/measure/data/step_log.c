@@ -68,7 +68,8 @@ static bool describes(const StepLog *whole, const StepLog *part)
     for (guint i = 0; i < part->job->values->entries->len; i++) {
         const IniEntry *entry = &g_array_index(part->job->values->entries, IniEntry, i);
         const IniEntry *same = ini_find(whole->job->values, entry->key);
-        if (!stated_is_assumed(entry) && (!same || !g_str_equal(same->value, entry->value)))
+        if (stated_job_shown(part->job, entry->key) != SHOWN_NOT &&
+            (!same || !g_str_equal(same->value, entry->value)))
             return false;
     }
     return true;

@@ -98,7 +98,7 @@ static void assume_the_rest(const TrainerRun *run, const Reading *reading, State
         if ((entry && !g_str_equal(entry->value, usual[i][1])) || (is_zero && run->deepspeed.dump))
             continue;
         ini_set(job->values, usual[i][0], usual[i][1], 1);
-        notes_add(job->assumed, "%s", usual[i][0]);
+        stated_job_assume(job, usual[i][0], SHOWN_IN_PART);
         if (is_zero)
             notes_add(reading->notes,
                       "%s does not show whether accelerate shards the model; if it does, "

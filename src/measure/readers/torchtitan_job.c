@@ -69,13 +69,11 @@ static void derive_keys(Settings *all)
 static void mark_assumed(const Settings *all, StatedJob *job)
 {
     const char *recompute = stated_job_text(job, "recompute");
-    bool is_vague = g_strcmp0(recompute, "selective") == 0;
+    bool is_selective = g_strcmp0(recompute, "selective") == 0;
     bool has_start = text_of(all, TITAN_SHARD) && text_of(all, TITAN_SEQ);
     const char *const shown_by[][2] = {
         {"stack", has_start ? TITAN_SEQ : TITAN_COMPILE},
-        {"recompute", is_vague    ? TITAN_AC_OPTION
-                      : has_start ? TITAN_SEQ
-                                  : TITAN_AC_MODE},
+        {"recompute", has_start ? TITAN_SEQ : TITAN_AC_MODE},
         {"zero", stated_job_count(job, "zero", 0) == 0 ? TITAN_SHARD : TITAN_RESHARD},
         {"grad-reduce", "training.mixed_precision_reduce"},
         {"accumulate", TITAN_SHARD},
@@ -89,7 +87,9 @@ static void mark_assumed(const Settings *all, StatedJob *job)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(shown_by); i++)
         if (!text_of(all, shown_by[i][1]))
-            stated_job_mark_assumed(job, shown_by[i][0]);
+            stated_job_assume(job, shown_by[i][0], SHOWN_NOT);
+    if (is_selective && !text_of(all, TITAN_AC_OPTION))
+        stated_job_assume(job, "recompute", SHOWN_IN_PART);
 }
 
 static void note_unshown(const Settings *all, const StatedJob *job, Notes *notes)
