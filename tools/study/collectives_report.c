@@ -303,16 +303,21 @@ void report_collectives(void)
         "# Collectives: predicted against measured\n\n"
         "Made by `./dev validate` from the published nccl-tests figures in "
         "[measured/](measured/).\n"
-        "Each figure is the mean of |predicted / measured − 1|, spikes included. All but the last "
-        "three tables\ncover the clusters that `sites.csv` marks as `headline`.\n\n"
+        "Each figure is the mean of |predicted / measured − 1|, outliers included. A point is one "
+        "collective at one size\n"
+        "on one group. All but the last three tables cover the `headline` clusters of `sites.csv`, "
+        "which match a preset.\n\n"
         "- **Left out**: the default model, with constants fitted without that cluster. Expect "
         "this of a new one.\n"
-        "- **Publisher left out**: also without the machines whose name has the same first word.\n"
+        "- **Publisher left out**: also without that publisher's other machines, whose names start "
+        "alike.\n"
         "- **Shipped**: the constants of the presets, which were fitted on all these machines.\n"
-        "- **Calibrated**: after `calibrate` on the cluster's own figures, judged on the same.\n"
+        "- **Calibrated**: after `calibrate` on the cluster's own figures, and judged on those "
+        "figures.\n"
         "- **`nccl`**, **`torch`**: those models, on the collectives that they cover.\n\n"
         "The model's form and starting values were chosen with all these figures in view, so no "
-        "column\nis wholly blind.\n");
+        "column\n"
+        "is wholly blind.\n");
     add_preset_tables(page, &study);
     for (Role role = 0; role < ROLE_COUNT; role++)
         add_machine_table(page, &study, role);

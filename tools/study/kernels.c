@@ -225,12 +225,12 @@ void report_kernels(void)
                     "[measured/](measured/README.md#kernels).\n"
                     "An error is |predicted / measured − 1|, and the bias is its mean with the "
                     "sign. \"Left out\" comes\n"
-                    "from %d fits, each without every fourth octave of the products' depth and of "
-                    "the sequence length.\n"
-                    "The scans are too few for that. The [forms](../docs/kernels.md) were chosen "
-                    "with all timings in view.\n\n"
-                    "The backward passes of products, and the experts with a kernel each, were "
-                    "timed on one B200 node.\n"
+                    "from %d fits, each without a quarter of the sizes: every fourth doubling of a "
+                    "product's inner dimension, or of\n"
+                    "the sequence length. The scans are too few for that. The "
+                    "[formulas](../docs/kernels.md) were chosen with all timings in view.\n\n"
+                    "The backward passes of products, and unfused experts (\"a kernel each\"), "
+                    "were timed on one B200 node.\n"
                     "Its products reach %.2f of the shipped rate, and are predicted at that.\n",
                     FOLDS, slow_share);
     const Report report = {timings, left_out, page};

@@ -117,16 +117,17 @@ static double step_ns(const char *network)
 void network_add_sites_section(GString *page)
 {
     g_string_append(
-        page, "\n## Two sites\n\n"
+        page, "\n"
+              "## Two sites\n\n"
               "NVIDIA's article on NeMo 25.02 says that a 340B model kept 96% of its speed over "
               "two sites, with a\n"
-              "hierarchical all-reduce, and that such links take 20 ms or more. Our notes of it "
-              "lack the link's rate and the\n"
+              "hierarchical all-reduce, and that such links take 20 ms or more. We do not have the "
+              "link's rate or the\n"
               "layout, so this checks only the rough size. Here is the speed that `llama3-405b` "
               "keeps on 3,072 H100s\n"
               "(TP 8, PP 16 in 8 chunks, 1,536 sequences of 4,096 tokens), with 10 ms each way.\n\n"
-              "| `site_gbps` | DP crosses (`tp-cp-pp-dp`) | PP crosses (`tp-cp-dp-pp`) "
-              "|\n|--:|--:|--:|\n");
+              "| `site_gbps` | DP crosses (`tp-cp-pp-dp`) | PP crosses (`tp-cp-dp-pp`) |\n"
+              "|--:|--:|--:|\n");
     const double one_site_ns = step_ns("");
     for (int gbps = 1600; gbps <= 102400; gbps *= 4) {
         g_string_append_printf(page, "| %s |", units_format_count((uint64_t)gbps).text);

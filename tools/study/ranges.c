@@ -225,26 +225,33 @@ void report_ranges(void)
     g_autoptr(PublishedRuns) published = published_runs_left_out();
     g_autoptr(GPtrArray) runs = trusted_runs(published);
     g_autoptr(GString) text =
-        g_string_new("# Ranges\n\nWritten by `./dev validate ranges`, from the runs of high trust "
-                     "in both tables of [measured/](measured/).\n"
-                     "Each run is predicted by a fit that saw no run of its suite. "
-                     "[docs/accuracy.md](../docs/accuracy.md) explains the ranges.\n\n"
-                     "| Kind of job | Runs | Range | Holds | Of `recent-runs.csv` alone | With the "
-                     "range also taken without the suite |\n|---|--:|--:|--:|--:|--:|\n");
+        g_string_new("# Ranges\n\n"
+                     "How often a measured step time falls in [the "
+                     "range](../docs/accuracy.md#the-range) round its prediction. Made by\n"
+                     "`./dev validate ranges` from the high-trust runs in [measured/](measured/), "
+                     "each predicted with its suite left out.\n\n"
+                     "| Kind of job | Runs | Range | Runs inside | Of `recent-runs.csv` alone | "
+                     "Inside a range that was set without their suite |\n"
+                     "|---|--:|--:|--:|--:|--:|\n");
     for (JobKind kind = 0; kind <= JOB_KIND_COUNT; kind++)
         add_row(text, runs, kind);
     RatioError between = error_between_layouts(runs);
-    g_string_append_printf(
-        text,
-        "\nThe ranges are chosen to hold 80%% of these runs, so the last column "
-        "is the better guide for a new site.\n"
-        "Experts and fine-tuning share one range, since fine-tuning alone has too few suites.\n\n"
-        "Once the mean error of a suite, GPU and kind is known, 80%% of its "
-        "runs lie within %.1f%%.\n\n"
-        "%u jobs have several layouts that are predicted within a quarter of each other. Four in "
-        "five such pairs have the ratio\n"
-        "of their times right within %.1f%% in the median job, and within %.1f%% in the worst.\n",
-        100 * error_within_site(runs), between.jobs, 100 * between.median, 100 * between.worst);
+    g_string_append_printf(text,
+                           "\n"
+                           "The ranges are chosen to hold 80%% of these runs, so the last column "
+                           "is the better guide for a new site.\n"
+                           "MoE (`experts`) and LoRA (`tuning`) share one range, since LoRA alone "
+                           "has too few suites.\n\n"
+                           "**After calibrating.** Take away the mean error of the other runs of "
+                           "the same suite, GPU and kind, and\n"
+                           "80%% of the runs lie within %.1f%%.\n\n"
+                           "%u jobs were measured in several layouts whose predictions are within "
+                           "a quarter of each other. For four in five\n"
+                           "such pairs, the ratio of the two times is right within %.1f%% in the "
+                           "median job, and within %.1f%% in the worst.\n"
+                           "`sweep` takes the first figure as too close to call.\n",
+                           100 * error_within_site(runs), between.jobs, 100 * between.median,
+                           100 * between.worst);
     GError *error = NULL;
     output_file_save(REPORT_PATH, text->str, &error);
     check(error);

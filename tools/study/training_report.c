@@ -110,14 +110,19 @@ static void add_suites(const Page *page)
 
 static void add_memory_and_ranking(const Page *page)
 {
-    g_string_append(page->text,
-                    "\n## Memory and ranking\n\nOnly memory that a source reports as allocated is "
-                    "compared. Every run here ran, so \"said to fit\"\ncounts false alarms, and "
-                    "cannot show a job that is wrongly said to fit. The ranking is over the\n"
-                    "jobs that have four high-trust layouts or more, with their suite left out.\n\n"
-                    "| Table | Runs with allocated memory | Their mean error | High-trust runs "
-                    "said to fit | Ranked jobs | The layout predicted best is slower than the "
-                    "best by |\n|---|--:|--:|--:|--:|--:|\n");
+    g_string_append(
+        page->text,
+        "\n"
+        "## Memory and ranking\n\n"
+        "Only memory that a source reports as allocated is compared. All these runs did fit in "
+        "memory, so\n"
+        "\"said to fit\" shows false alarms, but not jobs that are wrongly said to fit. The last "
+        "two columns test\n"
+        "`sweep`'s choice, on jobs that were measured in four high-trust layouts or more, with "
+        "their suite left out.\n\n"
+        "| Table | Runs with allocated memory | Their mean error | High-trust runs said to fit | "
+        "Ranked jobs | The layout predicted best is slower than the best by |\n"
+        "|---|--:|--:|--:|--:|--:|\n");
     for (int table = TABLE_COUNT; table-- > 0;) {
         RunSummary all = run_summary_of(page->left_out, is_selected, &(Selection){table, -1, -1});
         RunSummary trusted =
@@ -168,18 +173,20 @@ void report_training(void)
     g_autoptr(PublishedRuns) fitted = published_runs_predicted();
     g_autoptr(PublishedRuns) left_out = published_runs_left_out();
     g_autofree char *plot = training_plot(left_out->runs);
-    g_autoptr(GString) text = g_string_new(
-        "# Training runs: predicted against measured\n"
-        "\n"
-        "Made by `./dev validate` from the published runs in [measured/](measured/). An error is\n"
-        "|predicted / measured − 1|, and a bias above 0 means too slow. \"Left out\" predicts each "
-        "suite\n"
-        "with constants that were fitted without it, and is the figure to expect. It still "
-        "flatters:\n"
-        "the model's form and starting values were chosen with all the runs in view, and several "
-        "suites\n"
-        "share a publisher. The `simumax-b200` rows state the rate that their node's own products "
-        "reach.\n");
+    g_autoptr(GString) text =
+        g_string_new("# Training runs: predicted against measured\n\n"
+                     "Made by `./dev validate` from the published runs in [measured/](measured/). "
+                     "A run's error is\n"
+                     "|predicted / measured − 1|. The bias is the mean error with its sign: above "
+                     "0, predictions are too slow.\n\n"
+                     "- **Left out**: predicted with constants that were fitted without the run's "
+                     "suite, which is its publication.\n"
+                     "  This is [the figure to expect](../docs/accuracy.md#what-left-out-means).\n"
+                     "- **In the fit**: predicted with the shipped constants, which were fitted on "
+                     "all these runs.\n"
+                     "- **Trust** is low where a run's settings are in doubt.\n\n"
+                     "The `simumax-b200` runs are predicted at the measured speed of their own "
+                     "node's matrix products.\n");
     const Page page = {text, fitted->runs, left_out->runs};
     add_tables(&page);
     add_kinds(&page);
