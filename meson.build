@@ -48,12 +48,40 @@ ncurses = dependency('ncursesw', include_type: 'system')
 subdir('configs')
 subdir('src')
 
+is_wheel = get_option('wheel')
+# Not the system's own name for that folder, so that `stepsim record` can find it.
+recorder_dir = 'lib/stepsim-recorder'
+bin_dir = get_option('bindir')
+examples_dir = get_option('datadir') / 'stepsim'
+# The soname changes only if the header stops serving older programs.
+library_options = {'version': meson.project_version(), 'soversion': '1'}
+if is_wheel
+  # The package is a small prefix of its own. A wheel cannot hold links.
+  python = import('python').find_installation()
+  package_dir = python.get_install_dir(pure: false) / 'stepsim'
+  recorder_dir = package_dir / recorder_dir
+  bin_dir = package_dir / 'bin'
+  examples_dir = package_dir / 'share/stepsim'
+  library_options = {'install_dir': package_dir / 'lib'}
+  subdir('python')
+endif
+
+libstepsim = shared_library(
+  'stepsim',
+  link_whole: stepsim_library,
+  dependencies: library_dependencies,
+  install: true,
+  kwargs: library_options,
+)
+
+# It has its own copy of the library, so it starts sooner, and its help can read the tables of flags.
 stepsim = executable(
   'stepsim',
   cli_sources,
   c_args: strict_warnings,
   dependencies: [stepsim_dependency, libev, ncurses],
   install: true,
+  install_dir: bin_dir,
 )
 
 recorder = shared_library(
@@ -66,8 +94,7 @@ recorder = shared_library(
   gnu_symbol_visibility: 'hidden',
   include_directories: 'src',
   install: true,
-  # Whatever the system calls its folder of libraries, so that `stepsim record` can find it.
-  install_dir: 'lib/stepsim-recorder',
+  install_dir: recorder_dir,
 )
 
 subdir('tools/install')

@@ -20,6 +20,8 @@ subdir('page')
 subdir('watch')
 subdir('simai')
 subdir('recorder')
+subdir('command')
+subdir('api')
 subdir('cli')
 
 embedded_inputs = []
@@ -36,15 +38,16 @@ library_sources += custom_target(
 
 library_dependencies = [glib, cminpack, json_c, yaml, zlib, libm]
 stepsim_library = static_library(
-  'stepsim',
+  'stepsim-internal',
   library_sources,
   c_args: strict_warnings + (get_option('fuzz') ? ['-fsanitize=fuzzer-no-link'] : []),
   dependencies: library_dependencies,
+  gnu_symbol_visibility: 'hidden',
   implicit_include_directories: false,
-  include_directories: '.',
+  include_directories: ['.', '../include'],
 )
 stepsim_dependency = declare_dependency(
   link_with: stepsim_library,
   dependencies: library_dependencies,
-  include_directories: '.',
+  include_directories: ['.', '../include'],
 )

@@ -9,6 +9,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/surroundings.h"
+
 enum { RAW_BYTES = 65536, STOP_CHECK_MS = 100, GZIP_WINDOW_BITS = 15 + 16 };
 
 typedef enum { PACKING_UNKNOWN, PACKING_NONE, PACKING_GZIP } Packing;
@@ -40,6 +42,9 @@ ByteSource *byte_source_new(const char *name, const void *data, size_t size)
 
 ByteSource *byte_source_open(const char *path, Progress *progress, GError **error)
 {
+    const char *held = surroundings_held_file(path);
+    if (held)
+        return byte_source_new(path, held, strlen(held));
     bool is_stdin = strcmp(path, "-") == 0;
     /* Without O_NONBLOCK, opening a named pipe would wait where Ctrl-C cannot reach. */
     int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -57,6 +62,12 @@ ByteSource *byte_source_open(const char *path, Progress *progress, GError **erro
     bool is_sized = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
     progress_begin(progress, "reading", is_sized ? (uint64_t)status.st_size : 0);
     return source;
+}
+
+bool byte_source_can_be_reread(const char *path)
+{
+    return surroundings_held_file(path) ||
+           (!g_str_equal(path, "-") && g_file_test(path, G_FILE_TEST_IS_REGULAR));
 }
 
 void byte_source_free(ByteSource *source)

@@ -8,6 +8,9 @@ typedef struct ByteSource ByteSource;
 /* "-" is standard input. `progress` may be NULL, and must outlive the source. */
 ByteSource *byte_source_open(const char *path, Progress *progress, GError **error);
 
+/* True of a plain file, and not of a pipe. */
+bool byte_source_can_be_reread(const char *path);
+
 /* `data` is borrowed for the life of the source. */
 ByteSource *byte_source_new(const char *name, const void *data, size_t size);
 

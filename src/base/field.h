@@ -96,6 +96,12 @@ static inline const void *field_value(const Field *field, const void *target)
     return (const char *)target + field->offset;
 }
 
+/* Whether one value is several items, with commas between them. */
+static inline bool field_is_list(const Field *field)
+{
+    return field->type == FIELD_CHOICES || g_strcmp0(field->value_name, "LIST") == 0;
+}
+
 /* Whether the value of a real is one of its words. */
 static inline bool field_holds_word(const Field *field, const void *value)
 {

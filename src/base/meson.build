@@ -20,6 +20,7 @@ library_sources += files(
   'pickle_values.c',
   'preset.c',
   'progress.c',
+  'surroundings.c',
   'table.c',
   'text_reader.c',
   'units.c',

@@ -1,5 +1,7 @@
 #include "base/parallel.h"
 
+#include "base/surroundings.h"
+
 enum { MOST_THREADS = 256 };
 
 typedef struct {
@@ -39,7 +41,7 @@ bool parallel_for_on(guint threads, guint count, ParallelFunc *function, void *c
     g_error_free(g_error_new_literal(STEPSIM_ERROR, ERROR_INPUT, ""));
     GThread *helpers[MOST_THREADS] = {NULL};
     for (guint i = 1; i < MIN(MIN(threads, count), MOST_THREADS); i++)
-        helpers[i] = g_thread_try_new("work", work, &loop, NULL);
+        helpers[i] = surroundings_start_thread(work, &loop);
     work(&loop);
     for (guint i = 0; i < MOST_THREADS; i++)
         if (helpers[i])

@@ -4,6 +4,7 @@
 
 #include "base/embedded.h"
 #include "base/names.h"
+#include "base/surroundings.h"
 
 enum { HELP_COLUMN = 36 };
 
@@ -68,7 +69,8 @@ Ini *preset_read(const char *folder, const char *what, const char *name, Place n
 bool preset_is_named(const char *folder, const char *name_or_path)
 {
     bool is_file = strpbrk(name_or_path, "/.") || g_file_test(name_or_path, G_FILE_TEST_EXISTS);
-    return !is_file || embedded_find_preset(folder, name_or_path);
+    return !surroundings_held_file(name_or_path) &&
+           (!is_file || embedded_find_preset(folder, name_or_path));
 }
 
 Ini *preset_read_or_file(const char *folder, const char *what, const char *name_or_path,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/embedded.h"
+#include "cli/commands.h"
 #include "cli/help.h"
 #include "comm/collective.h"
 #include "comm/element.h"

@@ -1,8 +1,8 @@
 #include "base/output_file.h"
-#include "cli/idle_flags.h"
-#include "cli/outputs.h"
-#include "cli/planned_job.h"
-#include "cli/supervise.h"
+#include "cli/commands.h"
+#include "command/idle_flags.h"
+#include "command/outputs.h"
+#include "command/planned_job.h"
 #include "model/export.h"
 
 typedef struct {
@@ -24,10 +24,12 @@ static bool write_job(FILE *out, const JobPlan *plan, Notes *notes, GError **err
                         notes, error);
 }
 
-static bool generate(void *data, Progress *progress, GError **error)
+static bool generate(Invocation *invocation, Progress *progress, GError **error)
 {
-    const Invocation *invocation = data;
     const GenOptions *options = invocation->options;
+    if (!options->own.job.recipe.model && !launch_is_given(&options->own.launch))
+        return fail(error, ERROR_USAGE,
+                    "there is no model to write; expected --model NAME|FILE, or --launch FILE");
     g_auto(PlannedJob) job = {0};
     if (!planned_job_open(invocation, progress, &job, error) ||
         !planned_job_settle(invocation, &job, error))
@@ -38,15 +40,6 @@ static bool generate(void *data, Progress *progress, GError **error)
     g_autoptr(OutputFile) file = output_file_open(options->output, error);
     return file && write_job(output_file_stream(file), &job.plan, invocation->notes, error) &&
            progress_check(progress, error) && output_files_commit(&file, 1, error);
-}
-
-static bool execute(Invocation *invocation, GError **error)
-{
-    const JobOptions *options = invocation->options;
-    if (!options->job.recipe.model && !launch_is_given(&options->launch))
-        return fail(error, ERROR_USAGE,
-                    "there is no model to write; expected --model NAME|FILE, or --launch FILE");
-    return supervise(generate, invocation, error);
 }
 
 static const FlagGroup groups[] = {
@@ -71,5 +64,5 @@ const Command gen_command = {
     .outputs = (const Output[]){{"output", FILE_WORKLOAD}, {0}},
     .examples =
         "stepsim gen --model llama3-8b --gpus 64 --tp 2 --global-batch 128 --seq 8192 -o llama.txt",
-    .run = execute,
+    .work = generate,
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/names.h"
+#include "cli/commands.h"
 #include "report/text_table.h"
 
 enum { HELP_COLUMN = 28, LINE_COLUMNS = 100 };

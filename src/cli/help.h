@@ -1,7 +1,7 @@
 /* What is said of commands and flags, for --help and for the manual alike. */
 #pragma once
 
-#include "cli/command.h"
+#include "command/command.h"
 
 #define HELP_PURPOSE "simulates a step of distributed training, with no GPU"
 #define HELP_EXAMPLES                                                                              \
@@ -27,5 +27,5 @@ char *help_meaning(const Command *command, const Field *field);
 /* A command that reads its own flags has SimAI's, whose short forms are one dash and an alias. */
 static inline bool help_has_short_alias(const Command *command, const Field *field)
 {
-    return field->alias && command->run_unparsed;
+    return field->alias && command->parse;
 }

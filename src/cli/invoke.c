@@ -2,28 +2,18 @@
 
 #include <string.h>
 
-#include "base/names.h"
+#include "api/call.h"
+#include "api/flags.h"
 #include "cli/help.h"
-#include "cli/outputs.h"
+#include "cli/supervise.h"
 #include "cli/terminal.h"
 
-/* `flag` is as GOption passes it: --name or -x. */
-static bool is_flag_of(const Field *field, const char *flag)
+/* The call keeps its first error, so GOption need not hear of it. */
+static gboolean take_flag(const char *flag, const char *value, void *call,
+                          G_GNUC_UNUSED GError **error)
 {
-    if (flag[1] != '-')
-        return flag[1] == field->letter;
-    return strcmp(flag + 2, field->name) == 0 || g_strcmp0(flag + 2, field->alias) == 0;
-}
-
-static gboolean take_flag(const char *flag, const char *value, void *data, GError **error)
-{
-    Invocation *invocation = data;
-    for (const FlagGroup *group = invocation->command->groups; group->fields; group++)
-        for (const Field *field = group->fields; field->name; field++)
-            if (is_flag_of(field, flag))
-                return invocation_take_flag(invocation, group, field, flag, value ? value : "yes",
-                                            error);
-    g_assert_not_reached();
+    stepsim_call_set(call, flag, value ? value : "yes");
+    return TRUE;
 }
 
 static void add_entries(GOptionGroup *parser, const Field *field)
@@ -43,70 +33,36 @@ static void add_entries(GOptionGroup *parser, const Field *field)
     g_option_group_add_entries(parser, entries);
 }
 
-/* Adds the nearest flag to GOption's error, whose last word is the unknown one. */
-static bool fail_as_unknown_flag(const Command *command, const GError *cause, GError **error)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (const FlagGroup *group = command->groups; group->fields; group++)
-        fields_add_names(group->fields, names);
-    g_ptr_array_add(names, NULL);
-    const char *typed = strstr(cause->message, " -");
-    typed = typed ? typed + 1 : cause->message;
-    g_autofree char *flag = g_strndup(typed, strcspn(typed, "="));
-    const char *nearest = names_nearest((const char *const *)names->pdata, flag);
-    static const char *const megatrons[] = {"--num-layers", "--hidden-size",
-                                            "--num-attention-heads", NULL};
-    if (g_strv_contains(megatrons, flag) &&
-        g_strv_contains((const char *const *)names->pdata, "launch"))
-        return fail(error, ERROR_USAGE,
-                    "unknown flag %s; give Megatron's whole line in a file or a pipe: echo FLAGS | "
-                    "stepsim %s --launch -",
-                    flag, command->name);
-    if (nearest)
-        return fail(error, ERROR_USAGE, "unknown flag %s; did you mean --%s?", flag, nearest);
-    return fail(error, ERROR_USAGE, "unknown flag %s; `stepsim %s --help` lists the flags", flag,
-                command->name);
-}
-
-static bool check_argument_count(const Invocation *invocation, GError **error)
-{
-    const Command *command = invocation->command;
-    guint count = g_strv_length(invocation->arguments);
-    if (count > command->most_arguments)
-        return fail(error, ERROR_USAGE, "unexpected argument '%s'; expected stepsim %s %s",
-                    invocation->arguments[command->most_arguments], command->name,
-                    command->arguments);
-    if (count < command->least_arguments)
-        return fail(error, ERROR_USAGE, "an argument is missing; expected stepsim %s %s",
-                    command->name, command->arguments);
-    return true;
-}
-
-static bool parse(Invocation *invocation, char **argv, GError **error)
+static bool parse(StepsimCall *call, const Command *command, char **argv, GError **error)
 {
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, FALSE);
-    GOptionGroup *parser = g_option_group_new("main", "", "", invocation, NULL);
+    GOptionGroup *parser = g_option_group_new("main", "", "", call, NULL);
     g_option_context_set_main_group(context, parser);
-    for (const FlagGroup *group = invocation->command->groups; group->fields; group++)
+    for (const FlagGroup *group = command->groups; group->fields; group++)
         for (const Field *field = group->fields; field->name; field++)
             add_entries(parser, field);
+    g_auto(GStrv) arguments = NULL;
     const GOptionEntry rest[] = {
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &invocation->arguments, NULL, NULL},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments, NULL, NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_option_group_add_entries(parser, rest);
 
     g_auto(GStrv) words = g_strdupv(argv);
     g_autoptr(GError) cause = NULL;
-    if (!g_option_context_parse_strv(context, &words, &cause)) {
-        if (g_error_matches(cause, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
-            return fail_as_unknown_flag(invocation->command, cause, error);
-        return fail(error, ERROR_USAGE, "%s", cause->message);
+    if (g_option_context_parse_strv(context, &words, &cause)) {
+        for (char **argument = arguments; argument && *argument; argument++)
+            stepsim_call_add_argument(call, *argument);
+        return true;
     }
-    if (!invocation->arguments)
-        invocation->arguments = g_new0(char *, 1);
-    return check_argument_count(invocation, error);
+    if (!g_error_matches(cause, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
+        return fail(error, ERROR_USAGE, "%s", cause->message);
+    /* The last word of GOption's message is the unknown one. */
+    const char *typed = strstr(cause->message, " -");
+    typed = typed ? typed + 1 : cause->message;
+    g_autofree char *flag = g_strndup(typed, strcspn(typed, "="));
+    return flags_fail_as_unknown(command, flag, error);
 }
 
 static bool asks_for_help(char **argv)
@@ -117,42 +73,73 @@ static bool asks_for_help(char **argv)
     return false;
 }
 
-static bool parse_and_run(Invocation *invocation, char **argv, GError **error)
+static int exit_status(StepsimStatus status)
 {
+    switch (status) {
+    case STEPSIM_OK:
+        return 0;
+    case STEPSIM_WRONG_CALL:
+        return STATUS_WRONG_CALL;
+    case STEPSIM_ERROR_EXCEEDED:
+        return STATUS_ERROR_EXCEEDED;
+    case STEPSIM_STOPPED:
+        return STATUS_SIGNAL_BASE + supervise_stop_signal();
+    case STEPSIM_BAD_INPUT:
+    case STEPSIM_WRITE_FAILED:
+        break;
+    }
+    return STATUS_BAD_INPUT;
+}
+
+static int report(const StepsimCall *call, StepsimStatus status)
+{
+    /* An error in a file starts with its place, which editors and scripts look for. */
+    fprintf(stderr, "%s%s\n",
+            status == STEPSIM_BAD_INPUT ? "" : "stepsim: ", stepsim_call_error(call));
+    return exit_status(status);
+}
+
+int command_report(GError *error)
+{
+    g_autoptr(StepsimCall) call = call_new_for(NULL);
+    return report(call, call_fail(call, error));
+}
+
+static bool print(StepsimCall *call, GError **error)
+{
+    Invocation *invocation = call_invocation(call);
     const Command *command = invocation->command;
-    if (command->run_unparsed) {
-        invocation->arguments = g_strdupv(argv + 1);
-        return command->run_unparsed(invocation, error);
-    }
+    const Style style = terminal_style();
+    if (command->write)
+        stepsim_call_write(call, (StepsimFormat)invocation_format(invocation)->format,
+                           (style.has_colour ? STEPSIM_COLOUR : 0U) |
+                               (style.has_unicode ? STEPSIM_UNICODE : 0U),
+                           stdout);
+    if ((command->print && !command->print(invocation, error)) || !terminal_flush(error))
+        return false;
+    terminal_write_notes(invocation->notes);
+    return true;
+}
+
+int command_invoke(const Command *command, char **argv)
+{
+    GError *error = NULL;
     if (asks_for_help(argv)) {
-        help_write_command(stdout, command);
-        return true;
+        if (command->write_help)
+            command->write_help(stdout);
+        else
+            help_write_command(stdout, command);
+        return terminal_flush(&error) ? 0 : command_report(error);
     }
-    return parse(invocation, argv, error) && outputs_check(invocation, error) &&
-           command->run(invocation, error);
-}
-
-static void clear_typed_flag(void *flag)
-{
-    g_free(((TypedFlag *)flag)->text);
-}
-
-bool command_invoke(const Command *command, char **argv, int *status, GError **error)
-{
-    g_autoptr(Notes) notes = notes_new();
-    g_autoptr(GHashTable) given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autofree void *options = g_malloc0(command->options_size + 1);
-    g_autoptr(GArray) typed = g_array_new(FALSE, FALSE, sizeof(TypedFlag));
-    g_array_set_clear_func(typed, clear_typed_flag);
-    Invocation invocation = {command, options, .given = given, .notes = notes, .typed = typed};
-    for (const FlagGroup *group = command->groups; group->fields; group++)
-        fields_init(group->fields, invocation_values_of(&invocation, group));
-    bool has_succeeded = parse_and_run(&invocation, argv, error) && terminal_flush(error);
-    if (has_succeeded)
-        terminal_write_notes(notes);
-    for (const FlagGroup *group = command->groups; group->fields; group++)
-        fields_clear(group->fields, invocation_values_of(&invocation, group));
-    g_strfreev(invocation.arguments);
-    *status = invocation.status;
-    return has_succeeded;
+    g_autoptr(StepsimCall) call = call_new_for(command);
+    Invocation *invocation = call_invocation(call);
+    if (!(command->parse ? command->parse(invocation, argv + 1, &error)
+                         : parse(call, command, argv, &error)))
+        return report(call, call_fail(call, error));
+    StepsimStatus status = command->work ? supervise(call) : stepsim_call_run(call);
+    if (stepsim_call_error(call))
+        return report(call, status);
+    if (!print(call, &error))
+        return report(call, call_fail(call, error));
+    return status == STEPSIM_OK ? invocation->status : exit_status(status);
 }

@@ -3,35 +3,19 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "base/names.h"
+#include "api/call.h"
+#include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/help.h"
 #include "cli/invoke.h"
 #include "cli/manual.h"
-#include "cli/supervise.h"
 #include "cli/terminal.h"
-#include "report/text_table.h"
-
-enum { STATUS_BAD_INPUT = 1, STATUS_WRONG_CALL = 2 };
 
 const Command *const commands[] = {
     &run_command,   &sweep_command, &compare_command,   &gen_command,   &coll_command,
     &net_command,   &tuner_command, &calibrate_command, &watch_command, &record_command,
     &simai_command, &list_command,  &show_command,      NULL,
 };
-
-static const Command *find_command(const char *name, GError **error)
-{
-    const char *names[G_N_ELEMENTS(commands)] = {NULL};
-    for (size_t i = 0; commands[i]; i++) {
-        if (strcmp(commands[i]->name, name) == 0)
-            return commands[i];
-        names[i] = commands[i]->name;
-    }
-    g_autofree char *hint = names_hint(names, name);
-    g_set_error(error, STEPSIM_ERROR, ERROR_USAGE, "unknown command '%s'; %s", name, hint);
-    return NULL;
-}
 
 /* `stepsim help FLAG` prints what an install puts in place. False if there is no such flag. */
 static bool write_document(const char *flag)
@@ -55,36 +39,27 @@ static bool write_document(const char *flag)
     return false;
 }
 
-static bool dispatch(char **argv, int *status, GError **error)
+static int dispatch(char **argv)
 {
     g_autofree char *called_as = g_path_get_basename(argv[0]);
     if (strcmp(called_as, "SimAI_analytical") == 0)
-        return command_invoke(&simai_command, argv, status, error);
+        return command_invoke(&simai_command, argv);
     if (!argv[1]) {
         help_write_overview(stderr);
-        *status = STATUS_WRONG_CALL;
-        return true;
+        return STATUS_WRONG_CALL;
     }
-    if (strcmp(argv[1], "--version") == 0) {
-        puts("stepsim " STEPSIM_VERSION);
-        return terminal_flush(error);
-    }
+    GError *error = NULL;
+    bool is_version = strcmp(argv[1], "--version") == 0;
+    if (is_version)
+        printf("stepsim %s\n", stepsim_version());
     bool is_help = g_strv_contains((const char *const[]){"help", "--help", "-h", NULL}, argv[1]);
-    if (is_help && write_document(argv[2]))
-        return terminal_flush(error);
-    const Command *command = find_command(argv[1 + is_help], error);
+    if (is_version || (is_help && write_document(argv[2])))
+        return terminal_flush(&error) ? 0 : command_report(error);
+    const Command *command = command_find(commands, argv[1 + is_help], &error);
     char help_flag[] = "--help";
     char *help_call[] = {argv[1], help_flag, NULL};
-    return command && command_invoke(command, is_help ? help_call : argv + 1, status, error);
-}
-
-static int report(const GError *error)
-{
-    /* An error in a file starts with its place, which editors and scripts look for. */
-    text_write_line(stderr, "%s%s", error->code == ERROR_INPUT ? "" : "stepsim: ", error->message);
-    if (error->code == ERROR_INTERRUPTED)
-        return STATUS_SIGNAL_BASE + supervise_stop_signal();
-    return error->code == ERROR_USAGE ? STATUS_WRONG_CALL : STATUS_BAD_INPUT;
+    return command ? command_invoke(command, is_help ? help_call : argv + 1)
+                   : command_report(error);
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv)
@@ -99,7 +74,5 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY)
         mallopt(M_ARENA_MAX, 1);
 #endif
-    g_autoptr(GError) error = NULL;
-    int status = 0;
-    return dispatch(argv, &status, &error) ? status : report(error);
+    return dispatch(argv);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/commands.h"
 #include "cli/help.h"
 
 /* A markup language. Each pair of texts goes around one kind of thing. */

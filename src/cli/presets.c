@@ -3,7 +3,7 @@
 #include "base/names.h"
 #include "base/number.h"
 #include "base/preset.h"
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cluster/allocation.h"
 #include "model/hf/hub.h"
 #include "model/shape_file.h"
@@ -74,7 +74,7 @@ const Command list_command = {
     .groups = (const FlagGroup[]){{"Output", format_fields, 0}, {0}},
     .options_size = sizeof(FormatOptions),
     .examples = "stepsim list\nstepsim list --format json",
-    .run = list,
+    .print = list,
 };
 
 typedef struct {
@@ -193,10 +193,8 @@ static bool holds_model(const char *path)
 /* A file is a cluster's, unless it is Hugging Face's or has a model's keys. */
 static Kind kind_of_file(const char *path)
 {
-    /* A pipe cannot be read twice. */
     bool is_model = g_str_has_suffix(path, ".json") || g_file_test(path, G_FILE_TEST_IS_DIR) ||
-                    hub_is_named(path) ||
-                    (g_file_test(path, G_FILE_TEST_IS_REGULAR) && holds_model(path));
+                    hub_is_named(path) || (byte_source_can_be_reread(path) && holds_model(path));
     return is_model ? KIND_MODEL : KIND_CLUSTER;
 }
 
@@ -231,5 +229,5 @@ const Command show_command = {
                                   {0}},
     .options_size = sizeof(ShowOptions),
     .examples = "stepsim show dgx-h100 > ours.ini\nstepsim show p5 --set nic_gbps=200",
-    .run = show,
+    .print = show,
 };

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "cli/child.h"
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/terminal.h"
 #include "recorder/format.h"
 
@@ -201,5 +201,5 @@ const Command record_command = {
     .options_size = sizeof(RecordOptions),
     .examples = "stepsim record -o calls -- torchrun --nproc-per-node 8 train.py\n"
                 "srun stepsim record -o calls-2 -- python train.py",
-    .run = execute,
+    .print = execute,
 };

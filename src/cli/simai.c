@@ -2,10 +2,9 @@
 
 #include "base/names.h"
 #include "base/output_file.h"
-#include "cli/command.h"
-#include "cli/idle_flags.h"
-#include "cli/outputs.h"
-#include "cli/supervise.h"
+#include "cli/commands.h"
+#include "command/idle_flags.h"
+#include "command/outputs.h"
 #include "report/simai_report.h"
 #include "report/text_table.h"
 #include "simai/chart.h"
@@ -93,9 +92,9 @@ static bool is_value(const char *word)
 }
 
 /* GOption cannot read these flags: they have one dash and many letters. */
-static bool parse(Invocation *invocation, GError **error)
+static bool parse(Invocation *invocation, char **words, GError **error)
 {
-    for (char **word = invocation->arguments; *word; word++) {
+    for (char **word = words; *word; word++) {
         if (**word != '-')
             return fail(error, ERROR_USAGE,
                         "unexpected argument '%s'; expected a flag, such as -w FILE", *word);
@@ -129,14 +128,14 @@ typedef struct {
     char *chart_path; /* NULL without -v */
 } Run;
 
-static void run_clear(Run *run)
+static void clear(void *state)
 {
+    Run *run = state;
     g_clear_pointer(&run->estimate, simai_estimate_free);
     g_clear_pointer(&run->file, workload_file_free);
     g_free(run->csv_path);
     g_free(run->chart_path);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
 static bool write_files(Run *run, Progress *progress, GError **error)
 {
@@ -168,9 +167,8 @@ static bool write_files(Run *run, Progress *progress, GError **error)
            output_files_commit((OutputFile *const[]){csv, chart}, chart ? 2 : 1, error);
 }
 
-static bool work(void *data, Progress *progress, GError **error)
+static bool estimate(Run *run, Progress *progress, GError **error)
 {
-    Run *run = data;
     SimaiSetup setup;
     if (!simai_setup_cluster(run->options, run->notes, &setup, error))
         return false;
@@ -209,35 +207,28 @@ static void note_idle_flags(const Invocation *invocation, const SimaiOptions *op
     idle_flags_note(invocation, lacks);
 }
 
-static bool execute(Invocation *invocation, GError **error)
+static bool work(Invocation *invocation, Progress *progress, GError **error)
 {
-    const char *const *words = (const char *const *)invocation->arguments;
-    if (g_strv_contains(words, "-h") || g_strv_contains(words, "--help")) {
-        write_help(stdout);
-        return true;
-    }
-    Options *options = invocation->options;
-    if (!parse(invocation, error))
-        return false;
+    const Options *options = invocation->options;
     if (!options->simai.workload)
         return fail(error, ERROR_USAGE,
                     "no workload file is given; expected -w FILE (--help has examples)");
     note_idle_flags(invocation, &options->simai);
-    g_auto(Run) run = {invocation, &options->simai, invocation->notes};
-    if (!supervise(work, &run, error))
-        return false;
-    switch ((Format)options->format.format) {
-    case FORMAT_TABLE:
-        write_table(stdout, &run);
-        break;
-    case FORMAT_CSV:
-        simai_report_write_csv(stdout, run.estimate);
-        break;
-    case FORMAT_JSON:
-        write_json(stdout, invocation, &run);
-        break;
-    }
-    return true;
+    Run *run = invocation->state;
+    *run = (Run){invocation, &options->simai, invocation->notes};
+    return estimate(run, progress, error);
+}
+
+static void write_result(FILE *out, const Invocation *invocation, Format format,
+                         G_GNUC_UNUSED Style style)
+{
+    const Run *run = invocation->state;
+    if (format == FORMAT_TABLE)
+        write_table(out, run);
+    else if (format == FORMAT_CSV)
+        simai_report_write_csv(out, run->estimate);
+    else
+        write_json(out, invocation, run);
 }
 
 const Command simai_command = {
@@ -249,5 +240,10 @@ const Command simai_command = {
     .examples = "stepsim simai -w workloads/example.txt -g_p_s 8 -nv 360 -n_p_s 8 -r example-\n"
                 "stepsim simai -w workloads/moe.txt -g 1024 -g_p_s 8 -busbw busbw.yaml -dp_o 0.5\n"
                 "stepsim simai -w workloads/dense.txt -g_type A100 -nic_t cx6 -v",
-    .run_unparsed = execute,
+    .state_size = sizeof(Run),
+    .clear = clear,
+    .work = work,
+    .write = write_result,
+    .parse = parse,
+    .write_help = write_help,
 };

@@ -1,111 +1,59 @@
 #include "cli/supervise.h"
 
-#include <ev.h>
 #include <signal.h>
-#include <stdio.h>
+#include <stdatomic.h>
 
 #include "base/units.h"
 #include "cli/terminal.h"
 
-/* Work that ends sooner shows no progress at all. */
-#define FIRST_DRAW_S 0.5
-#define REDRAW_S 0.2
+/* Work that ends within half a second shows no progress at all. */
+enum { SILENT_REPORTS = 4 };
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
-static int stop_signal;
+static _Atomic(StepsimCall *) running;
+static atomic_int stop_signal;
 
-typedef struct {
-    WorkFunc *work;
-    void *data;
-    GError **error;
-    bool has_succeeded;
-    Progress progress;
-    struct ev_loop *loop;
-    ev_async finished;
-    ev_timer redraw;
-    ev_signal signals[G_N_ELEMENTS(stop_signals)];
-    bool has_drawn;
-} Supervisor;
-
-static void *run_work(void *data)
+static void on_signal(int number)
 {
-    Supervisor *supervisor = data;
-    supervisor->has_succeeded =
-        supervisor->work(supervisor->data, &supervisor->progress, supervisor->error);
-    ev_async_send(supervisor->loop, &supervisor->finished);
-    return NULL;
+    stop_signal = number;
+    stepsim_call_stop(running); // NOLINT(bugprone-signal-handler,cert-sig30-c): it is made for this
 }
 
-static void on_finished(struct ev_loop *loop, G_GNUC_UNUSED ev_async *watcher,
-                        G_GNUC_UNUSED int events)
+static bool draw(const StepsimProgress *progress, void *data)
 {
-    ev_break(loop, EVBREAK_ALL);
-}
-
-static void on_signal(struct ev_loop *loop, ev_signal *watcher, G_GNUC_UNUSED int events)
-{
-    Supervisor *supervisor = ev_userdata(loop);
-    stop_signal = watcher->signum;
-    supervisor->progress.stop = true;
-    ev_signal_stop(loop, watcher);
-}
-
-static void on_redraw(struct ev_loop *loop, G_GNUC_UNUSED ev_timer *watcher,
-                      G_GNUC_UNUSED int events)
-{
-    Supervisor *supervisor = ev_userdata(loop);
-    const char *activity = supervisor->progress.activity;
-    double done = (double)supervisor->progress.done;
-    double total = (double)supervisor->progress.total;
-    if (!activity)
-        return;
-    supervisor->has_drawn = true;
-    fprintf(stderr, "\r\033[K%s", activity);
-    if (total > 0)
-        fprintf(stderr, " %.0f%%", 100 * MIN(done / total, 1));
-    uint64_t best_ns = supervisor->progress.best_ns;
-    if (best_ns > 0)
-        fprintf(stderr, ", best so far %s", units_format_time((double)best_ns).text);
+    unsigned *reports = data;
+    if (++*reports <= SILENT_REPORTS)
+        return true;
+    fprintf(stderr, "\r\033[K%s", progress->activity);
+    if (progress->total > 0)
+        fprintf(stderr, " %.0f%%", 100 * MIN((double)progress->done / (double)progress->total, 1));
+    if (progress->best_ns > 0)
+        fprintf(stderr, ", best so far %s", units_format_time((double)progress->best_ns).text);
     fputs(" (Ctrl-C stops)", stderr);
+    return true;
 }
 
-static void watch_signals(Supervisor *supervisor)
+StepsimStatus supervise(StepsimCall *call)
 {
+    const struct sigaction stopping = {.sa_handler = on_signal,
+                                       .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
+    struct sigaction before[G_N_ELEMENTS(stop_signals)];
+    running = call;
     for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
-        struct sigaction before;
-        sigaction(stop_signals[i], NULL, &before);
-        ev_signal_init(&supervisor->signals[i], on_signal, stop_signals[i]);
+        sigaction(stop_signals[i], NULL, &before[i]);
         /* nohup has asked that a hang-up change nothing. */
-        if (stop_signals[i] != SIGHUP || before.sa_handler != SIG_IGN)
-            ev_signal_start(supervisor->loop, &supervisor->signals[i]);
+        if (stop_signals[i] != SIGHUP || before[i].sa_handler != SIG_IGN)
+            sigaction(stop_signals[i], &stopping, NULL);
     }
-}
-
-bool supervise(WorkFunc *work, void *data, GError **error)
-{
-    Supervisor supervisor = {work, data, error, .loop = ev_loop_new(EVFLAG_NOENV)};
-    if (!supervisor.loop)
-        return work(data, NULL, error);
-    ev_set_userdata(supervisor.loop, &supervisor);
-    ev_async_init(&supervisor.finished, on_finished);
-    ev_async_start(supervisor.loop, &supervisor.finished);
-    ev_timer_init(&supervisor.redraw, on_redraw, FIRST_DRAW_S, REDRAW_S);
-    if (terminal_shows_progress())
-        ev_timer_start(supervisor.loop, &supervisor.redraw);
-    watch_signals(&supervisor);
-
-    GThread *thread = g_thread_try_new("work", run_work, &supervisor, NULL);
-    if (thread) {
-        ev_run(supervisor.loop, 0);
-        g_thread_join(thread);
-    }
-    if (supervisor.has_drawn)
+    unsigned reports = 0;
+    stepsim_call_on_progress(call, terminal_shows_progress() ? draw : NULL, &reports);
+    StepsimStatus status = stepsim_call_run(call);
+    stepsim_call_on_progress(call, NULL, NULL);
+    if (reports > SILENT_REPORTS)
         fputs("\r\033[K", stderr);
     for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
-        ev_signal_stop(supervisor.loop, &supervisor.signals[i]);
-    ev_loop_destroy(supervisor.loop);
-    /* A login node may allow no more threads; the work can still be done, unwatched. */
-    return thread ? supervisor.has_succeeded : work(data, NULL, error);
+        sigaction(stop_signals[i], &before[i], NULL);
+    return status;
 }
 
 int supervise_stop_signal(void)

@@ -1,12 +1,10 @@
-/* Runs work on a second thread, while a libev loop shows its progress and listens for Ctrl-C. */
+/* Runs a call with its progress on the terminal, and has Ctrl-C stop it. */
 #pragma once
 
-#include "base/progress.h"
-
-typedef bool WorkFunc(void *data, Progress *progress, GError **error);
+#include "stepsim.h"
 
 /* The work is asked to stop on SIGINT, SIGTERM and SIGHUP. A second signal ends the process. */
-bool supervise(WorkFunc *work, void *data, GError **error);
+StepsimStatus supervise(StepsimCall *call);
 
 /* A process that a signal stopped exits with this plus its number. */
 enum { STATUS_SIGNAL_BASE = 128 };

@@ -1,12 +1,12 @@
 #include "base/bounds.h"
 #include "base/names.h"
 #include "base/output_file.h"
-#include "cli/command.h"
-#include "cli/idle_flags.h"
-#include "cli/outputs.h"
+#include "cli/commands.h"
 #include "comm/perf_test.h"
 #include "comm/shape_list.h"
 #include "comm/world.h"
+#include "command/idle_flags.h"
+#include "command/outputs.h"
 #include "report/tuner_report.h"
 
 typedef struct {
@@ -236,5 +236,5 @@ const Command tuner_command = {
     .examples = "stepsim tuner --nodes 2,8,64 --gpus-per-node 1,8 --collective all_reduce\n"
                 "stepsim tuner --cluster p5en --nodes 2048 --gpus 2048 --tuner aws-2024-12\n"
                 "stepsim tuner --cluster p5 --nodes 16 --export nccl_tuner.conf",
-    .run = execute,
+    .print = execute,
 };

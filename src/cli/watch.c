@@ -2,11 +2,12 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "cli/idle_flags.h"
-#include "cli/outputs.h"
+#include "cli/commands.h"
 #include "cli/supervise.h"
 #include "cli/watch_forecast.h"
 #include "cli/watch_loop.h"
+#include "command/idle_flags.h"
+#include "command/outputs.h"
 
 static int64_t monotonic_ns(G_GNUC_UNUSED void *data)
 {
@@ -76,14 +77,19 @@ static bool run_loop(Invocation *invocation, Watch *watch, const PlannedJob *job
     return true;
 }
 
+static bool prepare(Invocation *invocation, Progress *progress, GError **error)
+{
+    Forecast *forecast = invocation->state;
+    forecast->invocation = invocation;
+    return watch_options_check(invocation, error) && forecast_make(forecast, progress, error);
+}
+
 static bool execute(Invocation *invocation, GError **error)
 {
     WatchOptions *options = invocation->options;
-    g_auto(Forecast) forecast = {invocation};
-    if (!watch_options_check(invocation, error) || !supervise(forecast_make, &forecast, error))
-        return false;
-    const PlannedJob *job = &forecast.job;
-    Expectation *expectation = forecast.expectation;
+    Forecast *forecast = invocation->state;
+    const PlannedJob *job = &forecast->job;
+    Expectation *expectation = forecast->expectation;
     g_autoptr(Latencies) latencies = latencies_new(&job->platform.allocation, &job->platform.comm,
                                                    options->ranks, invocation->notes);
     g_autoptr(Follower) follower = options->logs ? follower_new(options->logs, latencies) : NULL;
@@ -105,9 +111,9 @@ static bool execute(Invocation *invocation, GError **error)
     Watch watch = {
         monitor,           expectation,         follower,        recording, invocation->notes,
         g_get_host_name(), options->interval_s, options->average};
-    g_auto(Steps) steps = {.predict = forecast_predict_step, .data = &forecast};
+    g_auto(Steps) steps = {.predict = forecast_predict_step, .data = forecast};
     watch.steps = follower ? &steps : NULL;
-    forecast.watch = &watch;
+    forecast->watch = &watch;
     return run_loop(invocation, &watch, job, error);
 }
 
@@ -127,5 +133,8 @@ const Command watch_command = {
                 "stepsim watch --follow train.log --cluster dgx-h100\n"
                 "stepsim watch --follow rccl.log --ranks 8 --cluster mi300x\n"
                 "stepsim watch --interval 1 --count 10 --format csv --record traffic.json",
-    .run = execute,
+    .state_size = sizeof(Forecast),
+    .clear = forecast_clear,
+    .work = prepare,
+    .print = execute,
 };

@@ -5,8 +5,9 @@
 #include "job/explain.h"
 #include "measure/compare/logged_job.h"
 
-void forecast_clear(Forecast *forecast)
+void forecast_clear(void *state)
 {
+    Forecast *forecast = state;
     g_clear_pointer(&forecast->expectation, expectation_free);
     g_clear_pointer(&forecast->outcome, job_outcome_free);
     g_clear_pointer(&forecast->logged, run_free);
@@ -51,9 +52,8 @@ static const char *name_typed_job(const Invocation *invocation)
     return options->logs && (recipe->global_batch == 0 || recipe->seq == 0) ? NULL : recipe->model;
 }
 
-bool forecast_make(void *data, Progress *progress, GError **error)
+bool forecast_make(Forecast *forecast, Progress *progress, GError **error)
 {
-    Forecast *forecast = data;
     const Invocation *invocation = forecast->invocation;
     const WatchOptions *options = invocation->options;
     const char *name = name_typed_job(invocation);

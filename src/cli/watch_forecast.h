@@ -14,10 +14,9 @@ typedef struct {
     Watch *watch; /* which is told when the expectation changes */
 } Forecast;
 
-void forecast_clear(Forecast *forecast);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Forecast, forecast_clear)
+void forecast_clear(void *state);
 
-/* A WorkFunc: simulates what the flags give. */
-bool forecast_make(void *forecast, Progress *progress, GError **error);
+/* Simulates what the flags give. */
+bool forecast_make(Forecast *forecast, Progress *progress, GError **error);
 
 StepPredictor forecast_predict_step;

@@ -1,7 +1,7 @@
 /* The loop of `stepsim watch`: timers, keys and signals in; a screen or lines out. */
 #pragma once
 
-#include "cli/command.h"
+#include "command/command.h"
 #include "watch/watch.h"
 
 typedef struct {

@@ -1,14 +1,11 @@
 /* The flags of `stepsim watch`. */
 #pragma once
 
-#include "cli/measured.h"
-#include "cli/planned_job.h"
+#include "command/measured.h"
+#include "command/planned_job.h"
 
 typedef struct {
-    union {
-        JobOptions own;
-        MeasuredOptions measured; /* for the job of a training log */
-    };
+    JobOptions own;
 
     char *sysfs;
     char *devices;

@@ -71,10 +71,14 @@ static int compare_times(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static TrafficResult *finish_flows(Run *run, Notes *notes, GError **error)
+static TrafficResult *finish_flows(Run *run, Progress *progress, Notes *notes, GError **error)
 {
     const uint32_t count = run->traffic->flows->len;
-    const double held_share = transfers_finish(run->share, run->transfers, USUAL_TRANSFER_EFFORT);
+    progress_begin(progress, "running flows", count);
+    const double held_share =
+        transfers_finish(run->share, run->transfers, USUAL_TRANSFER_EFFORT, progress);
+    if (!progress_check(progress, error))
+        return NULL;
     double bytes = 0, first_start_ns = HUGE_VAL, last_start_ns = 0;
     for (uint32_t i = 0; i < count; i++) {
         run->times_ns[i] += run->transfers[i].end_ns;
@@ -114,7 +118,7 @@ static TrafficResult *finish_flows(Run *run, Notes *notes, GError **error)
 }
 
 TrafficResult *traffic_run(const TrafficFile *traffic, const Network *network, Routing routing,
-                           uint32_t seed, Notes *notes, GError **error)
+                           uint32_t seed, Progress *progress, Notes *notes, GError **error)
 {
     g_autoptr(Router) router = router_new(network, routing);
     g_autoptr(FairShare) share = fair_share_for_router(router);
@@ -122,7 +126,8 @@ TrafficResult *traffic_run(const TrafficFile *traffic, const Network *network, R
     g_autofree Transfer *transfers = g_new0(Transfer, traffic->flows->len);
     g_autofree double *times_ns = g_new0(double, traffic->flows->len);
     Run run = {traffic, network, router, share, loads, transfers, times_ns};
-    TrafficResult *result = lay_flows(&run, seed, error) ? finish_flows(&run, notes, error) : NULL;
+    TrafficResult *result =
+        lay_flows(&run, seed, error) ? finish_flows(&run, progress, notes, error) : NULL;
     if (result)
         result->routing = routing;
     if (result && routing == ROUTING_ECMP)

@@ -19,6 +19,6 @@ typedef struct {
 
 /* Endpoint i is the network's i-th NIC, host by host. `seed` is for ECMP's hashes. */
 TrafficResult *traffic_run(const TrafficFile *traffic, const Network *network, Routing routing,
-                           uint32_t seed, Notes *notes, GError **error);
+                           uint32_t seed, Progress *progress, Notes *notes, GError **error);
 void traffic_result_free(TrafficResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TrafficResult, traffic_result_free)

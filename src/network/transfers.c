@@ -62,7 +62,7 @@ static void advance(Running *running, double step_ns)
     running->count = kept;
 }
 
-double transfers_finish(FairShare *share, Transfer *transfers, double effort)
+double transfers_finish(FairShare *share, Transfer *transfers, double effort, Progress *progress)
 {
     const uint32_t count = fair_share_flow_count(share);
     g_autoptr(GArray) order = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), count);
@@ -75,6 +75,8 @@ double transfers_finish(FairShare *share, Transfer *transfers, double effort)
     Running running = {transfers, 0, 0, flows, bytes_left, rates_GBps};
     double spent = 0, held_share = 0;
     for (uint32_t started = 0; started < count || running.count > 0;) {
+        if (!progress_report(progress, started - running.count, NULL))
+            break;
         double next_start_ns = HUGE_VAL;
         for (; started < count; started++) {
             const uint32_t flow = g_array_index(order, uint32_t, started);

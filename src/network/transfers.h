@@ -1,6 +1,7 @@
 /* When flows of given sizes end, if the pipes are shared anew whenever one starts or ends. */
 #pragma once
 
+#include "base/progress.h"
 #include "network/fair_share.h"
 
 typedef struct {
@@ -17,5 +18,5 @@ typedef struct {
  * Exact times can take work that grows as the square of the flows. Once `effort` is spent, rates
  * are held for a small share of a typical flow's duration, so that the work left is a few times
  * `effort` at most. Flows then tend to end late. Returns that share, or 0 if all was
- * exact. */
-double transfers_finish(FairShare *share, Transfer *transfers, double effort);
+ * exact. If `progress` stops it, the ends mean nothing. */
+double transfers_finish(FairShare *share, Transfer *transfers, double effort, Progress *progress);

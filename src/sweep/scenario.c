@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/surroundings.h"
 #include "cluster/cluster_file.h"
 #include "launch/launched_job.h"
 #include "model/shape_file.h"
@@ -289,6 +290,11 @@ void scenario_describe(const Scenario *scenario, uint32_t index, const JobOutcom
 
 static void hash_file(const char *path, GChecksum *checksum)
 {
+    const char *held = path ? surroundings_held_file(path) : NULL;
+    if (held) {
+        g_checksum_update(checksum, (const guchar *)held, -1);
+        return;
+    }
     /* A pipe cannot be read twice. */
     g_autoptr(GMappedFile) file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR)
                                       ? g_mapped_file_new(path, FALSE, NULL)

@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 #include "base/names.h"
 #include "base/preset.h"
+#include "base/surroundings.h"
 #include "cluster/cluster_file.h"
 
 enum { MOST_VALUES = 1024 };
@@ -71,10 +72,8 @@ static bool add_value(SweepSpec *spec, const char *name, const char *value, Plac
 static bool holds_commas(const char *name)
 {
     const Field *flag = job_spec_find(name);
-    return (flag && flag->type == FIELD_CHOICES) ||
-           g_strv_contains((const char *const[]){"free", "slow-gpu", "slow-nic", "algo", "proto",
-                                                 "layer-split", "slow-link", NULL},
-                           name);
+    return (flag && field_is_list(flag)) ||
+           g_strv_contains((const char *const[]){"slow-gpu", "slow-nic", "slow-link", NULL}, name);
 }
 
 /* Splits at commas, where they are no part of a value. */
@@ -316,13 +315,33 @@ static const char *first_lost(const GPtrArray *values, const GPtrArray *read)
     return NULL;
 }
 
+static const char *first_held(const GPtrArray *names)
+{
+    for (guint i = 0; i < names->len; i++)
+        if (surroundings_held_file(names->pdata[i]))
+            return names->pdata[i];
+    return NULL;
+}
+
+static bool check_held_files(const SweepSpec *spec, GError **error)
+{
+    const char *held = first_held(spec->workloads);
+    held = held ? held : first_held(spec->launch.paths);
+    for (guint i = 0; !held && i < spec->axes->len; i++)
+        held = first_held(((const Axis *)spec->axes->pdata[i])->values);
+    return !held ||
+           fail(error, ERROR_USAGE,
+                "--save: a sweep file cannot hold %s, which is only in memory; expected a file",
+                held);
+}
+
 bool sweep_spec_check_saving(const SweepSpec *spec, GError **error)
 {
     uint32_t top = 1;
     g_autofree char *text = sweep_spec_format(spec, top);
     g_autoptr(TextReader) reader = text_reader_new("--save", text, strlen(text));
     g_autoptr(SweepSpec) read = sweep_spec_new();
-    if (!sweep_spec_read(read, reader, &top, error))
+    if (!check_held_files(spec, error) || !sweep_spec_read(read, reader, &top, error))
         return false;
     if (g_ptr_array_find_with_equal_func(spec->launch.paths, "-", g_str_equal, NULL))
         return fail(error, ERROR_USAGE,

@@ -27,8 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!traffic)
         return 0;
     g_autoptr(Network) network = small_network();
-    g_autoptr(TrafficResult) result =
-        traffic_run(traffic, network, size % 2 ? ROUTING_ECMP : ROUTING_ADAPTIVE, 1, NULL, &error);
+    g_autoptr(TrafficResult) result = traffic_run(
+        traffic, network, size % 2 ? ROUTING_ECMP : ROUTING_ADAPTIVE, 1, NULL, NULL, &error);
     check_outcome(result != NULL, error);
     g_assert(!result || (result->first_end_ns > 0 && isfinite(result->utilisation)));
     return 0;

@@ -91,7 +91,7 @@ Test(fair_share, shares_anew_when_a_flow_starts_or_ends)
     Transfer transfers[] = {{500, 100}, {0, 1000}, {20, 100}};
     for (int flow = 0; flow < 3; flow++)
         fair_share_add_flow(share, (PipeId[]){0}, 1);
-    expect_near(transfers_finish(share, transfers, USUAL_TRANSFER_EFFORT), 0, 0);
+    expect_near(transfers_finish(share, transfers, USUAL_TRANSFER_EFFORT, NULL), 0, 0);
     expect_near(transfers[0].end_ns, 510, 1e-9);
     expect_near(transfers[1].end_ns, 110, 1e-9);
     expect_near(transfers[2].end_ns, 40, 1e-9);
@@ -104,7 +104,7 @@ Test(fair_share, ends_flows_a_little_late_once_its_effort_is_spent)
     g_autofree Transfer *transfers = g_new(Transfer, MANY);
     for (int flow = 0; flow < MANY; flow++)
         transfers[fair_share_add_flow(share, (PipeId[]){0}, 1)] = (Transfer){0, flow + 1};
-    expect_near(transfers_finish(share, transfers, 100 * MANY), 0.01, 1e-12);
+    expect_near(transfers_finish(share, transfers, 100 * MANY, NULL), 0.01, 1e-12);
     double exact_ns = 0;
     for (int flow = 0; flow < MANY; flow++) {
         exact_ns += MANY - flow;
@@ -178,7 +178,7 @@ Test(fair_share, has_the_finishing_times_of_simgrid)
     for (uint32_t seed = 10; seed < 20; seed++) {
         Sample sample;
         g_autoptr(FairShare) share = random_sample(seed, &sample);
-        transfers_finish(share, sample.transfers, USUAL_TRANSFER_EFFORT);
+        transfers_finish(share, sample.transfers, USUAL_TRANSFER_EFFORT, NULL);
         expect_simgrid_ends_alike(&sample);
     }
 }

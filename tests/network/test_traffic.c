@@ -66,12 +66,13 @@ Test(traffic, counts_headers_storing_and_the_way_there_and_back)
     network_finish(network);
     g_autoptr(GError) error = NULL;
     g_autoptr(TrafficFile) traffic = read_flows(HEAD "0->1 start 7000 size 40960", &error);
-    g_autoptr(TrafficResult) result = traffic_run(traffic, network, ROUTING_ECMP, 1, NULL, &error);
+    g_autoptr(TrafficResult) result =
+        traffic_run(traffic, network, ROUTING_ECMP, 1, NULL, NULL, &error);
     expect_no_error(error);
     expect_near(result->last_end_ns, 7 + (10 * 4160 + 4160 + 64) / 10.0 + 4 * 500, 1e-6);
 
     g_autoptr(TrafficFile) lost = read_flows(HEAD "0->3 start 0 size 1", &error);
-    expect(!traffic_run(lost, network, ROUTING_ECMP, 1, NULL, &error));
+    expect(!traffic_run(lost, network, ROUTING_ECMP, 1, NULL, NULL, &error));
     expect_contains(error->message, "f:3: there is no way from node0/nic0 to node0/nic3");
 }
 

@@ -14,4 +14,5 @@ executable(
   'training_runs.c',
   c_args: strict_warnings,
   dependencies: stepsim_dependency,
+  build_by_default: not is_wheel,
 )

@@ -120,7 +120,8 @@ static double last_flow_us(const Table *table, guint row, const Network *network
     for (guint i = 0; i < flows->len; i++)
         g_array_index(flows, TrafficFlow, i).bytes = (uint64_t)cell_number(table, row, "bytes");
     GError *error = NULL;
-    g_autoptr(TrafficResult) result = traffic_run(&traffic, network, routing, seed, NULL, &error);
+    g_autoptr(TrafficResult) result =
+        traffic_run(&traffic, network, routing, seed, NULL, NULL, &error);
     check(error);
     return result->last_end_ns / NS_PER_US;
 }

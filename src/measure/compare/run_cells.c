@@ -35,7 +35,7 @@ char *row_value(const TableRow *row, const char *column)
 
 char *row_value_for(const TableRow *row, const char *column, const Field *field)
 {
-    bool is_list = field->type == FIELD_CHOICES || g_strcmp0(field->value_name, "LIST") == 0;
+    bool is_list = field_is_list(field);
     if ((!is_list && field->type != FIELD_LABEL) || *row_text(row, column) == '\0')
         return row_value(row, column);
     /* A list's commas are not those of a number. */

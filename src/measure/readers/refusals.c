@@ -19,7 +19,7 @@ bool refusals_check_file(const char *path, GError **error)
         {"PK\x03\x04",
          "this is a zip archive or a workbook; expected its files unpacked, or a CSV"},
     };
-    bool is_file = !g_str_equal(path, "-") && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    bool is_file = byte_source_can_be_reread(path);
     g_autoptr(ByteSource) source = is_file ? byte_source_open(path, NULL, NULL) : NULL;
     guint8 start[32] = {0};
     if (!source || byte_source_read(source, start, sizeof start - 1, NULL) <= 0)

@@ -1,0 +1,10 @@
+/* Finding a command's flags by the names that callers give them. */
+#pragma once
+
+#include "command/command.h"
+
+/* `name` is --global-batch, -o, or either without its dashes and with _ for -. */
+bool flags_set(Invocation *invocation, const char *name, const char *text, GError **error);
+
+/* The error for a flag that the command lacks, with the nearest that it has. */
+bool flags_fail_as_unknown(const Command *command, const char *flag, GError **error);

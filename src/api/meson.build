@@ -1,0 +1,6 @@
+library_sources += files(
+  'call.c',
+  'describe.c',
+  'flags.c',
+  'progress_watch.c',
+)
