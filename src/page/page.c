@@ -7,7 +7,7 @@
 #include "base/escape.h"
 #include "page/bundle.h"
 
-enum { MOST_NOTES = 200, LONGEST_TEXT = 32768, SHORTEST_CUT_TEXT = 32 };
+enum { MOST_NOTES = 200, LONGEST_TEXT = 32768 };
 
 void page_keep_first(json_object *parent, const char *key, size_t count)
 {
@@ -76,7 +76,7 @@ static GString *data_within(json_object *document, size_t most_bytes)
         if (limit.has_cut)
             json_add_count(document, "texts_cut_at", (uint64_t)limit.longest);
         GString *data = embeddable(document);
-        if (data->len <= most_bytes || limit.longest <= SHORTEST_CUT_TEXT)
+        if (data->len <= most_bytes || limit.longest <= PAGE_SHORTEST_CUT_TEXT)
             return data;
         g_string_free(data, TRUE);
     }
@@ -107,6 +107,7 @@ void page_write(FILE *out, const char *name, json_object *document)
     fill_trusted(page, "script", script);
 
     page_keep_first(document, "notes", MOST_NOTES);
+    page_keep_first(document, "not_modelled", MOST_NOTES);
     g_autoptr(GString) data = data_within(document, PAGE_MOST_BYTES - page->len);
     /* Last, so that a user's text that looks like a slot is not taken for one. */
     g_string_replace(page, "{{data}}", data->str, 1);

@@ -6,12 +6,12 @@
 
 #include "report/json.h"
 
-enum { PAGE_MOST_BYTES = 5000000 };
+enum { PAGE_MOST_BYTES = 5000000, PAGE_SHORTEST_CUT_TEXT = 32 };
 
 /*
  * `name` is the command, whose script is script/NAME.js. Long texts in `document` are shortened
  * until the page is within PAGE_MOST_BYTES; for that the caller must have bounded its lists, all
- * but `notes`.
+ * but `notes` and `not_modelled`.
  */
 void page_write(FILE *out, const char *name, json_object *document);
 

@@ -1,9 +1,10 @@
 #include "page/timeline.h"
 
-#include <inttypes.h>
-#include <string.h>
+#include <math.h>
 
+#include "page/insides.h"
 #include "report/turn_names.h"
+#include "step/critical_path.h"
 
 /* A turn or a block takes at most 60 bytes. Very many stages need room for their own figures. */
 enum { MOST_LANES = 64, MOST_TURNS = 36000, MANY_STAGES = 1024 };
@@ -11,6 +12,7 @@ enum { MOST_LANES = 64, MOST_TURNS = 36000, MANY_STAGES = 1024 };
 typedef struct {
     int64_t start_ns;
     int64_t end_ns;
+    int64_t inside;
     Turn turn;
 } TimedTurn;
 
@@ -30,6 +32,7 @@ typedef struct {
     StageLane *lanes; /* by stage */
     guint third;      /* of the turns that a lane may hold */
     int64_t block_ns;
+    Insides *insides; /* NULL where the operations are too many to play */
 } Timeline;
 
 static void add_to_block(const Timeline *timeline, GArray *blocks, const TimedTurn *timed)
@@ -49,10 +52,12 @@ static void add_to_block(const Timeline *timeline, GArray *blocks, const TimedTu
         block->busy_ns[turn->passes[1].kind] += length_ns / 2;
 }
 
-static bool take_turn(void *context, const Slice *slice)
+static bool take_slice(void *context, const Slice *slice)
 {
     const Timeline *timeline = context;
     const StageLane *lane = &timeline->lanes[slice->stage];
+    if (lane->turns && timeline->insides)
+        insides_take(timeline->insides, slice);
     if (slice->kind != SLICE_TURN || !lane->turns)
         return true;
     /* A full lane gives up its middle third, so that it keeps the warm-up and the cool-down. */
@@ -61,61 +66,68 @@ static bool take_turn(void *context, const Slice *slice)
             add_to_block(timeline, lane->blocks, &g_array_index(lane->turns, TimedTurn, i));
         g_array_remove_range(lane->turns, timeline->third, timeline->third);
     }
-    g_array_append_vals(lane->turns, &(TimedTurn){slice->start_ns, slice->end_ns, *slice->turn}, 1);
+    int64_t inside = timeline->insides
+                         ? insides_seal(timeline->insides, slice->stage, slice->start_ns)
+                         : NO_ROOM;
+    g_array_append_vals(lane->turns,
+                        &(TimedTurn){slice->start_ns, slice->end_ns, inside, *slice->turn}, 1);
     return true;
-}
-
-static void open_item(GString *list, int64_t start_ns, int64_t end_ns, int64_t *last_end_ns)
-{
-    g_string_append_printf(list, "%s[%" PRId64 ",%" PRId64, list->len > 1 ? "," : "",
-                           start_ns - *last_end_ns, end_ns - start_ns);
-    *last_end_ns = end_ns;
-}
-
-/* As text, since a json-c object for each number would take a hundred times the memory. */
-static void add_list(json_object *lane, const char *key, GString *list)
-{
-    json_object_set_serializer(json_add_array(lane, key), json_object_userdata_to_json_string,
-                               strdup(g_string_append_c(list, ']')->str),
-                               json_object_free_userdata);
 }
 
 static void add_turns(json_object *lane, const GArray *turns)
 {
-    g_autoptr(GString) list = g_string_new("[");
+    g_autoptr(GString) items = g_string_new(NULL);
     int64_t last_end_ns = 0;
     for (guint i = 0; i < turns->len; i++) {
         const TimedTurn *timed = &g_array_index(turns, TimedTurn, i);
         const Turn *turn = &timed->turn;
-        open_item(list, timed->start_ns, timed->end_ns, &last_end_ns);
-        if (turn->part != PART_OF_PASSES)
-            g_string_append_printf(list, ",%u", turn_activity(turn));
-        for (uint32_t j = 0; turn->part == PART_OF_PASSES && j < turn->pass_count; j++)
-            g_string_append_printf(list, ",%u,%u,%u", turn->passes[j].kind, turn->passes[j].chunk,
-                                   turn->passes[j].micro_batch);
-        g_string_append_c(list, ']');
+        const Pass *passes = turn->passes;
+        const int64_t numbers[] = {timed->start_ns - last_end_ns,
+                                   timed->end_ns - timed->start_ns,
+                                   timed->inside,
+                                   turn_activity(turn),
+                                   passes[0].chunk,
+                                   passes[0].micro_batch,
+                                   passes[1].kind,
+                                   passes[1].chunk,
+                                   passes[1].micro_batch};
+        packed_append(items, numbers, turn->part == PART_OF_PASSES ? 3 + 3 * turn->pass_count : 4);
+        last_end_ns = timed->end_ns;
     }
-    add_list(lane, "turns", list);
+    packed_add(lane, "turns", items);
 }
 
 static void add_blocks(json_object *lane, const GArray *blocks)
 {
-    g_autoptr(GString) list = g_string_new("[");
+    g_autoptr(GString) items = g_string_new(NULL);
     int64_t last_end_ns = 0;
     for (guint i = 0; i < blocks->len; i++) {
         const TurnBlock *block = &g_array_index(blocks, TurnBlock, i);
-        double length_ns = (double)MAX(block->end_ns - block->start_ns, 1);
-        open_item(list, block->start_ns, block->end_ns, &last_end_ns);
-        g_string_append_printf(list, ",%" PRIu64, block->turn_count);
+        int64_t length_ns = block->end_ns - block->start_ns;
+        int64_t numbers[3 + ACTIVITY_COUNT] = {block->start_ns - last_end_ns, length_ns,
+                                               (int64_t)block->turn_count};
         for (size_t j = 0; j < ACTIVITY_COUNT; j++)
-            g_string_append_printf(list, ",%.0f", 1000 * (double)block->busy_ns[j] / length_ns);
-        g_string_append_c(list, ']');
+            numbers[3 + j] = llround(1000 * (double)block->busy_ns[j] / (double)MAX(length_ns, 1));
+        packed_append(items, numbers, G_N_ELEMENTS(numbers));
+        last_end_ns = block->end_ns;
     }
-    add_list(lane, "blocks", list);
+    packed_add(lane, "blocks", items);
 }
 
-bool timeline_add_json(json_object *document, const JobOutcome *outcome, Progress *progress,
-                       GError **error)
+static void add_lane(json_object *lane, const Timeline *timeline, uint32_t stage)
+{
+    json_add_count(lane, "stage", stage);
+    add_turns(lane, timeline->lanes[stage].turns);
+    add_blocks(lane, timeline->lanes[stage].blocks);
+    if (!timeline->insides)
+        return;
+    json_object_object_add(lane, "last_inside",
+                           json_object_new_int64(insides_seal(timeline->insides, stage, 0)));
+    insides_add_pieces(timeline->insides, stage, lane);
+}
+
+bool timeline_add_json(json_object *document, const JobOutcome *outcome, Labels *labels,
+                       Progress *progress, GError **error)
 {
     uint32_t stages = outcome->result->layout.pp;
     uint32_t shown = CLAMP(stages, 1, MOST_LANES);
@@ -127,9 +139,12 @@ bool timeline_add_json(json_object *document, const JobOutcome *outcome, Progres
         };
     guint most_turns = stages > MANY_STAGES ? MOST_TURNS / 2 : MOST_TURNS;
     guint third = most_turns / 3 / shown;
-    Timeline timeline = {lanes, third, outcome->result->step_ns / third + 1};
     Playback playback = job_outcome_playback(outcome);
-    bool has_played = playback_run(&playback, DETAIL_TURNS, take_turn, &timeline, progress, error);
+    g_autoptr(Insides) insides =
+        critical_path_is_quick(&playback) ? insides_new(outcome->result, labels) : NULL;
+    Timeline timeline = {lanes, third, outcome->result->step_ns / third + 1, insides};
+    bool has_played = playback_run(&playback, insides ? DETAIL_OPERATIONS : DETAIL_TURNS,
+                                   take_slice, &timeline, progress, error);
 
     json_object *added = json_add_object(document, "timeline");
     json_object *names = json_add_array(added, "activities");
@@ -139,12 +154,11 @@ bool timeline_add_json(json_object *document, const JobOutcome *outcome, Progres
     for (uint32_t stage = 0; stage < stages; stage++) {
         if (!lanes[stage].turns)
             continue;
-        json_object *lane = json_append_object(list);
-        json_add_count(lane, "stage", stage);
-        add_turns(lane, lanes[stage].turns);
-        add_blocks(lane, lanes[stage].blocks);
+        add_lane(json_append_object(list), &timeline, stage);
         g_array_unref(lanes[stage].turns);
         g_array_unref(lanes[stage].blocks);
     }
+    if (insides)
+        insides_add_json(insides, added);
     return has_played;
 }

@@ -35,6 +35,7 @@ static void add_cell(GPtrArray *list, GHashTable *index, const Line *line, Phase
     }
     sum->least_bytes = MIN(sum->least_bytes, cell->comm.bytes);
     sum->most_bytes = MAX(sum->most_bytes, cell->comm.bytes);
+    sum->calls += (double)cell->tally.calls / stages;
     sum->comm_ns += (double)cell->tally.comm_ns / stages;
     sum->exposed_ns += (double)cell->tally.exposed_ns / stages;
 }

@@ -3,7 +3,7 @@
 
 #include "step/result.h"
 
-/* Times are means over the stages, as in the breakdown. */
+/* Times and calls are means over the stages, as in the breakdown. */
 typedef struct {
     const char *name;
     Phase phase;
@@ -11,6 +11,7 @@ typedef struct {
     Group group;
     uint64_t least_bytes;
     uint64_t most_bytes;
+    double calls;
     double comm_ns;
     double exposed_ns;
 } Exposure;

@@ -247,6 +247,25 @@ static void add_job(json_object *item, const SweepOutcome *outcome, uint32_t ind
         json_object_array_add(front, new_line(own->front->pdata[i], own->top));
 }
 
+static void add_first_entries(json_object *item, const char *key, const GPtrArray *entries,
+                              const GPtrArray *rivals, guint most)
+{
+    json_object *list = json_add_array(item, key);
+    for (guint i = 0; i < MIN(entries->len, most); i++)
+        add_entry(json_append_object(list), entries->pdata[i], rivals);
+}
+
+void sweep_report_add_job_lists(json_object *item, const SweepOutcome *outcome, uint32_t job,
+                                guint most)
+{
+    const Entry *baseline = ((const SweepJob *)outcome->jobs->pdata[job])->baseline;
+    const Shortlists *own = ranking_lists_of(outcome->ranking, job);
+    if (baseline)
+        add_entry(json_add_object(item, "baseline"), baseline, own->top);
+    add_first_entries(item, "results", own->top, own->top, most);
+    add_first_entries(item, "front", own->front, own->top, most);
+}
+
 void sweep_report_add_json(json_object *document, const SweepOutcome *outcome)
 {
     json_add_fields(document, outcome_fields, outcome);

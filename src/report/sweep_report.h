@@ -12,6 +12,11 @@ void sweep_report_write_table(FILE *out, const SweepOutcome *outcome, bool is_pe
 void sweep_report_write_csv(FILE *out, const SweepOutcome *outcome, SweepList list);
 void sweep_report_add_json(json_object *document, const SweepOutcome *outcome);
 
+/* Adds a job's `baseline`, `results` and `front` as the document's own are, with the first `most`
+ * layouts of each list. The job must have a layout. */
+void sweep_report_add_job_lists(json_object *item, const SweepOutcome *outcome, uint32_t job,
+                                guint most);
+
 /* Writes `document`, and in it `jobs`, which are too many to be held as JSON all at once. */
 void sweep_report_write_json(FILE *out, json_object *document, const SweepOutcome *outcome);
 

@@ -1,5 +1,7 @@
 #include "page/browser.h"
 
+#include "support/program.h"
+
 enum { CTRL_KEY = 2 };
 
 const char *browser_evaluate(Browser *browser, const char *format, ...)
@@ -9,10 +11,13 @@ const char *browser_evaluate(Browser *browser, const char *format, ...)
     g_autofree char *expression = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autoptr(json_object) quoted = json_new_text(expression);
+    g_autofree char *context = browser->frame_context
+                                   ? g_strdup_printf(", 'contextId': %d", browser->frame_context)
+                                   : NULL;
     json_object *outcome =
         devtools_call(browser, "Runtime.evaluate",
-                      "{'expression': %s, 'returnByValue': true, 'awaitPromise': true}",
-                      json_object_to_json_string(quoted));
+                      "{'expression': %s, 'returnByValue': true, 'awaitPromise': true%s}",
+                      json_object_to_json_string(quoted), context ? context : "");
     cr_assert(!json_object_object_get(outcome, "exceptionDetails"), "%s: %s", expression,
               json_text(outcome, "/result"));
     return json_text(outcome, "/result/value");
@@ -34,14 +39,16 @@ static void expect_clean(Browser *browser)
     expect_text(g_strchomp(browser->requests->str), browser->url);
     g_string_truncate(browser->requests, 0);
     /* A figure that a script failed to work out. */
-    expect_text(browser_evaluate(browser, "String(document.querySelector('main').innerHTML"
-                                          ".match(/.{0,60}(NaN|undefined|Infinity|\\[object)/))"),
+    expect_text(browser_evaluate(browser,
+                                 "String(document.querySelector('main')?.innerHTML"
+                                 ".match(/.{0,60}(NaN|undefined|Infinity|\\[object)/) ?? null)"),
                 "null");
 }
 
 void browser_visit(Browser *browser, const char *path)
 {
     expect_clean(browser);
+    browser->frame_context = 0;
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_free(browser->url);
     browser->url = g_filename_to_uri(absolute, NULL, NULL);
@@ -51,6 +58,24 @@ void browser_visit(Browser *browser, const char *path)
     expect_text(browser_evaluate(browser, "location.href"), browser->url);
     settle(browser);
     expect_text(browser->errors->str, "");
+}
+
+void browser_visit_in_frame(Browser *browser, const char *path)
+{
+    g_autofree char *page = read_text(path);
+    g_autofree char *escaped = g_markup_escape_text(page, -1);
+    g_autofree char *notebook =
+        g_strdup_printf("<!DOCTYPE html><meta charset=utf-8><body style='margin: 0'>"
+                        "<iframe sandbox='allow-scripts' width=900 height=600 style='border: 0' "
+                        "srcdoc=\"%s\"></iframe>",
+                        escaped);
+    scratch_write("notebook.html", notebook);
+    browser_visit(browser, "notebook.html");
+    json_object *tree = devtools_call(browser, "Page.getFrameTree", "{}");
+    json_object *world = devtools_call(browser, "Page.createIsolatedWorld", "{'frameId': '%s'}",
+                                       json_text(tree, "/frameTree/childFrames/0/frame/id"));
+    browser->frame_context = (int)json_number(world, "/executionContextId");
+    expect_text(browser_evaluate(browser, "location.href + ' ' + origin"), "about:srcdoc null");
 }
 
 Browser *browser_open(const char *path)
@@ -80,9 +105,8 @@ unsigned browser_count(Browser *browser, const char *selector)
     return (unsigned)browser_number(browser, "document.querySelectorAll(`%s`).length", selector);
 }
 
-/* Scrolls to the element, and sends a pointer event at a point of it. */
-static void point(Browser *browser, const char *selector, double x, double y, const char *type,
-                  const char *details)
+/* Scrolls to the element, and gives a point of it as members of an event. */
+static const char *place_of(Browser *browser, const char *selector, double x, double y)
 {
     const char *place = browser_evaluate(
         browser,
@@ -92,6 +116,13 @@ static void point(Browser *browser, const char *selector, double x, double y, co
         "  `'x': ${box.left + %f * box.width}, 'y': ${box.top + %f * box.height}` }",
         selector, x, y);
     settle(browser);
+    return place;
+}
+
+static void point(Browser *browser, const char *selector, double x, double y, const char *type,
+                  const char *details)
+{
+    const char *place = place_of(browser, selector, x, y);
     devtools_call(browser, "Input.dispatchMouseEvent", "{'type': '%s', %s, %s}", type, place,
                   details);
     settle(browser);
@@ -111,7 +142,13 @@ void browser_drag(Browser *browser, const char *selector, double from_x, double 
 
 void browser_click(Browser *browser, const char *selector)
 {
-    browser_drag(browser, selector, 0.5, 0.5);
+    browser_click_at(browser, selector, 0.5, 0.5);
+}
+
+void browser_click_at(Browser *browser, const char *selector, double x, double y)
+{
+    point(browser, selector, x, y, "mousePressed", "'button': 'left', 'clickCount': 1");
+    point(browser, selector, x, y, "mouseReleased", "'button': 'left', 'clickCount': 1");
 }
 
 void browser_turn_wheel(Browser *browser, const char *selector, double x, int pixels)
@@ -136,6 +173,62 @@ void browser_press(Browser *browser, const char *selector, const char *key)
                   native);
     devtools_call(browser, "Input.dispatchKeyEvent", "{'type': 'keyUp', 'key': '%s'}", key);
     settle(browser);
+}
+
+void browser_type(Browser *browser, const char *selector, const char *text)
+{
+    browser_evaluate(browser,
+                     "{ const node = document.querySelector(`%s`); node.focus(); node.select();"
+                     "  true }",
+                     selector);
+    devtools_call(browser, "Input.insertText", "{'text': '%s'}", text);
+}
+
+/* A menu's list is no part of the page, and takes no events from here. */
+void browser_choose(Browser *browser, const char *selector, const char *option)
+{
+    expect_text(browser_evaluate(browser,
+                                 "{ const node = document.querySelector(`%s`); node.value = `%s`;"
+                                 "  node.dispatchEvent(new Event('change')); node.value }",
+                                 selector, option),
+                option);
+    settle(browser);
+}
+
+void browser_become_phone(Browser *browser)
+{
+    devtools_call(browser, "Emulation.setDeviceMetricsOverride",
+                  "{'width': %d, 'height': 800, 'deviceScaleFactor': 1, 'mobile': true}",
+                  PHONE_WIDTH);
+    devtools_call(browser, "Emulation.setTouchEmulationEnabled",
+                  "{'enabled': true, 'maxTouchPoints': 2}");
+    settle(browser);
+}
+
+static void lift_fingers(Browser *browser)
+{
+    devtools_call(browser, "Input.dispatchTouchEvent", "{'type': 'touchEnd', 'touchPoints': []}");
+    settle(browser);
+}
+
+void browser_tap(Browser *browser, const char *selector, double x, double y)
+{
+    devtools_call(browser, "Input.dispatchTouchEvent",
+                  "{'type': 'touchStart', 'touchPoints': [{%s}]}",
+                  place_of(browser, selector, x, y));
+    lift_fingers(browser);
+}
+
+void browser_pinch(Browser *browser, const char *selector, double x, double from_x, double to_x)
+{
+    const char *still = place_of(browser, selector, x, 0.5);
+    const char *const places[] = {place_of(browser, selector, from_x, 0.5),
+                                  place_of(browser, selector, to_x, 0.5)};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+        devtools_call(browser, "Input.dispatchTouchEvent",
+                      "{'type': '%s', 'touchPoints': [{'id': 0, %s}, {'id': 1, %s}]}",
+                      i == 0 ? "touchStart" : "touchMove", still, places[i]);
+    lift_fingers(browser);
 }
 
 void browser_prefer_dark(Browser *browser, bool is_dark)

@@ -80,6 +80,8 @@ static void spawn(Browser *browser, const char *program)
         /* Chromium's own traffic is no part of a test. */
         "--disable-background-networking", "--disable-component-update", "--disable-sync",
         "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND",
+        /* So that the tab's session hears of a sandboxed frame's errors too. */
+        "--disable-features=IsolateSandboxedIframes",
         /* As root it does not start otherwise. */
         geteuid() == 0 ? "--no-sandbox" : NULL, NULL};
     int commands[2];

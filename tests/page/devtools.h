@@ -16,6 +16,7 @@ typedef struct {
     GString *errors;   /* a line each: exceptions, the console, and breaches of the policy */
     GString *requests; /* a URL a line */
     char *url;
+    int frame_context; /* in which scripts run; 0 for the tab's own */
 } Browser;
 
 Browser *devtools_start(void);

@@ -11,6 +11,10 @@ static void check_job(Browser *browser, json_object *summary)
     g_autofree char *headline = g_strdup_printf("4.200 s a step, %s predicted",
                                                 units_format_time(predicted_us * NS_PER_US).text);
     expect_text(browser_text(browser, "h1"), headline);
+    expect_contains(browser_text(browser, "#range"),
+                    units_format_time(json_number(summary, "/step/low_us") * NS_PER_US).text);
+    expect_contains(browser_text(browser, "#answer .warning"),
+                    json_text(summary, "/not_modelled/0"));
     expect_equal(browser_count(browser, "#differences tbody tr"),
                  json_length(summary, "/differences"));
     expect_text(browser_text(browser, "#late td[data-column=Wait]"), "1.000 ms");
@@ -25,6 +29,37 @@ static void check_job(Browser *browser, json_object *summary)
     browser_click(browser, "#collectives th[data-column=Measured] button");
     expect_text(browser_text(browser, "#collectives td[data-column=Collective]"),
                 "all_gather|all_reduce");
+}
+
+/* 24 runs of one job, in 12 suites. Their errors are within 10%, but for +30% and -60%. */
+static void check_many_runs(Browser *browser)
+{
+    g_autoptr(json_object) job = shell_json(
+        "stepsim run --model llama3-8b --gpus 8 --seq 2048 --global-batch 8 --format json");
+    g_autoptr(GString) table =
+        g_string_new("id,suite,model,gpus,seq_len,global_batch,step_time_s\n");
+    for (int i = 0; i < 24; i++)
+        g_string_append_printf(table, "run%d,suite%c,llama3-8b,8,2048,8,%f\n", i, 'a' + i / 2,
+                               json_number(job, "/step_us") / 1e6 /
+                                   (i == 22  ? 0.4
+                                    : i == 5 ? 1.3
+                                             : 0.9 + i / 120.0));
+    scratch_write("many.csv", table->str);
+    g_free(shell_output("stepsim compare many.csv --out many"));
+    browser_visit(browser, "many/report.html");
+    browser_click(browser, "#runs th[data-column=Error] button");
+    expect_text(browser_text(browser, "#runs tr:nth-child(-n+2) td[data-column=Run]"),
+                "run22|run5");
+    browser_type(browser, "#runs input", "suitel");
+    expect_text(browser_text(browser, "#runs td[data-column=Run]"), "run22|run23");
+
+    const char *colours = "new Set([...document.querySelectorAll('.chart > svg .marks')]"
+                          ".map((n) => getComputedStyle(n).fill)).size";
+    expect_equal(browser_number(browser, "%s", colours), 12);
+    browser_press(browser, "#agreement .legend button:last-child", "Enter");
+    expect_equal(browser_number(browser, "%s", colours), 1);
+    browser_press(browser, "#agreement .chart > svg", "End");
+    expect_text(browser_text(browser, "#tooltip b"), "run22");
 }
 
 Test(compare_page, shows_logs_and_runs_and_keeps_names_as_text)
@@ -51,6 +86,7 @@ Test(compare_page, shows_logs_and_runs_and_keeps_names_as_text)
     browser_press(browser, "#agreement .chart > svg", "Home");
     expect_contains(browser_text(browser, "#tooltip"), MARKUP);
     expect_contains(browser_text(browser, "#tooltip"), "250.0 ms");
+    check_many_runs(browser);
 
     g_free(shell_output("sed 's|^mlp|" MARKUP "|' " SAMPLES
                         "simai.csv >s.csv && stepsim compare s.csv " SAMPLES

@@ -16,16 +16,53 @@ static double step_us_of_command(Browser *browser, const char *selector)
     return json_number(run, "/step_us");
 }
 
+/* The first job has the fewest GPUs, and no layout in the ranking of all. */
+static void check_own_rankings(Browser *browser, json_object *summary)
+{
+    expect_contains(browser_text(browser, "#jobs"), "the best of 6 jobs");
+    expect_text(browser_text(browser, "#ranking [role=status]"), "1 to 20 of 150");
+    browser_choose(browser, "#ranking select[data-column=GPUs]", "8");
+    browser_choose(browser, "#ranking select[data-column=nic_gbps]", "25");
+    browser_click(browser, "#ranking tbody tr:nth-child(3)");
+    expect_contains(browser_text(browser, "#ranking .chosen h3"), "Layout 3: ");
+    expect_near(step_us_of_command(browser, "#ranking .chosen .command > code"),
+                json_number(summary, "/jobs/0/results/2/step_us"), 0);
+}
+
+static void check_launch(Browser *browser, json_object *summary)
+{
+    double own_us = json_number(summary, "/baseline/step_us");
+    double best_us = json_number(summary, "/results/0/step_us");
+    g_autofree char *saving = g_strdup_printf("saves %.1f%%", 100 * (1 - best_us / own_us));
+    expect_contains(browser_text(browser, "#yours"), saving);
+    expect_step_shown(browser, ".versus tbody tr:first-child td:first-of-type", own_us);
+    expect_step_shown(browser, ".versus tbody tr:first-child td:last-of-type", best_us);
+    expect_text(browser_text(browser, "#memory .direct"), "best|yours");
+
+    browser_press(browser, "#ranking th[data-column='#'] button", "Enter");
+    browser_press(browser, "#ranking th[data-column='#'] button", "Enter");
+    browser_press(browser, "#ranking tbody tr", "Enter");
+    browser_click(browser, "#ranking summary");
+    expect_text(browser_text(browser, "#ranking details code"),
+                json_text(summary, "/results/59/megatron_arguments"));
+    browser_click(browser, "#ranking details button");
+    expect_text(browser_text(browser, "#ranking details button"), "Copied");
+    browser_press(browser, "#theme", "Escape");
+    expect_text(browser_text(browser, "#ranking details button"), "Copy");
+}
+
 static void check_ranking(Browser *browser, json_object *summary)
 {
     const char *first_step = "#ranking tbody tr:first-child [data-column=Step]";
+    browser_choose(browser, "#ranking select", "all jobs together");
+    expect_contains(browser_text(browser, "#ranking .aside"), "of the 6 jobs, as no other");
     expect_equal(browser_count(browser, "#ranking tbody tr"), 20);
     expect_step_shown(browser, first_step, json_number(summary, "/results/0/step_us"));
     browser_click(browser, "#ranking tbody tr:nth-child(7)");
     expect_near(step_us_of_command(browser, "#ranking .chosen .command:first-of-type > code"),
                 json_number(summary, "/results/6/step_us"), 0);
 
-    browser_click(browser, "#ranking .controls button:last-child");
+    browser_click(browser, "#ranking .pager button:last-child");
     expect_text(browser_text(browser, "#ranking [role=status]"), "21 to 25 of 25");
     expect_step_shown(browser, first_step, json_number(summary, "/results/20/step_us"));
 
@@ -39,6 +76,8 @@ static void check_ranking(Browser *browser, json_object *summary)
 
 static void check_charts(Browser *browser, json_object *summary)
 {
+    expect_equal(browser_count(browser, "#memory .chart > svg .line"), 6);
+    browser_choose(browser, "#memory label:last-child select", "all jobs together");
     browser_press(browser, "#memory select", "ArrowDown");
     browser_press(browser, "#memory .chart > svg", "Home");
     expect_step_shown(
@@ -51,7 +90,7 @@ static void check_charts(Browser *browser, json_object *summary)
                 "nic_gbps 400|nic_gbps 25|perfect scaling");
     browser_press(browser, "#scaling .chart > svg", "Home");
     expect_contains(browser_text(browser, "#tooltip"), "--gpus 8 ");
-    browser_press(browser, "#scaling select", "ArrowDown");
+    browser_press(browser, "#scaling label:first-child select", "ArrowDown");
     expect_text(browser_text(browser, "#scaling .beside > :first-child .legend > span"),
                 "gpus 32|gpus 16|gpus 8");
 }
@@ -62,10 +101,18 @@ Test(sweep_page, shows_the_ranking_and_its_charts)
         shell_json(SWEEP "--gpus 8,16,32 --set nic_gbps=25,400 --top 25 --out o --format json");
     g_autoptr(Browser) browser = browser_open("o/report.html");
     expect_step_shown(browser, "h1", json_number(summary, "/results/0/step_us"));
-    expect_near(step_us_of_command(browser, "#answer code"),
+    expect_near(step_us_of_command(browser, "#answer .command code"),
                 json_number(summary, "/results/0/step_us"), 0);
+    check_own_rankings(browser, summary);
     check_ranking(browser, summary);
     check_charts(browser, summary);
+
+    g_autoptr(json_object) launched = shell_json(
+        "stepsim sweep --launch $ROOT/workloads/train.sh --cp 1 --vpp 1 --pp 1,2 --top 60 "
+        "--emit megatron --save s.ini >/dev/null && stepsim sweep s.ini --out launch --format "
+        "json");
+    browser_visit(browser, "launch/report.html");
+    check_launch(browser, launched);
 
     /* One file is no flag of any layout, but the command needs it. */
     g_autoptr(json_object) of_file =
@@ -73,7 +120,7 @@ Test(sweep_page, shows_the_ranking_and_its_charts)
                    "stepsim sweep *.txt --busbw 50,100,200 --out file --format json");
     browser_visit(browser, "file/report.html");
     expect_contains(browser_text(browser, "#answer .lead"), "<img src=x> it's.txt on ");
-    expect_near(step_us_of_command(browser, "#answer code"),
+    expect_near(step_us_of_command(browser, "#answer .command code"),
                 json_number(of_file, "/results/0/step_us"), 0);
     expect_text(browser_text(browser, "#scaling h3"), "Step against busbw");
 

@@ -4,6 +4,7 @@
 import { svg } from "./dom.js";
 
 export const CHARACTER_WIDTH = 7.4;
+export const RIGHT_MARGIN = 12;
 
 // 1, 2 or 5 times a power of ten, and at least `least`.
 export function roundStep(least) {
@@ -17,8 +18,11 @@ export function multiplesWithin(low, high, step) {
     return Array.from({ length: Math.max(count, 0) }, (_, i) => (first + i) * step);
 }
 
+// Where round steps leave too few to read a scale from, smaller ones are taken.
 function linearTicks(low, high, most, unit = 1) {
-    return multiplesWithin(low, high, unit * roundStep((high - low) / unit / most));
+    const ticksFor = (count) =>
+        multiplesWithin(low, high, unit * roundStep((high - low) / unit / count));
+    return [most, 2 * most].map(ticksFor).find((ticks) => ticks.length >= 3) || ticksFor(8);
 }
 
 function logTicks(low, high, most, base) {
@@ -27,7 +31,9 @@ function logTicks(low, high, most, base) {
     const factors = base === 10 && 3 * (to - from) <= most ? [1, 2, 5] : [1];
     const ticks = powers.flatMap((power) => factors.map((factor) => factor * base ** power))
         .filter((tick) => tick >= low && tick <= high);
-    return ticks.length >= 2 ? ticks : linearTicks(low, high, most);
+    // Sizes are round in KiB or MiB.
+    const unit = base === 2 ? 1024 ** Math.floor(from / 10) : 1;
+    return ticks.length >= 2 ? ticks : linearTicks(low, high, most, unit);
 }
 
 // Maps `values` onto the pixels from `start` to `end`, with a margin.
@@ -60,18 +66,19 @@ export function marginFor(axis, scale) {
     return 32 + CHARACTER_WIDTH * Math.max(...scale.ticks.map((t) => tickText(axis, t).length), 1);
 }
 
-// Labels that would run into the one before are left out.
+// Labels that would run into the one before are left out, and none runs over the edge.
 function bottomTicks(axis, scale, y) {
     let freeFrom = -Infinity;
     return scale.ticks.map((tick) => {
         const text = tickText(axis, tick);
         const x = scale.at(tick);
         const half = CHARACTER_WIDTH * text.length / 2;
-        if (x - half < freeFrom) return null;
-        freeFrom = x + half + 8;
+        const middle = Math.min(x, scale.end + RIGHT_MARGIN - half);
+        if (middle - half < freeFrom) return null;
+        freeFrom = middle + half + 4;
         return [
             svg("line", { class: "axis", x1: x, x2: x, y1: y, y2: y + 4 }),
-            svg("text", { x, y: y + 18, "text-anchor": "middle" }, text),
+            svg("text", { class: "across", x: middle, y: y + 18, "text-anchor": "middle" }, text),
         ];
     });
 }

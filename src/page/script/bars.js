@@ -1,8 +1,8 @@
 // Stacked bars. A kind is {name, colour}, where the colour is a property of the style sheet.
-import { drawAxes, marginFor, multiplesWithin, roundStep, scaleOf } from "./axis.js";
+import { RIGHT_MARGIN, drawAxes, marginFor, multiplesWithin, roundStep, scaleOf } from "./axis.js";
 import { html, onWidth, replaceContent, svg } from "./dom.js";
 import { formatCount, shareOf } from "./format.js";
-import { explore } from "./tooltip.js";
+import { explore, indexAfterKey } from "./tooltip.js";
 
 const WIDEST_COLUMN = 64;
 
@@ -79,7 +79,7 @@ export function columnChart({ label, xTitle, y, kinds, columns, tip, limit, heig
     let pitch = 1;
 
     onWidth(figure, (width) => {
-        const end = width - 8;
+        const end = width - RIGHT_MARGIN;
         pitch = (end - start) / columns.length;
         const across = {
             start,
@@ -92,14 +92,14 @@ export function columnChart({ label, xTitle, y, kinds, columns, tip, limit, heig
             drawColumns(kinds, columns, across, up), limit && drawLimit(limit, across, up), cursor);
     });
     explore(picture, {
-        count: () => columns.length,
+        afterKey: (index, key) => indexAfterKey(index, key, columns.length),
         find(x) {
             const index = Math.floor((x - start) / pitch);
-            return index >= 0 && index < columns.length ? index : -1;
+            return index >= 0 && index < columns.length ? index : null;
         },
         visit(index) {
             cursor.removeAttribute("d");
-            if (index < 0) return null;
+            if (index === null) return null;
             const width = Math.min(0.8 * pitch, WIDEST_COLUMN);
             const [x, top] = [start + (index + 0.5) * pitch + width / 2, up.at(totals[index])];
             cursor.setAttribute("d", `M${x} ${up.start}V${top}h${-width}V${up.start}`);

@@ -1,6 +1,6 @@
 // The page of `stepsim compare`.
 import { bar } from "./bars.js";
-import { columnOf, textColumn } from "./compare_agreement.js";
+import { columnOf, nameColumn, textColumn } from "./compare_agreement.js";
 import { collectivesSection, lateSection } from "./compare_collectives.js";
 import { hangsSection } from "./compare_hangs.js";
 import { runsSections } from "./compare_runs.js";
@@ -13,6 +13,7 @@ import {
     answer, figures, leftOut, notesSection, report, section, settingsList, showPage, warning,
 } from "./shell.js";
 import { table } from "./table.js";
+import { notModelledWarning, rangeSentence } from "./verdict.js";
 
 function headline() {
     const { step, summary } = report;
@@ -43,6 +44,12 @@ function stepBars({ measured_us: measured, predicted_us: predicted }) {
         bar([{ kind: { name, colour }, value }], Math.max(measured, predicted)));
     return isGiven(measured) && isGiven(predicted) &&
         [line("measured", "--series-0", measured), line("predicted", "--series-1", predicted)];
+}
+
+function measuredRangeLine({ low_us: low, high_us: high, measured_us: measured }) {
+    const place = measured < low || measured > high ? "outside" : "within";
+    return isGiven(low) && html("p", { id: "range" }, rangeSentence({ low, high }),
+        isGiven(measured) && ` The measured step is ${place} that range.`);
 }
 
 function stepFigures(step) {
@@ -87,6 +94,8 @@ function logsAnswer() {
         report.hangs.length > 0 && warning(`${report.hangs[0].hang}.`),
         report.missing_flags.length > 0 &&
             warning(`For a prediction of the job, add ${report.missing_flags.join(", ")}.`),
+        notModelledWarning(),
+        measuredRangeLine(report.step || {}),
         Boolean(largest) && html("p", { class: "verdict" }, "The largest difference is ",
             html("b", {}, formatGap(largest.time_us)), `: ${largest.text}.`),
         stepBars(report.step || {}),
@@ -101,9 +110,9 @@ function sourcesSection() {
             rows,
             pageSize: 10,
             columns: [
-                textColumn(rows, "File", "file", { wraps: true }),
+                nameColumn(rows, "File", "file"),
                 textColumn(rows, "Format", "format"),
-                columnOf(rows, "Lines skipped", "skipped_lines"),
+                columnOf(rows, "Lines skipped", "skipped_lines", undefined, { isKey: true }),
                 columnOf(rows, "Of those, damaged", "damaged_lines"),
             ],
         }),

@@ -1,4 +1,5 @@
 // Predicted against measured: the chart and the columns that every list of a comparison shares.
+import { isGiven } from "./dom.js";
 import { formatSignedPercent, formatTime } from "./format.js";
 import { plot } from "./plot.js";
 
@@ -55,15 +56,25 @@ export function groupedBy(items, keyOf) {
 
 // A column of the rows' member `key`; false where no row has it.
 export function columnOf(rows, title, key, format, more = {}) {
-    return rows.some((row) => row[key] !== null && row[key] !== undefined) &&
+    return rows.some((row) => isGiven(row[key])) &&
         { title, value: (row) => row[key], format, isHighFirst: true, ...more };
+}
+
+// The column that names a row.
+export function nameColumn(rows, title, key, more = {}) {
+    return textColumn(rows, title, key, { wraps: true, isKey: true, ...more });
 }
 
 export function textColumn(rows, title, key, more = {}) {
     return columnOf(rows, title, key, undefined, { isText: true, isHighFirst: false, ...more });
 }
 
+// For a column of signed numbers that are as bad below 0 as above.
+export function bySize(key) {
+    return { sortValue: (row) => (isGiven(row[key]) ? Math.abs(row[key]) : null) };
+}
+
 export function errorColumn(rows) {
     return columnOf(rows, "Error", "error", formatSignedPercent,
-        { hint: "predicted / measured − 1" });
+        { hint: "predicted / measured − 1", ...bySize("error"), isKey: true });
 }

@@ -1,6 +1,6 @@
 // Measured collectives: bandwidth against size, their times, and the late calls.
 import {
-    agreementPlot, columnOf, errorColumn, groupedBy, textColumn,
+    agreementPlot, columnOf, errorColumn, groupedBy, nameColumn, textColumn,
 } from "./compare_agreement.js";
 import { html, isGiven, menu, replaceContent } from "./dom.js";
 import { countOf, formatBytes, formatDigits, formatSignedPercent, formatTime } from "./format.js";
@@ -85,11 +85,11 @@ function collectivesTable(rows) {
         label: "Collectives",
         rows,
         columns: [
-            textColumn(rows, "Collective", "collective"),
-            textColumn(rows, "Group", "group"),
-            columnOf(rows, "Ranks", "ranks"),
+            nameColumn(rows, "Collective", "collective", { hasMenu: true }),
+            textColumn(rows, "Group", "group", { hasMenu: true }),
+            columnOf(rows, "Ranks", "ranks", undefined, { hasMenu: true }),
             columnOf(rows, "Nodes", "nodes"),
-            columnOf(rows, "Size", "size_bytes", formatBytes),
+            columnOf(rows, "Size", "size_bytes", formatBytes, { isKey: true }),
             columnOf(rows, "A rank's share", "share_bytes", formatBytes),
             isRepeated && columnOf(rows, "Calls", "count"),
             isRepeated && columnOf(rows, "Min", "min_us", formatTime),
@@ -125,10 +125,10 @@ export function lateSection() {
             columns: [
                 columnOf(rows, "Call", "call"),
                 columnOf(rows, "Step", "step"),
-                textColumn(rows, "Collective", "collective"),
+                nameColumn(rows, "Collective", "collective"),
                 columnOf(rows, "Size", "size_bytes", formatBytes),
-                columnOf(rows, "Wait", "wait_us", formatTime),
-                columnOf(rows, "Late rank", "rank"),
+                columnOf(rows, "Wait", "wait_us", formatTime, { isKey: true }),
+                columnOf(rows, "Late rank", "rank", undefined, { hasMenu: true, isKey: true }),
                 textColumn(rows, "Process", "process", { wraps: true }),
             ],
         }),

@@ -25,7 +25,7 @@ export function hangsSection() {
             rows,
             pageSize: 10,
             columns: [
-                textColumn(rows, "Verdict", "verdict"),
+                textColumn(rows, "Verdict", "verdict", { hasMenu: true }),
                 textColumn(rows, "Collective", "collective"),
                 columnOf(rows, "Call", "call"),
                 textColumn(rows, "What happened", "hang", { wraps: true }),

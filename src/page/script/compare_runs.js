@@ -1,25 +1,37 @@
 // A comparison with a table of runs.
 import {
-    agreementPlot, columnOf, errorColumn, groupedBy, textColumn,
+    agreementPlot, bySize, columnOf, errorColumn, groupedBy, nameColumn, textColumn,
 } from "./compare_agreement.js";
 import { isGiven } from "./dom.js";
 import { countOf, formatGib, formatPercent, formatSignedPercent, formatTime } from "./format.js";
+import { DISTINCT_SERIES } from "./plot.js";
 import { answer, figures, leftOut, report, section } from "./shell.js";
 import { table } from "./table.js";
+import { notModelledWarning } from "./verdict.js";
 
-// More could not be told apart by colour and shape.
-const MOST_SUITES_DRAWN = 6;
+function worstRunName() {
+    const size = (run) => Math.abs(run.error);
+    return report.runs_left_out === 0 &&
+        report.runs.reduce((a, b) => (size(b) > size(a) ? b : a)).id;
+}
+
+function rangeText(run) {
+    if (!isGiven(run.low_s)) return null;
+    return `${formatTime(1e6 * run.low_s)} to ${formatTime(1e6 * run.high_s)}`;
+}
 
 function runsAnswer() {
     const { summary } = report;
     if (summary.timed_runs === 0) {
-        return answer(`${countOf(summary.runs, "run")} predicted`, "None has a measured time.");
+        return answer(`${countOf(summary.runs, "run")} predicted`, "None has a measured time.",
+            notModelledWarning());
     }
     const trusted = summary.high_trust;
     const percent = (name, key, detail, format = formatPercent) =>
         isGiven(summary[key]) && { name, value: format(summary[key]), detail };
     return answer(`${formatPercent(summary.mean_error)} mean error`,
         `The step time of ${countOf(summary.timed_runs, "measured run")}`,
+        notModelledWarning(),
         figures([
             trusted.timed_runs > 0 && trusted.timed_runs < summary.timed_runs && {
                 name: "High trust",
@@ -27,7 +39,7 @@ function runsAnswer() {
                 detail: `mean of ${countOf(trusted.timed_runs, "run")}`,
             },
             percent("Median", "median_error"),
-            percent("Worst", "worst_error"),
+            percent("Worst", "worst_error", worstRunName()),
             percent("Bias", "bias", "above 0, predictions are slow", formatSignedPercent),
             percent("Memory", "memory_error", "mean error of the peak"),
             summary.oom_runs > 0 && {
@@ -41,14 +53,14 @@ function runsAnswer() {
 
 function agreementSection() {
     const suites = groupedBy(report.runs, (run) => run.suite || "runs");
-    const groups = suites.size > MOST_SUITES_DRAWN ? [["runs", report.runs]] : [...suites];
+    const groups = suites.size > DISTINCT_SERIES ? [["runs", report.runs]] : [...suites];
     const chart = agreementPlot("Predicted against measured", groups.map(([name, runs]) => ({
         name,
         pairs: runs.map((run) => ({
             measuredUs: 1e6 * run.measured_s,
             predictedUs: 1e6 * run.predicted_s,
             title: run.id,
-            rows: [["Suite", run.suite]],
+            rows: [["Range", rangeText(run)], ["Suite", run.suite]],
         })),
     })));
     return chart && section("agreement", "Predicted against measured",
@@ -62,12 +74,12 @@ function suitesSection() {
             label: "Suites",
             rows,
             columns: [
-                textColumn(rows, "Suite", "suite"),
-                columnOf(rows, "Runs", "timed_runs"),
-                columnOf(rows, "Mean", "mean_error", formatPercent),
+                nameColumn(rows, "Suite", "suite"),
+                columnOf(rows, "Runs", "timed_runs", undefined, { isKey: true }),
+                columnOf(rows, "Mean", "mean_error", formatPercent, { isKey: true }),
                 columnOf(rows, "Median", "median_error", formatPercent),
                 columnOf(rows, "Worst", "worst_error", formatPercent),
-                columnOf(rows, "Bias", "bias", formatSignedPercent),
+                columnOf(rows, "Bias", "bias", formatSignedPercent, bySize("bias")),
             ],
         }),
         leftOut(report.summary, "suites", "suite", "summary.json"));
@@ -76,18 +88,21 @@ function suitesSection() {
 function runsSection() {
     const rows = report.runs;
     const formatSeconds = (seconds) => formatTime(1e6 * seconds);
-    return section("runs", "Runs", "A heading sorts the table.",
+    return section("runs", "Runs", "A heading sorts the table; Error puts the worst first.",
         table({
             label: "Runs",
             rows,
             columns: [
-                textColumn(rows, "Run", "id", { wraps: true }),
-                textColumn(rows, "Suite", "suite"),
+                nameColumn(rows, "Run", "id"),
+                textColumn(rows, "Suite", "suite", { hasMenu: true }),
                 columnOf(rows, "Measured", "measured_s", formatSeconds),
-                columnOf(rows, "Predicted", "predicted_s", formatSeconds),
+                columnOf(rows, "Predicted", "predicted_s", formatSeconds, { isKey: true }),
                 errorColumn(rows),
+                columnOf(rows, "Range", "low_s", (_, run) => rangeText(run),
+                    { hint: "of four in five real runs like this one" }),
                 columnOf(rows, "Predicted memory", "peak_memory_bytes",
-                    (bytes, run) => formatGib(bytes) + (run.fits ? "" : ", does not fit") +
+                    (bytes, run) => formatGib(bytes) +
+                        (run.fits ? "" : "; with the reserve it does not fit") +
                         (run.ran_out_of_memory ? "; ran out of memory" : "")),
             ],
         }),

@@ -1,6 +1,8 @@
 // A measured step: where it differs from the prediction, its traces, its layers and its NICs.
 import { bar, kindLegend } from "./bars.js";
-import { agreementPlot, columnOf, errorColumn, textColumn } from "./compare_agreement.js";
+import {
+    agreementPlot, bySize, columnOf, errorColumn, nameColumn, textColumn,
+} from "./compare_agreement.js";
 import { formatDigits, formatPercent, formatTime } from "./format.js";
 import { leftOut, report, section } from "./shell.js";
 import { table } from "./table.js";
@@ -35,8 +37,8 @@ export function differencesSection() {
             rows,
             columns: [
                 textColumn(rows, "Cause", "cause", { format: (cause) => cause.replace("_", " ") }),
-                textColumn(rows, "What", "text", { wraps: true }),
-                columnOf(rows, "Time", "time_us", formatGap),
+                nameColumn(rows, "What", "text"),
+                columnOf(rows, "Time", "time_us", formatGap, { ...bySize("time_us"), isKey: true }),
                 textColumn(rows, "In", "per",
                     { format: (per) => (per === "step" ? "a step" : "the log") }),
                 columnOf(rows, "Share", "share", formatPercent),
@@ -109,9 +111,9 @@ export function layersSection() {
             label: "Layers",
             rows,
             columns: [
-                textColumn(rows, "Layer", "name", { wraps: true }),
+                nameColumn(rows, "Layer", "name"),
                 columnOf(rows, "Rows", "count"),
-                columnOf(rows, "Compute", "compute_us", formatTime),
+                columnOf(rows, "Compute", "compute_us", formatTime, { isKey: true }),
                 columnOf(rows, "Predicted compute", "predicted_compute_us", formatTime),
                 columnOf(rows, "Exposed", "exposed_us", formatTime),
                 columnOf(rows, "Predicted exposed", "predicted_exposed_us", formatTime),
@@ -129,8 +131,8 @@ export function portsSection() {
             label: "Ports",
             rows,
             columns: [
-                textColumn(rows, "Port", "port"),
-                columnOf(rows, "TX", "tx_Gbps", formatGbps),
+                nameColumn(rows, "Port", "port"),
+                columnOf(rows, "TX", "tx_Gbps", formatGbps, { isKey: true }),
                 columnOf(rows, "Predicted TX", "predicted_tx_Gbps", formatGbps),
                 errorColumn(rows),
                 columnOf(rows, "RX", "rx_Gbps", formatGbps),

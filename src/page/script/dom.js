@@ -38,6 +38,12 @@ export function button(text, click, attributes = {}) {
     return html("button", { type: "button", click, ...attributes }, text);
 }
 
+// `make(key)`, worked out once for each key.
+export function remembered(make) {
+    const made = new Map();
+    return (key) => (made.has(key) ? made : made.set(key, make(key))).get(key);
+}
+
 // A labelled menu; `choose` gets the index of the option.
 export function menu(label, options, choose) {
     const select = html("select", { change: () => choose(select.selectedIndex) },

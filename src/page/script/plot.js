@@ -1,9 +1,10 @@
 // Scatter and line charts. Series differ in the shape of their marks as well as in colour.
-import { drawAxes, marginFor, scaleOf } from "./axis.js";
-import { html, onWidth, replaceContent, svg } from "./dom.js";
-import { explore } from "./tooltip.js";
+import { RIGHT_MARGIN, drawAxes, marginFor, scaleOf } from "./axis.js";
+import { button, html, onWidth, replaceContent, svg } from "./dom.js";
+import { explore, indexAfterKey } from "./tooltip.js";
 
-export const SERIES_COLOURS = 7;
+const SERIES_COLOURS = 12;
+const MANY_SERIES = 5;
 const REACH_PIXELS = 40;
 
 // Paths about a centre, for a mark of radius r.
@@ -14,6 +15,9 @@ const MARK_SHAPES = [
     (r) => `m0 ${-1.3 * r}l${1.3 * r} ${1.3 * r}l${-1.3 * r} ${1.3 * r}l${-1.3 * r} ${-1.3 * r}z`,
     (r) => `m0 ${1.3 * r}l${-1.2 * r} ${-2.1 * r}h${2.4 * r}z`,
 ];
+
+// So many series differ in colour or shape.
+export const DISTINCT_SERIES = SERIES_COLOURS * MARK_SHAPES.length;
 
 // `spots` are [x, y] in pixels.
 function drawSeries(series, spots) {
@@ -35,16 +39,28 @@ function drawSeries(series, spots) {
     ];
 }
 
-function seriesLegend(list) {
-    return html("figcaption", { class: "legend" }, list.map((series) => html("span", {},
+// Among many series, a click on one shows it alone; `single(series)` gets it, or null for all.
+function seriesLegend(list, single) {
+    const keyOf = (series) => [
         svg("svg", { width: 22, height: 12, "aria-hidden": "true" },
             drawSeries({ ...series, hasMarks: false }, [[0, 6], [22, 6]]),
             drawSeries({ ...series, line: null }, [[11, 6]])),
-        series.name)));
+        series.name,
+    ];
+    const toggleOf = (series) => button(keyOf(series), ({ currentTarget: toggle }) => {
+        const isAlone = toggle.getAttribute("aria-pressed") === "false";
+        for (const other of toggle.parentNode.querySelectorAll("button")) {
+            other.setAttribute("aria-pressed", isAlone && other === toggle);
+        }
+        single(isAlone ? series : null);
+    }, { "aria-pressed": "false", title: "Show it alone" });
+    return html("figcaption", { class: "legend" }, list.map((series) =>
+        (list.length >= MANY_SERIES && series.hasMarks
+            ? toggleOf(series) : html("span", {}, keyOf(series)))));
 }
 
 function nearestSpot(spots, x, y) {
-    let nearest = -1;
+    let nearest = null;
     let least = REACH_PIXELS;
     spots.forEach((spot, index) => {
         const distance = Math.hypot(spot[0] - x, spot[1] - y);
@@ -76,32 +92,38 @@ export function plot({ label, x, y, series: wanted, height = 320 }) {
         .filter((series) => series.points.length > 0);
     const points = list.flatMap((series) => series.points);
     if (points.length === 0) return html("p", { class: "aside" }, "There is nothing to draw.");
-    const visitable = points.filter((point) => point.tip).sort((a, b) => a.x - b.x);
     const picture = svg("svg", { role: "img", "aria-label": `${label}; arrow keys read it` });
     const cursor = svg("circle", { class: "cursor", r: 0 });
-    const legend = seriesLegend(list.filter((series) => series.name));
-    const figure = html("figure", { class: "chart" }, legend, picture);
-    let spots = [];
+    const drawn = { width: 0, alone: null };
+    let [visitable, spots] = [[], []];
 
-    onWidth(figure, (width) => {
+    const draw = (change) => {
+        const { width, alone } = Object.assign(drawn, change);
+        const shown = list.filter((series) => !alone || series === alone || !series.hasMarks);
+        const seen = shown.flatMap((series) => series.points);
         const up = scaleOf(y, points.map((point) => point.y), height - 44, 12, 40);
-        const across = scaleOf(x, points.map((point) => point.x), marginFor(y, up), width - 16, 70);
+        const across = scaleOf(x, points.map((point) => point.x), marginFor(y, up),
+            width - RIGHT_MARGIN, 70);
         const spotOf = (point) =>
             [across.at(point.x), up.at(point.y)].map((at) => Math.round(10 * at) / 10);
+        visitable = seen.filter((point) => point.tip).sort((a, b) => a.x - b.x);
         spots = visitable.map(spotOf);
         picture.setAttribute("viewBox", `0 0 ${width} ${height}`);
         replaceContent(picture, drawAxes(x, across, y, up),
-            list.map((series) => drawSeries(series, series.points.map(spotOf))),
-            points.filter((point) => point.label)
+            shown.map((series) => drawSeries(series, series.points.map(spotOf))),
+            seen.filter((point) => point.label)
                 .map((point) => directLabel(point.label, spotOf(point), width)),
             cursor);
-    });
+    };
+    const legend = seriesLegend(list.filter((series) => series.name), (alone) => draw({ alone }));
+    const figure = html("figure", { class: "chart" }, legend, picture);
+    onWidth(figure, (width) => draw({ width }));
     explore(picture, {
-        count: () => spots.length,
+        afterKey: (index, key) => indexAfterKey(index, key, spots.length),
         find: (atX, atY) => nearestSpot(spots, atX, atY),
         visit(index) {
-            cursor.setAttribute("r", index < 0 ? 0 : 8);
-            if (index < 0) return null;
+            cursor.setAttribute("r", index === null ? 0 : 8);
+            if (index === null) return null;
             const [atX, atY] = spots[index];
             cursor.setAttribute("transform", `translate(${atX} ${atY})`);
             return { tip: visitable[index].tip(), x: atX, y: atY };

@@ -1,22 +1,25 @@
 // The page of `stepsim run`.
-import { bar, swatched } from "./bars.js";
+import { bar, sumOf, swatched } from "./bars.js";
 import { html } from "./dom.js";
+import { sectionLink } from "./files.js";
 import {
-    countOf, formatCompact, formatCount, formatGib, formatPercent, formatTime, rankOrderIfUnusual,
+    countOf, formatBytes, formatCompact, formatCount, formatGib, formatPercent, formatTime,
+    rankOrderIfUnusual,
 } from "./format.js";
 import {
     bestChange, conditionsLine, criticalPathSection, stragglerSection, trainingSection,
     whatIfSection,
 } from "./run_causes.js";
 import { exposedSection } from "./run_exposed.js";
-import { modelSection, notModelledWarning } from "./run_model.js";
+import { modelSection } from "./run_model.js";
 import { networkSection } from "./run_network.js";
-import { ofStep, partsOf, slowedParts } from "./run_shares.js";
-import { breakdownSection, stageMemorySection } from "./run_stages.js";
+import { exposedTime, ofStep, partsOf, slowedParts } from "./run_shares.js";
+import { breakdownSection, memorySum, stageMemorySection } from "./run_stages.js";
 import {
     answer, figures, notesSection, report, section, settingsList, showPage, warning,
 } from "./shell.js";
 import { timelineSection } from "./timeline.js";
+import { notModelledWarning, rangeSentence } from "./verdict.js";
 
 function jobLine() {
     const { job, settings } = report;
@@ -28,8 +31,12 @@ function jobLine() {
     ].filter(Boolean).join(" × ") + (settings.ep > 1 ? `, EP ${formatCount(settings.ep)}` : "");
     const order = rankOrderIfUnusual(settings.rank_order);
     const size = report.model ? ` (${formatCompact(report.parameters)} parameters)` : "";
+    const batch = report.model
+        ? `; a batch of ${formatCount(settings.global_batch)} × ${countOf(settings.seq, "token")}`
+        : "";
     return `${job.name}${size} on ${countOf(job.gpus, "GPU")} of ${settings.cluster_keys.name}; ` +
-        (job.policy || sizes) + (order ? `, ranks in the order ${order}` : "") + conditionsLine();
+        (job.policy || sizes) + (order ? `, ranks in the order ${order}` : "") + batch +
+        conditionsLine();
 }
 
 function verdict() {
@@ -43,8 +50,24 @@ function verdict() {
         losses.length > 1 && [", then ", losses[1]], ".", bestChange());
 }
 
+function communicationFigures() {
+    const slowed = sumOf(slowedParts().map((part) => part.value));
+    return [
+        {
+            name: "Exposed communication",
+            value: formatTime(exposedTime()),
+            detail: `${ofStep(exposedTime())} of the step`,
+        },
+        slowed > 0 && {
+            name: "Slowed beside traffic",
+            value: formatTime(slowed),
+            detail: `${ofStep(slowed)}, counted as compute`,
+        },
+    ];
+}
+
 function modelFigures() {
-    const { job, settings } = report;
+    const { job } = report;
     return [
         {
             name: "Tokens/s",
@@ -55,13 +78,9 @@ function modelFigures() {
         {
             name: "Memory",
             value: formatGib(report.peak_memory_bytes),
-            detail: `${report.fits ? "fits" : "does not fit"} in ${formatGib(job.capacity_bytes)}`,
+            detail: `+ ${formatGib(job.reserve_bytes)} reserved: ` +
+                `${report.fits ? "fits" : "does not fit"} in ${formatGib(job.capacity_bytes)}`,
             isAlarm: !report.fits,
-        },
-        {
-            name: "Batch",
-            value: formatCount(settings.global_batch),
-            detail: `sequences of ${formatCount(settings.seq)} tokens`,
         },
     ];
 }
@@ -87,20 +106,18 @@ function pipelineFigure() {
 
 function rangeLine() {
     const { step_range_us: range, beyond_evidence: beyond } = report;
-    return range && html("p", { id: "range" },
-        `Four in five real runs like this one take ${formatTime(range.low)} to ` +
-        `${formatTime(range.high)}.`,
-        beyond.length > 0
-            ? ` That may not hold, as no measured run has: ${beyond.join("; ")}.`
-            : "");
+    return range && html("div", { id: "range", class: "stack" },
+        html("p", {}, rangeSentence(range)),
+        beyond.length > 0 &&
+            warning(`That may not hold, as no measured run has: ${beyond.join("; ")}.`));
 }
 
 function runAnswer() {
     const parts = partsOf(report.breakdown_us);
     const noteCount = report.notes.length + report.notes_left_out;
     return answer(`${formatTime(report.step_us)} a step`, jobLine(),
-        report.fits === false && warning("This job does not fit in memory: the fullest GPU is " +
-            `${formatGib(report.excess_memory_bytes)} over.`),
+        report.fits === false && warning("This job does not fit in memory, by " +
+            `${formatBytes(report.excess_memory_bytes)}. ${memorySum()}`),
         notModelledWarning(),
         rangeLine(),
         verdict(),
@@ -108,9 +125,13 @@ function runAnswer() {
             bar(parts, report.step_us, { isTall: true }),
             html("div", { class: "legend" }, parts.map(({ kind, value }) =>
                 swatched(kind, `${kind.name} ${ofStep(value)}`)))),
-        figures([...(report.model ? modelFigures() : fileFigures()), pipelineFigure()]),
+        figures([
+            ...communicationFigures(),
+            ...(report.model ? modelFigures() : fileFigures()),
+            pipelineFigure(),
+        ]),
         noteCount > 0 && html("p", { class: "aside" }, "This result comes with ",
-            html("a", { href: "#notes" }, countOf(noteCount, "note")), "."));
+            sectionLink("notes", countOf(noteCount, "note")), "."));
 }
 
 function settingsSection() {

@@ -4,7 +4,8 @@ import { html, isGiven } from "./dom.js";
 import {
     countOf, formatCompact, formatDigits, formatDuration, formatPercent, formatTime,
 } from "./format.js";
-import { PHASE_NAMES, SHARES, ofStep, timeAndShare } from "./run_shares.js";
+import { LABEL_COLUMNS } from "./run_labels.js";
+import { SHARES, ofStep, timeAndShare } from "./run_shares.js";
 import { partsTable } from "./run_stages.js";
 import { aside, beside, figures, leftOut, report, section, titled } from "./shell.js";
 import { table } from "./table.js";
@@ -18,8 +19,8 @@ const textColumn = (title, value) => ({ title, value, isText: true });
 function timeColumns(title, rows, value, kindOf) {
     const longest = Math.max(...rows.map(value));
     return [
-        { title, value, format: formatTime, isHighFirst: true },
-        { title: "Of step", value, format: ofStep, isHighFirst: true },
+        { title, value, format: formatTime, isHighFirst: true, isKey: true },
+        { title: "Of step", value, format: ofStep, isHighFirst: true, isKey: true },
         { title: "", draw: (row) => bar([{ kind: kindOf(row), value: value(row) }], longest) },
     ];
 }
@@ -52,7 +53,7 @@ export function whatIfSection() {
     const idle = report.what_if.filter((row) => row.gain_us === 0);
     const overflows = (row) => (report.fits && !row.fits ? " (does not fit)" : "");
     const columns = [
-        textColumn("Change", (row) => row.label + overflows(row)),
+        { ...textColumn("Change", (row) => row.label + overflows(row)), wraps: true, isKey: true },
         {
             ...textColumn("Flag", (row) => row.flags.join(" ")),
             format: (flag) => html("code", {}, flag),
@@ -94,9 +95,13 @@ function pathKind(key) {
 
 function pathLayers(rows) {
     const columns = [
-        { ...textColumn("Layer", (row) => row.name || "(all the others)"), wraps: true },
-        textColumn("Phase", (row) => PHASE_NAMES[row.phase]),
-        { ...textColumn("Kind", (row) => row.kind), format: (key) => swatched(pathKind(key)) },
+        { ...LABEL_COLUMNS.name, value: (row) => row.name || "(all the others)" },
+        LABEL_COLUMNS.phase,
+        {
+            ...textColumn("Kind", (row) => row.kind),
+            format: (key) => swatched(pathKind(key)),
+            hasMenu: true,
+        },
         ...timeColumns("On the path", rows, (row) => row.time_us, (row) => pathKind(row.kind)),
     ];
     return titled("By layer",

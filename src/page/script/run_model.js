@@ -1,12 +1,7 @@
-// What the model is made of, and what of the job was not simulated.
+// What the model is made of.
 import { html } from "./dom.js";
 import { countOf, formatCompact, formatPercent } from "./format.js";
-import { aside, figures, report, section, warning } from "./shell.js";
-
-export function notModelledWarning() {
-    return report.not_modelled.length > 0 &&
-        warning(`Not simulated, though it may change the cost: ${report.not_modelled.join(", ")}.`);
-}
+import { aside, figures, report, section } from "./shell.js";
 
 function towerState() {
     const { image_tokens: imageTokens, freeze_vision: isFrozen } = report.settings;

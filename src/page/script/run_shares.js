@@ -1,4 +1,5 @@
 // The parts of a step, with the colour that each has all over the page.
+import { sumOf } from "./bars.js";
 import { formatShare, formatTime, shareOf } from "./format.js";
 import { report } from "./shell.js";
 
@@ -32,6 +33,11 @@ export function slowedParts() {
         kind: { ...shareNamed(`exposed_${key}`), name: `slowed by ${key.toUpperCase()}` },
         value,
     }));
+}
+
+export function exposedTime() {
+    return sumOf(SHARES.filter(({ key }) => key.startsWith("exposed_"))
+        .map(({ key }) => report.breakdown_us[key]));
 }
 
 export function ofStep(timeUs) {

@@ -73,11 +73,18 @@ function memoryParts(stage) {
     return MEMORY_KINDS.map((kind) => ({ kind, value: bytes[kind.name] }));
 }
 
+export function memorySum() {
+    const { job } = report;
+    const needed = report.peak_memory_bytes + job.reserve_bytes;
+    return `The fullest GPU allocates ${formatGib(report.peak_memory_bytes)}, and ` +
+        `${formatGib(job.reserve_bytes)} are reserved for the runtime: ` +
+        `${formatGib(needed)} of its ${formatGib(job.capacity_bytes)}.`;
+}
+
 export function stageMemorySection() {
     const { stages, job } = report;
     if (!job.capacity_bytes) return null;
     const held = (stage) => memoryParts(stage).filter((part) => part.value > 0);
-    const needed = report.peak_memory_bytes + job.reserve_bytes;
     const fullest = partsTable("Memory of the fullest GPU", held(stages[job.fullest_stage]),
         job.capacity_bytes, { title: "Memory", format: formatGib }, "Of GPU");
     const byStage = () => columnChart({
@@ -93,8 +100,7 @@ export function stageMemorySection() {
         }),
     });
     return section("memory", "Memory",
-        `With the runtime's reserve, the fullest GPU needs ${formatGib(needed)} of ` +
-            `${formatGib(job.capacity_bytes)}, so it ${report.fits ? "fits" : "does not fit"}.`,
+        `${memorySum()} It ${report.fits ? "fits" : "does not fit"}.`,
         stages.length === 1 ? fullest : beside(
             titled(`Stage ${job.fullest_stage}, the fullest`, fullest),
             titled("Each stage", byStage())));

@@ -1,8 +1,11 @@
 // What every page has: its data, the answer, sections, notes, settings and the theme.
 import { button, html, isGiven, pairs } from "./dom.js";
+import { folderFile, sectionLink } from "./files.js";
 import { countOf, formatCount } from "./format.js";
 
 export const report = JSON.parse(document.getElementById("data").textContent);
+
+const COPIED_MS = 2000;
 
 // The first thing on the page. `subject` also names the browser's tab.
 export function answer(headline, subject, ...content) {
@@ -29,8 +32,8 @@ export function warning(text) {
     return html("p", { class: "warning" }, text);
 }
 
-export function aside(text) {
-    return html("p", { class: "aside" }, text);
+export function aside(...content) {
+    return html("p", { class: "aside" }, content);
 }
 
 export function titled(title, ...content) {
@@ -46,22 +49,24 @@ export function beside(...parts) {
 export function leftOut(parent, key, noun, where) {
     const count = parent[`${key}_left_out`];
     return count > 0 && aside(`This page holds the first ${formatCount(parent[key].length)} of ` +
-        `${countOf(parent[key].length + count, noun)}; ${where} has them all.`);
+        `${countOf(parent[key].length + count, noun)}. All are in `, folderFile(where), ".");
+}
+
+// A line must not break at a flag's hyphen.
+export function flagsCode(text) {
+    return html("code", {}, text.split(/(--[\w-]{1,40})/)
+        .map((piece, index) => (index % 2 ? html("span", {}, piece) : piece)));
 }
 
 export function copyable(text) {
-    // A line must not break at a flag's hyphen.
-    const code = html("code", {}, text.split(/(--[\w-]{1,40})/)
-        .map((piece, index) => (index % 2 ? html("span", {}, piece) : piece)));
-    const copy = button("Copy", async () => {
+    const code = flagsCode(text);
+    const ready = () => (copy.textContent = "Copy");
+    const copy = button("Copy", () => {
         getSelection().selectAllChildren(code);
-        try {
-            await navigator.clipboard.writeText(text);
-            copy.textContent = "Copied";
-        } catch (refusal) {
-            copy.textContent = "Selected";
-        }
-    });
+        // navigator.clipboard is refused in a notebook's frame, and on plain HTTP.
+        copy.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+        setTimeout(ready, COPIED_MS);
+    }, { blur: ready, "aria-live": "polite" });
     return html("div", { class: "command" }, code, copy);
 }
 
@@ -117,9 +122,10 @@ export function showPage(...parts) {
     main.append(...sections);
     if (report.texts_cut_at) {
         main.append(aside("To keep this file small, texts end after " +
-            `${formatCount(report.texts_cut_at)} characters; summary.json has them whole.`));
+            `${formatCount(report.texts_cut_at)} characters. They are whole in `,
+        folderFile("summary.json"), "."));
     }
     document.querySelector("nav").append(...sections.slice(1).map(({ id }) =>
-        html("a", { href: `#${id}` }, id[0].toUpperCase() + id.slice(1).replace(/-/g, " "))));
+        sectionLink(id, id[0].toUpperCase() + id.slice(1).replace(/-/g, " "))));
     followTheme();
 }

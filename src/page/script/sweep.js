@@ -1,20 +1,25 @@
 // The page of `stepsim sweep`.
 import { html, pairs } from "./dom.js";
+import { sectionLink } from "./files.js";
 import { countOf, formatCount, formatGib, formatPercent, formatTime } from "./format.js";
 import {
-    answer, copyable, figures, leftOut, notesSection, report, section, showPage, titled, warning,
+    answer, copyable, figures, flagsCode, notesSection, report, section, showPage, titled, warning,
 } from "./shell.js";
-import {
-    best, isModelSweep, layoutName, layoutTable, measures, mostExposedOf, runCommand,
-} from "./sweep_layouts.js";
+import { baselineLine, baselineSection } from "./sweep_baseline.js";
 import { frontSection } from "./sweep_front.js";
+import {
+    best, isModelSweep, layoutName, measures, mostExposedOf, runCommand,
+} from "./sweep_layouts.js";
+import { rankingSection } from "./sweep_ranking.js";
 import { scalingSection } from "./sweep_scaling.js";
+import { notModelledWarning, rangeSentence } from "./verdict.js";
 
 function sweepWarnings() {
     return [
         report.partial && warning("The sweep was stopped early, so a better layout may exist."),
         report.shards > 1 && warning(`This is shard ${report.shard}/${report.shards} alone; ` +
             "a better layout may be in another."),
+        notModelledWarning(),
     ];
 }
 
@@ -28,32 +33,19 @@ function rangeLine() {
     const { step_range_us: range } = best;
     const ties = report.results.filter((layout) => layout.tied).length;
     return Boolean(range) && html("p", { id: "range" },
-        `Four in five real runs like this one take ${formatTime(range.low)} to ` +
-        `${formatTime(range.high)}.`,
+        rangeSentence(range),
         ties > 0
             ? ` ${countOf(ties, "other layout")} in the ranking, within ` +
                 `${formatPercent(report.tie_share)} of it, may be as fast.`
             : "");
 }
 
-function baselineSection() {
-    const own = report.baseline;
-    if (!own) {
-        return null;
-    }
-    const saving = 1 - best.step_us / own.step_us;
-    const isKept = own.excess_memory_bytes === 0 && saving <= 0;
-    const verdict = own.excess_memory_bytes > 0
-        ? `It is ${formatGib(own.excess_memory_bytes)} over a GPU's memory.`
-        : `The best saves ${formatPercent(Math.max(saving, 0))} of its step.`;
-    const edits = [
-        ["In the launch file, set", report.launch_sets],
-        ["Remove", report.launch_removes],
-        ["In stepsim's flags", report.changes],
-    ];
-    return section("baseline", "Your layout",
-        `${layoutName(own)} takes ${formatTime(own.step_us)} a step. ${verdict}`,
-        edits.map(([title, flags]) => !isKept && Boolean(flags) && titled(title, copyable(flags))));
+function jobsLine() {
+    const order = { time: isModelSweep ? "time of a token" : "step time" }[report.rank_by];
+    return report.scenario_count > 1 && html("p", { id: "jobs" },
+        `This is the best of ${countOf(report.scenario_count, "job")}, by the ` +
+        `${order || `${report.rank_by} of the whole run`}`,
+        isModelSweep && [". See ", sectionLink("scaling", "the best of each")], ".");
 }
 
 function bestAnswer() {
@@ -68,13 +60,16 @@ function bestAnswer() {
         isModelSweep && `recompute ${best.recompute}`,
     ].filter(Boolean).join(", ");
     const order = report.rank_by === "time" ? "" : ` by ${report.rank_by}`;
-    const spare = isModelSweep && `${formatGib(best.spare_memory_bytes)} to spare`;
+    const spare = isModelSweep &&
+        `${formatGib(best.spare_memory_bytes)} to spare, after the reserve`;
     return answer(`Best${order}: ${formatTime(best.step_us)} a step`,
         `${subject}; the first of ${countOf(report.feasible, "feasible layout")}`,
         sweepWarnings(),
         html("p", { class: "verdict" }, html("b", {}, layoutName(best)), choices && `; ${choices}`,
-            best.variation ? `; with ${best.variation}` : null),
+            best.variation ? ["; with ", flagsCode(best.variation)] : null),
         rangeLine(),
+        jobsLine(),
+        baselineLine(),
         figures([
             ...measures.slice(1).map(({ key, title, value, format }) => ({
                 name: title,
@@ -84,12 +79,6 @@ function bestAnswer() {
             { name: "Most exposed", value: mostExposedOf(best), detail: "of the step" },
         ]),
         copyable(runCommand(best)));
-}
-
-function rankingSection() {
-    return section("ranking", "Ranking", "A heading sorts the table. A row gives its command.",
-        layoutTable("Ranking", report.results),
-        leftOut(report, "results", "layout", "layouts.csv"));
 }
 
 function searchSection() {
@@ -112,7 +101,7 @@ function searchSection() {
 
 showPage(
     best
-        ? [bestAnswer(), baselineSection(), rankingSection(), frontSection(), scalingSection()]
+        ? [bestAnswer(), baselineSection(), scalingSection(), rankingSection(), frontSection()]
         : answer("No result", report.job_flags || "", sweepWarnings(), warning(report.why_none)),
     notesSection(),
     searchSection(),

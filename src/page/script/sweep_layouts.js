@@ -5,13 +5,17 @@ import {
     formatCount, formatDigits, formatGib, formatPercent, formatSignedPercent, formatTime,
     rankOrderIfUnusual, shareOf,
 } from "./format.js";
-import { aside, copyable, report, titled } from "./shell.js";
+import { aside, copyable, flagsCode, report, titled } from "./shell.js";
 import { table } from "./table.js";
 
+export const MOST_CURVES = 7;
 const LONGEST_UNBROKEN = 32;
 
 export const best = report.results[0];
 export const isModelSweep = Boolean(best) && isGiven(best.step_tokens);
+
+// Those of several jobs that the page has room for, the best first; each has the lists of a sweep.
+export const ownJobs = report.jobs.map((job) => ({ ...job, name: job.results[0].variation }));
 
 // What layouts are ranked by: the time of a token, or the whole run's days or cost.
 export function scoreOf(layout) {
@@ -53,7 +57,7 @@ export function mostExposedOf(layout) {
 
 // Each is a column, and can be an axis. Only those that the sweep has are here.
 export const measures = [
-    { key: "step_us", title: "Step", format: formatTime },
+    { key: "step_us", title: "Step", format: formatTime, isKey: true },
     { key: "tokens_per_s", title: "Tokens/s", format: formatCount, isHighFirst: true },
     { key: "mfu", title: "MFU", format: formatPercent, isHighFirst: true },
     { key: "days", title: "Days", format: (days) => days.toFixed(2) },
@@ -97,7 +101,7 @@ function formatRatio(ratio) {
     return ratio < 2 ? formatSignedPercent(ratio - 1) : `${formatDigits(ratio)} ×`;
 }
 
-const CHOICE_COLUMNS = [
+export const CHOICE_COLUMNS = [
     { key: "tp", title: "TP", hint: "tensor parallel", isAlwaysShown: true },
     { key: "cp", title: "CP", hint: "context parallel" },
     { key: "pp", title: "PP", hint: "pipeline stages", isAlwaysShown: true },
@@ -127,27 +131,27 @@ function settingColumns(layouts) {
         const isText = !values.every((each) => Number.isFinite(Number(each)));
         const wraps = values.some((each = "") => each.length > LONGEST_UNBROKEN);
         const column = { title: settingTitle(name), value, isText, wraps, format: String };
-        return values.length > 1 ? [column] : [];
+        return values.length > 1 ? [{ ...column, hasMenu: true }] : [];
     });
 }
 
 // A choice that all the layouts share is left to the details under the table.
-function layoutColumns(layouts) {
-    const ranks = new Map(layouts.map((layout, index) => [layout, index + 1]));
+function layoutColumns(layouts, standingOf) {
     const varies = (key) => layouts.some((layout) => layout[key] !== layouts[0][key]);
     const longest = layouts.reduce((most, layout) => Math.max(most, layout.step_us), 0);
     const stepKind = { name: "step time", colour: "--series-0" };
     const settings = settingColumns(layouts);
     const isSetting = (key) => settings.some(({ title }) => title === key.replace("_", "-"));
     return [
-        { title: "#", hint: "rank", value: (layout) => ranks.get(layout) },
-        ...settings,
+        { title: "#", hint: "rank", value: (layout) => standingOf(layout).rank, isKey: true },
+        ...settings.map((column, index) => ({ ...column, isKey: index === 0 })),
         ...measures.filter(({ key }) => key !== "goodput"),
         {
             title: report.rank_by === "cost" ? "Dearer" : "Slower",
-            hint: "than the best layout, for the same work",
-            value: (layout) => scoreOf(layout) / scoreOf(best) || 1,
-            format: (ratio, layout) => (layout.flags === best.flags ? "" : formatRatio(ratio)),
+            hint: "than the first, for the same work",
+            value: (layout) => scoreOf(layout) / scoreOf(standingOf(layout).first) || 1,
+            format: (ratio, layout) =>
+                (layout === standingOf(layout).first ? "" : formatRatio(ratio)),
         },
         !isModelSweep && {
             title: "", draw: (layout) => bar([{ kind: stepKind, value: layout.step_us }], longest),
@@ -160,32 +164,54 @@ function layoutColumns(layouts) {
         },
         ...CHOICE_COLUMNS.filter(({ key, isAlwaysShown }) => isAlwaysShown || varies(key))
             .filter(({ key }) => !isSetting(key))
-            .map((column) => ({ ...column, value: (layout) => layout[column.key] })),
+            .map((column) => ({
+                ...column,
+                value: (layout) => layout[column.key],
+                isKey: column.isAlwaysShown,
+                hasMenu: ["tp", "pp", "ep", "zero", "recompute"].includes(column.key),
+            })),
     ];
 }
 
-function layoutDetails(layout, rank) {
-    const [title, launch] = [
-        ["Megatron-LM arguments", layout.megatron_arguments],
-        ["torchtitan overrides", layout.torchtitan_arguments],
-        ["DeepSpeed JSON", layout.deepspeed_arguments],
-    ].find(([, text]) => text) || [];
-    return titled(`Layout ${formatCount(rank)}: ${layoutName(layout)}`,
-        copyable(runCommand(layout)),
-        Boolean(layout.layer_split) && aside(`Layers in each chunk: ${layout.layer_split}`),
-        Boolean(launch) && html("details", {}, html("summary", {}, title),
-            copyable(launch),
-            Boolean(layout.megatron_environment) &&
-                aside(`Launch with ${layout.megatron_environment}.`)),
-        Boolean(layout.megatron_objection) &&
-            aside(`It has no Megatron arguments: ${layout.megatron_objection}.`));
+const LAUNCHERS = [
+    { key: "megatron", title: "Megatron-LM arguments" },
+    { key: "torchtitan", title: "torchtitan overrides" },
+    { key: "deepspeed", title: "DeepSpeed JSON" },
+];
+
+function launchDetails(layout, isOpen) {
+    const launcher = LAUNCHERS.find(({ key }) => layout[`${key}_arguments`]);
+    if (launcher) {
+        const phrases = layout[`${launcher.key}_arguments`].map((index) => report.phrases[index]);
+        const environment = layout[`${launcher.key}_environment`];
+        return html("details", { open: isOpen }, html("summary", {}, launcher.title),
+            copyable(phrases.join(" --")),
+            Boolean(environment) && aside(`Launch with ${environment}.`));
+    }
+    if (layout.megatron_objection) {
+        return aside(`It has no Megatron arguments: ${layout.megatron_objection}.`);
+    }
+    return isModelSweep && Boolean(layout.variation) && aside("Launch arguments are kept for " +
+        "each job's best, and for the ranking of all jobs together. For those of this layout, " +
+        "sweep its job alone, with ", flagsCode(layout.variation), ".");
 }
 
-// A table of layouts, and under it the command for the chosen one.
-export function layoutTable(label, layouts) {
+// A table of layouts, and under it the command for the chosen one. Ranks count within `rankings`,
+// which are lists of the layouts.
+export function layoutTable(label, layouts, { rankings = [layouts], pageSize } = {}) {
+    const standings = new Map(rankings.flatMap((ranking) =>
+        ranking.map((layout, index) => [layout, { rank: index + 1, first: ranking[0] }])));
     const details = html("div", { class: "chosen" });
-    const choose = (layout) =>
-        replaceContent(details, layoutDetails(layout, layouts.indexOf(layout) + 1));
+    const choose = (layout) => {
+        const job = layout.variation ? [", with ", flagsCode(layout.variation)] : null;
+        const isOpen = Boolean(details.querySelector("details[open]"));
+        replaceContent(details, titled(
+            [`Layout ${formatCount(standings.get(layout).rank)}: ${layoutName(layout)}`, job],
+            copyable(runCommand(layout)),
+            Boolean(layout.layer_split) && aside(`Layers in each chunk: ${layout.layer_split}`),
+            launchDetails(layout, isOpen)));
+    };
     choose(layouts[0]);
-    return [table({ label, columns: layoutColumns(layouts), rows: layouts, choose }), details];
+    const columns = layoutColumns(layouts, (layout) => standings.get(layout));
+    return [table({ label, columns, rows: layouts, pageSize, choose }), details];
 }

@@ -1,10 +1,10 @@
 // The best layout of each job, as curves against a setting that the sweep varies.
 import { html, menu, replaceContent } from "./dom.js";
 import { countOf, formatCompact, formatCount, formatDigits } from "./format.js";
-import { SERIES_COLOURS, plot } from "./plot.js";
+import { plot } from "./plot.js";
 import { aside, beside, leftOut, report, section, titled } from "./shell.js";
 import {
-    isModelSweep, layoutTable, layoutTip, measures, settingTitle, variedSettings,
+    MOST_CURVES, isModelSweep, layoutTable, layoutTip, measures, settingTitle, variedSettings,
 } from "./sweep_layouts.js";
 
 const MOST_TICKS = 16;
@@ -71,11 +71,11 @@ function curvePlot(setting, curves, measure) {
     }));
 }
 
-// As many as there are colours, evenly spaced.
+// Evenly spaced.
 function someOf(curves) {
-    if (curves.length <= SERIES_COLOURS) return curves;
-    const spacing = (curves.length - 1) / (SERIES_COLOURS - 1);
-    return Array.from({ length: SERIES_COLOURS }, (_, i) => curves[Math.round(i * spacing)]);
+    if (curves.length <= MOST_CURVES) return curves;
+    const spacing = (curves.length - 1) / (MOST_CURVES - 1);
+    return Array.from({ length: MOST_CURVES }, (_, i) => curves[Math.round(i * spacing)]);
 }
 
 function scalingCharts(jobs, settings) {
@@ -111,10 +111,11 @@ export function scalingSection() {
     // A file has one layout, so the ranking may hold all its jobs already.
     const needsTable = isModelSweep || report.results.length < layouts.length;
     const found = layouts.length + report.scenarios_left_out;
-    const lacking = `; ${formatCount(found)} of ${countOf(report.scenario_count, "job")} have one`;
-    return (settings.length > 0 || needsTable) && section("scaling", "Scaling",
-        `The best layout of each job${found < report.scenario_count ? lacking : ""}.`,
+    const lacking = found < report.scenario_count
+        ? ` ${formatCount(found)} of ${countOf(report.scenario_count, "job")} have a layout.` : "";
+    return (settings.length > 0 || needsTable) && section("scaling", "The best of each job",
+        `Each combination of the listed values is a job.${lacking}`,
+        needsTable && layoutTable("The best of each job", layouts, { pageSize: 10 }),
         settings.length > 0 && scalingCharts(jobs, settings),
-        needsTable && layoutTable("The best of each job", layouts),
         leftOut(report, "scenarios", "job", "summary.json"));
 }
