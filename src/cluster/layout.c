@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/order.h"
 #include "base/span.h"
 
 const char *const traffic_names[TRAFFIC_COUNT + 1] = {"tp", "cp", "ep", "dp", "pp", "host", NULL};
@@ -156,12 +157,6 @@ uint32_t layout_sibling_count(const Layout *layout, Group group)
     return (layout_stage_gpus(layout) + block - 1) / block * grid.stride;
 }
 
-static int compare_ranks(const void *a, const void *b)
-{
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 uint32_t layout_sibling_ranks(const Layout *layout, Group group, uint32_t stage, uint32_t sibling,
                               uint32_t *ranks)
 {
@@ -181,7 +176,7 @@ uint32_t layout_sibling_ranks(const Layout *layout, Group group, uint32_t stage,
         rising = rising && (count == 0 || ranks[count - 1] < ranks[count]);
     }
     if (!rising)
-        qsort(ranks, count, sizeof *ranks, compare_ranks);
+        qsort(ranks, count, sizeof *ranks, order_uint32s);
     return count;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/bounds.h"
+#include "base/order.h"
 
 /* A hop's measured latency includes this much of the cables at its two NICs. */
 #define MEASURED_CABLES_NS 2000.0
@@ -231,7 +232,7 @@ static int compare_sites(const void *a_data, const void *b_data)
 {
     const Part *a = a_data;
     const Part *b = b_data;
-    return (a->site > b->site) - (a->site < b->site);
+    return ORDER(a->site, b->site);
 }
 
 static void split_by_domains(const Layer *layer, const uint32_t *ranks, uint32_t count,

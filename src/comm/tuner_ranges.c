@@ -4,6 +4,8 @@
  */
 #include "comm/tuner_ranges.h"
 
+#include "base/order.h"
+
 typedef struct {
     const Tuner *tuner;
     const NcclTable *table;
@@ -22,7 +24,7 @@ static int compare_sizes(const void *a, const void *b)
 {
     uint64_t left = *(const uint64_t *)a;
     uint64_t right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+    return ORDER(left, right);
 }
 
 /* Each cut and the sizes beside it, in order: a choice may hold for one size alone. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/order.h"
 #include "base/parallel.h"
 #include "base/units.h"
 #include "job/simulate.h"
@@ -321,7 +322,7 @@ static int compare_steps(const void *a_data, const void *b_data)
 {
     const Remedy *a = a_data;
     const Remedy *b = b_data;
-    return (a->step_ns > b->step_ns) - (a->step_ns < b->step_ns);
+    return ORDER(a->step_ns, b->step_ns);
 }
 
 static void append_flag(GString *out, const char *flag, const char *value)

@@ -1,5 +1,6 @@
 #include "job/what_if.h"
 
+#include "base/order.h"
 #include "base/parallel.h"
 #include "job/simulate.h"
 
@@ -140,7 +141,7 @@ static int compare_steps(const void *a_data, const void *b_data)
 {
     const WhatIf *a = a_data;
     const WhatIf *b = b_data;
-    return (a->step_ns > b->step_ns) - (a->step_ns < b->step_ns);
+    return ORDER(a->step_ns, b->step_ns);
 }
 
 GArray *what_ifs_simulate(const JobOutcome *outcome, Progress *progress, Notes *notes,

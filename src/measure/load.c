@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/order.h"
 #include "base/pickle.h"
 #include "measure/join/join.h"
 #include "measure/readers/readers.h"
@@ -62,11 +63,6 @@ static bool load_file(const Loader *loader, const char *path, GError **error)
     return true;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Every file below a folder, but hidden ones, in the order of their paths. */
 static GPtrArray *files_below(const char *top)
 {
@@ -83,7 +79,7 @@ static GPtrArray *files_below(const char *top)
                 g_ptr_array_add(folders, g_steal_pointer(&path));
         }
     }
-    g_ptr_array_sort(files, compare_paths);
+    g_ptr_array_sort(files, order_texts);
     return files;
 }
 

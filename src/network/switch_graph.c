@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/order.h"
+
 /* The distances take a byte for each pair at most. docs/limits.md states the same figure. */
 #define LIMIT_FAMILIES 32768U
 
@@ -11,7 +13,7 @@ static int compare_ports(const void *left, const void *right)
     const Port *a = left, *b = right;
     if (a->peer != b->peer)
         return a->peer < b->peer ? -1 : 1;
-    return (a->link > b->link) - (a->link < b->link);
+    return ORDER(a->link, b->link);
 }
 
 static uint32_t list_ports(SwitchGraph *graph)

@@ -1,15 +1,10 @@
 #include "network/tally.h"
 
-static int compare_values(gconstpointer left, gconstpointer right)
-{
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
+#include "base/order.h"
 
 double tally_commonest(GArray *values)
 {
-    g_array_sort(values, compare_values);
+    g_array_sort(values, order_doubles);
     double commonest = 0;
     for (guint i = 0, first = 0, most = 0; i < values->len; i++) {
         double value = g_array_index(values, double, i);

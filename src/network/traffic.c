@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/order.h"
 #include "network/loads.h"
 #include "network/transfers.h"
 
@@ -65,12 +66,6 @@ static bool lay_flows(Run *run, uint32_t seed, GError **error)
     return true;
 }
 
-static int compare_times(const void *left, const void *right)
-{
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static TrafficResult *finish_flows(Run *run, Progress *progress, Notes *notes, GError **error)
 {
     const uint32_t count = run->traffic->flows->len;
@@ -86,7 +81,7 @@ static TrafficResult *finish_flows(Run *run, Progress *progress, Notes *notes, G
         first_start_ns = MIN(first_start_ns, run->transfers[i].start_ns);
         last_start_ns = MAX(last_start_ns, run->transfers[i].start_ns);
     }
-    qsort(run->times_ns, count, sizeof(double), compare_times);
+    qsort(run->times_ns, count, sizeof(double), order_doubles);
     const double *ends_ns = run->times_ns;
     if (ends_ns[count - 1] > (double)LIMIT_TIME_NS) {
         error_set_at(error, (Place){run->traffic->source},

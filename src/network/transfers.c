@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/order.h"
+
 /* Flows that would end within this share of their duration of each other end together. */
 #define ROUNDING 1e-9
 
@@ -19,7 +21,7 @@ static int compare_starts(gconstpointer left, gconstpointer right, gpointer all)
     const Transfer *transfers = all;
     const double a = transfers[*(const uint32_t *)left].start_ns;
     const double b = transfers[*(const uint32_t *)right].start_ns;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 static double first_end_in_ns(const Running *running)

@@ -1,5 +1,6 @@
 #include "profile/activity.h"
 
+#include "base/order.h"
 #include "profile/calls.h"
 #include "profile/packed_list.h"
 #include "profile/timeline.h"
@@ -101,22 +102,17 @@ bool activity_has_gpu_events(const Activity *activity)
     return activity->work_count > 0;
 }
 
-static int compare_times(int64_t first, int64_t second)
-{
-    return (first > second) - (first < second);
-}
-
 static int compare_steps(const void *a, const void *b)
 {
-    return compare_times(((const ProfileStep *)a)->start_ns, ((const ProfileStep *)b)->start_ns);
+    return ORDER(((const ProfileStep *)a)->start_ns, ((const ProfileStep *)b)->start_ns);
 }
 
 static int compare_launches(const void *a, const void *b)
 {
     const ProfileCollective *first = a;
     const ProfileCollective *second = b;
-    int order = compare_times(first->launch_ns, second->launch_ns);
-    return order ? order : compare_times(first->start_ns, second->start_ns);
+    int order = ORDER(first->launch_ns, second->launch_ns);
+    return order ? order : ORDER(first->start_ns, second->start_ns);
 }
 
 /* How many of the steps had begun by then. */

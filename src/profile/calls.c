@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/order.h"
 #include "comm/call_names.h"
 
 /* More than a rank has of either. Beyond it they are unknown. */
@@ -109,7 +110,7 @@ static int compare_ranges(const void *a, const void *b)
     const Range *second = b;
     if (first->thread != second->thread)
         return first->thread < second->thread ? -1 : 1;
-    return (first->start_ns > second->start_ns) - (first->start_ns < second->start_ns);
+    return ORDER(first->start_ns, second->start_ns);
 }
 
 /* The innermost range of a thread around that time, or NULL. */

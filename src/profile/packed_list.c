@@ -1,5 +1,7 @@
 #include "profile/packed_list.h"
 
+#include "base/order.h"
+
 enum { RUN_RECORDS = 65536, LONGEST_NUMBER_BYTES = 10 };
 
 typedef struct {
@@ -69,7 +71,7 @@ static int compare_records(const void *a, const void *b)
 {
     int64_t first = ((const PackedRecord *)a)->key;
     int64_t second = ((const PackedRecord *)b)->key;
-    return (first > second) - (first < second);
+    return ORDER(first, second);
 }
 
 static int compare_runs(const void *a, const void *b, G_GNUC_UNUSED void *unused)
@@ -77,7 +79,7 @@ static int compare_runs(const void *a, const void *b, G_GNUC_UNUSED void *unused
     const Run *first = a;
     const Run *second = b;
     int order = compare_records(&first->head, &second->head);
-    return order ? order : (first->number > second->number) - (first->number < second->number);
+    return order ? order : ORDER(first->number, second->number);
 }
 
 static void pack_loose(PackedList *list)

@@ -1,5 +1,7 @@
 #include "report/exposure.h"
 
+#include "base/order.h"
+
 static guint hash_exposure(const void *data)
 {
     const Exposure *exposure = data;
@@ -18,7 +20,7 @@ static int compare_exposed(const void *a, const void *b)
 {
     double first = (*(const Exposure *const *)a)->exposed_ns;
     double second = (*(const Exposure *const *)b)->exposed_ns;
-    return (first < second) - (first > second);
+    return ORDER(second, first);
 }
 
 static void add_cell(GPtrArray *list, GHashTable *index, const Line *line, Phase phase,

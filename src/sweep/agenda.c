@@ -3,13 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/order.h"
+
 static int compare_candidates(const void *a_data, const void *b_data)
 {
     const Candidate *a = *(Candidate *const *)a_data;
     const Candidate *b = *(Candidate *const *)b_data;
-    int order = (a->scenario > b->scenario) - (a->scenario < b->scenario);
-    order = order ? order : (a->least_score > b->least_score) - (a->least_score < b->least_score);
-    return order ? order : (a->order > b->order) - (a->order < b->order);
+    int order = ORDER(a->scenario, b->scenario);
+    order = order ? order : ORDER(a->least_score, b->least_score);
+    return order ? order : ORDER(a->order, b->order);
 }
 
 Agenda agenda_of(GArray *feasible)

@@ -1,6 +1,6 @@
 #include "sweep/ranking.h"
 
-#define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
+#include "base/order.h"
 
 static void free_lists(void *data)
 {
@@ -37,9 +37,9 @@ static int compare_entries(const void *a_data, const void *b_data)
 {
     const Entry *a = *(Entry *const *)a_data;
     const Entry *b = *(Entry *const *)b_data;
-    int order = ORDER_OF(a->score, b->score);
-    order = order ? order : ORDER_OF(a->peak_memory_bytes, b->peak_memory_bytes);
-    return order ? order : ORDER_OF(a->order, b->order);
+    int order = ORDER(a->score, b->score);
+    order = order ? order : ORDER(a->peak_memory_bytes, b->peak_memory_bytes);
+    return order ? order : ORDER(a->order, b->order);
 }
 
 static const Entry *last_of(const GPtrArray *list)

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/order.h"
+
 /* Ports are read one after another, so the edge of a burst can tilt a single interval. */
 enum { LEAST_INTERVALS = 3, MOST_INTERVALS = 5 };
 
@@ -25,8 +27,7 @@ static bool has_whole_window(const Port *port, Metric metric, uint32_t window)
 
 static int compare_rates(const void *a, const void *b)
 {
-    double difference = ((const Entrant *)a)->rate_Gbps - ((const Entrant *)b)->rate_Gbps;
-    return (difference > 0) - (difference < 0);
+    return ORDER(((const Entrant *)a)->rate_Gbps, ((const Entrant *)b)->rate_Gbps);
 }
 
 static void mark_if_behind(Lag *lag, const char *aspect, double share, double least_share)

@@ -1,5 +1,6 @@
 #include "watch/latencies.h"
 
+#include "base/order.h"
 #include "base/units.h"
 #include "comm/world.h"
 #include "measure/data/spread.h"
@@ -55,8 +56,7 @@ static double predict_us(const Latencies *latencies, const LatencyRow *row)
 
 static int compare_rows(const void *a, const void *b)
 {
-    double difference = (*(LatencyRow *const *)b)->total_us - (*(LatencyRow *const *)a)->total_us;
-    return (difference > 0) - (difference < 0);
+    return ORDER((*(LatencyRow *const *)b)->total_us, (*(LatencyRow *const *)a)->total_us);
 }
 
 static LatencyRow *row_of(Latencies *latencies, const CallRecord *record)

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/natural_order.h"
 #include "base/number.h"
+#include "base/order.h"
 
 #define DIGITS "0123456789"
 #define SLOWEST_LINK_GBPS 1e-3
@@ -47,7 +47,7 @@ bool port_reading_is_up(const PortReading *reading)
 int port_reading_compare(const PortReading *a, const PortReading *b)
 {
     int order = natural_order(a->device, b->device);
-    return order != 0 ? order : (a->number > b->number) - (a->number < b->number);
+    return order != 0 ? order : ORDER(a->number, b->number);
 }
 
 void sysfs_parse_word(const char *text, char word[STATE_BYTES])

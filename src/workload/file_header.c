@@ -7,6 +7,7 @@
 
 #include "base/names.h"
 #include "base/number.h"
+#include "base/order.h"
 
 enum { MOST_CHECKPOINTS = 100000, MOST_UNKNOWN_KEYS = 100, MOST_TITLE_WORDS = 1000 };
 
@@ -151,13 +152,6 @@ static bool set_key(FileHeader *header, HeaderKey key, const Pair *pair, GError 
     return true;
 }
 
-static int compare_rows(const void *a, const void *b)
-{
-    uint32_t first = *(const uint32_t *)a;
-    uint32_t second = *(const uint32_t *)b;
-    return (first > second) - (first < second);
-}
-
 static bool read_row_list(Words *words, const Pair *pair, GArray *rows, GError **error)
 {
     uint64_t count = 0;
@@ -174,7 +168,7 @@ static bool read_row_list(Words *words, const Pair *pair, GArray *rows, GError *
                            pair->key, count, i);
         g_array_append_vals(rows, &(uint32_t){(uint32_t)row}, 1);
     }
-    g_array_sort(rows, compare_rows);
+    g_array_sort(rows, order_uint32s);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "workload/from_file.h"
 
+#include "base/order.h"
 #include "workload/layers.h"
 
 typedef enum { SECTION_FRAME, SECTION_LOSS, SECTION_OPTIMIZER, SECTION_MICRO_BATCH } Section;
@@ -157,7 +158,7 @@ static int compare_parts(const void *a, const void *b)
 {
     uint32_t first = (*(const Item *const *)a)->part;
     uint32_t second = (*(const Item *const *)b)->part;
-    return (first > second) - (first < second);
+    return ORDER(first, second);
 }
 
 static void copy_variant(Filling *filling, Span variant)

@@ -1,6 +1,7 @@
 /* Writes what the measured runs cover, and how far off they are when left out; and checks that. */
 #include <math.h>
 
+#include "base/order.h"
 #include "base/output_file.h"
 #include "measure/compare/run_summary.h"
 #include "measure/data/spread.h"
@@ -22,11 +23,6 @@ static const Run *run_at(const GPtrArray *runs, guint index)
 static double log_ratio(const Run *run)
 {
     return log(run->measured_s / run->predicted_s);
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 static GPtrArray *trusted_runs(const PublishedRuns *published)
@@ -55,7 +51,7 @@ static Range range_of(const GPtrArray *runs, JobKind kind, const char *but_suite
             g_strcmp0(run->suite, but_suite) != 0)
             g_array_append_vals(ratios, &(double){log_ratio(run)}, 1);
     }
-    g_array_sort(ratios, compare_doubles);
+    g_array_sort(ratios, order_doubles);
     const double *sorted = &g_array_index(ratios, double, 0);
     /* A new run is as likely to fall in any of the n + 1 gaps. */
     guint gaps = MIN((guint)ceil(RANGE_SHARE * (ratios->len + 1)), ratios->len - 1);
@@ -70,7 +66,7 @@ static Range range_of(const GPtrArray *runs, JobKind kind, const char *but_suite
 
 static double upper_quantile(GArray *sizes)
 {
-    g_array_sort(sizes, compare_doubles);
+    g_array_sort(sizes, order_doubles);
     return expm1(g_array_index(sizes, double, (guint)(RANGE_SHARE * (sizes->len - 1))));
 }
 

@@ -1,6 +1,7 @@
 /* Writes results/training-runs.md. */
 #include <math.h>
 
+#include "base/order.h"
 #include "base/output_file.h"
 #include "measure/compare/run_summary.h"
 #include "model/census.h"
@@ -141,7 +142,7 @@ static int compare_errors(const void *a, const void *b)
 {
     double first = fabs(run_error(*(const Run *const *)a));
     double second = fabs(run_error(*(const Run *const *)b));
-    return (first < second) - (first > second);
+    return ORDER(second, first);
 }
 
 static void add_worst(const Page *page)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/order.h"
 #include "launch/allocation_format.h"
 #include "launch/syntax/shell_builtins.h"
 #include "launch/syntax/shell_run.h"
@@ -106,16 +107,11 @@ static Settings *read_words(Shell *shell, const GPtrArray *words, guint first, G
     return settings;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void add_variables(Shell *shell, Settings *program, Settings *allocation, Notes *notes)
 {
     guint count = 0;
     g_autofree char **names = (char **)g_hash_table_get_keys_as_array(shell->variables, &count);
-    qsort((void *)names, count, sizeof(*names), compare_names);
+    qsort((void *)names, count, sizeof(*names), order_texts);
     for (guint i = 0; i < count && shell_spend(shell, 1); i++) {
         Text *value = shell_value(shell, names[i]);
         if (value && g_str_has_prefix(names[i], VARIABLE_LAUNCHER)) {

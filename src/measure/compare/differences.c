@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/order.h"
 #include "base/units.h"
 
 /* The list ends once it has this share of all differences, or this many. */

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/order.h"
+
 /* A size that takes this much longer than a larger one met a stall. */
 #define SPIKE_RATIO 1.5
 
@@ -50,7 +52,7 @@ static int compare_points(const void *a_data, const void *b_data)
     const Timing *b = b_data;
     if (a->size_bytes != b->size_bytes)
         return a->size_bytes < b->size_bytes ? -1 : 1;
-    return (a->time_us > b->time_us) - (a->time_us < b->time_us);
+    return ORDER(a->time_us, b->time_us);
 }
 
 void series_finish(Series *series)

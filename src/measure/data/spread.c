@@ -2,14 +2,11 @@
 
 #include <math.h>
 
+#include "base/order.h"
+
 GArray *figures_new(void)
 {
     return g_array_new(FALSE, FALSE, sizeof(double));
-}
-
-static int compare_figures(const void *a, const void *b)
-{
-    return ORDER(*(const double *)a, *(const double *)b);
 }
 
 Spread spread_of(GArray *figures)
@@ -17,7 +14,7 @@ Spread spread_of(GArray *figures)
     guint count = figures->len;
     if (count == 0)
         return (Spread){0};
-    g_array_sort(figures, compare_figures);
+    g_array_sort(figures, order_doubles);
     const double *sorted = &g_array_index(figures, double, 0);
     Spread spread = {count, (sorted[(count - 1) / 2] + sorted[count / 2]) / 2, sorted[0],
                      sorted[count - 1]};

@@ -4,9 +4,6 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* For sorting: -1, 0 or 1. */
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 typedef struct {
     uint32_t count;
     double median;

@@ -1,5 +1,6 @@
 #include "measure/data/standings.h"
 
+#include "base/order.h"
 #include "measure/data/spread.h"
 
 enum { TEXT_CHUNK_BYTES = 4096 };

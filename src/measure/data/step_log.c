@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/order.h"
 #include "measure/data/log_text.h"
 
 StepLog *step_log_new(const char *source)
@@ -102,7 +103,7 @@ static int compare_detail(const void *a, const void *b)
 {
     guint first = (*(const StepLog *const *)a)->job->values->entries->len;
     guint second = (*(const StepLog *const *)b)->job->values->entries->len;
-    return (first < second) - (first > second);
+    return ORDER(second, first);
 }
 
 static void prefer_training_logs(GPtrArray *logs)

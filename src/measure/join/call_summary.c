@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/order.h"
 #include "measure/join/group_guess.h"
 #include "measure/join/sightings.h"
 

@@ -1,5 +1,6 @@
 #include "measure/join/hangs.h"
 
+#include "base/order.h"
 #include "base/units.h"
 #include "measure/data/spread.h"
 #include "measure/join/stalls.h"

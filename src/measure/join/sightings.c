@@ -1,5 +1,6 @@
 #include "measure/join/sightings.h"
 
+#include "base/order.h"
 #include "measure/join/group_guess.h"
 
 void sightings_find_shape(const GArray *sightings, uint64_t bytes, CallGroup *group)

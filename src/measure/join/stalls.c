@@ -1,5 +1,6 @@
 #include "measure/join/stalls.h"
 
+#include "base/order.h"
 #include "base/units.h"
 
 /* More different calls than this in one communicator say nothing new. */
@@ -191,8 +192,7 @@ static Stance stance_in_collective(const Search *search, Hang *hang, const CommR
 
 static int compare_ranks(const void *a, const void *b)
 {
-    return (GPOINTER_TO_UINT(a) > GPOINTER_TO_UINT(b)) -
-           (GPOINTER_TO_UINT(a) < GPOINTER_TO_UINT(b));
+    return ORDER(GPOINTER_TO_UINT(a), GPOINTER_TO_UINT(b));
 }
 
 /* Of two stances of a peer, the one that says more. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/bounds.h"
+#include "base/order.h"
 #include "measure/data/spread.h"
 #include "measure/data/standings.h"
 
@@ -19,18 +20,13 @@ typedef struct {
     Party *party; /* NULL where the file's name has no rank */
 } Adding;
 
-static int compare_ranks(const void *a, const void *b)
-{
-    return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static GArray *list_members(const char *text)
 {
     GArray *members = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     uint64_t rank = 0;
     while ((text = log_whole(text + strspn(text, "[, "), LIMIT_GPUS, &rank)))
         g_array_append_vals(members, &(uint32_t){(uint32_t)rank}, 1);
-    g_array_sort(members, compare_ranks);
+    g_array_sort(members, order_uint32s);
     return members;
 }
 
@@ -47,7 +43,7 @@ static CommRank *seat_in(const Adding *adding, const CallRecord *shape, const ch
     if (!communicator->members)
         communicator->members = list_members(shape->ranks > 0 ? members : "");
     if (!has_entries &&
-        !g_array_binary_search(communicator->members, &adding->rank, compare_ranks, NULL))
+        !g_array_binary_search(communicator->members, &adding->rank, order_uint32s, NULL))
         return NULL;
     return standings_seat(standings, communicator, adding->rank, adding->party);
 }

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/order.h"
 #include "base/text_reader.h"
 #include "measure/data/log_text.h"
 #include "measure/data/spread.h"

@@ -1,6 +1,7 @@
 #include "measure/readers/recorded_groups.h"
 
 #include "base/bounds.h"
+#include "base/order.h"
 #include "base/units.h"
 #include "measure/data/log_text.h"
 #include "measure/data/spread.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/natural_order.h"
+#include "base/order.h"
 #include "network/tally.h"
 
 /* A port of an adapter that has a cable to a switch. */
@@ -130,7 +130,7 @@ static int compare_nics(gconstpointer left, gconstpointer right)
     int order = natural_order(a->host, b->host);
     order = order ? order : strcmp(a->host, b->host);
     order = order ? order : natural_order(a->adapter, b->adapter);
-    return order ? order : (a->port > b->port) - (a->port < b->port);
+    return order ? order : ORDER(a->port, b->port);
 }
 
 /* Two adapters cannot have one name in one host, so that host's name is one that several share. */
@@ -178,7 +178,7 @@ static int compare_hosts(gconstpointer left, gconstpointer right)
     const FoundHost *b = right;
     if (a->is_short != b->is_short)
         return a->is_short - b->is_short;
-    return (a->leaf_order > b->leaf_order) - (a->leaf_order < b->leaf_order);
+    return ORDER(a->leaf_order, b->leaf_order);
 }
 
 static uint32_t usual_nics(const GArray *hosts)

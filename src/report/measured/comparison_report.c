@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/order.h"
 #include "base/units.h"
 #include "measure/data/spread.h"
 #include "report/measured/figure_cells.h"
