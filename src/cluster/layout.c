@@ -5,6 +5,7 @@
 
 #include "base/order.h"
 #include "base/span.h"
+#include "base/whole.h"
 
 const char *const traffic_names[TRAFFIC_COUNT + 1] = {"tp", "cp", "ep", "dp", "pp", "host", NULL};
 
@@ -113,7 +114,7 @@ static Grid grid_of(const Layout *layout, Group group)
         return (Grid){node_gpus, 1};
     case GROUP_TP_ACROSS:
     case GROUP_DP_ACROSS:
-        return (Grid){(stage_gpus + node_gpus - 1) / node_gpus, node_gpus};
+        return (Grid){divide_up(stage_gpus, node_gpus), node_gpus};
     case GROUP_COUNT:
         break;
     }
@@ -154,7 +155,7 @@ uint32_t layout_sibling_count(const Layout *layout, Group group)
         return 0;
     Grid grid = grid_of(layout, group);
     uint32_t block = grid.ranks * grid.stride;
-    return (layout_stage_gpus(layout) + block - 1) / block * grid.stride;
+    return divide_up(layout_stage_gpus(layout), block) * grid.stride;
 }
 
 uint32_t layout_sibling_ranks(const Layout *layout, Group group, uint32_t stage, uint32_t sibling,
@@ -238,7 +239,7 @@ bool layout_settle(Layout *layout, Notes *notes, GError **error)
 uint32_t layout_domain_ranks(const Layout *layout, const Cluster *cluster)
 {
     uint32_t domain_nodes = MAX(cluster->fabric.nvlink_domain / cluster->gpus_per_node, 1);
-    uint32_t nodes = (layout->gpus + layout->ranks_per_node - 1) / layout->ranks_per_node;
+    uint32_t nodes = divide_up(layout->gpus, layout->ranks_per_node);
     for (uint32_t used = domain_nodes; nodes > domain_nodes && 2 * used > domain_nodes; used--)
         if (nodes % used == 0)
             return used * layout->ranks_per_node;

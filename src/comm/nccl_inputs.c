@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "base/whole.h"
 #include "comm/nccl_search.h"
 
 enum { MAX_NVLS_HEADS = 32, MAX_COLL_CHANNELS = 64, GPUS_PER_PCIE_SOCKET = 4, NICS_PER_GRACE = 2 };
@@ -32,11 +33,6 @@ typedef struct {
     double nic_GBps;
     const double *speeds;
 } Node;
-
-static uint32_t divide_up(uint32_t a, uint32_t b)
-{
-    return (a + b - 1) / b;
-}
 
 static void rate_scale_up(const Cluster *cluster, Node *node)
 {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/whole.h"
 #include "comm/communicator.h"
 #include "network/load.h"
 
@@ -149,7 +150,7 @@ static HostRequest request_of(const Wiring *wiring, const Layout *layout)
 {
     const Cluster *cluster = &wiring->cluster;
     return (HostRequest){
-        .nodes = (layout->gpus + layout->ranks_per_node - 1) / layout->ranks_per_node,
+        .nodes = divide_up(layout->gpus, layout->ranks_per_node),
         .copies = wiring->options.neighbours + 1,
         .rack_nodes = MAX(cluster->fabric.nvlink_domain / cluster->gpus_per_node, 1),
         .domain_nodes = layout_domain_ranks(layout, cluster) / layout->ranks_per_node,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "base/whole.h"
 #include "cluster/rank_order.h"
 #include "job/file_plan.h"
 #include "model/balance.h"
@@ -130,7 +131,7 @@ bool job_plan_settle(JobInputs inputs, Notes *notes, JobPlan *plan, GError **err
     AllocationOptions *allocation = &plan->settings.allocation;
     allocation->gpus = layout->gpus;
     allocation->gpus_per_node = layout->ranks_per_node;
-    allocation->nodes = (layout->gpus + layout->ranks_per_node - 1) / layout->ranks_per_node;
+    allocation->nodes = divide_up(layout->gpus, layout->ranks_per_node);
     not_modelled_note(plan->not_modelled, notes);
     return true;
 }

@@ -1,11 +1,7 @@
 #include "launch/placement.h"
 
 #include "base/bounds.h"
-
-static uint32_t divide_up(uint32_t whole, uint32_t parts)
-{
-    return (whole + parts - 1) / parts;
-}
+#include "base/whole.h"
 
 char *placement_split(uint32_t layers, EndPlaces ends, uint32_t positions)
 {

@@ -1,5 +1,6 @@
 #include "model/recipe_defaults.h"
 
+#include "base/whole.h"
 #include "cluster/rank_order.h"
 #include "model/rules.h"
 

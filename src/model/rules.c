@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/whole.h"
+
 /* "4 or 8": the divisors of `whole` on either side of `tried`. */
 static char *nearest_divisors(uint32_t whole, uint32_t tried)
 {
@@ -16,16 +18,6 @@ static char *nearest_divisors(uint32_t whole, uint32_t tried)
     }
     return below == above || above < tried ? g_strdup_printf("%u", below)
                                            : g_strdup_printf("%u or %u", below, above);
-}
-
-uint32_t common_divisor(uint32_t a, uint32_t b)
-{
-    while (b > 0) {
-        uint32_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
 }
 
 void rules_add(Rules *rules, Rule rule)

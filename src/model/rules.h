@@ -29,5 +29,3 @@ bool rules_check(const Rules *rules, ParallelSize size, uint32_t value, GError *
 /* `unit` is what `what` comes to. */
 bool rules_check_multiple(const char *flag, uint32_t value, const char *what, uint64_t unit,
                           GError **error);
-
-uint32_t common_divisor(uint32_t a, uint32_t b);

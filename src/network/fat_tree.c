@@ -4,6 +4,7 @@
 
 #include "base/bounds.h"
 #include "base/units.h"
+#include "base/whole.h"
 
 /* A segment is the nodes that share a leaf, or with rails a leaf for each NIC. Every leaf has one
  * cable to each spine of its pod. Spine i of every pod has one to each core of plane i. Each switch
@@ -20,11 +21,6 @@ typedef struct {
     Uplinks of_spine; /* none where one pod does */
     uint32_t site;    /* that is being built */
 } Tree;
-
-static uint32_t parts_of(uint32_t count, uint32_t each)
-{
-    return (count + each - 1) / each;
-}
 
 Uplinks fat_tree_uplinks(double cables, double GBps)
 {
@@ -45,7 +41,7 @@ static Tree plan_tree(const Cluster *cluster, uint32_t hosts)
     Tree tree = {cluster, .sites = CLAMP(cluster->sites, 1, hosts),
                  .segment_leaves = cluster->rails ? cluster->nics_per_node : 1,
                  .nic_GBps = cluster->nic_gbps / BITS_PER_BYTE};
-    uint32_t site_hosts = parts_of(hosts, tree.sites);
+    uint32_t site_hosts = divide_up(hosts, tree.sites);
     bool has_pods = cluster->nodes_per_pod > 0 && cluster->nodes_per_pod < site_hosts;
     tree.pod_hosts = has_pods ? cluster->nodes_per_pod : site_hosts;
     tree.segment_hosts = cluster_leaf_nodes(cluster);
@@ -66,8 +62,8 @@ static Tree plan_tree(const Cluster *cluster, uint32_t hosts)
 static bool check_size(const Tree *tree, uint32_t hosts, GError **error)
 {
     double nics = (double)hosts * tree->cluster->nics_per_node;
-    double pods = (double)tree->sites * parts_of(parts_of(hosts, tree->sites), tree->pod_hosts);
-    double leaves = pods * parts_of(tree->pod_hosts, tree->segment_hosts) * tree->segment_leaves;
+    double pods = (double)tree->sites * divide_up(divide_up(hosts, tree->sites), tree->pod_hosts);
+    double leaves = pods * divide_up(tree->pod_hosts, tree->segment_hosts) * tree->segment_leaves;
     double spines = pods * tree->of_leaf.count;
     double cores = (double)tree->sites * tree->of_leaf.count * tree->of_spine.count;
     double cables = nics + leaves * tree->of_leaf.count + spines * tree->of_spine.count;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text_reader.h"
+#include "base/whole.h"
 #include "network/host_list.h"
 
 #define UNNAMED_HOST "node"
@@ -41,7 +42,7 @@ void host_file_free(HostFile *file)
 
 static uint32_t domains_of(const HostRequest *request)
 {
-    return (request->nodes + request->domain_nodes - 1) / request->domain_nodes;
+    return divide_up(request->nodes, request->domain_nodes);
 }
 
 uint32_t placement_least_hosts(const HostRequest *request)

@@ -1,6 +1,7 @@
 #include "sweep/layouts.h"
 
 #include "base/bounds.h"
+#include "base/whole.h"
 #include "cluster/rank_order.h"
 #include "model/recipe_defaults.h"
 #include "model/split.h"
@@ -130,11 +131,11 @@ static void add_micro_batches(GArray *values, uint32_t replica_batch)
 static void add_chunk_counts(GArray *values, uint32_t layers, uint32_t stages)
 {
     add(values, 1);
-    uint32_t longest = (layers + stages - 1) / stages;
+    uint32_t longest = divide_up(layers, stages);
     for (uint32_t chunks = 2; stages > 1 && chunks <= LIMIT_CHUNKS && stages * chunks <= layers + 2;
          chunks++) {
         uint32_t positions = stages * chunks;
-        uint32_t length = (layers + positions - 1) / positions;
+        uint32_t length = divide_up(layers, positions);
         if (length < longest && (positions <= layers || positions == layers + 2))
             add(values, chunks);
         longest = length;

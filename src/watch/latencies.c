@@ -2,6 +2,7 @@
 
 #include "base/order.h"
 #include "base/units.h"
+#include "base/whole.h"
 #include "comm/world.h"
 #include "measure/data/spread.h"
 
@@ -40,7 +41,7 @@ static double predict_us(const Latencies *latencies, const LatencyRow *row)
     }
     Allocation group = *latencies->allocation;
     group.gpus = row->ranks;
-    group.ranks_per_node = (row->ranks + row->nodes - 1) / row->nodes;
+    group.ranks_per_node = divide_up(row->ranks, row->nodes);
     CommCall call = {{row->kind, GROUP_DP, row->bytes}};
     if (group.ranks_per_node > group.cluster.gpus_per_node ||
         !world_shape(&group, latencies->comm->wiring, &call.shape, NULL)) {

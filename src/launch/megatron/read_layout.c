@@ -4,6 +4,7 @@
 
 #include "base/bounds.h"
 #include "base/names.h"
+#include "base/whole.h"
 #include "cluster/rank_order.h"
 #include "launch/megatron/megatron.h"
 #include "launch/megatron/names.h"

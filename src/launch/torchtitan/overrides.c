@@ -2,6 +2,7 @@
  * that matters, even at its default. */
 #include <string.h>
 
+#include "base/whole.h"
 #include "launch/launcher.h"
 #include "launch/placement.h"
 #include "launch/torchtitan/flavors.h"
@@ -38,10 +39,10 @@ static bool find_chunking(const Training *training, Chunking *found)
     for (uint32_t i = 0; i < MOST_END_PLACES * MOST_END_PLACES; i++) {
         EndPlaces ends = {i / MOST_END_PLACES, i % MOST_END_PLACES};
         uint32_t places = training->shape.layers + ends.first + ends.last;
-        uint32_t longest = (places + positions - 1) / positions;
+        uint32_t longest = divide_up(places, positions);
         bool is_default = training->chunks <= DEFAULT_CHUNKS;
         if (longest != training->split[0] + ends.first ||
-            (!is_default && (places + longest - 1) / longest != positions))
+            (!is_default && divide_up(places, longest) != positions))
             continue;
         g_autofree char *split = placement_split(training->shape.layers, ends, positions);
         *found = (Chunking){ends, is_default ? 0 : longest};

@@ -3,12 +3,13 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "base/whole.h"
 #include "comm/fitted.h"
 
 bool series_shape(const Series *series, const Comm *comm, GroupShape *shape, GError **error)
 {
     const Cluster *cluster = comm->cluster;
-    uint32_t ranks_per_node = (series->ranks + series->nodes - 1) / series->nodes;
+    uint32_t ranks_per_node = divide_up(series->ranks, series->nodes);
     Layout layout = {series->ranks, ranks_per_node, 1, 1, 1, 1, 1};
     if (ranks_per_node > cluster->gpus_per_node)
         return fail_at(error, ((Place){series->source, 0}),

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/number.h"
+#include "base/whole.h"
 
 static const ListedRank *listed_at(const GArray *list, guint index)
 {
@@ -71,7 +72,7 @@ TestShape shape_from_list(const GArray *list)
 TestShape shape_from_split(TestShape job, uint32_t gpus_per_process, const NcclSettings *settings)
 {
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(ListedRank));
-    uint32_t ranks_per_node = (job.ranks + job.nodes - 1) / job.nodes;
+    uint32_t ranks_per_node = divide_up(job.ranks, job.nodes);
     for (uint32_t rank = 0; rank < job.ranks; rank++) {
         const ListedRank listed = {rank, nccl_settings_group(settings, rank / gpus_per_process),
                                    rank / ranks_per_node};

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/bounds.h"
+#include "base/whole.h"
 
 /* Out of place and in place do the same work, so this much between them is a stall. */
 #define SPIKE_RATIO 2.0
@@ -104,7 +105,7 @@ static TestShape unlisted_shape(const LoggedTest *test, CollectiveKind kind, con
     if (job.ranks == 0 && hints->nodes)
         job.ranks = (uint32_t)MIN((uint64_t)job.nodes * hints->ranks_per_node, LIMIT_GPUS);
     if (job.nodes == 0)
-        job.nodes = (job.ranks + hints->ranks_per_node - 1) / hints->ranks_per_node;
+        job.nodes = divide_up(job.ranks, hints->ranks_per_node);
     if (job.ranks < 2)
         return job;
     TestShape group = shape_from_split(job, MAX(test->gpus_per_thread, 1), &test->settings);

@@ -1,4 +1,5 @@
 /* Gated DeltaNet, the linear attention of Qwen3-Next and Qwen3.5. */
+#include "base/whole.h"
 #include "model/layers/kind.h"
 #include "model/layers/recurrent.h"
 
