@@ -37,6 +37,19 @@ static inline bool collective_reduces(CollectiveKind kind)
            kind == COLLECTIVE_REDUCE;
 }
 
+/* Whether each rank gives or gets only its share of the tensor. */
+static inline bool collective_has_shares(CollectiveKind kind)
+{
+    return kind == COLLECTIVE_ALL_GATHER || kind == COLLECTIVE_REDUCE_SCATTER;
+}
+
+/* Whether every rank is busy until the last has come, so that the shortest time is the transfer. */
+static inline bool collective_is_symmetric(CollectiveKind kind)
+{
+    return kind == COLLECTIVE_ALL_REDUCE || kind == COLLECTIVE_ALL_GATHER ||
+           kind == COLLECTIVE_REDUCE_SCATTER || kind == COLLECTIVE_ALLTOALL;
+}
+
 static inline bool collective_equal(Collective a, Collective b)
 {
     return a.kind == b.kind && a.group == b.group && a.bytes == b.bytes;

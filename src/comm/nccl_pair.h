@@ -31,15 +31,10 @@ static inline const Graph *nccl_graph_of(const NcclInputs *inputs, Algorithm alg
     return &inputs->graphs[by_algorithm[algorithm]];
 }
 
-static inline bool nccl_is_gather_or_scatter(CollectiveKind kind)
-{
-    return kind == COLLECTIVE_ALL_GATHER || kind == COLLECTIVE_REDUCE_SCATTER;
-}
-
 /* The steps of a ring. */
 static inline double nccl_steps(CollectiveKind kind, uint32_t ranks)
 {
     if (kind == COLLECTIVE_ALL_REDUCE)
         return 2 * (ranks - 1.0);
-    return nccl_is_gather_or_scatter(kind) ? ranks - 1.0 : ranks;
+    return collective_has_shares(kind) ? ranks - 1.0 : ranks;
 }

@@ -21,7 +21,7 @@ static bool nvls_serves(const NcclInputs *inputs, CollectiveKind kind, Element e
 static bool collnet_serves(const NcclInputs *inputs, CollectiveKind kind)
 {
     return inputs->has_collnet && (kind == COLLECTIVE_ALL_REDUCE ||
-                                   (nccl_is_gather_or_scatter(kind) && inputs->has_collnet_gather &&
+                                   (collective_has_shares(kind) && inputs->has_collnet_gather &&
                                     inputs->max_local_ranks <= inputs->collnet_heads));
 }
 
@@ -42,12 +42,12 @@ static bool algorithm_serves(const NcclInputs *inputs, CollectiveKind kind, Elem
     case ALGORITHM_NVLS:
         return nvls_serves(inputs, kind, element) &&
                (inputs->nodes == 1 || collnet_serves(inputs, kind)) &&
-               (is_all_reduce || (nccl_is_gather_or_scatter(kind) &&
+               (is_all_reduce || (collective_has_shares(kind) &&
                                   inputs->max_local_ranks <= MAX_NVLS_GATHER_LOCAL_RANKS));
     case ALGORITHM_NVLS_TREE:
         return is_all_reduce && inputs->nodes > 1 && nvls_serves(inputs, kind, element);
     case ALGORITHM_PAT:
-        return nccl_is_gather_or_scatter(kind) && inputs->ranks == inputs->nodes &&
+        return collective_has_shares(kind) && inputs->ranks == inputs->nodes &&
                inputs->min_cc >= CC_PASCAL && !inputs->has_net_offload &&
                (kind == COLLECTIVE_ALL_GATHER || element.redop != REDOP_AVG);
     case ALGORITHM_NONE:

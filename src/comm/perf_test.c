@@ -53,7 +53,7 @@ static bool step(const SizeSteps *sizes, uint64_t *bytes)
 static PerfRow row_of_size(const PerfTest *test, Element element, uint64_t bytes)
 {
     uint32_t element_bytes = data_type_bytes[element.type];
-    bool is_split = nccl_is_gather_or_scatter(test->kind) || test->kind == COLLECTIVE_ALLTOALL;
+    bool is_split = collective_has_shares(test->kind) || test->kind == COLLECTIVE_ALLTOALL;
     uint32_t shares = is_split ? test->shape.ranks : 1;
     uint64_t share_bytes = bytes / shares;
     share_bytes -= share_bytes % (is_split ? SHARE_ALIGNMENT_BYTES : element_bytes);

@@ -21,7 +21,7 @@ bool torch_cost(const Comm *comm, const CommCall *call, CommCost *cost)
     const Cluster *cluster = comm->cluster;
     CollectiveKind kind = call->collective.kind;
     bool is_all_reduce = kind == COLLECTIVE_ALL_REDUCE;
-    if (!is_all_reduce && !nccl_is_gather_or_scatter(kind))
+    if (!is_all_reduce && !collective_has_shares(kind))
         return false;
     /* It knows hosts, not NVLink domains. */
     uint32_t nodes = call->shape.nodes;

@@ -90,7 +90,7 @@ static bool may_stand_in(const Comm *comm, bool has_only_rings)
 Lacks lacks_of_collectives(const Comm *comm, CollectiveKind kind, const GroupShape *ranks)
 {
     Lacks lacks = lacks_of_no_work();
-    bool is_ring = kind == COLLECTIVE_ALL_REDUCE || nccl_is_gather_or_scatter(kind);
+    bool is_ring = kind == COLLECTIVE_ALL_REDUCE || collective_has_shares(kind);
     set_comm(&lacks, comm, may_stand_in(comm, is_ring));
     set_ranks(&lacks, ranks);
     lacks_set_network(&lacks, comm->cluster, network_options_of(comm), ranks ? ranks->nodes : 0);

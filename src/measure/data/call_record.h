@@ -25,18 +25,6 @@ typedef struct {
     char process[LABEL_BYTES]; /* HOST:PID; may be "" */
 } CallRecord;
 
-static inline bool collective_has_shares(CollectiveKind kind)
-{
-    return kind == COLLECTIVE_ALL_GATHER || kind == COLLECTIVE_REDUCE_SCATTER;
-}
-
-/* Whether every rank is busy until the last has come, so that the shortest time is the transfer. */
-static inline bool collective_is_symmetric(CollectiveKind kind)
-{
-    return kind == COLLECTIVE_ALL_REDUCE || kind == COLLECTIVE_ALL_GATHER ||
-           kind == COLLECTIVE_REDUCE_SCATTER || kind == COLLECTIVE_ALLTOALL;
-}
-
 /* The size of the whole tensor, as a Collective has it, in a group of that many ranks. */
 uint64_t call_size_bytes(const CallRecord *call, uint32_t ranks);
 
