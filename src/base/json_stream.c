@@ -110,7 +110,7 @@ static bool advance(JsonStream *stream, GString *key)
     return stream->value_is_next;
 }
 
-void json_stream_skip(JsonStream *stream)
+static void skip_value(JsonStream *stream)
 {
     unsigned depth = stream->depth;
     while (!stream->scanner.error && (stream->value_is_next || stream->depth > depth)) {
@@ -123,19 +123,19 @@ void json_stream_skip(JsonStream *stream)
 
 const char *json_stream_next_member(JsonStream *stream)
 {
-    json_stream_skip(stream);
+    skip_value(stream);
     return advance(stream, stream->key) ? stream->key->str : NULL;
 }
 
 bool json_stream_next_item(JsonStream *stream)
 {
-    json_stream_skip(stream);
+    skip_value(stream);
     return advance(stream, NULL);
 }
 
 bool json_stream_next_document(JsonStream *stream)
 {
-    json_stream_skip(stream);
+    skip_value(stream);
     stream->value_is_next = json_scanner_peek(&stream->scanner) != '\0';
     return stream->value_is_next;
 }

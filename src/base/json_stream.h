@@ -52,8 +52,6 @@ const char *json_stream_text(JsonStream *stream);
 /* The next value, whole, which the caller puts. NaN and inf become null, which is NULL. */
 json_object *json_stream_take(JsonStream *stream);
 
-void json_stream_skip(JsonStream *stream);
-
 /* Where the stream stands. The name is borrowed from the reader. */
 Place json_stream_place(JsonStream *stream);
 

@@ -149,7 +149,7 @@ static bool gather_named(const GPtrArray *readers, GPtrArray *paths, Gathered *g
     return true;
 }
 
-bool launch_read(const GPtrArray *readers, Notes *notes, Launch *launch, GError **error)
+static bool read_all(const GPtrArray *readers, Notes *notes, Launch *launch, GError **error)
 {
     g_auto(Gathered) gathered = {0};
     g_autoptr(GPtrArray) named_paths = g_ptr_array_new_with_free_func(g_free);
@@ -202,7 +202,7 @@ bool launch_load(TextReader *first, const GPtrArray *paths, Notes *notes, Launch
         g_ptr_array_add(opened, reader);
         g_ptr_array_add(readers, reader);
     }
-    return launch_read(readers, notes, launch, error);
+    return read_all(readers, notes, launch, error);
 }
 
 void launch_clear(Launch *launch)

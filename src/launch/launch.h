@@ -26,10 +26,8 @@ typedef struct {
     const Launcher *limits; /* see LaunchFormat */
 } Launch;
 
-/* `readers` is of TextReader *. The files that they name are read too, where they can be found. */
-bool launch_read(const GPtrArray *readers, Notes *notes, Launch *launch, GError **error);
-
-/* The same for `paths`, after `first` unless that is NULL. */
+/* Reads `paths`, after `first` unless that is NULL. The files that they name are read too, where
+ * they can be found. */
 bool launch_load(TextReader *first, const GPtrArray *paths, Notes *notes, Launch *launch,
                  GError **error);
 

@@ -78,7 +78,7 @@ static bool split_as_listed(Training *training, GStrv items, GError **error)
     return true;
 }
 
-bool split_is_named(const char *layer_split)
+static bool split_is_named(const char *layer_split)
 {
     return names_match(layer_split, SPLIT_EVEN) || names_match(layer_split, SPLIT_BY_TIME);
 }

@@ -6,7 +6,6 @@
 /* What --layer-split takes in place of counts. */
 #define SPLIT_EVEN "even"
 #define SPLIT_BY_TIME "time"
-bool split_is_named(const char *layer_split);
 
 /* For the recipe of a run that took place, and states no split: where the stages divide the layers,
  * frameworks give each the same count. */

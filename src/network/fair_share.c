@@ -23,18 +23,12 @@ struct FairShare {
     GArray *users;     /* of places in the list of flows being solved, pipe by pipe */
 };
 
-static FairShare *allocate(uint32_t pipe_count)
+FairShare *fair_share_new(const double *pipe_GBps, uint32_t pipe_count)
 {
     FairShare *share = g_new(FairShare, 1);
     *share = (FairShare){
         g_new0(Pipe, pipe_count), g_new(Offer, pipe_count), g_array_new(FALSE, FALSE, sizeof(Span)),
         g_array_new(FALSE, FALSE, sizeof(PipeId)), g_array_new(FALSE, FALSE, sizeof(uint32_t))};
-    return share;
-}
-
-FairShare *fair_share_new(const double *pipe_GBps, uint32_t pipe_count)
-{
-    FairShare *share = allocate(pipe_count);
     for (PipeId pipe = 0; pipe < pipe_count; pipe++)
         share->pipes[pipe].GBps = pipe_GBps[pipe];
     return share;
@@ -43,10 +37,10 @@ FairShare *fair_share_new(const double *pipe_GBps, uint32_t pipe_count)
 FairShare *fair_share_for_router(const Router *router)
 {
     const uint32_t pipe_count = router_pipe_count(router);
-    FairShare *share = allocate(pipe_count);
+    g_autofree double *pipe_GBps = g_new(double, pipe_count);
     for (PipeId pipe = 0; pipe < pipe_count; pipe++)
-        share->pipes[pipe].GBps = router_pipe_GBps(router, pipe);
-    return share;
+        pipe_GBps[pipe] = router_pipe_GBps(router, pipe);
+    return fair_share_new(pipe_GBps, pipe_count);
 }
 
 void fair_share_free(FairShare *share)

@@ -61,10 +61,11 @@ double loads_bytes(const Loads *loads, PipeId pipe)
     return loads->bytes[pipe];
 }
 
-static Bottleneck fullest_of(const Loads *loads, const PipeId *pipes, uint32_t count, uint32_t tier)
+Bottleneck loads_tier_bottleneck(const Loads *loads, uint32_t tier)
 {
+    const PipeId *pipes = loads->used;
     Bottleneck fullest = {0};
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < loads->used_count; i++) {
         const double bytes = loads->bytes[pipes[i]];
         const double drain_ns = bytes / router_pipe_GBps(loads->router, pipes[i]);
         if (drain_ns > fullest.drain_ns &&
@@ -77,14 +78,4 @@ static Bottleneck fullest_of(const Loads *loads, const PipeId *pipes, uint32_t c
 Bottleneck loads_bottleneck(const Loads *loads)
 {
     return loads_tier_bottleneck(loads, ANY_TIER);
-}
-
-Bottleneck loads_tier_bottleneck(const Loads *loads, uint32_t tier)
-{
-    return fullest_of(loads, loads->used, loads->used_count, tier);
-}
-
-Bottleneck loads_path_bottleneck(const Loads *loads, const Path *path)
-{
-    return fullest_of(loads, path->pipes, path->count, ANY_TIER);
 }

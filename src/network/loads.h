@@ -33,6 +33,3 @@ typedef struct {
 
 Bottleneck loads_bottleneck(const Loads *loads);
 Bottleneck loads_tier_bottleneck(const Loads *loads, uint32_t tier);
-
-/* Among the pipes of one path. */
-Bottleneck loads_path_bottleneck(const Loads *loads, const Path *path);

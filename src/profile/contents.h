@@ -47,7 +47,7 @@ typedef struct {
     int64_t start_ns;
     int64_t duration_ns;
     int64_t exposed_ns;      /* during which no compute ran; two collectives may share that time */
-    uint64_t bytes;          /* see profile_collective_bytes() */
+    uint64_t bytes;          /* as Collective has it, unless `is_one_share`; 0 where unknown */
     uint32_t step;           /* the index of the step that launched it, or PROFILE_NO_STEP */
     CollectiveKind kind : 8; /* COLLECTIVE_NONE for a barrier, or where nothing tells */
     bool has_bytes;

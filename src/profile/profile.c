@@ -136,16 +136,6 @@ Profile *profile_read(TextReader *reader, bool include_last_step, Notes *notes, 
     return g_steal_pointer(&profile);
 }
 
-uint64_t profile_collective_bytes(const ProfileCollective *collective, uint32_t ranks)
-{
-    if (!collective->is_one_share)
-        return collective->bytes;
-    uint64_t shares = collective->group->ranks ? collective->group->ranks : ranks;
-    return shares > 0 && collective->bytes <= LIMIT_MESSAGE_BYTES / shares
-               ? collective->bytes * shares
-               : 0;
-}
-
 double profile_overlap(const ProfileFigures *figures)
 {
     return figures->comm_us > 0 ? (double)figures->overlap_us / (double)figures->comm_us : 0;

@@ -17,9 +17,5 @@ Profile *profile_read(TextReader *reader, bool include_last_step, Notes *notes, 
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
-/* The size as Collective has it; 0 where unknown. `ranks` stands in for a group's size that the
- * trace lacks, which an all-gather needs; it may be 0. */
-uint64_t profile_collective_bytes(const ProfileCollective *collective, uint32_t ranks);
-
 /* The share of communication that ran during compute, from 0 to 1. */
 double profile_overlap(const ProfileFigures *figures);

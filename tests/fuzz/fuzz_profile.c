@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const ProfileCollective *call = &g_array_index(profile->collectives, ProfileCollective, i);
         g_assert(call->exposed_ns >= 0 && call->exposed_ns <= call->duration_ns);
         g_assert(call->step == PROFILE_NO_STEP || call->step < profile->steps->len);
-        g_assert(profile_collective_bytes(call, 8) <= LIMIT_MESSAGE_BYTES);
+        g_assert(call->bytes <= LIMIT_MESSAGE_BYTES);
     }
     return 0;
 }

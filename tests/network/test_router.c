@@ -235,7 +235,7 @@ Test(router, loads_name_the_pipe_that_drains_last)
     }
     expect_equal(loads_bottleneck(loads).pipe, path.pipes[1]);
     expect_near(loads_bottleneck(loads).drain_ns, 8000 / (2 * RATE_GBPS), 1e-9);
-    expect_near(loads_path_bottleneck(loads, &path).bytes, 8000, 0);
+    expect_near(loads_bottleneck(loads).bytes, 8000, 0);
     expect_near(loads_tier_bottleneck(loads, 1).drain_ns, 1000 / RATE_GBPS, 1e-9);
     loads_clear(loads);
     expect_near(loads_bottleneck(loads).drain_ns, 0, 0);

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "comm/call_names.h"
+#include "measure/data/call_record.h"
 #include "profile/packed_list.h"
 #include "profile/profile.h"
 #include "support/expect.h"
@@ -93,18 +94,25 @@ Test(profile, includes_the_last_step_when_asked)
     expect_equal(profile->figures.exposed_comm_us, 70);
 }
 
+static uint64_t whole_bytes(const ProfileCollective *collective, uint32_t ranks)
+{
+    return call_size_bytes(&(CallRecord){collective->kind, collective->bytes,
+                                         .has_whole_size = !collective->is_one_share},
+                           ranks);
+}
+
 Test(profile, names_collectives_by_arguments_or_range_and_never_by_kernel)
 {
     g_autoptr(Profile) profile = profile_of(two_steps, false, NULL);
     const ProfileCollective *gather = collective_at(profile, 0);
     expect_equal(gather->kind, COLLECTIVE_ALL_GATHER);
-    expect_equal(profile_collective_bytes(gather, 2), 1600);
+    expect_equal(whole_bytes(gather, gather->group->ranks), 1600);
     expect_text(gather->group->name, "3");
     expect(gather->group->ranks == 8 && gather->step == 0 && gather->is_counted);
     expect(gather->duration_ns == 30000 && gather->exposed_ns == 20000);
     const ProfileCollective *exchange = collective_at(profile, 1);
     expect_equal(exchange->kind, COLLECTIVE_ALLTOALL);
-    expect_equal(profile_collective_bytes(exchange, 0), (4 * 8 + 2) * 8);
+    expect_equal(whole_bytes(exchange, 0), (4 * 8 + 2) * 8);
     expect(exchange->group->ranks == 0 && exchange->step == 1 && !exchange->is_counted);
 }
 
@@ -115,8 +123,8 @@ Test(profile, needs_the_group_to_size_an_all_gather_from_its_range)
                                   KERNEL(1, "ncclKernel_SendRecv", 10, 5, "") LAUNCH(1, 2),
                                   KERNEL(2, "rccl_main_kernel", 20, 5, "") LAUNCH(2, 7), NULL};
     g_autoptr(Profile) profile = profile_of(events, false, NULL);
-    expect_equal(profile_collective_bytes(collective_at(profile, 0), 0), 0);
-    expect_equal(profile_collective_bytes(collective_at(profile, 0), 4), 80);
+    expect(collective_at(profile, 0)->is_one_share && collective_at(profile, 0)->group->ranks == 0);
+    expect_equal(whole_bytes(collective_at(profile, 0), 4), 80);
     expect(collective_at(profile, 1)->kind == COLLECTIVE_NONE &&
            !collective_at(profile, 1)->has_bytes);
 }
@@ -248,6 +256,6 @@ Test(profile, finds_the_collectives_of_real_traces)
         named += collective_at(by_range, i)->kind != COLLECTIVE_NONE;
     expect(by_range->collectives->len == 80 && named == 75);
     g_autoptr(Profile) by_arguments = shared_profile("kineto/b200_8gpu/rank-0.json.gz", false);
-    expect_equal(profile_collective_bytes(collective_at(by_arguments, 0), 0), 201088 * 2);
+    expect_equal(whole_bytes(collective_at(by_arguments, 0), 0), 201088 * 2);
     expect_text(collective_at(by_arguments, 0)->group->members, "[0, 1, 2, 3, 4, 5, 6, 7]");
 }

@@ -15,7 +15,7 @@ Series *series_new(const char *source, CollectiveKind kind, uint32_t ranks, uint
     return series;
 }
 
-void series_free(Series *series)
+static void series_free(Series *series)
 {
     g_array_unref(series->points);
     g_free(series->source);

@@ -35,7 +35,6 @@ typedef struct {
 } Series;
 
 Series *series_new(const char *source, CollectiveKind kind, uint32_t ranks, uint32_t nodes);
-void series_free(Series *series);
 
 /* An empty list that owns its series. */
 GPtrArray *series_list_new(void);
