@@ -162,8 +162,8 @@ static void note_burst_efficiency(const Ini *file, const Ini *overrides, const G
 bool cluster_resolve_with(const Ini *given_file, const Ini *given_overrides, const Ini *fitted,
                           Notes *notes, Cluster *cluster, GError **error)
 {
-    g_autoptr(Ini) file = retired_keys_carry(retired_keys, given_file, notes);
-    g_autoptr(Ini) overrides = retired_keys_carry(retired_keys, given_overrides, notes);
+    g_autoptr(Ini) file = retired_keys_drop(given_file, notes);
+    g_autoptr(Ini) overrides = retired_keys_drop(given_overrides, notes);
     Cluster made = {0};
     fields_init(cluster_fields[PART_NODE], &made);
     g_autofree char *name = preset_name_of(file);

@@ -7,12 +7,11 @@
 /* Tables of them end in a row with no key. */
 typedef struct {
     const char *key;
-    const char *successor; /* takes the value as it is; NULL where the key no longer acts */
-    const char *reason;    /* without a successor: what does its work now */
+    const char *reason; /* what does its work */
 } RetiredKey;
 
+/* Ends with a row of zeros. */
 extern const RetiredKey retired_keys[];
 
-/* A copy of `ini` in today's keys, with a note for each retired one; NULL for NULL. A successor
- * that `ini` sets itself keeps that value. */
-Ini *retired_keys_carry(const RetiredKey *table, const Ini *ini, Notes *notes);
+/* A copy of `ini` without them, with a note for each that it had. NULL for NULL. */
+Ini *retired_keys_drop(const Ini *ini, Notes *notes);
