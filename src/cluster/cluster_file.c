@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/embedded.h"
+#include "base/format_versions.h"
 #include "base/names.h"
 #include "base/preset.h"
 #include "cluster/fitted_constants.h"

@@ -9,8 +9,6 @@
 #include "base/notes.h"
 #include "cluster/cluster.h"
 
-enum { CLUSTER_FORMAT_VERSION = 1 };
-
 /* The keys of a preset or, failing that, of the file at that path. */
 Ini *cluster_read(const char *name_or_path, GError **error);
 

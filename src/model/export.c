@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/bounds.h"
+#include "base/format_versions.h"
 
 #include "cluster/rank_order.h"
 #include "model/to_workload.h"

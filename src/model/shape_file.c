@@ -1,5 +1,6 @@
 #include "model/shape_file.h"
 
+#include "base/format_versions.h"
 #include "base/json_text.h"
 #include "base/names.h"
 #include "base/preset.h"

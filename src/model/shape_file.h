@@ -5,8 +5,6 @@
 #include "base/text_reader.h"
 #include "model/shape_keys.h"
 
-enum { MODEL_FORMAT_VERSION = 2 };
-
 /* A model file or a config.json, told apart by content. The shape comes back settled. */
 bool shape_read(TextReader *reader, Notes *notes, ModelShape *shape, GError **error);
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/escape.h"
+#include "base/format_versions.h"
 #include "base/units.h"
 
 json_object *json_new_document(void)

@@ -9,8 +9,6 @@
 #include "cluster/cluster.h"
 #include "model/shape_keys.h"
 
-enum { JSON_FORMAT_VERSION = 1 };
-
 /* A top-level object, with `format_version`. */
 json_object *json_new_document(void);
 

@@ -2,10 +2,11 @@
 
 #include <string.h>
 
+#include "base/format_versions.h"
 #include "base/json_text.h"
 #include "base/number.h"
 
-enum { NEWEST_RESULT_VERSION = 1, LISTED_SHARDS = 20, MOST_SHARD_BYTES = 512 << 20 };
+enum { LISTED_SHARDS = 20, MOST_SHARD_BYTES = 512 << 20 };
 
 static bool fail_as_foreign(const JsonText *document, const char *key, GError **error)
 {
@@ -133,10 +134,10 @@ static bool read_document(const JsonText *document, Notes *notes, SweepOutcome *
                           GError **error)
 {
     if (json_object_get_int(json_object_object_get(document->root, "format_version")) >
-        NEWEST_RESULT_VERSION)
+        JSON_FORMAT_VERSION)
         return fail_at(error, json_text_place(document, "format_version"),
                        "the file is from a newer stepsim; expected format_version %d",
-                       NEWEST_RESULT_VERSION);
+                       JSON_FORMAT_VERSION);
     if (!read_fields(document, document->root, outcome_fields, outcome, error))
         return false;
     if (!outcome->fingerprint || outcome->top == 0 || outcome->shard.index >= outcome->shard.count)

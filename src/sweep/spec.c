@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/bounds.h"
+#include "base/format_versions.h"
 #include "base/names.h"
 #include "base/preset.h"
 #include "base/surroundings.h"

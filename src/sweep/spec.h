@@ -5,8 +5,6 @@
 #include "launch/launchers.h"
 #include "sweep/score.h"
 
-enum { SWEEP_FORMAT_VERSION = 1 };
-
 /* The axis of a cluster's key is called set.KEY. */
 #define SET_PREFIX "set."
 

@@ -1,5 +1,6 @@
 #include "watch/recording.h"
 
+#include "base/format_versions.h"
 #include "base/output_file.h"
 #include "base/units.h"
 #include "report/json.h"

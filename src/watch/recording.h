@@ -3,8 +3,6 @@
 
 #include "watch/monitor.h"
 
-enum { RECORDING_FORMAT_VERSION = 1 };
-
 typedef struct Recording Recording;
 
 /* Nothing is at `path` until the recording is finished. */

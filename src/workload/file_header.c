@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/format_versions.h"
 #include "base/names.h"
 #include "base/number.h"
 #include "base/order.h"

@@ -36,9 +36,6 @@ typedef enum {
     KEY_COUNT
 } HeaderKey;
 
-/* Of the files that `gen` writes, which carry it as stepsim_format. */
-enum { WORKLOAD_FORMAT_VERSION = 1 };
-
 typedef struct {
     Policy policy;
     uint64_t line;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/format_versions.h"
 #include "base/names.h"
 #include "job/spec.h"
 #include "launch/format.h"

@@ -6,7 +6,6 @@
 /* DeepSpeed passes over this member. It holds, as flags of `run`, what --emit leaves to the
  * training script. */
 #define DEEPSPEED_OWN_MEMBER "stepsim"
-enum { DEEPSPEED_OWN_VERSION = 1 };
 
 void deepspeed_describe(Translation *from);
 

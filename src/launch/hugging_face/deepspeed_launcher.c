@@ -1,6 +1,7 @@
 /* A job as DeepSpeed's JSON. */
 #include <json.h>
 
+#include "base/format_versions.h"
 #include "launch/hugging_face/deepspeed.h"
 #include "launch/launcher.h"
 

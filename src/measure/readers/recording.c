@@ -1,12 +1,13 @@
 /* A recording of rdmatop or of `stepsim watch`: a Chrome trace with counters for each port. */
 #include <string.h>
 
+#include "base/format_versions.h"
 #include "base/names.h"
 #include "base/number.h"
 #include "measure/readers/document.h"
 #include "measure/readers/json_member.h"
 
-enum { MOST_PORTS = 10000, FORMAT_VERSION = 1 };
+enum { MOST_PORTS = 10000 };
 
 #define MOST_VALUE 1e15
 
@@ -129,10 +130,10 @@ static bool read_file(const Reading *reading, TextReader *text, GError **error)
         read_members(&recording, stream);
     if (!document_finish(stream, reading, recording.samples, error))
         return false;
-    if (recording.version > FORMAT_VERSION)
+    if (recording.version > RECORDING_FORMAT_VERSION)
         return fail_at(error, reading->place,
                        "the recording is of a newer format; expected format_version %d",
-                       FORMAT_VERSION);
+                       RECORDING_FORMAT_VERSION);
     if (recording.samples == 0)
         return fail_at(error, reading->place,
                        "the recording has no sample of tx_gbps or rx_gbps; expected one that ran "
