@@ -8,6 +8,7 @@ library_sources += files(
   'lone_stage.c',
   'merge.c',
   'nearby.c',
+  'open_axes.c',
   'outcome.c',
   'positions.c',
   'ranking.c',
