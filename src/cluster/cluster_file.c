@@ -160,6 +160,18 @@ static void note_burst_efficiency(const Ini *file, const Ini *overrides, const G
             gpu->sustained_clock);
 }
 
+/* Its files are of the same format version, but all that were written since state `sites`. */
+static void note_first_release_fit(const Ini *file, Notes *notes)
+{
+    const IniEntry *description = ini_find(file, "description");
+    if (description && g_str_has_suffix(description->value, ", calibrated") &&
+        !ini_find(file, "sites"))
+        notes_add(notes,
+                  "%s was calibrated by release 1.0.0, and its constants fit that release's "
+                  "models; calibrate again to match your measurements",
+                  file->source);
+}
+
 bool cluster_resolve_with(const Ini *given_file, const Ini *given_overrides, const Ini *fitted,
                           Notes *notes, Cluster *cluster, GError **error)
 {
@@ -179,6 +191,7 @@ bool cluster_resolve_with(const Ini *given_file, const Ini *given_overrides, con
     for (ClusterPart part = 0; notes && part < PART_COUNT; part++)
         for (const Field *field = cluster_fields[part]; field->name; field++)
             field_note_if_implausible(field, &made, field->name, notes);
+    note_first_release_fit(file, notes);
     note_burst_efficiency(file, overrides, &made.gpu, notes);
     made.states_routing = is_given(file, overrides, "routing");
     *cluster = made;

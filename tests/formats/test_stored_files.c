@@ -17,6 +17,40 @@ Test(stored_files, a_cluster_a_model_and_a_workload_of_version_1_open)
     expect_text(json_text(workload, "/settings/schedule"), "1f1b");
 }
 
+/* Release 1.0.0 fitted it to lambda-h100's collectives and to some H100 runs in results/measured/.
+ */
+Test(stored_files, each_constant_of_a_calibrated_cluster_is_kept_or_named_in_a_note)
+{
+    g_autoptr(json_object) run = shell_json(
+        VERSION_1 "run --model llama3-8b --cluster calibrated.ini --gpus 16 --global-batch 32 "
+                  "--seq 1024 --format json");
+    g_autofree char *listed =
+        shell_output("sed -n '/^.gpu.$/,$ s/^\\([^# ]*\\) = \\([^ ]*\\).*/\\1 \\2/p' "
+                     "$ROOT/tests/formats/1/calibrated.ini");
+    g_auto(GStrv) words = g_strsplit_set(g_strchomp(listed), " \n", -1);
+    expect(g_strv_length(words) > 2 * 10);
+    json_object *keys = json_at(run, "/settings/cluster_keys");
+    for (char **pair = words; *pair; pair += 2) {
+        g_autofree char *retired = g_strconcat(pair[0], " no longer acts", NULL);
+        json_object *kept = json_object_object_get(keys, g_strdelimit(pair[0], "-", '_'));
+        if (kept)
+            expect_near_at(pair[0], json_object_get_double(kept), g_ascii_strtod(pair[1], NULL), 0);
+        else
+            expect_contains(json_notes(run), retired);
+    }
+    expect_contains(json_notes(run), "calibrated.ini was calibrated by release 1.0.0");
+}
+
+Test(stored_files, a_cluster_that_is_calibrated_again_is_not_called_old)
+{
+    g_autofree char *notes =
+        shell_output("cd $ROOT/tests && stepsim calibrate fuzz/seeds/measured/nccl-tests.log "
+                     "--cluster formats/1/calibrated.ini -o $OLDPWD/new.ini &>/dev/null && "
+                     "stepsim show $OLDPWD/new.ini 2>&1");
+    expect_contains(notes, ", calibrated");
+    expect_lacks(notes, "release 1.0.0");
+}
+
 Test(stored_files, a_model_of_version_2_opens)
 {
     g_autoptr(json_object) run = shell_json("stepsim run --model $ROOT/tests/formats/2/model.ini "
@@ -46,6 +80,20 @@ Test(stored_files, a_recording_of_version_1_opens)
     g_autoptr(json_object) recording = shell_json(VERSION_1 "compare recording.json --format json");
     expect_near(json_number(recording, "/ports/0/peak_tx_Gbps"), 320, 0.5);
     expect_near(json_number(recording, "/ports/0/tx_Gbps"), 160, 1);
+}
+
+Test(stored_files, recorded_calls_of_version_1_open)
+{
+    g_autoptr(json_object) late = shell_json(VERSION_1 "compare calls-late --format json");
+    expect_text(json_text(late, "/late/0/process"), "node1:4102");
+    g_autoptr(json_object) hung = shell_json(VERSION_1 "compare calls-hung --format json");
+    expect_text(json_text(hung, "/hangs/0/entered/ranks"), "0-1, 3");
+}
+
+Test(stored_files, what_was_emitted_for_deepspeed_in_version_1_opens)
+{
+    g_autoptr(json_object) run = shell_json(VERSION_1 "run --launch deepspeed.json --format json");
+    expect_settings(run, "model=llama3-8b gpus=8 seq=2048 global_batch=32 micro_batch=4 zero=3");
 }
 
 Test(stored_files, a_recording_with_a_spoilt_sample_says_so)
