@@ -97,15 +97,22 @@ static void skip_comment(JsonScanner *scanner)
     }
 }
 
+static inline bool is_space(char character)
+{
+    return character == ' ' || character == '\n' || character == '\t';
+}
+
 char json_scanner_skip_space(JsonScanner *scanner)
 {
     for (;;) {
+        const char *end = scanner->at;
+        while (is_space(*end))
+            end++;
+        scanner->at = end;
         char next = current(scanner);
-        if (next == ' ' || next == '\n' || next == '\t')
-            scanner->at++;
-        else if (next == '#' || next == '/' || next == '`')
+        if (next == '#' || next == '/' || next == '`')
             skip_comment(scanner);
-        else
+        else if (!is_space(next))
             return next;
     }
 }
@@ -164,13 +171,19 @@ static void read_escape(JsonScanner *scanner, GString *text, gunichar *high)
         append_unit(text, known ? (gunichar)meanings[known - letters] : '\\', high);
 }
 
+/* Letters and digits come after both quotes, so most characters take two tests and not three. */
+static inline bool is_plain(char character, char quote)
+{
+    return (guchar)character > '\'' ? character != '\\' : character != quote && character != '\0';
+}
+
 static void read_string(JsonScanner *scanner, GString *text)
 {
     gunichar high = 0;
     char quote = *scanner->at++;
     while (current(scanner)) {
         const char *end = scanner->at;
-        while (*end != quote && *end != '\\' && *end != '\0')
+        while (is_plain(*end, quote))
             end++;
         if (end != scanner->at)
             high = 0;
