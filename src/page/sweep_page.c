@@ -5,7 +5,8 @@
 #include "page/page.h"
 #include "report/sweep_report.h"
 
-/* A layout takes about 600 bytes. The jobs' own lists get what their best layouts leave. */
+/* A layout takes about 600 bytes, and half as much again with launch arguments. The jobs' own lists
+ * get what their best layouts leave. */
 enum { RESULTS_BYTES = 1000000, FRONT_BYTES = 500000, JOBS_BYTES = 2800000 };
 enum { LAYOUT_BYTES = 600, LEAST_JOB_BYTES = 50000 };
 

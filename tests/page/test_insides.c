@@ -133,6 +133,10 @@ Test(insides, are_the_slices_of_the_trace)
 {
     scratch_write("dense.ini", "base = llama3-8b\nlayers = 8\n");
     scratch_write("moe.ini", "base = mixtral-8x7b\nlayers = 4\n");
+    scratch_write("forward.txt",
+                  "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 1 pp: 2 vpp: 1 ga: 1 "
+                  "all_gpus: 2 pp_comm: 1000000 mode: 1\n2\n"
+                  "a -1 1000 NONE 0 0 NONE 0 0 NONE 0 0\nb -1 1000 NONE 0 0 NONE 0 0 NONE 0 0\n");
 #define DENSE "--model dense.ini --gpus 16 --seq 1024 --global-batch 16 "
     static const char *const jobs[] = {
         DENSE "--tp 2 --pp 2 --vpp 2 --overlap all",
@@ -141,9 +145,24 @@ Test(insides, are_the_slices_of_the_trace)
         "--model moe.ini --gpus 16 --ep 8 --pp 2 --seq 1024 --global-batch 32 "
         "--schedule dualpipe-v --overlap all",
         "$ROOT/workloads/dense.txt",
+        /* A send outlasts its stage's only pass. */
+        "forward.txt --overlap pp",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++)
         expect_page_like_trace(jobs[i]);
+}
+
+/* Its size must not stand beside the time of one piece. */
+Test(insides, a_collective_that_is_cut_up_is_marked)
+{
+    static const char *const overlaps[] = {"none", "tp"};
+    for (size_t i = 0; i < G_N_ELEMENTS(overlaps); i++) {
+        g_free(shell_output("stepsim run --model llama3-8b --gpus 2 --tp 2 --seq 8192 "
+                            "--global-batch 2 --overlap %s --out o --trace-size 4K",
+                            overlaps[i]));
+        g_autoptr(json_object) data = page_data_read("o/report.html");
+        expect_equal(json_length(data, "/timeline/lanes/0/in_pieces") > 0, i == 1);
+    }
 }
 
 /* With free sends, a pass goes as the one of the micro-batch before. */

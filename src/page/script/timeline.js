@@ -3,7 +3,7 @@ import { kindLegend } from "./bars.js";
 import { button, html, onWidth } from "./dom.js";
 import { folderFile, outerLink } from "./files.js";
 import { countOf, formatTime } from "./format.js";
-import { aside, report, section } from "./shell.js";
+import { aside, flagsCode, report, section } from "./shell.js";
 import { activities, formatInstant, lanes } from "./timeline_data.js";
 import { ZOOM_STEP, listenToTimeline } from "./timeline_input.js";
 import { paintTimeline } from "./timeline_paint.js";
@@ -40,7 +40,8 @@ function timelineHelp() {
         html("span", { class: "for-mouse" }, "Ctrl and the wheel zoom, and dragging moves. " +
             "Keys: arrows go from one to the next, Enter opens a pass, and +, − and 0 zoom. "),
         "To see inside all stages at once, open ", folderFile("trace.json"), " in ",
-        outerLink("Perfetto", "https://ui.perfetto.dev"), ".");
+        outerLink("Perfetto", "https://ui.perfetto.dev"), "; ", flagsCode("--trace-size"),
+        " sets how much it holds.");
 }
 
 export function timelineSection() {

@@ -5,7 +5,7 @@ import { TRACK_HEIGHT, extentOf, gutterOf, trackTop } from "./timeline_view.js";
 
 export const SLICE_HEIGHT = TRACK_HEIGHT - 3;
 const CAPTIONED_WIDTH = 30;
-const CAPTIONED_OPACITY = 0.45;
+const THIN_WIDTH = 4;
 const HATCH_PIXELS = 8;
 
 // The longest that fits of what there is to say.
@@ -20,13 +20,13 @@ function captionOf(pen, slice, width) {
     return captions.find((caption) => pen.measureText(caption).width + 6 <= width);
 }
 
-// Pale where it may have a caption, with a foot in the full colour.
+// Pale for its caption, with a foot in the full colour. A thin collective must not get lost.
 function paintSlice(pen, colourOf, view, slice, top) {
     const [left, extent] = extentOf(view, slice);
-    const width = extent > 4 ? extent - 1 : Math.max(extent, 0.5);
+    const width = extent > THIN_WIDTH ? extent - 1 : Math.max(extent, 0.5);
     pen.fillStyle = colourOf(sliceKind(slice).colour);
     pen.fillRect(left, top + SLICE_HEIGHT - 3, width, 3);
-    pen.globalAlpha = width < CAPTIONED_WIDTH ? 0.85 : CAPTIONED_OPACITY;
+    pen.globalAlpha = slice.collective && extent <= THIN_WIDTH ? 0.9 : 0.45;
     pen.fillRect(left, top, width, SLICE_HEIGHT);
     pen.globalAlpha = 1;
     const caption = captionOf(pen, slice, width);

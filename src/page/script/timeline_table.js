@@ -1,7 +1,7 @@
 // The slices that are in view, as a table under the timeline.
 import { swatched } from "./bars.js";
 import { html } from "./dom.js";
-import { formatCount, formatTime } from "./format.js";
+import { formatBytes, formatCount, formatTime } from "./format.js";
 import { LABEL_COLUMNS } from "./run_labels.js";
 import { aside } from "./shell.js";
 import { liveTable } from "./table.js";
@@ -22,7 +22,10 @@ const SLICE_COLUMNS = [
         isKey: true,
     },
     { title: "Track", value: (slice) => slice.track.name, isText: true, hasMenu: true },
-    { ...LABEL_COLUMNS.size, hint: "of the whole call" },
+    {
+        ...LABEL_COLUMNS.size,
+        format: (bytes, slice) => `${slice.isPiece ? "part of " : ""}${formatBytes(bytes)}`,
+    },
     {
         title: "Takes",
         value: (slice) => slice.length,
