@@ -1,6 +1,7 @@
 /* INI files, and clusters made from them. What is shown must read back. */
 #include <string.h>
 
+#include "base/format_versions.h"
 #include "base/preset.h"
 #include "cluster/cluster_file.h"
 #include "target.h"
