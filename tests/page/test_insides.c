@@ -6,6 +6,8 @@
 #include "page/page_data.h"
 #include "support/program.h"
 
+#define DENSE "--model dense.ini --gpus 16 --seq 1024 --global-batch 16 "
+#define MOE "--model moe.ini --gpus 16 --seq 1024 --global-batch 32 "
 #define SLICE_FORMAT                                                                               \
     "stage %" PRId64 " %s at %" PRId64 " for %" PRId64 ": row %" PRId64 " %s %s %s %s"
 
@@ -137,13 +139,11 @@ Test(insides, are_the_slices_of_the_trace)
                   "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 1 pp: 2 vpp: 1 ga: 1 "
                   "all_gpus: 2 pp_comm: 1000000 mode: 1\n2\n"
                   "a -1 1000 NONE 0 0 NONE 0 0 NONE 0 0\nb -1 1000 NONE 0 0 NONE 0 0 NONE 0 0\n");
-#define DENSE "--model dense.ini --gpus 16 --seq 1024 --global-batch 16 "
     static const char *const jobs[] = {
         DENSE "--tp 2 --pp 2 --vpp 2 --overlap all",
         DENSE "--tp 2 --pp 4 --schedule zero-bubble --slow-gpu 5=1.5",
         DENSE "--zero 3 --offload optimizer",
-        "--model moe.ini --gpus 16 --ep 8 --pp 2 --seq 1024 --global-batch 32 "
-        "--schedule dualpipe-v --overlap all",
+        MOE "--ep 8 --pp 2 --schedule dualpipe-v --overlap all",
         "$ROOT/workloads/dense.txt",
         /* A send outlasts its stage's only pass. */
         "forward.txt --overlap pp",
