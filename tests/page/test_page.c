@@ -75,8 +75,9 @@ Test(page, the_most_stages_fit)
 Test(page, a_long_timeline_is_merged)
 {
     enum { MICRO_BATCHES = 30000, PASS_NUMBERS = 6 };
+    scratch_write("m.ini", "base = llama3-8b\nlayers = 2\n");
     g_autoptr(json_object) summary =
-        shell_json("stepsim run --model llama3-8b --gpus 2 --pp 2 --seq 1024 --global-batch %d "
+        shell_json("stepsim run --model m.ini --gpus 2 --pp 2 --seq 1024 --global-batch %d "
                    "--out o --trace-size 4K --format json",
                    MICRO_BATCHES);
     g_autoptr(json_object) data = page_data_read("o/report.html");
