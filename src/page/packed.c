@@ -42,7 +42,7 @@ int64_t packed_set_index(PackedSet *set, const GArray *numbers, size_t *room_byt
     if (2 * (size_t)numbers->len >= *room_bytes)
         return NO_ROOM;
     size_t before = set->items->len;
-    packed_append(set->items, &g_array_index(numbers, int64_t, 0), numbers->len);
+    packed_append(set->items, (const void *)numbers->data, numbers->len);
     if (set->items->len - before > *room_bytes) {
         g_string_truncate(set->items, before);
         /* So that no more lists are written out in vain. */
