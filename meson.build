@@ -1,7 +1,7 @@
 project(
   'stepsim',
   'c',
-  version: '1.0.0',
+  version: '1.1.0',
   meson_version: '>=0.61',
   default_options: ['c_std=c11', 'warning_level=3', 'buildtype=release', 'b_lto=true'],
 )
@@ -53,26 +53,26 @@ is_wheel = get_option('wheel')
 recorder_dir = 'lib/stepsim-recorder'
 bin_dir = get_option('bindir')
 examples_dir = get_option('datadir') / 'stepsim'
-# The soname changes only if the header stops serving older programs.
-library_options = {'version': meson.project_version(), 'soversion': '1'}
 if is_wheel
-  # The package is a small prefix of its own. A wheel cannot hold links.
+  # The package is a small prefix of its own.
   python = import('python').find_installation()
   package_dir = python.get_install_dir(pure: false) / 'stepsim'
   recorder_dir = package_dir / recorder_dir
   bin_dir = package_dir / 'bin'
   examples_dir = package_dir / 'share/stepsim'
-  library_options = {'install_dir': package_dir / 'lib'}
-  subdir('python')
 endif
 
 libstepsim = shared_library(
   'stepsim',
   link_whole: stepsim_library,
   dependencies: library_dependencies,
-  install: true,
-  kwargs: library_options,
+  # It changes only if the header stops serving older programs.
+  soversion: '1',
+  install: not is_wheel,
 )
+if is_wheel
+  subdir('python')
+endif
 
 # It has its own copy of the library, so it starts sooner, and its help can read the tables of flags.
 stepsim = executable(

@@ -87,7 +87,7 @@ STEPSIM_API StepsimStatus stepsim_call_add_argument(StepsimCall *call, const cha
 STEPSIM_API StepsimStatus stepsim_call_add_file(StepsimCall *call, const char *name,
                                                 const char *text);
 
-/* Has stepsim_call_run() call `function` ten times a second, on the caller's own thread. */
+/* Has stepsim_call_run() call `function` up to ten times a second, on the caller's own thread. */
 STEPSIM_API void stepsim_call_on_progress(StepsimCall *call, StepsimProgressFunc *function,
                                           void *data);
 

@@ -8,3 +8,12 @@ python.install_sources(
   subdir: 'stepsim',
   pure: false,
 )
+
+# A wheel cannot hold the links that the library is installed with.
+custom_target(
+  input: libstepsim,
+  output: 'libstepsim.so',
+  command: ['cp', '@INPUT@', '@OUTPUT@'],
+  install: true,
+  install_dir: package_dir / 'lib',
+)

@@ -24,6 +24,7 @@ subdir('recorder')
 subdir('page')
 subdir('formats')
 subdir('install')
+subdir('api')
 subdir('cli')
 
 if criterion.found()
@@ -35,7 +36,7 @@ if criterion.found()
       '-DSTEPSIM_ROOT="@0@"'.format(meson.project_source_root()),
     ],
     dependencies: [stepsim_dependency, criterion],
-    link_depends: [recorder, stand_in],
+    link_depends: [recorder, stand_in, threaded_client],
     # Optimising the expansions of Criterion's macros takes longer than running the tests.
     override_options: ['optimization=0', 'c_std=gnu11', 'warning_level=2'],
   )

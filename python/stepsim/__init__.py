@@ -42,7 +42,7 @@ def _document(function: Any, name: str) -> None:
     described = COMMANDS[name]
     settings = described["settings"]
     lines = [f"stepsim {name} {described['arguments']}: {described['summary']}", "",
-             "progress: is given a Progress ten times a second, and stops the work by raising"]
+             "progress: is given a Progress now and then, and stops the work by raising"]
     for setting in settings:
         choices = f"; {', '.join(setting['choices'])}" if setting["choices"] else ""
         default = f" (default: {setting['default']})" if setting["default"] else ""

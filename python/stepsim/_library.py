@@ -6,7 +6,7 @@ import itertools
 import json
 import os
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Generator
 from ctypes import c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, Callable, NamedTuple, Optional
@@ -41,7 +41,8 @@ class _CProgress(ctypes.Structure):
 
 
 _ERROR_EXCEEDED = 3
-_ProgressFunc = ctypes.CFUNCTYPE(c_bool, ctypes.POINTER(_CProgress), c_void_p)
+# Without its last argument, which is not needed, so that it can be a generator's send().
+_ProgressFunc = ctypes.CFUNCTYPE(c_bool, ctypes.POINTER(_CProgress))
 
 # The package is laid out as a small prefix, with bin/, lib/ and share/.
 PREFIX = Path(__file__).parent
@@ -58,7 +59,6 @@ _add_argument = _declare("call_add_argument", c_int, c_void_p, c_char_p)
 _add_file = _declare("call_add_file", c_int, c_void_p, c_char_p, c_char_p)
 _on_progress = _declare("call_on_progress", None, c_void_p, _ProgressFunc, c_void_p)
 _run = _declare("call_run", c_int, c_void_p)
-_stop = _declare("call_stop", None, c_void_p)
 _error = _declare("call_error", c_char_p, c_void_p)
 _note = _declare("call_note", c_char_p, c_void_p, c_size_t)
 _text = _declare("call_text", c_char_p, c_void_p, c_int)
@@ -75,6 +75,26 @@ def _encode(text: str) -> bytes:
         return text.encode(errors="surrogateescape")
     except UnicodeError as cause:
         raise Error(f"{text[:60]!r} is not valid Unicode; expected text") from cause
+
+
+def _watch(progress: Optional[Callable[[Progress], object]],
+           raised: list[BaseException]) -> Generator[bool, Any, None]:
+    """Answers the library's reports, and keeps an exception, which cannot pass through C.
+
+    Signal handlers, as for Ctrl-C, run as soon as Python does. A function would then raise before
+    its `try`, but a generator resumes inside it.
+    """
+    try:
+        while True:
+            now = (yield True).contents
+            if progress:
+                progress(Progress(now.activity.decode(), now.done, now.total, now.best_ns))
+    except GeneratorExit:
+        return
+    except BaseException as cause:
+        raised.append(cause)
+    while True:
+        yield False
 
 
 class Call:
@@ -102,28 +122,11 @@ class Call:
 
     def run(self, progress: Optional[Callable[[Progress], object]]) -> None:
         raised: list[BaseException] = []
-
-        def report(state: Any, _: object) -> bool:
-            now = state.contents
-            try:
-                if progress and not raised:
-                    progress(Progress(now.activity.decode(), now.done, now.total, now.best_ns))
-            except BaseException as cause:  # It cannot pass through C.
-                raised.append(cause)
-            return not raised
-
-        def work() -> int:
-            callback = _ProgressFunc(report) if progress else _ProgressFunc()
-            _on_progress(self._handle, callback, None)
-            return int(_run(self._handle))
-
-        # Python hears Ctrl-C only while this thread is outside C.
-        with ThreadPoolExecutor(1) as pool:
-            try:
-                self.exceeds_error = pool.submit(work).result() == _ERROR_EXCEEDED
-            except BaseException:
-                _stop(self._handle)
-                raise
+        watcher = _watch(progress, raised)
+        callback = _ProgressFunc(watcher.send)
+        _on_progress(self._handle, callback, None)
+        if next(watcher):
+            self.exceeds_error = _run(self._handle) == _ERROR_EXCEEDED
         if raised:
             raise raised.pop()
         message = self.error()

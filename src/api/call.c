@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "api/flags.h"
-#include "api/progress_watch.h"
 #include "base/escape.h"
 #include "base/names.h"
 #include "base/surroundings.h"
@@ -23,7 +22,8 @@ struct StepsimCall {
     GStrvBuilder *arguments;
     GHashTable *held_files;
     Progress progress;
-    Watcher watcher;
+    StepsimProgressFunc *on_progress;
+    void *progress_data;
     bool has_run;
     StepsimStatus status;
     char *error;
@@ -154,7 +154,8 @@ StepsimStatus stepsim_call_add_file(StepsimCall *call, const char *name, const c
 
 void stepsim_call_on_progress(StepsimCall *call, StepsimProgressFunc *function, void *data)
 {
-    call->watcher = (Watcher){function, data};
+    call->on_progress = function;
+    call->progress_data = data;
 }
 
 void stepsim_call_stop(StepsimCall *call)
@@ -176,16 +177,28 @@ static bool check_argument_count(const Invocation *invocation, GError **error)
     return true;
 }
 
-static void work(void *data)
+static void tell_caller(Progress *progress, void *data)
 {
-    StepsimCall *call = data;
+    const StepsimCall *call = data;
+    const char *activity = progress->activity;
+    const StepsimProgress now = {activity ? activity : "working", progress->done, progress->total,
+                                 progress->best_ns};
+    if (!call->on_progress(&now, call->progress_data))
+        progress->stop = true;
+}
+
+static void work(StepsimCall *call)
+{
     Invocation *invocation = &call->invocation;
     const Command *command = invocation->command;
     GError *error = NULL;
     const Surroundings before = surroundings_enter(call->held_files);
+    Watcher watcher = {tell_caller, call, &call->progress};
+    Watcher *outer = progress_watch(call->on_progress ? &watcher : NULL);
     if (!check_argument_count(invocation, &error) || !outputs_check(invocation, &error) ||
         (command->work && !command->work(invocation, &call->progress, &error)))
         call_fail(call, error);
+    progress_watch(outer);
     surroundings_leave(before);
 }
 
@@ -196,7 +209,7 @@ StepsimStatus stepsim_call_run(StepsimCall *call)
     call->has_run = true;
     Invocation *invocation = &call->invocation;
     invocation->arguments = g_strv_builder_end(call->arguments);
-    progress_watch(&call->progress, call->watcher, work, call);
+    work(call);
     if (call->error)
         return call->status;
     call->notes = g_ptr_array_new_with_free_func(g_free);

@@ -2,5 +2,4 @@ library_sources += files(
   'call.c',
   'describe.c',
   'flags.c',
-  'progress_watch.c',
 )

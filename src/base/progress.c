@@ -1,5 +1,25 @@
 #include "base/progress.h"
 
+static _Thread_local Watcher *own_watcher;
+
+Watcher *progress_watch(Watcher *watcher)
+{
+    if (watcher && watcher->due_us == 0)
+        watcher->due_us = g_get_monotonic_time() + PROGRESS_EVERY_US;
+    Watcher *before = own_watcher;
+    own_watcher = watcher;
+    return before;
+}
+
+void progress_tell_watcher(void)
+{
+    Watcher *watcher = own_watcher;
+    if (!watcher || g_get_monotonic_time() < watcher->due_us)
+        return;
+    watcher->tell(watcher->progress, watcher->data);
+    watcher->due_us = g_get_monotonic_time() + PROGRESS_EVERY_US;
+}
+
 void progress_begin(Progress *progress, const char *activity, uint64_t total)
 {
     if (!progress)
@@ -11,6 +31,7 @@ void progress_begin(Progress *progress, const char *activity, uint64_t total)
 
 bool progress_check(const Progress *progress, GError **error)
 {
+    progress_tell_watcher();
     if (progress && progress->stop)
         return fail(error, ERROR_INTERRUPTED, "interrupted");
     return true;

@@ -1,4 +1,4 @@
-/* The one object that a working thread shares with the thread that watches it. */
+/* How far work is, and whether it is to stop. All of its threads share one. */
 #pragma once
 
 #include <stdatomic.h>
@@ -23,3 +23,19 @@ bool progress_check(const Progress *progress, GError **error);
 bool progress_report(Progress *progress, uint64_t done, GError **error);
 
 void progress_set_best(Progress *progress, uint64_t best_ns);
+
+enum { PROGRESS_EVERY_US = 100000 };
+
+/* Is told of `progress` that often, and may set its `stop`. */
+typedef struct {
+    void (*tell)(Progress *progress, void *data);
+    void *data;
+    Progress *progress;
+    int64_t due_us;
+} Watcher;
+
+/* From now on, this thread's checks call `watcher`, which may be NULL. Returns the one before. */
+Watcher *progress_watch(Watcher *watcher);
+
+/* Calls this thread's watcher if it is due. For a thread that waits, and so makes no checks. */
+void progress_tell_watcher(void);

@@ -8,6 +8,7 @@ set -euo pipefail
 shopt -s inherit_errexit
 caller=$PWD
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+source tools/dev/packages.sh
 source tools/dev/build.sh
 
 root=$PWD

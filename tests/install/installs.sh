@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs stepsim in each of the four ways, below a scratch folder, and uses it there.
+# Installs stepsim in each of its ways, below a scratch folder, and uses it there.
 set -euo pipefail
 # shellcheck source=tests/install/support.sh
 source "$(dirname "${BASH_SOURCE[0]}")/support.sh"
@@ -8,6 +8,8 @@ source tools/dev/packages.sh
 source tools/dev/build.sh
 source tools/dev/dist.sh
 share_objects
+export GIT_CONFIG_GLOBAL=/dev/null
+unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
 version=$(project_version)
 dist=$scratch/dist
 portable=stepsim-$version-linux-$(uname -m)
@@ -58,6 +60,36 @@ is_complete() {
     records_a_job "$1"
 }
 
+# serves_a_client PREFIX: the manual's program builds by pkg-config alone, and agrees with the command.
+serves_a_client() {
+    local library
+    library=$(find "$1" -name libstepsim.so)
+    cd "$(mktemp -d -p "$scratch")"
+    diff <(nm -D --defined-only "$library" | cut -d' ' -f3 | sort) \
+        <(grep -o '^STEPSIM_API [^(]*' "$1/include/stepsim.h" | grep -o 'stepsim_.*' | sort)
+    block_with docs/library.md 'int main' >step.c
+    # The .deb's file names /usr, and it is not there.
+    PKG_CONFIG_PATH=${library%/*}/pkgconfig pkg-config "--define-variable=prefix=${1// /\\ }" --cflags --libs stepsim |
+        xargs cc -std=c99 -Wall -Wextra -Werror -pedantic step.c -o step
+    alone "LD_LIBRARY_PATH=${library%/*}" ./step >from-c
+    alone "$1/bin/stepsim" run --model llama3-8b --gpus 64 --global-batch 128 --seq 8192 \
+        --format json | diff - from-c
+}
+
+# serves_python ENVIRONMENT: the README's job gives the command's own step, from an empty folder.
+serves_python() {
+    local job=(model=llama3-70b gpus=512 tp=4 pp=8 vpp=5 global-batch=1024 seq=8192)
+    cd "$(mktemp -d -p "$scratch")"
+    "$root/build-strict/stepsim" run "${job[@]/#/--}" --format json >expected.json
+    alone "$1/bin/python" -c 'import json, sys, stepsim
+assert stepsim.__file__.startswith(sys.prefix)
+result = stepsim.run(**dict(word.split("=") for word in sys.argv[1:]))
+assert result["step_us"] == json.load(open("expected.json"))["step_us"]' "${job[@]}"
+    does_its_job "$(alone "$1/bin/stepsim" --help | sed -n 's/^workloads. is in //p')" alone "$1/bin/stepsim"
+    alone "$1/bin/stepsim" record -o calls -- "$scratch/nccl-stand-in" plain
+    grep -q ' whole$' calls/*.calls
+}
+
 # stands_in_for_simai EXAMPLES LINK
 stands_in_for_simai() {
     cd "$(mktemp -d -p "$scratch")"
@@ -95,18 +127,44 @@ from_tarball() {
     install_source "$scratch/stepsim-$version" "${prefix%/*}"
     [[ ! -e $prefix/bin/SimAI_analytical ]]
     is_complete "$prefix"
+    serves_a_client "$prefix"
 }
 
 # The repository is made from the working tree, which may have changes, or no history.
-from_clone() {
-    export GIT_CONFIG_GLOBAL=/dev/null
-    unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
+make_origin() {
     copy_sources "$scratch/origin"
     git -C "$scratch/origin" init -q
     git -C "$scratch/origin" add -A
     git -C "$scratch/origin" -c user.name=test -c user.email= commit -qm 'Take the working tree'
-    git clone -q "file://$scratch/origin" "$scratch/clone"
+}
+
+# There may be no index of packages, so the system's meson-python builds it. With the options of the
+# strict build and a folder as deep, ccache has every object.
+from_git_url() {
+    local environment="$scratch/python from git"
+    "$PYTHON" -m venv --without-pip --system-site-packages "$environment"
+    sed -i 's/^setup = \[.*"/&, "-Dwerror=true", "-Db_lto=false", "-Db_pie=false"/' "$scratch/origin/pyproject.toml"
+    git -C "$scratch/origin" -c user.name=test -c user.email= commit -qam 'Build as the tests do'
+    "$environment/bin/python" -m pip install --no-build-isolation --no-index --no-cache-dir \
+        --config-settings builddir=build "git+file://$scratch/origin"
     rm -rf "$scratch/origin"
+    serves_python "$environment"
+}
+
+from_wheel() {
+    local environment="$scratch/python from wheel" file
+    "$PYTHON" -m venv --without-pip "$environment"
+    "$PYTHON" -m pip --python "$environment/bin/python" install --no-index --no-cache-dir "$dist"/*.whl
+    # Only the C library comes from this machine.
+    for file in "$environment"/lib/*/site-packages/stepsim/{bin/stepsim,lib/libstepsim.so}; do
+        diff /dev/null <(ldd "$file" | grep -v "=> $environment/\|linux-vdso\|/ld-\|/lib[cm]\.so")
+    done
+    grep -q '^libglib2.0-0' "$environment"/lib/*/site-packages/stepsim/share/doc/stepsim/bundled/README
+    serves_python "$environment"
+}
+
+from_clone() {
+    git clone -q "file://$scratch/origin" "$scratch/clone"
     install_source "$scratch/clone" "$scratch/from-clone" -Dsimai_link=true
     is_complete "$scratch/from-clone/.local"
     stands_in_for_simai "$scratch"/from-clone/.local/{share/stepsim,bin/SimAI_analytical}
@@ -128,6 +186,7 @@ from_deb() {
         [[ ", $depends," == *", $package"[\ ,]* ]]
     done
     is_complete "$top/usr"
+    serves_a_client "$top/usr"
 }
 
 from_portable() {
@@ -173,7 +232,10 @@ check 'the stand-in for NCCL' build_stand_in cc "$scratch"
 check './dev dist' ./dev dist "$dist"
 check 'the manual names the packages of the build' names_the_packages_of_the_build
 check 'install from the source tarball' from_tarball
+check 'a repository of the working tree' make_origin
 check 'install from a clone' from_clone
+check 'pip install from a git URL' from_git_url
+check 'pip install from the wheel' from_wheel
 check 'install from the .deb' from_deb
 check 'the portable archive' from_portable
 check 'the portable archive, as the manual unpacks it' portable_by_the_manual

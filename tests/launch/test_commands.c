@@ -192,6 +192,8 @@ Test(launch_commands, the_gpu_that_a_log_names_chooses_the_cluster)
     g_autoptr(json_object) other = shell_json("%s --cluster dgx-h100", compare);
     expect_text(json_text(named, "/step/predicted_us"), json_text(chosen, "/step/predicted_us"));
     expect_contains(json_notes(other), "the logs name the GPU NVIDIA B200");
+    g_autoptr(json_object) narrow = shell_json("%s --set oversubscription=2", compare);
+    expect_contains(json_notes(narrow), "the cluster is taken as dgx-b200");
 }
 
 Test(launch_commands, a_sweeps_overrides_of_nemo_give_its_best_layout)

@@ -22,11 +22,13 @@ configure() {
     fi
 }
 
+# build_release [TARGET...]: the program and its recorder, and any other targets.
+# shellcheck disable=SC2120
 build_release() {
     require_packages "${BUILD_PACKAGES[@]}"
     echo 'Building build/stepsim'
     configure build --buildtype=release
-    quietly ninja -C build stepsim libnccl-profiler-stepsim.so
+    quietly ninja -C build stepsim libnccl-profiler-stepsim.so "$@"
 }
 
 # build_stand_in COMPILER FOLDER FLAG...: the stand-in for NCCL, without Meson.
@@ -77,8 +79,7 @@ run_study() {
         if [[ $chore == report ]]; then parts+=(network); fi
     fi
     for part in "${parts[@]}"; do
-        build_release
-        quietly ninja -C build tools/study/stepsim-study
+        build_release tools/study/stepsim-study
         echo "Running $chore-$part"
         build/tools/study/stepsim-study "$chore-$part"
     done

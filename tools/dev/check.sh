@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 
 c_files() {
-    find src tests tools -name '*.[ch]' | sort
+    find include src tests tools -name '*.[ch]' | sort
 }
 
 format_sources() {
@@ -37,6 +37,10 @@ lint_scripts() {
     echo '== shellcheck'
     find dev .ci/run src tools tests \( -name '*.sh' -o -name '*.bash' -o -name dev -o -name run \) \
         -type f -print0 | xargs -0 shellcheck --external-sources
+    echo '== flake8'
+    "$PYTHON" -m flake8 examples python tests
+    echo '== mypy'
+    "$PYTHON" -m mypy --no-error-summary
 }
 
 lint_project() {
@@ -73,6 +77,17 @@ run_tests() {
     count_results "$report" "$status"
 }
 
+# run_python_tests FOLDER: the package as it is in the checkout, over the library of that build.
+run_python_tests() {
+    local report=$1/python.log status=0
+    PATH=$PWD/$1:$PATH PYTHONPATH=$PWD/python STEPSIM_LIBRARY=$PWD/$1/libstepsim.so \
+        "$PYTHON" -B -m pytest -q -rA -p no:cacheprovider --tb=short --show-capture=no tests/python \
+        >"$report" 2>&1 || status=$?
+    if ((status != 0)); then grep -v '^PASSED ' "$report"; fi
+    sed -n 's/^PASSED /ok /p; s/^\(FAILED\|ERROR\) /not ok /p' "$report" >"$1/python.tap"
+    count_results "$1/python.tap" "$status"
+}
+
 # run_test_script NAME ARGUMENT...: one of tests/install/.
 run_test_script() {
     local report=build-strict/$1.tap status=0
@@ -88,15 +103,17 @@ run_every_test() {
     stage 'tests, built with warnings as errors'
     quietly ninja -C build-strict
     run_tests build-strict
+    stage 'the Python package'
+    run_python_tests build-strict
     stage 'the commands of the manual'
     run_test_script docs build-strict/stepsim
-    stage 'the packages and the four installs'
+    stage 'the packages, and each way to install them'
     run_test_script installs
     stage 'tests under ASan and UBSan'
     quietly ninja -C build-sanitized
     run_tests build-sanitized
-    stage 'the recorder under TSan'
-    if check_recorder_races; then passed=$((passed + 1)); else failed=$((failed + 1)); fi
+    stage 'the threads under TSan'
+    if check_races; then passed=$((passed + 1)); else failed=$((failed + 1)); fi
     stage 'fuzz targets, briefly'
     local target
     for target in $(fuzz_targets); do
@@ -106,7 +123,7 @@ run_every_test() {
 
 check_everything() {
     require_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${LINT_PACKAGES[@]}" \
-        "${DIST_PACKAGES[@]}" "${INSTALL_TEST_PACKAGES[@]}"
+        "${DIST_PACKAGES[@]}" "${INSTALL_TEST_PACKAGES[@]}" "${PYTHON_TEST_PACKAGES[@]}"
     share_objects
     local files
     mapfile -t files < <(c_files)
@@ -143,16 +160,26 @@ check_recorder_races() {
     done
 }
 
+# Sweeps, fits and readers on their own threads, and several callers of the library at once.
+check_library_races() (
+    # Without optimisation it builds in half the time, and these jobs are small.
+    CC=clang configure build-threads --buildtype=plain -Dc_args=-gline-tables-only -Db_sanitize=thread \
+        -Db_lundef=false -Db_lto=false -Dtests=disabled &&
+        quietly ninja -C build-threads stepsim tests/api/threaded-client || exit
+    # GLib's own allocator takes locks that the sanitizer cannot see.
+    export G_SLICE=always-malloc TSAN_OPTIONS='halt_on_error=1 atexit_sleep_ms=0'
+    quietly build-threads/tests/api/threaded-client &&
+        quietly build-threads/stepsim sweep --model mixtral-8x7b --gpus 32,64 --global-batch 64 \
+            --seq 1024 --micro-batch 1 --recompute none --comm fitted,nccl --jobs 4 &&
+        quietly build-threads/stepsim sweep --model llama3-8b --gpus 32 --global-batch 32 --seq 1024 \
+            --micro-batch 1 --recompute none --set nodes_per_leaf=2 --set oversubscription=4 --jobs 4 &&
+        quietly build-threads/stepsim sweep workloads/*.txt --cluster dgx-h100,p5 --busbw 50,200 --jobs 4 &&
+        quietly build-threads/stepsim calibrate tests/fuzz/seeds/measured/nccl-tests.log \
+            -o build-threads/ours.ini &&
+        quietly build-threads/stepsim compare results/measured/recent-runs.csv
+)
+
 check_races() {
     require_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
-    check_recorder_races
-    CC=clang configure build-threads --buildtype=debugoptimized -Db_sanitize=thread \
-        -Db_lundef=false -Db_lto=false
-    quietly ninja -C build-threads stepsim
-    # GLib's own allocator takes locks that the sanitizer cannot see.
-    export G_SLICE=always-malloc
-    quietly build-threads/stepsim sweep --model mixtral-8x7b --gpus 32,64 --global-batch 64 \
-        --seq 1024 --comm fitted,nccl --jobs 4
-    quietly build-threads/stepsim sweep workloads/*.txt --cluster dgx-h100,p5 --busbw 50,200 --jobs 4
-    echo 'No race found'
+    check_recorder_races && check_library_races && echo 'No race found'
 }

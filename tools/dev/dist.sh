@@ -9,10 +9,11 @@ source_files() {
     local file
     if [[ $(git rev-parse --show-toplevel 2>/dev/null) -ef . ]]; then
         git ls-files -z
-        git ls-files -z --others --exclude-standard -- configs docs src tests tools workloads
+        git ls-files -z --others --exclude-standard -- configs docs examples include python src tests \
+            tools workloads
     else
-        find . \( -path './build*' -o -path ./dist -o -path ./.cache -o -name .git \) -prune \
-            -o ! -type d -printf '%P\0'
+        find . \( -path './build*' -o -path ./dist -o -path ./.cache -o -name .git \
+            -o -name __pycache__ \) -prune -o ! -type d -printf '%P\0'
     fi | sort -zu | while IFS= read -r -d '' file; do
         if [[ -e $file ]]; then printf '%s\0' "$file"; fi
     done
@@ -66,15 +67,16 @@ Description: simulator of distributed training
  stepsim predicts how long a step of distributed training takes, which
  communication is exposed and which layout is fastest. It needs no GPU.
 TEXT
+    echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
     (cd "$root" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
     chmod -R u+w,go-w,a+rX,a-s "$root"
     quietly dpkg-deb --root-owner-group -Zxz --build "$root" "$2/out/stepsim_$3_$architecture.deb"
 }
 
-# add_notices FOLDER FILE...: the copyright notice of each file's package, and where its source is.
+# add_notices FOLDER WHAT FILE...: the copyright notice of each file's package, and where its source is.
 add_notices() {
-    local folder=$1 file package packages=()
-    shift
+    local folder=$1 what=$2 file package packages=()
+    shift 2
     mkdir -p "$folder"
     for file in "$@"; do
         if ! package=$(package_of "$file") || ! cp "/usr/share/doc/$package/copyright" "$folder/$package"; then
@@ -85,7 +87,7 @@ add_notices() {
     done
     cp -rL /usr/share/common-licenses "$folder"
     {
-        echo 'The files in lib/, but for stepsim.bin, and the C library inside bin/stepsim are from these'
+        echo "$what are from these"
         echo "packages of $(sed -n 's/^PRETTY_NAME=//p' /etc/os-release), unchanged. Their notices are in this folder."
         echo 'There, "apt-get source NAME=VERSION" fetches the source of each.'
         echo
@@ -97,6 +99,8 @@ add_notices() {
 make_portable() {
     local top=$3 libraries loader entry entries=() locale=/usr/lib/locale/C.utf8
     cp -a "$1" "$top"
+    # The library would need this machine's libraries, which a client's own loader cannot use.
+    rm -r "${top:?}/include" "$top/lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)"
     mkdir -p "$top/lib/locale" "$top/lib/terminfo"
     mv "$top/bin/stepsim" "$top/lib/stepsim.bin"
     strip -o "$top/bin/stepsim" "$2"
@@ -110,7 +114,9 @@ make_portable() {
     for entry in "${entries[@]}"; do
         install -Dm644 "$entry" "$top/lib/terminfo/${entry#*/terminfo/}"
     done
-    add_notices "$top/share/doc/stepsim/bundled" "${libraries[@]}" "$locale/LC_CTYPE" "${entries[0]}"
+    add_notices "$top/share/doc/stepsim/bundled" \
+        'The files in lib/, but for those of stepsim, and the C library inside bin/stepsim' \
+        "${libraries[@]}" "$locale/LC_CTYPE" "${entries[0]}"
 }
 
 # make_dist [FOLDER]: the binaries are built from the tarball's files, away from the checkout.
@@ -129,9 +135,13 @@ make_dist() (
     pack "$work/stepsim-$version" "$work/out/stepsim-$version.tar.gz"
 
     echo "Building stepsim $version"
-    quietly meson setup "$work/build" "$work/stepsim-$version" --prefix=/usr --strip \
-        -Dtests=disabled -Db_pie=true
-    quietly ninja -C "$work/build" stepsim libnccl-profiler-stepsim.so \
+    build_wheel "$work/stepsim-$version" "$work/build" "$work/wheel"
+    finish_wheel "$work/wheel" "$work/out"
+    # The same objects serve the other packages.
+    quietly meson configure "$work/build" -Dwheel=false --prefix=/usr --strip \
+        "--libdir=lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)"
+    quietly ninja -C "$work/build" build.ninja
+    quietly ninja -C "$work/build" stepsim libstepsim.so.1 libnccl-profiler-stepsim.so \
         tools/install/{launcher,stepsim,stepsim.1}
     quietly meson install -C "$work/build" --no-rebuild --destdir "$work/installed"
 

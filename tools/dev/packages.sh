@@ -1,6 +1,9 @@
 # shellcheck shell=bash disable=SC2034
 # What each chore needs, as "DEBIAN-PACKAGE KIND NAME"; is_present has the kinds.
 
+# Debian's own, which sees Debian's modules.
+PYTHON=${PYTHON:-/usr/bin/python3}
+
 BUILD_PACKAGES=(
     'build-essential program cc'
     'meson program meson'
@@ -26,27 +29,43 @@ TEST_PACKAGES=(
 )
 DIST_PACKAGES=(
     'dpkg-dev program dpkg-shlibdeps'
+    'patchelf program patchelf'
+    'python3-mesonpy module mesonpy'
+    'python3-pip module pip'
+    'python3-wheel module wheel'
 )
 INSTALL_TEST_PACKAGES=(
     'ccache program ccache'
     'git program git'
     'bsdutils program script'
+    'python3-venv module ensurepip'
+)
+PYTHON_TEST_PACKAGES=(
+    'python3-pytest module pytest'
+    'python3-pandas module pandas'
+    'python3-matplotlib module matplotlib'
+    'locales file /usr/share/i18n/locales/de_DE'
 )
 LINT_PACKAGES=(
     'clang-format program clang-format'
     'clang-tidy program clang-tidy'
     'eslint program eslint'
     'shellcheck program shellcheck'
+    'flake8 module flake8'
+    'mypy module mypy'
 )
 BENCH_PACKAGES=(
     'valgrind program valgrind'
     'time program /usr/bin/time'
+    'python3 module ctypes'
 )
 
 is_present() {
     case $1 in
     program) command -v "$2" ;;
     library) pkg-config --exists "$2" ;;
+    file) [[ -e $2 ]] ;;
+    module) "$PYTHON" -c "import importlib.util as u; assert u.find_spec('$2')" ;;
     header) echo "#include <$2>" | cc -E -x c - ;;
     clang-runtime)
         echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |

@@ -1,0 +1,79 @@
+"""The package is a good guest: threads, Ctrl-C and the locale."""
+
+import locale
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+import stepsim
+
+# Hours of work.
+ENDLESS = dict(model="deepseek-v3", gpus=[2048, 4096], global_batch=15360, seq=4096, overlap="all",
+               set={"nic_gbps": list(range(100, 120))}, exhaustive=True)
+
+
+def test_other_threads_run_while_the_library_waits(root):
+    os.mkfifo("pipe")
+    workload = (root / "workloads/example.txt").read_text()
+    is_waiting = threading.Event()
+
+    def feed():
+        is_waiting.wait()
+        with open("pipe", "w") as pipe:
+            pipe.write(workload)
+
+    threading.Thread(target=feed, daemon=True).start()
+    piped = stepsim.run("pipe", progress=lambda _: is_waiting.set())
+    assert piped["step_us"] == stepsim.run(root / "workloads/example.txt")["step_us"]
+
+
+def test_progress_stops_a_sweep_by_raising():
+    def watch(progress):
+        raise TimeoutError(progress.activity)
+
+    with pytest.raises(TimeoutError, match=r"\w"):
+        stepsim.sweep(**ENDLESS, progress=watch)
+
+
+@pytest.mark.parametrize("number, expected", [(signal.SIGINT, KeyboardInterrupt),
+                                              (signal.SIGTERM, SystemExit)])
+def test_a_signal_stops_a_sweep_and_python_goes_on(number, expected):
+    is_working = threading.Event()
+
+    def send():
+        is_working.wait()
+        # By now the callback has returned, and the main thread is in C.
+        time.sleep(0.03)
+        os.kill(os.getpid(), number)
+
+    before = signal.signal(number, signal.default_int_handler if number == signal.SIGINT
+                           else lambda *_: sys.exit(1))
+    threading.Thread(target=send, daemon=True).start()
+    try:
+        with pytest.raises(expected):
+            stepsim.sweep(**ENDLESS, progress=lambda _: is_working.set())
+    finally:
+        signal.signal(number, before)
+    assert stepsim.net(nodes=2)["endpoints"] == 16
+
+
+def test_a_locale_with_a_decimal_comma_changes_nothing(job, monkeypatch, tmp_path):
+    def texts():
+        results = [stepsim.run(**job, gpus=8, set={"nic_gbps": 12.5}, what_if=True),
+                   stepsim.sweep(**job, gpus=16, set={"nic_gbps": [12.5, 400]})]
+        return [(result, str(result), result.to_csv(), result.to_html()) for result in results]
+
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de"], check=True)
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    expected = texts()
+    locale.setlocale(locale.LC_NUMERIC, "de")
+    try:
+        assert texts() == expected
+        assert locale.str(0.5) == "0,5"
+    finally:
+        locale.setlocale(locale.LC_NUMERIC, "C")
