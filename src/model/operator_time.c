@@ -89,6 +89,14 @@ static void add_casts(const Timer *timer, const Matrix *matrix)
     add_traffic(timer, PHASE_INPUT_GRAD, bytes * matrix->tokens * matrix->outputs, calls);
 }
 
+/* For each value of an adapter's input, in either pass. peft casts it to the adapter's fp32, and
+ * autocast casts it back. Under QLoRA it is fp32 already, and is cast for the matrix too. */
+static double adapter_cast_bytes(const Training *training)
+{
+    bool is_cast = training_has(training, TRAIT_AUTOCAST) && training_has_master_weights(training);
+    return is_cast ? 2 * (VALUE_BYTES + FP32_BYTES) : 0;
+}
+
 /* Two thin products going forward and four going backward, and the sums with the matrix's own. */
 static void add_adapters(const Timer *timer, const Matrix *matrix)
 {
@@ -111,13 +119,14 @@ static void add_adapters(const Timer *timer, const Matrix *matrix)
                                                   .output_bytes = FP32_BYTES});
     }
     double sum_bytes = 3 * VALUE_BYTES * kernels->stack->memory_passes * count * tokens;
+    double cast_bytes = adapter_cast_bytes(timer->training) * count * tokens * matrix->inputs;
     add(timer, (Launch){PHASE_FORWARD,
                         narrowing_ns[0] + widening_ns[1] +
-                            kernels_memory_ns(kernels, sum_bytes * widths[1]),
+                            kernels_memory_ns(kernels, sum_bytes * widths[1] + cast_bytes),
                         FORWARD_CALLS * matrix->adapters, KERNEL_GEMM});
     add(timer, (Launch){PHASE_INPUT_GRAD,
                         narrowing_ns[1] + widening_ns[0] + gradient_ns +
-                            kernels_memory_ns(kernels, sum_bytes * widths[0]),
+                            kernels_memory_ns(kernels, sum_bytes * widths[0] + cast_bytes),
                         BACKWARD_CALLS * matrix->adapters, KERNEL_GEMM});
 }
 

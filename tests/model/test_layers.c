@@ -244,3 +244,29 @@ Test(layers, a_limit_on_groups_caps_the_nodes_that_a_token_reaches)
     expect_near(saved_share_of(EXPERTS), open, 0);
     expect_near(limited - open, (8 * (1 - pow(7 / 8.0, 4)) - 2 * (1 - pow(0.5, 4))) / 4, 1e-6);
 }
+
+/* Going forward, for each token. */
+static double pointwise_values_of(const char *flags)
+{
+    g_autoptr(Simulation) simulation = simulate_layer("-/E", EXPERTS, flags);
+    expect_no_error(simulation->error);
+    Operators ops;
+    operators_start(&ops, &simulation->plan.training, job_plan_cluster(&simulation->plan));
+    experts_kind.list(&ops);
+    double values = 0;
+    for (const Operator *op = ops.list; op < ops.list + ops.count; op++)
+        values += op->kind == OPERATOR_POINTWISE ? op->pointwise.forward_values : 0;
+    return values / S;
+}
+
+Test(layers, a_fused_dispatch_sorts_the_tokens_of_every_rank_that_reaches_it)
+{
+    /* Four draws hit 2(1 - 1/16) of two ranks. They are sorted, and later put back. */
+    double two = 2 * (1 - pow(0.5, 4));
+    double eight = 8 * (1 - pow(7 / 8.0, 4));
+    expect_near(pointwise_values_of("gpus=8 ep=8 ep-comm=hybridep") -
+                    pointwise_values_of("gpus=8 ep=2 ep-comm=hybridep"),
+                2 * (eight - two) * H, 1e-6);
+    expect_near(pointwise_values_of("gpus=8 ep=8 ep-comm=alltoall"),
+                pointwise_values_of("gpus=8 ep=2 ep-comm=alltoall"), 0);
+}

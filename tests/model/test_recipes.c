@@ -160,6 +160,18 @@ Test(recipes, frozen_weights_are_gathered_but_get_no_gradient)
     expect_near(state_bytes(job), (2 * weights + 16 * adapters) / 8, 1);
 }
 
+Test(recipes, peft_casts_the_input_of_an_fp32_adapter_there_and_back)
+{
+#define PEFT                                                                                       \
+    LLAMA "gpus=1 global-batch=1 stack=transformers lora-rank=16 lora-targets=qkv set=sm_GBps=0 "  \
+          "set=hbm_GBps=1000 set=hbm_efficiency=1 "
+    /* Three adapters a layer read 2 bytes a value, write 4, read those and write 2. */
+    for (Phase phase = PHASE_FORWARD; phase <= PHASE_INPUT_GRAD; phase++)
+        expect_near(compute_ns(PEFT, "attention_column", phase) -
+                        compute_ns(PEFT "optimizer=pure-bf16", "attention_column", phase),
+                    layers * 3 * 12 * t * h / 1000, layers);
+}
+
 Test(recipes, qlora_stores_the_layers_in_four_bits_and_pays_to_unpack_them)
 {
     const char *const job = NODE "stack=transformers zero=0 lora-rank=16 base-weights=nf4";

@@ -35,6 +35,15 @@ static double places_sent_to(const Training *training, double places, GroupLimit
     return MAX(top_k * places / training->shape.experts, 1);
 }
 
+/* DeepEP and HybridEP send first, so a rank sorts the tokens of all who reach it. */
+double dispatch_unsorted_copies(const Training *training, GroupLimit limit)
+{
+    EpComm library = (EpComm)training->recipe.ep_comm;
+    return library == EP_DEEPEP || library == EP_HYBRIDEP
+               ? places_sent_to(training, training->layout.ep, limit)
+               : 1;
+}
+
 static double library_GBps(const Operators *ops)
 {
     const Gpu *gpu = &ops->cluster->gpu;

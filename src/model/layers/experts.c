@@ -115,10 +115,10 @@ static void list_routed(Operators *ops)
     const ExpertKeys *keys = kind_keys(shape, KIND_EXPERTS);
     double tokens = training_own_tokens(ops->training);
     double outer = keys->latent ? keys->latent : shape->hidden;
-    double routed_values = tokens * shape->top_k * outer;
+    double copies = dispatch_unsorted_copies(ops->training, keys->limit) + shape->top_k;
     /* Permuting reaches half the HBM rate (SimuMax, on a B200), except inside HybridEP. */
     double permuted_values =
-        (tokens * outer + routed_values) *
+        copies * tokens * outer *
         (ops->training->layout.ep > 1 && ops->training->recipe.ep_comm == EP_HYBRIDEP ? 1 : 2);
     /* All ranks wait for the busiest. */
     double load = ops->training->expert_load;
