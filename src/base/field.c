@@ -324,7 +324,7 @@ static char *format_texts(const GPtrArray *texts)
     return g_string_free(text, FALSE);
 }
 
-static bool is_unset(const Field *field, const void *value)
+bool field_is_unset(const Field *field, const void *value)
 {
     switch (field->type) {
     case FIELD_COUNT:
@@ -352,7 +352,7 @@ static bool is_unset(const Field *field, const void *value)
 char *field_format(const Field *field, const void *target)
 {
     const void *value = field_value(field, target);
-    if (is_unset(field, value))
+    if (field_is_unset(field, value))
         return NULL;
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     switch (field->type) {

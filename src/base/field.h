@@ -80,6 +80,9 @@ bool field_parse(const Field *field, void *target, const char *text, const char 
 void field_note_if_implausible(const Field *field, const void *target, const char *shown_as,
                                Notes *notes);
 
+/* `value` is the field's own, as field_value() gives it. */
+bool field_is_unset(const Field *field, const void *value);
+
 /* The value as field_parse() reads it, or NULL where it is unset. The caller frees it. */
 char *field_format(const Field *field, const void *target);
 

@@ -5,6 +5,7 @@
 #include "base/preset.h"
 #include "cli/commands.h"
 #include "cluster/allocation.h"
+#include "cluster/retired_keys.h"
 #include "model/hf/hub.h"
 #include "model/shape_file.h"
 #include "report/text_table.h"
@@ -134,6 +135,8 @@ static bool show_cluster(const Invocation *invocation, const char *name, GError 
     g_autoptr(Ini) keys = ini_new(name);
     for (ClusterPart part = 0; part < PART_COUNT; part++)
         add_keys(keys, cluster_fields[part], &cluster);
+    for (const RetiredKey *retired = retired_keys; retired->key; retired++)
+        ini_set(keys, retired->key, "", 0);
     g_autofree char *text = cluster_format(&cluster);
     show_keys(invocation, keys, text);
     return true;

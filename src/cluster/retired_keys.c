@@ -10,7 +10,7 @@ const RetiredKey retired_keys[] = {
     {"net_ll128_efficiency", "LL128 sends 120 bytes in 128"},
     {"domain_efficiency", "nvls_tree_efficiency slows a reduction between domains"},
     {"domain_hop_us", "it follows from simple_hop_us and the ranks"},
-    {"expert_rows", "small experts now pay for reading their weights, and expert_us each"},
+    {"expert_rows", "small experts pay for reading their weights, and expert_us each"},
     {0},
 };
 

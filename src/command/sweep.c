@@ -332,10 +332,10 @@ static void add_closing_notes(const Sweep *sweep)
         notes_add(notes, "%s", reason);
     if (best && entry_is_model(best) &&
         best->spare_memory_bytes < best->peak_memory_bytes / TIGHT_PARTS)
-        notes_add(
-            notes,
-            "the best layout has only %.1f GiB to spare; --set reserve_gib=8 asks for more room",
-            (double)best->spare_memory_bytes / BYTES_PER_GIB);
+        notes_add(notes,
+                  "the best layout has only %.1f GiB to spare; a larger --set reserve_gib=GIB asks "
+                  "for more",
+                  (double)best->spare_memory_bytes / BYTES_PER_GIB);
 }
 
 static json_object *new_summary(const Sweep *sweep)

@@ -1,6 +1,7 @@
 #include "job/platform.h"
 
 #include "cluster/rank_order.h"
+#include "model/recipe_defaults.h"
 
 static void note_implausible_rates(const BusbwTable *table, Notes *notes)
 {
@@ -60,6 +61,7 @@ JobSpec platform_settings(const Platform *platform, const JobSpec *spec)
 {
     JobSpec settings = *spec;
     settings.comm = platform->comm_settings;
+    recipe_default_kernels(&settings.recipe, &platform->allocation.cluster.gpu);
     if (campaign_is_asked(&spec->campaign) && spec->campaign.gpu_hour_price <= 0)
         settings.campaign.gpu_hour_price = platform->allocation.cluster.gpu_hour_price;
     return settings;

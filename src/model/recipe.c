@@ -5,7 +5,7 @@
 const char *const precision_names[] = {"bf16", "fp16", "fp8", "mxfp8", "nvfp4", NULL};
 const char *const recompute_names[] = {"none", "selective", "full", NULL};
 static const char *const gradient_names[] = {"fp32", "16-bit", NULL};
-static const char *const attention_names[] = {"flash", "unfused", NULL};
+const char *const attention_names[] = {"flash", "unfused", NULL};
 const char *const cp_comm_names[] = {"ring", "alltoall", "allgather", "alltoall+ring", NULL};
 const char *const ep_comm_names[] = {"alltoall", "deepep", "allgather", "hybridep", NULL};
 const char *const optimizer_names[] = {"adam", "adam-bf16", "pure-bf16", "adam-8bit", "muon", NULL};
@@ -59,7 +59,7 @@ const Field recipe_fields[] = {
      .help = "what the backward pass computes again", .choices = recompute_names,
      .alias = "recompute-granularity"},
     {"recompute-modules", FIELD_CHOICES, AT(recompute_modules),
-     .help = "what selective means (default: core_attn; in PyTorch's stacks, every other product)",
+     .help = "what selective means (default: core_attn; in PyTorch's stacks, every second product)",
      .choices = module_names},
     {"recompute-layers", FIELD_COUNT, AT(recompute_layers), 1, 10000,
      .help = "under full, only the first N layers of each chunk (default: all)"},

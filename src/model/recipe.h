@@ -45,6 +45,7 @@ typedef enum {
 } Module;
 
 extern const char *const precision_names[];
+extern const char *const attention_names[];
 extern const char *const recompute_names[];
 extern const char *const cp_comm_names[];
 extern const char *const ep_comm_names[];

@@ -11,6 +11,15 @@ bool gpu_is_before_ampere(const Gpu *gpu)
     return gpu->vendor == VENDOR_NVIDIA && gpu->compute_capability < AMPERE;
 }
 
+void recipe_default_kernels(Recipe *recipe, const Gpu *gpu)
+{
+    bool is_old = gpu_is_before_ampere(gpu);
+    if (recipe->precision == CHOICE_UNSET)
+        recipe->precision = is_old ? PRECISION_FP16 : PRECISION_BF16;
+    if (recipe->attention == CHOICE_UNSET)
+        recipe->attention = is_old ? ATTENTION_UNFUSED : ATTENTION_FLASH;
+}
+
 static bool settle_precision(Recipe *recipe, const Gpu *gpu, Notes *notes, GError **error)
 {
     bool is_old = gpu_is_before_ampere(gpu);
@@ -21,10 +30,7 @@ static bool settle_precision(Recipe *recipe, const Gpu *gpu, Notes *notes, GErro
                   "%s cannot run FlashAttention; the figures hold only for another fused kernel, "
                   "such as xFormers'",
                   gpu->name);
-    if (recipe->precision == CHOICE_UNSET)
-        recipe->precision = is_old ? PRECISION_FP16 : PRECISION_BF16;
-    if (recipe->attention == CHOICE_UNSET)
-        recipe->attention = is_old ? ATTENTION_UNFUSED : ATTENTION_FLASH;
+    recipe_default_kernels(recipe, gpu);
     if ((recipe_is_narrow(recipe) || recipe->fp8_attention) && gpu->fp8_tflops <= 0)
         return fail(error, ERROR_INPUT, "%s has no fp8; expected %s", gpu->name,
                     recipe_is_narrow(recipe) ? "--precision bf16 or fp16" : "no --fp8-attention");

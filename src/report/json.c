@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "base/format_versions.h"
 #include "base/units.h"
+#include "cluster/retired_keys.h"
 
 json_object *json_new_document(void)
 {
@@ -85,25 +86,33 @@ static void add_texts(json_object *parent, const char *key, const GPtrArray *tex
         json_object_array_add(array, json_new_text(texts->pdata[i]));
 }
 
+static void add_formatted(json_object *parent, const char *key, const Field *field,
+                          const void *values)
+{
+    g_autofree char *text = field_format(field, values);
+    json_add_text(parent, key, text);
+}
+
 void json_add_fields(json_object *parent, const Field *fields, const void *values)
 {
     for (const Field *field = fields; field->name; field++) {
         g_autofree char *key = g_strdelimit(
             g_strconcat(field->name, field->units == time_units ? "_s" : NULL, NULL), "-", '_');
-        g_autofree char *text = field_format(field, values);
         const void *value = field_value(field, values);
         if (field->type == FIELD_TEXTS)
             add_texts(parent, key, *(GPtrArray *const *)value);
-        else if (text && field->type == FIELD_COUNT)
+        else if (field_is_unset(field, value))
+            add(parent, key, NULL);
+        else if (field->type == FIELD_COUNT)
             json_add_count(parent, key, *(const uint32_t *)value);
-        else if (text && field->type == FIELD_BYTES)
+        else if (field->type == FIELD_BYTES)
             json_add_count(parent, key, *(const uint64_t *)value);
-        else if (text && field->type == FIELD_REAL && !field_holds_word(field, value))
+        else if (field->type == FIELD_REAL && !field_holds_word(field, value))
             json_add_real(parent, key, *(const double *)value);
         else if (field->type == FIELD_SWITCH)
             json_add_bool(parent, key, *(const bool *)value);
         else
-            json_add_text(parent, key, text);
+            add_formatted(parent, key, field, values);
     }
 }
 
@@ -112,6 +121,9 @@ void json_add_cluster(json_object *settings, const Cluster *cluster)
     json_object *keys = json_add_object(settings, "cluster_keys");
     for (ClusterPart part = 0; part < PART_COUNT; part++)
         json_add_fields(keys, cluster_fields[part], cluster);
+    /* Scripts that were written against a release may still ask for them. */
+    for (const RetiredKey *retired = retired_keys; retired->key; retired++)
+        add(keys, retired->key, NULL);
 }
 
 void json_add_lines(json_object *document, const char *key, const Notes *notes)

@@ -215,13 +215,13 @@ static void add_entries(json_object *document, const char *key, const GPtrArray 
     }
 }
 
-/* A layout without its launch arguments, as one line of text. A job may have thousands. */
+/* A layout as one line of text. A job may have thousands. */
 static json_object *new_line(const Entry *entry, const GPtrArray *rivals)
 {
     g_autoptr(json_object) item = json_object_new_object();
     add_entry(item, entry, rivals);
     for (const Field *field = entry_fields; field->name; field++)
-        if (field->offset >= offsetof(Entry, written))
+        if (field->offset >= offsetof(Entry, written) && entry->scenario >= LAUNCHED_SCENARIOS)
             json_object_object_del(item, field->name);
     json_object *line = json_object_new_boolean(true);
     json_object_set_serializer(

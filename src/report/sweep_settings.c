@@ -65,6 +65,11 @@ void sweep_report_add_settings(json_object *document, const SweepOutcome *outcom
     for (const JobTable *table = job_tables; table->fields; table++)
         for (const Field *field = table->fields; field->name; field++)
             add_flag(settings, spec, table, field);
+    /* Their defaults depend on the GPU, which the definition need not tell. */
+    if (outcome->precision != CHOICE_UNSET)
+        json_add_text(settings, "precision", precision_names[outcome->precision]);
+    if (outcome->attention != CHOICE_UNSET)
+        json_add_text(settings, "attention", attention_names[outcome->attention]);
     /* Its axis is that of sequence-parallel. */
     json_object_object_del(settings, "no_sequence_parallel");
     add_cluster_keys(settings, spec);

@@ -11,7 +11,8 @@ const Field step_fields[] = {
      .help = "the pipeline schedule (default: 1f1b; interleaved with several chunks)",
      .choices = schedule_names},
     {"overlap", FIELD_CHOICES, AT(overlap),
-     .help = "what runs beside compute (default: dp,wg; and pp, except under gpipe and 1f1b)",
+     .help = "what runs beside compute (default: dp; wg under Megatron; pp, except under gpipe and "
+             "1f1b)",
      .choices = overlap_names},
     {0},
 };

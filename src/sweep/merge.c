@@ -15,18 +15,19 @@ static bool fail_as_foreign(const JsonText *document, const char *key, GError **
         "%s is missing or wrong; expected the output of `sweep --shard I/N --format json`", key);
 }
 
-/* A job's own lists have no launch arguments, and the other keys are newer than release 1.0.0. */
+/* A job's own lists may have no launch arguments, and the other keys are newer than release 1.0.0.
+ */
 static bool may_be_absent(const char *key)
 {
     for (size_t i = 0; i < LAUNCHER_COUNT; i++)
         if (g_str_has_prefix(key, launcher_names[i]))
             return true;
-    return g_strv_contains((const char *const[]){"dropped_for_launcher", "shard_group",
-                                                 "recompute_modules", "recompute_layers",
-                                                 "loss_chunks", "overlap", "low_ns", "high_ns",
-                                                 "excess_memory_bytes", "changes", "launch_sets",
-                                                 "launch_removes", "rank_order", NULL},
-                           key);
+    return g_strv_contains(
+        (const char *const[]){"dropped_for_launcher", "shard_group", "recompute_modules",
+                              "recompute_layers", "loss_chunks", "overlap", "low_ns", "high_ns",
+                              "excess_memory_bytes", "changes", "launch_sets", "launch_removes",
+                              "rank_order", "precision", "attention", NULL},
+        key);
 }
 
 /* Every other key must be there, though it may be null. */

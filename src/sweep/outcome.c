@@ -24,6 +24,8 @@ const Field outcome_fields[] = {
     {"fingerprint", FIELD_TEXT, AT(fingerprint), .value_name = "a checksum"},
     {"job_flags", FIELD_TEXT, AT(job_flags), .value_name = "flags"},
     {"definition", FIELD_TEXT, AT(definition), .value_name = "a sweep file's text"},
+    {"precision", FIELD_CHOICE, AT(precision), .choices = precision_names},
+    {"attention", FIELD_CHOICE, AT(attention), .choices = attention_names},
     {"closest_flags", FIELD_TEXT, AT(closest_flags), .value_name = "flags"},
     {"closest_excess_bytes", FIELD_BYTES, AT(closest_excess_bytes), 0, 0x1p62},
     {"fewest_gpus", FIELD_COUNT, AT(fewest_gpus), 1, LIMIT_GPUS},

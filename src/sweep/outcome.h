@@ -24,7 +24,9 @@ typedef struct {
     char *fingerprint; /* equal for the shards of one sweep */
     char *job_flags;   /* those that all layouts share, quoted for a shell */
     char *definition;  /* as a sweep file */
-    /* Where nothing fits: */
+    int precision;     /* Precision, where all of its jobs have the same; else unset */
+    int attention;     /* likewise */
+                       /* Where nothing fits: */
     char *closest_flags;
     uint64_t closest_excess_bytes;
     uint32_t fewest_gpus;

@@ -76,7 +76,8 @@ static bool enlist(Ranking *ranking, Entry *entry)
         *own = (Shortlists){g_ptr_array_new(), g_ptr_array_new()};
         ranking->scenario_best->pdata[scenario] = entry;
     }
-    if (!offer((Shortlists){ranking->top, ranking->front}, ranking->top_count, entry) && !is_best)
+    if (!offer((Shortlists){ranking->top, ranking->front}, ranking->top_count, entry) && !is_best &&
+        scenario >= LAUNCHED_SCENARIOS)
         entry_forget_launches(entry);
     return offer(*own, ranking->top_count, entry);
 }

@@ -4,6 +4,10 @@
 
 #include "sweep/entry.h"
 
+/* Launch arguments are most of a layout, so only this many scenarios have them in their own lists.
+ */
+enum { LAUNCHED_SCENARIOS = 16 };
+
 typedef struct {
     GPtrArray *top;
     GPtrArray *front;
@@ -22,7 +26,8 @@ Ranking *ranking_new(uint32_t top_count);
 void ranking_free(Ranking *ranking);
 
 /* Sorts what was added to `entries`, frees those that are on no list, and renews the lists. Those
- * that only `scenario_lists` holds lose their launch arguments. Of two copies the first stays. */
+ * that only `scenario_lists` holds may lose their launch arguments. Of two copies the first stays.
+ */
 void ranking_settle(Ranking *ranking);
 
 /* Moves the entries of `part`, which is left empty, to `whole`, which is left to be settled. */

@@ -199,6 +199,12 @@ static void describe_closest(const SurveyPlan *plan, const Survey *survey, Sweep
 
 static void add_job(SweepOutcome *outcome, const Scenario *scenario)
 {
+    const Recipe recipe = platform_settings(&scenario->platform, &scenario->spec).recipe;
+    bool is_first = outcome->jobs->len == 0;
+    outcome->precision =
+        is_first || outcome->precision == recipe.precision ? recipe.precision : CHOICE_UNSET;
+    outcome->attention =
+        is_first || outcome->attention == recipe.attention ? recipe.attention : CHOICE_UNSET;
     SweepJob *job = sweep_outcome_add_job(outcome);
     for (guint i = 0; i < scenario->varied->entries->len; i++) {
         const IniEntry *key = &g_array_index(scenario->varied->entries, IniEntry, i);

@@ -1,3 +1,4 @@
+#include "cluster/retired_keys.h"
 #include "support/expect.h"
 #include "support/program.h"
 
@@ -20,8 +21,10 @@ Test(presets, every_gpu_and_fabric_is_complete)
         g_autoptr(json_object) shown =
             shell_json("stepsim show dgx-h100 --format json --set gpu=%s",
                        json_text(list, "/gpus/%zu/name", i));
-        json_object_object_foreach(json_at(shown, "/keys"), key,
-                                   value) if (!g_str_equal(key, "overlap_slowdown"))
+        json_object *keys = json_at(shown, "/keys");
+        for (const RetiredKey *retired = retired_keys; retired->key; retired++)
+            json_object_object_del(keys, retired->key);
+        json_object_object_foreach(keys, key, value) if (!g_str_equal(key, "overlap_slowdown"))
             expect_contains(*json_object_get_string(value) ? key : "caveat", key);
     }
     for (size_t i = 0; i < json_length(list, "/fabrics"); i++)

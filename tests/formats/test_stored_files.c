@@ -103,3 +103,16 @@ Test(stored_files, a_recording_with_a_spoilt_sample_says_so)
         "stepsim compare r.json 2>&1 >/dev/null");
     expect_contains(notes, "r.json: 1 sample without a usable value");
 }
+
+Test(stored_files, results_keep_the_settings_that_scripts_of_version_1_read)
+{
+    g_autoptr(json_object) run = shell_json(VERSION_1 "run workload.txt --format json");
+    expect_text(json_text(run, "/settings/precision"), "bf16");
+    expect(json_object_object_get_ex(json_at(run, "/settings/cluster_keys"), "expert_rows", NULL));
+    const char *sweep =
+        "stepsim sweep --model llama3-8b --gpus 8 --tp 8 --global-batch 8 --seq 64 --format json";
+    g_autoptr(json_object) usual = shell_json("%s", sweep);
+    expect_settings(usual, "precision=bf16 attention=flash");
+    g_autoptr(json_object) old = shell_json("%s --set gpu=v100-32g", sweep);
+    expect_settings(old, "precision=fp16 attention=unfused");
+}

@@ -6,7 +6,8 @@
 # After "$ command", the lines up to the next command must be how its output starts, with or without
 # its notes; blank lines do not count, and "..." stands for any text.
 #
-# installs.sh runs the commands of docs/install.md that do not call stepsim.
+# installs.sh runs the commands of docs/install.md that do not call stepsim, and the program of
+# docs/library.md. tests/python runs the blocks of Python.
 set -euo pipefail
 program=$(realpath "$1")
 shift
@@ -24,7 +25,8 @@ commands_in() {
         command = shown = ""
         has_prompt = 0
     }
-    /^ *```/ { flush(); is_fenced = !is_fenced; indent = index($0, "`") - 1; next }
+    /^ *```/ { flush(); is_fenced = !is_fenced; is_program = /```(python|c)$/; indent = index($0, "`") - 1; next }
+    is_program { next }
     !is_fenced {
         is_indented = /^    / && (is_indented || last == "") || is_indented && $0 == ""
         last = $0

@@ -140,10 +140,11 @@ static void add_calls(const Trace *trace)
                   trace->times.file, unknown, collectives->len,
                   unknown == collectives->len ? "; record with record_shapes=True" : "");
     if (trace->profile->transfers > 0)
-        notes_add(trace->reading->notes,
-                  "%s: communication kernels that are not NCCL's carry no size or group, so these "
-                  "%" PRIu64 " count only in the totals",
-                  trace->times.file, trace->profile->transfers);
+        notes_add(
+            trace->reading->notes,
+            "%s: communication kernels without NCCL's metadata carry no size or group, so these "
+            "%" PRIu64 " count only in the totals",
+            trace->times.file, trace->profile->transfers);
 }
 
 static void add_steps(const Trace *trace)
