@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/quadrature.h"
 #include "base/units.h"
 #include "comm/hindrance.h"
 
@@ -140,7 +141,8 @@ static double total_ns(const Wire *wire, const Plan *plan, double transfer_ns)
     double sum_ns = plan->latency_ns + transfer_ns;
     /* Under Simple, a ring sends one slice while it waits for the last. */
     if (plan->algorithm == ALGORITHM_RING)
-        return hypot(plan->host_ns, is_simple ? hypot(plan->latency_ns, transfer_ns) : sum_ns);
+        return in_quadrature(plan->host_ns,
+                             is_simple ? in_quadrature(plan->latency_ns, transfer_ns) : sum_ns);
     double early_ns = FILL_TRANSFERS * transfer_ns;
     double late_ns = (is_simple ? SIMPLE_FILL_LATENCIES : LL_FILL_LATENCIES) * plan->latency_ns;
     return sum_ns + early_ns * late_ns / (early_ns + late_ns);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/quadrature.h"
 #include "base/units.h"
 
 #define FLOPS_PER_NS_AT_ONE_TFLOPS 1e3
@@ -40,7 +41,7 @@ double kernels_memory_ns(const Kernels *kernels, double bytes)
     const Gpu *gpu = kernels->gpu;
     /* HBM has grown faster than the SMs that index, convert and sum what it brings. */
     double sm_ns = gpu->sm_GBps > 0 ? bytes / (gpu->sm_GBps * gpu->sms) : 0;
-    return bytes > 0 ? fixed_ns(gpu) + hypot(hbm_ns(gpu, bytes), sm_ns) : 0;
+    return bytes > 0 ? fixed_ns(gpu) + in_quadrature(hbm_ns(gpu, bytes), sm_ns) : 0;
 }
 
 double kernels_clock(const Gpu *gpu)
@@ -109,7 +110,8 @@ double kernels_product_ns(const Kernels *kernels, Product product)
     double further_kernels = product.is_kernel_each ? MAX(product.count - 1, 0) : 0;
     /* Loads and arithmetic hide each other, but not wholly where they are alike. */
     return fixed_ns(gpu) + further_kernels * gpu->expert_us * NS_PER_US +
-           hypot(arithmetic_ns(gpu, product), hbm_ns(gpu, bytes)) + realigning_ns(kernels, product);
+           in_quadrature(arithmetic_ns(gpu, product), hbm_ns(gpu, bytes)) +
+           realigning_ns(kernels, product);
 }
 
 /* What a score costs, beside one of the usual 16-bit head going forward. The products grow with
@@ -120,7 +122,7 @@ static double score_cost(const Kernels *kernels, AttentionShape shape, bool is_b
     double products = (shape.qk_dim + shape.v_dim) / USUAL_HEAD_WIDTHS /
                       speedup_of(gpu, shape.is_fp8 ? OPERANDS_FP8 : OPERANDS_16_BIT);
     double softmax = gpu->softmax_share;
-    double forward = hypot(products * sqrt(1 - softmax * softmax), softmax);
+    double forward = in_quadrature(products * sqrt(1 - softmax * softmax), softmax);
     if (!is_backward)
         return forward;
     double share = kernels->has_best_attention ? gpu->attention_backward_share : 1;

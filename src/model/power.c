@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/quadrature.h"
 #include "model/operator_time.h"
 
 static bool draws_full_power(const Operators *ops, const Operator *op, const Launch *launch)
@@ -29,6 +30,6 @@ double power_mixed_clock(const Operators *ops, const Kernels *kernels)
     /* About the lesser of the two is won back, so arithmetic never passes its speed in a burst. */
     double lost_ns = lost_share * arithmetic_ns;
     double spare_ns = gpu->spare_power_share * other_ns;
-    double regained_ns = lost_ns * spare_ns / hypot(lost_ns, spare_ns);
+    double regained_ns = lost_ns * spare_ns / in_quadrature(lost_ns, spare_ns);
     return gpu->sustained_clock * arithmetic_ns / (arithmetic_ns - regained_ns);
 }

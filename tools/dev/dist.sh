@@ -100,7 +100,7 @@ make_portable() {
     local top=$3 libraries loader entry entries=() locale=/usr/lib/locale/C.utf8
     cp -a "$1" "$top"
     # The library would need this machine's libraries, which a client's own loader cannot use.
-    rm -r "${top:?}/include" "$top/lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)"
+    rm -r "${top:?}/include" "${top:?}/lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)"
     mkdir -p "$top/lib/locale" "$top/lib/terminfo"
     mv "$top/bin/stepsim" "$top/lib/stepsim.bin"
     strip -o "$top/bin/stepsim" "$2"

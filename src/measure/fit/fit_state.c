@@ -3,6 +3,8 @@
 #include <cminpack.h>
 #include <math.h>
 
+#include "base/quadrature.h"
+
 #define DIFFERENCE_STEP 4e-3
 #define SETTLED 3e-4 /* a round that gains less of the cost is the last */
 
@@ -59,7 +61,7 @@ static double weight_at(const Block *block, guint index)
 
 static double softened(const Block *block, double error)
 {
-    return hypot(error, block->problem->tolerance);
+    return in_quadrature(error, block->problem->tolerance);
 }
 
 static double pull_on(const Block *block, const Parameter *parameter)
@@ -179,7 +181,7 @@ static void run_round(const Block *block)
     double length = 0;
     for (size_t i = 0; i < columns; i++) {
         values[i] = ((Parameter *)block->parameters->pdata[i])->value;
-        length = hypot(length, values[i]);
+        length = in_quadrature(length, values[i]);
         units[i] = 1;
     }
     Round round = {block, scales};

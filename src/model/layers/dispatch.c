@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/quadrature.h"
+
 /* The SMs that Megatron gives each library. */
 enum { DEEPEP_SMS = 20, HYBRIDEP_SMS = 24, HYBRIDEP_NETWORK_SMS = 8 };
 
@@ -64,7 +66,8 @@ static double fused_share(const Operators *ops, GroupShape shape, GroupLimit lim
     double nvlink_share =
         to_ranks * cluster_nic_share_GBps(ops->cluster) / (1 - 1 / domains) / own_GBps;
     /* The two legs are pipelined, and hide each other unless they are alike. */
-    return MIN(hypot(places_sent_to(ops->training, domains, limit) / top_k, nvlink_share), 1);
+    return MIN(in_quadrature(places_sent_to(ops->training, domains, limit) / top_k, nvlink_share),
+               1);
 }
 
 void dispatch_exchange(Operators *ops, double values, Phase to_experts, GroupLimit limit)
