@@ -7,33 +7,39 @@
 #include "base/names.h"
 #include "base/number.h"
 
-enum { MOST_ENTRIES = 1000 };
-
-static void clear_entry(void *data)
-{
-    IniEntry *entry = data;
-    g_free(entry->key);
-    g_free(entry->value);
-}
+enum { MOST_ENTRIES = 1000, TEXT_BLOCK_BYTES = 1024 };
 
 Ini *ini_new(const char *source)
 {
-    Ini *ini = g_new(Ini, 1);
+    Ini *ini = g_new0(Ini, 1);
     ini->source = g_strdup(source);
     ini->entries = g_array_new(FALSE, FALSE, sizeof(IniEntry));
-    g_array_set_clear_func(ini->entries, clear_entry);
+    ini->texts = g_string_chunk_new(TEXT_BLOCK_BYTES);
     return ini;
 }
 
 void ini_free(Ini *ini)
 {
     g_array_unref(ini->entries);
+    g_string_chunk_free(ini->texts);
     g_free(ini->source);
     g_free(ini);
 }
 
+static size_t word_of_bit(const Ini *ini, guint key_hash)
+{
+    return key_hash / 64 % G_N_ELEMENTS(ini->hash_bits);
+}
+
+static uint64_t bit_in_word(guint key_hash)
+{
+    return UINT64_C(1) << key_hash % 64;
+}
+
 static const IniEntry *find_hashed(const Ini *ini, const char *key, guint key_hash)
 {
+    if (!(ini->hash_bits[word_of_bit(ini, key_hash)] & bit_in_word(key_hash)))
+        return NULL;
     for (guint i = 0; i < ini->entries->len; i++) {
         const IniEntry *entry = &g_array_index(ini->entries, IniEntry, i);
         if (entry->key_hash == key_hash && names_match(entry->key, key))
@@ -47,14 +53,32 @@ const IniEntry *ini_find(const Ini *ini, const char *key)
     return find_hashed(ini, key, names_hash(key));
 }
 
-void ini_set(Ini *ini, const char *key, const char *value, uint64_t line)
+/* Drops the `earlier` entry of that key, if there is one. */
+static void add_entry(Ini *ini, const IniEntry *earlier, const char *key, guint key_hash,
+                      const char *value, uint64_t line)
 {
-    IniEntry entry = {g_strdup(key), g_strdup(value), line, names_hash(key)};
-    const IniEntry *earlier = find_hashed(ini, key, entry.key_hash);
+    IniEntry entry = {g_string_chunk_insert(ini->texts, key),
+                      g_string_chunk_insert(ini->texts, value), line, key_hash};
     if (earlier)
         g_array_remove_index(ini->entries,
                              (guint)(earlier - &g_array_index(ini->entries, IniEntry, 0)));
     g_array_append_val(ini->entries, entry);
+    ini->hash_bits[word_of_bit(ini, key_hash)] |= bit_in_word(key_hash);
+}
+
+void ini_set(Ini *ini, const char *key, const char *value, uint64_t line)
+{
+    guint key_hash = names_hash(key);
+    add_entry(ini, find_hashed(ini, key, key_hash), key, key_hash, value, line);
+}
+
+void ini_set_all(Ini *ini, const Ini *from)
+{
+    for (guint i = 0; i < from->entries->len; i++) {
+        const IniEntry *entry = &g_array_index(from->entries, IniEntry, i);
+        add_entry(ini, find_hashed(ini, entry->key, entry->key_hash), entry->key, entry->key_hash,
+                  entry->value, entry->line);
+    }
 }
 
 Place ini_place(const Ini *ini, const IniEntry *entry)
@@ -74,7 +98,7 @@ static const char *const quotes[][2] = {{"\"", "\""}, {"'", "'"}, {"“", "”"}
 static char *unquote(char *value)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(quotes); i++) {
-        if (!g_str_has_prefix(value, quotes[i][0]))
+        if (*value != *quotes[i][0] || !g_str_has_prefix(value, quotes[i][0]))
             continue;
         char *inner = value + strlen(quotes[i][0]);
         char *close = strstr(inner, quotes[i][1]);
@@ -118,7 +142,8 @@ static bool add_line(Ini *ini, char *line, Place place, GError **error)
     *separator = '\0';
     const char *key = g_strchomp(line);
     const char *value = bare_value(separator + 1);
-    const IniEntry *earlier = ini_find(ini, key);
+    guint key_hash = names_hash(key);
+    const IniEntry *earlier = find_hashed(ini, key, key_hash);
     if (earlier && strcmp(earlier->value, value) != 0)
         return fail_at(error, place,
                        "%.40s is '%.40s' here but '%.40s' on line %" PRIu64 "; expected one value",
@@ -128,7 +153,7 @@ static bool add_line(Ini *ini, char *line, Place place, GError **error)
     if (strlen(key) > LIMIT_WORD_BYTES)
         return fail_at(error, place, "the key is too long; the limit is %u bytes",
                        LIMIT_WORD_BYTES);
-    ini_set(ini, key, value, place.line);
+    add_entry(ini, earlier, key, key_hash, value, place.line);
     return true;
 }
 

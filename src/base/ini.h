@@ -15,8 +15,11 @@ typedef struct {
 
 /* `[headings]` are for the eye alone: a key means the same under any of them. */
 typedef struct {
-    char *source;    /* NULL for entries from the command line */
-    GArray *entries; /* of IniEntry, in order */
+    char *source;        /* NULL for entries from the command line */
+    GArray *entries;     /* of IniEntry, in order */
+    GStringChunk *texts; /* their keys and values */
+    uint64_t
+        hash_bits[16]; /* one for the hash of each key, so that most absent ones need no search */
 } Ini;
 
 Ini *ini_new(const char *source);
@@ -26,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ini, ini_free)
 
 /* Adds an entry, or replaces the one of that key. */
 void ini_set(Ini *ini, const char *key, const char *value, uint64_t line);
+
+/* Sets each entry of `from`, in order. */
+void ini_set_all(Ini *ini, const Ini *from);
 
 /* NULL if absent. Keys match as names_match() has it. */
 const IniEntry *ini_find(const Ini *ini, const char *key);

@@ -5,14 +5,18 @@
 
 enum { LONGEST_COMPARED = 64, LONGEST_LISTED = 24 };
 
+static inline bool is_separator(char character)
+{
+    return character == '-' || character == '_' || character == ' ';
+}
+
 static const char *skip_separators(const char *text)
 {
-    while (*text == '-' || *text == '_' || *text == ' ')
+    while (is_separator(*text))
         text++;
     return text;
 }
 
-/* Inline, as matching names is most of the time that loading a cluster takes. */
 static inline int lower(char letter)
 {
     return g_ascii_isupper(letter) ? letter - 'A' + 'a' : letter;
@@ -34,9 +38,11 @@ bool names_match(const char *a, const char *b)
 
 guint names_hash(const char *name)
 {
+    enum { CASE_BIT = 'a' - 'A' };
     guint hash = 0;
-    for (name = skip_separators(name); *name; name = skip_separators(name + 1))
-        hash = hash * 33 + (guchar)lower(*name);
+    for (; *name; name++)
+        if (!is_separator(*name))
+            hash = hash * 33 + ((guchar)*name | CASE_BIT);
     return hash;
 }
 

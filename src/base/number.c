@@ -1,5 +1,6 @@
 #include "base/number.h"
 
+#include <float.h>
 #include <glib.h>
 #include <math.h>
 #include <string.h>
@@ -125,6 +126,25 @@ NumberStatus number_parse_whole(const char *text, uint64_t max, uint64_t *value)
     return NUMBER_OK;
 }
 
+static double real_value(const char *text, const Decimal *decimal)
+{
+    size_t digit_count = decimal->whole_digits + decimal->fraction_digits;
+    if (FLT_EVAL_METHOD != 0 || digit_count > DBL_DIG || decimal->exponent != 0) {
+        /* A copy, or strtod would read on into "0x1p3". */
+        g_autofree char *digits = g_strndup(text, (gsize)(decimal->end - text));
+        return g_ascii_strtod(digits, NULL);
+    }
+    /* With so few digits both parts are exact, so the one division rounds as strtod does. */
+    double digits = 0;
+    double scale = 1;
+    for (size_t i = 0; i < digit_count; i++) {
+        bool is_fraction = i >= decimal->whole_digits;
+        digits = digits * 10 + (decimal->digits[i + is_fraction] - '0');
+        scale *= is_fraction ? 10 : 1;
+    }
+    return (decimal->negative ? -digits : digits) / scale;
+}
+
 NumberStatus number_parse_real(const char *text, double *value, const char **rest)
 {
     Decimal decimal;
@@ -132,9 +152,7 @@ NumberStatus number_parse_real(const char *text, double *value, const char **res
         return NUMBER_MALFORMED;
     if (*decimal.end != '\0' && (!rest || *decimal.end == ','))
         return classify_leftover(&decimal);
-    /* A copy, or strtod would read on into "0x1p3". */
-    g_autofree char *digits = g_strndup(text, (gsize)(decimal.end - text));
-    double real = g_ascii_strtod(digits, NULL);
+    double real = real_value(text, &decimal);
     if (!isfinite(real))
         return NUMBER_TOO_LARGE;
     *value = real;

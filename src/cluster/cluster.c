@@ -1,5 +1,6 @@
 #include "cluster/cluster.h"
 
+#include "base/names.h"
 #include "base/units.h"
 
 #define AT(member) offsetof(Cluster, member)
@@ -261,14 +262,44 @@ static const Field stack_fields[] = {STACKS(KEYS){0}};
 const Field *const cluster_fields[PART_COUNT] = {node_fields, gpu_fields, fabric_fields,
                                                  stack_fields};
 
+typedef struct {
+    const char *name;
+    guint hash;
+    ClusterPart part;
+    const Field *field;
+} Key;
+
+static void add_key(GArray *keys, const char *name, ClusterPart part, const Field *field)
+{
+    if (name)
+        g_array_append_vals(keys, &(Key){name, names_hash(name), part, field}, 1);
+}
+
+static void *list_keys(G_GNUC_UNUSED void *data)
+{
+    GArray *keys = g_array_new(FALSE, FALSE, sizeof(Key));
+    for (ClusterPart part = 0; part < PART_COUNT; part++) {
+        for (const Field *field = cluster_fields[part]; field->name; field++) {
+            add_key(keys, field->name, part, field);
+            add_key(keys, field->alias, part, field);
+        }
+    }
+    return keys;
+}
+
+/* By hash, as the keys of a stack all start alike. */
 const Field *cluster_find_field(const char *key, ClusterPart *part)
 {
-    for (ClusterPart candidate = 0; candidate < PART_COUNT; candidate++) {
-        const Field *field = fields_find(cluster_fields[candidate], key);
-        if (field && part)
-            *part = candidate;
-        if (field)
-            return field;
+    static GOnce once = G_ONCE_INIT;
+    const GArray *keys = g_once(&once, list_keys, NULL);
+    guint hash = names_hash(key);
+    for (guint i = 0; i < keys->len; i++) {
+        const Key *known = &g_array_index(keys, Key, i);
+        if (known->hash != hash || !names_match(known->name, key))
+            continue;
+        if (part)
+            *part = known->part;
+        return known->field;
     }
     return NULL;
 }

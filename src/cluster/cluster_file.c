@@ -71,15 +71,33 @@ static char *part_name(Cluster *cluster, ClusterPart part)
     return part == PART_GPU ? cluster->gpu.name : cluster->fabric.name;
 }
 
+static void *read_stacks(G_GNUC_UNUSED void *data)
+{
+    g_autoptr(TextReader) reader = embedded_open(embedded_file("configs/stacks.ini"));
+    Ini *stacks = ini_read(reader, NULL);
+    g_assert(stacks);
+    return stacks;
+}
+
+static void *read_fitted(G_GNUC_UNUSED void *data)
+{
+    return fitted_read();
+}
+
+static const Ini *shipped_constants(void)
+{
+    static GOnce once = G_ONCE_INIT;
+    return g_once(&once, read_fitted, NULL);
+}
+
 /* Gives a part the values of the preset that the cluster names for it. */
 static bool apply_preset(ClusterPart part, Place named_at, const Ini *fitted, Cluster *cluster,
                          GError **error)
 {
     if (part == PART_STACKS) {
-        g_autoptr(TextReader) reader = embedded_open(embedded_file("configs/stacks.ini"));
-        g_autoptr(Ini) stacks = ini_read(reader, error);
+        static GOnce stacks = G_ONCE_INIT;
         fields_init(cluster_fields[part], cluster);
-        return stacks && apply(stacks, part, cluster, error) &&
+        return apply(g_once(&stacks, read_stacks, NULL), part, cluster, error) &&
                (!fitted || fitted_apply(fitted, part, cluster, error));
     }
     char *name = part_name(cluster, part);
@@ -201,8 +219,7 @@ bool cluster_resolve_with(const Ini *given_file, const Ini *given_overrides, con
 bool cluster_resolve(const Ini *file, const Ini *overrides, Notes *notes, Cluster *cluster,
                      GError **error)
 {
-    g_autoptr(Ini) fitted = fitted_read();
-    return cluster_resolve_with(file, overrides, fitted, notes, cluster, error);
+    return cluster_resolve_with(file, overrides, shipped_constants(), notes, cluster, error);
 }
 
 bool cluster_load(const char *name_or_path, const Ini *overrides, Notes *notes, Cluster *cluster,
@@ -226,12 +243,11 @@ char *cluster_format(const Cluster *cluster)
     GString *out = g_string_new("# A stepsim cluster. Use it with --cluster FILE.\n"
                                 "# A key behind # has the value of a preset, such as the GPU's;\n"
                                 "# remove the # to set your own.\n");
-    g_autoptr(Ini) fitted = fitted_read();
     g_string_append_printf(out, "format_version = %d\n", CLUSTER_FORMAT_VERSION);
     for (ClusterPart part = 0; part < PART_COUNT; part++) {
         Cluster inherited = *cluster;
-        bool inherits =
-            part != PART_NODE && apply_preset(part, PLACE_CALL, fitted, &inherited, NULL);
+        bool inherits = part != PART_NODE &&
+                        apply_preset(part, PLACE_CALL, shipped_constants(), &inherited, NULL);
         /* An efficiency of one's own comes with its clock; see note_burst_efficiency(). */
         if (fabs(inherited.gpu.gemm_efficiency - cluster->gpu.gemm_efficiency) > 0)
             inherited.gpu.sustained_clock = 0;

@@ -13,10 +13,7 @@ Ini *fitted_read_without(const char *path)
         g_autoptr(TextReader) reader = embedded_open(file);
         g_autoptr(Ini) ini = ini_read(reader, NULL);
         g_assert(ini);
-        for (guint i = 0; i < ini->entries->len; i++) {
-            const IniEntry *entry = &g_array_index(ini->entries, IniEntry, i);
-            ini_set(all, entry->key, entry->value, entry->line);
-        }
+        ini_set_all(all, ini);
     }
     return all;
 }

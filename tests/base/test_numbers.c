@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "base/names.h"
 #include "base/units.h"
 #include "support/expect.h"
@@ -24,6 +26,21 @@ Test(numbers, whole_numbers_are_read_exactly_in_any_notation)
         uint64_t value = 1;
         expect_equal(number_parse_whole(cases[i].text, UINT64_MAX, &value), NUMBER_OK);
         expect_equal(value, cases[i].value);
+    }
+}
+
+Test(numbers, reals_are_rounded_as_strtod_does)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < 20000; round++) {
+        g_autoptr(GString) text = g_string_new(g_rand_boolean(random) ? "-" : "");
+        int digits = g_rand_int_range(random, 1, 20);
+        for (int i = 0, point = g_rand_int_range(random, 0, digits + 1); i < digits; i++)
+            g_string_append_printf(text, "%s%d", i == point ? "." : "",
+                                   g_rand_int_range(random, 0, 10));
+        double value = 0;
+        expect_equal(number_parse_real(text->str, &value, NULL), NUMBER_OK);
+        expect_at(text->str, !islessgreater(value, g_ascii_strtod(text->str, NULL)));
     }
 }
 
