@@ -124,24 +124,54 @@ static bool fail_for_lack_of_rows(const Reading *reading, uint32_t found, GError
 
 static bool add_named_row(Reading *reading, const Word *name, FileRow *row, GError **error)
 {
-    if (!row->name || !g_str_equal(row->name, name->text))
-        row->name = intern_name(reading, name->text);
+    row->name = intern_name(reading, name->text);
     return add_row(reading, row, words_place(&reading->words, name), error);
+}
+
+static const FileRow *distinct_row(const Reading *reading, uint32_t id)
+{
+    return reading->file->distinct_rows->pdata[id];
+}
+
+/* Takes the next line if it is an earlier row to the letter, as most are. */
+static bool repeat_row(Reading *reading, uint32_t replayed_rows)
+{
+    const char *line = words_text_after(&reading->words, 0);
+    if (!line)
+        return false;
+    size_t name_length = strcspn(line, " \t\n");
+    uint32_t id = 0;
+    if (!known_rows_recall(reading->known, line + name_length, &id))
+        return false;
+    const FileRow *earlier = distinct_row(reading, id);
+    if (earlier->replayed_rows != replayed_rows || strncmp(earlier->name, line, name_length) != 0 ||
+        earlier->name[name_length] != '\0')
+        return false;
+    words_drop_line(&reading->words);
+    g_array_append_val(reading->file->order, id);
+    return true;
 }
 
 static bool read_row(Reading *reading, uint32_t index, GError **error)
 {
     const FileHeader *header = &reading->file->header;
     Words *words = &reading->words;
-    FileRow row = {.policy = header->policy,
-                   .replayed_rows = file_header_replayed_rows(header, index)};
+    uint32_t replayed_rows = file_header_replayed_rows(header, index);
+    if (repeat_row(reading, replayed_rows))
+        return true;
     const Word *next = words_peek(words, 0);
-    const char *columns = words_text_after_next(words);
-    if (columns && known_rows_recall(reading->known, columns, &row))
-        return add_named_row(reading, words_take_line(words), &row, error);
+    const char *columns = words_text_after(words, 1);
+    uint32_t id = 0;
+    if (columns && known_rows_recall(reading->known, columns, &id)) {
+        FileRow row = *distinct_row(reading, id);
+        row.replayed_rows = replayed_rows;
+        words_drop_line(words);
+        return add_named_row(reading, words_take(words), &row, error);
+    }
     if (!next || (next->starts_line && !file_row_is_next(words) && is_policy(next)))
         return fail_for_lack_of_rows(reading, index, error);
     Word name;
+    FileRow row = {.policy = header->policy, .replayed_rows = replayed_rows};
     if (!file_row_read(words, &name, &row, error) ||
         !check_extra_columns(reading, &name, index, error))
         return false;
@@ -150,7 +180,7 @@ static bool read_row(Reading *reading, uint32_t index, GError **error)
         return false;
     next = words_peek(words, 0);
     if (columns && is_on_one_line && reading->extra_columns == 0 && next && next->starts_line)
-        known_rows_learn(reading->known, &row);
+        known_rows_learn(reading->known, workload_file_row_id(reading->file, index));
     return true;
 }
 

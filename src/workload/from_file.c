@@ -19,8 +19,8 @@ typedef struct {
     const WorkloadFile *file;
     const Folding *folding;
     const FilePlan *plan;
-    GArray *items;    /* of Item, in the file's order */
-    GArray *variants; /* of Span, in the items */
+    GArray *items;       /* of Item, in the file's order */
+    GPtrArray *variants; /* for each, a GPtrArray of its micro-batch's items, as they run */
 } Builder;
 
 static Section section_of_once_row(Role role)
@@ -65,13 +65,20 @@ static gboolean share_line(const void *a_data, const void *b_data)
     return a->offset == b->offset && a->row.name == b->row.name;
 }
 
+static int compare_parts(const void *a, const void *b)
+{
+    uint32_t first = (*(const Item *const *)a)->part;
+    uint32_t second = (*(const Item *const *)b)->part;
+    return ORDER(first, second);
+}
+
 static void add_variant(Builder *builder, Span rows, GHashTable *lines)
 {
     /* An inference file holds the whole model, so its parts are the stages. */
     const FilePlan *plan = builder->plan;
     g_autofree RowPlace *places =
         layers_cut(builder->file, rows, plan->is_forward_only ? plan->layout.pp : plan->chunks);
-    g_array_append_vals(builder->variants, &(Span){builder->items->len, rows.count}, 1);
+    GPtrArray *items = g_ptr_array_sized_new(rows.count);
     for (uint32_t i = 0; i < rows.count; i++) {
         Role role = workload_file_row(builder->file, rows.first + i)->role;
         bool runs_once = builder->folding->micro_batches == 1 &&
@@ -87,13 +94,19 @@ static void add_variant(Builder *builder, Span rows, GHashTable *lines)
             item->line = same->line;
         else
             g_hash_table_add(lines, item);
+        if (!runs_once)
+            g_ptr_array_add(items, item);
     }
+    /* Stable, so it only moves rows such as embedding_norm, which come last but run first. */
+    g_ptr_array_sort(items, compare_parts);
+    g_ptr_array_add(builder->variants, items);
 }
 
 static void add_items(Builder *builder)
 {
     const Folding *folding = builder->folding;
-    /* It points into the items, which were given their full size and so never move. */
+    /* It and the variants point into the items, which were given their full size and so never move.
+     */
     g_autoptr(GHashTable) lines = g_hash_table_new(hash_line, share_line);
     for (uint32_t i = 0; i < folding->body.first; i++)
         add_item(builder, i, true);
@@ -119,80 +132,79 @@ typedef struct {
     uint32_t index;
     Stage *stage;
     uint32_t *line_of_item;
+    uint32_t filled_rows;
 } Filling;
 
-static void number_lines(Filling *filling)
+/* Returns the count of the stage's rows. */
+static uint32_t number_lines(Filling *filling)
 {
     const GArray *items = filling->builder->items;
+    uint32_t row_count = 0;
     for (guint i = 0; i < items->len; i++) {
         const Item *item = &g_array_index(items, Item, i);
-        if (item->line == i && runs_on(filling->builder, item, filling->index))
+        if (!runs_on(filling->builder, item, filling->index))
+            continue;
+        row_count++;
+        if (item->line == i)
             filling->line_of_item[i] = filling->stage->line_count++;
     }
+    return row_count;
 }
 
 /* A replay cannot reach back past `earliest_row`. */
 static void copy_item(Filling *filling, const Item *item, uint32_t earliest_row)
 {
-    GArray *rows = filling->stage->rows;
-    Row row = item->row;
-    row.line = filling->line_of_item[item->line];
-    row.replay.count = MIN(row.replay.count, rows->len - earliest_row);
-    row.replay.first = rows->len - row.replay.count;
-    g_array_append_val(rows, row);
+    uint32_t index = filling->filled_rows++;
+    Row *row = &g_array_index(filling->stage->rows, Row, index);
+    *row = item->row;
+    row->line = filling->line_of_item[item->line];
+    row->replay.count = MIN(row->replay.count, index - earliest_row);
+    row->replay.first = index - row->replay.count;
 }
 
 static Span copy_section(Filling *filling, Section section)
 {
     const GArray *items = filling->builder->items;
-    uint32_t first = filling->stage->rows->len;
+    uint32_t first = filling->filled_rows;
     for (guint i = 0; i < items->len; i++) {
         const Item *item = &g_array_index(items, Item, i);
         if (item->section == section && runs_on(filling->builder, item, filling->index))
             copy_item(filling, item, first);
     }
-    return (Span){first, filling->stage->rows->len - first};
+    return (Span){first, filling->filled_rows - first};
 }
 
-static int compare_parts(const void *a, const void *b)
-{
-    uint32_t first = (*(const Item *const *)a)->part;
-    uint32_t second = (*(const Item *const *)b)->part;
-    return ORDER(first, second);
-}
-
-static void copy_variant(Filling *filling, Span variant)
+static void copy_variant(Filling *filling, const GPtrArray *items)
 {
     const Builder *builder = filling->builder;
-    g_autoptr(GPtrArray) items = g_ptr_array_sized_new(variant.count);
-    for (uint32_t i = variant.first; i < span_end(variant); i++) {
-        Item *item = &g_array_index(builder->items, Item, i);
-        if (item->section == SECTION_MICRO_BATCH && runs_on(builder, item, filling->index))
-            g_ptr_array_add(items, item);
-    }
-    /* Stable, so it only moves rows such as embedding_norm, which come last but run first. */
-    g_ptr_array_sort(items, compare_parts);
-    GArray *rows = filling->stage->rows;
-    uint32_t earliest_row = rows->len;
+    uint32_t earliest_row = filling->filled_rows;
     guint next = 0;
     for (uint32_t chunk = 0; chunk < builder->plan->chunks; chunk++) {
         uint32_t part = builder->plan->is_forward_only ? filling->index : chunk;
-        uint32_t first = rows->len;
-        for (; next < items->len && ((const Item *)items->pdata[next])->part == part; next++)
-            copy_item(filling, items->pdata[next], earliest_row);
-        g_array_append_vals(filling->stage->chunks, &(Span){first, rows->len - first}, 1);
+        uint32_t first = filling->filled_rows;
+        for (; next < items->len; next++) {
+            const Item *item = items->pdata[next];
+            if (!runs_on(builder, item, filling->index))
+                continue;
+            if (item->part != part)
+                break;
+            copy_item(filling, item, earliest_row);
+        }
+        g_array_append_vals(filling->stage->chunks, &(Span){first, filling->filled_rows - first},
+                            1);
     }
 }
 
 static void fill_stage(Filling *filling)
 {
-    const GArray *variants = filling->builder->variants;
-    number_lines(filling);
+    const GPtrArray *variants = filling->builder->variants;
+    g_array_set_size(filling->stage->rows, number_lines(filling));
     filling->stage->frame = copy_section(filling, SECTION_FRAME);
     for (guint i = 0; i < variants->len; i++)
-        copy_variant(filling, g_array_index(variants, Span, i));
+        copy_variant(filling, variants->pdata[i]);
     filling->stage->loss = copy_section(filling, SECTION_LOSS);
     filling->stage->optimizer = copy_section(filling, SECTION_OPTIMIZER);
+    g_assert(filling->filled_rows == filling->stage->rows->len);
 }
 
 Workload *workload_from_file(const WorkloadFile *file, const Folding *folding, const FilePlan *plan,
@@ -207,7 +219,8 @@ Workload *workload_from_file(const WorkloadFile *file, const Folding *folding, c
         return NULL;
     }
     g_autoptr(GArray) items = g_array_sized_new(FALSE, FALSE, sizeof(Item), folding->held_rows);
-    g_autoptr(GArray) variants = g_array_new(FALSE, FALSE, sizeof(Span));
+    g_autoptr(GPtrArray) variants =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     Builder builder = {file, folding, plan, items, variants};
     add_items(&builder);
 

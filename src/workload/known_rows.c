@@ -8,7 +8,7 @@ typedef struct {
     char text[LONGEST_TEXT_BYTES];
     size_t length;
     bool is_learnt;
-    FileRow row;
+    uint32_t row_id;
 } Slot;
 
 struct KnownRows {
@@ -39,7 +39,7 @@ static size_t slot_of(const char *text, size_t length)
     return hash >> (64 - SLOT_BITS);
 }
 
-bool known_rows_recall(KnownRows *known, const char *text, FileRow *row)
+bool known_rows_recall(KnownRows *known, const char *text, uint32_t *row_id)
 {
     known->asked = NULL;
     const char *end = strchr(text, '\n');
@@ -49,10 +49,7 @@ bool known_rows_recall(KnownRows *known, const char *text, FileRow *row)
     Slot **place = &known->slots[slot_of(text, length)];
     Slot *slot = *place = *place ? *place : g_new0(Slot, 1);
     if (slot->is_learnt && slot->length == length && memcmp(slot->text, text, length) == 0) {
-        memcpy(row->work, slot->row.work, sizeof row->work);
-        row->name = slot->row.name;
-        row->delay_ns = slot->row.delay_ns;
-        row->policy = slot->row.policy;
+        *row_id = slot->row_id;
         return true;
     }
     memcpy(slot->text, text, length);
@@ -62,10 +59,10 @@ bool known_rows_recall(KnownRows *known, const char *text, FileRow *row)
     return false;
 }
 
-void known_rows_learn(KnownRows *known, const FileRow *row)
+void known_rows_learn(KnownRows *known, uint32_t row_id)
 {
     if (!known->asked)
         return;
-    known->asked->row = *row;
+    known->asked->row_id = row_id;
     known->asked->is_learnt = true;
 }

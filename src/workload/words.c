@@ -22,21 +22,19 @@ const Word *words_take(Words *words)
     return word;
 }
 
-const char *words_text_after_next(Words *words)
+const char *words_text_after(Words *words, unsigned ahead)
 {
-    if (words->count != 1 || words->has_ended)
+    if (words->count != ahead || words->has_ended)
         return NULL;
     const char *text = text_reader_peek(words->reader, &words->failure);
     words->has_ended = !text;
     return text;
 }
 
-const Word *words_take_line(Words *words)
+void words_drop_line(Words *words)
 {
-    const Word *word = words_take(words);
     char *rest = NULL;
     words->has_ended = text_reader_line(words->reader, &rest, &words->failure) != READ_ITEM;
-    return word;
 }
 
 uint64_t words_last_line(const Words *words)

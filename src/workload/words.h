@@ -21,11 +21,11 @@ const Word *words_peek(Words *words, unsigned ahead);
 
 const Word *words_take(Words *words);
 
-/* The text after the next word, where that has been looked at and no later one has; else NULL. */
-const char *words_text_after_next(Words *words);
+/* The text that follows, where just so many words have been looked at and not taken; else NULL. */
+const char *words_text_after(Words *words, unsigned ahead);
 
-/* After words_text_after_next(): takes the next word, and drops the rest of its line. */
-const Word *words_take_line(Words *words);
+/* Drops the rest of the line that words_text_after() gave. */
+void words_drop_line(Words *words);
 
 /* The line of the word that was taken last. */
 uint64_t words_last_line(const Words *words);

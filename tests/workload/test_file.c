@@ -127,6 +127,19 @@ Test(workload_file, columns_that_come_again_keep_their_own_name_and_line)
     expect_error(DATA "4\n" ROW ROW ROW "a -1 1 NONE 0 1 NONE 0 1 NONE 0 0 7\n", "w.txt:6: row");
 }
 
+Test(workload_file, a_name_is_not_taken_for_one_that_it_starts)
+{
+    g_autoptr(Simulation) simulation =
+        simulate(DATA "6\n"
+                      "ab" ROW "ab" ROW "ab" ROW ROW "abac -1 1 NONE 0 1 NONE 0 1 NONE 0 0\n"
+                      "ab" ROW,
+                 "");
+    expect_no_error(simulation->error);
+    static const char *const names[] = {"aba", "aba", "aba", "a", "abac", "aba"};
+    for (uint32_t i = 0; i < G_N_ELEMENTS(names); i++)
+        expect_text(workload_file_row(simulation->source->file, i)->name, names[i]);
+}
+
 Test(workload_file, a_line_that_comes_again_may_hold_half_a_row_or_two_rows)
 {
 #define HALF "a -1 1 NONE 0 1 NONE 0\n"
