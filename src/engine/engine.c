@@ -273,8 +273,7 @@ static void engine_clear(Engine *engine)
         routine_clear(&engine->routines[i]);
     for (uint32_t i = 0; i < engine->job->channel_count; i++)
         g_free(engine->mailboxes[i].early);
-    rank_clear(&engine->recorder.rank);
-    g_free(engine->recorder.state.words);
+    recorder_clear(&engine->recorder);
     period_finder_clear(&engine->finder);
     event_queue_free(engine->queue);
     g_free(engine->runners);

@@ -65,6 +65,13 @@ static inline bool transfer_is_shared(const Op *op)
     return op->channel != NO_CHANNEL || op->meets;
 }
 
+/* Whether it is a transfer that the next op, which comes before `end`, waits for. */
+static inline bool is_awaited_transfer(const Op *op, const Op *end)
+{
+    return op->kind == OP_TRANSFER && op + 1 < end && op[1].kind == OP_DRAIN &&
+           op[1].streams & 1U << op->stream;
+}
+
 /* Whether an op concerns its own rank alone, and goes the same way wherever it starts. */
 static inline bool op_is_local(const Op *op)
 {

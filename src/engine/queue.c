@@ -45,10 +45,9 @@ void event_queue_schedule(EventQueue *queue, uint32_t rank, int64_t time_ns)
     for (; node > 1; node /= 2) {
         nodes[node] = (Wakeup){time, ticket};
         Wakeup rival = nodes[node ^ 1];
-        /* All ones where the rival comes first. */
-        uint64_t loses = -(uint64_t)(rival.time_ns < time + (rival.ticket < ticket));
-        time ^= (time ^ rival.time_ns) & loses;
-        ticket ^= (ticket ^ rival.ticket) & loses;
+        bool loses = rival.time_ns < time + (rival.ticket < ticket);
+        time = MIN(time, rival.time_ns);
+        ticket = loses ? rival.ticket : ticket;
     }
     nodes[1] = (Wakeup){time, ticket};
 }

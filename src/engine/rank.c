@@ -39,9 +39,11 @@ static inline double hbm_parts(const Rank *rank, const Op *op)
     return users == 1 ? op->footprint.hbm : (double)op->footprint.hbm / users;
 }
 
-/* What work takes beside the transfers that now slow compute. It notes their `loss`. */
-static inline int64_t slowed_time_ns(Rank *rank, int64_t work_ns)
+/* The share of its speed that compute loses to the transfers that now run beside it. */
+static inline double present_loss(const Rank *rank)
 {
+    if (!rank->slowing_streams)
+        return 0;
     double sms = 0;
     double hbm = 0;
     for (uint32_t left = rank->slowing_streams; left; left &= left - 1) {
@@ -49,7 +51,14 @@ static inline int64_t slowed_time_ns(Rank *rank, int64_t work_ns)
         sms += op->footprint.sms;
         hbm += hbm_parts(rank, op);
     }
-    rank->loss = MIN(footprint_loss(sms, hbm), rank->most_loss);
+    return MIN(footprint_loss(sms, hbm), rank->most_loss);
+}
+
+/* What work takes at the rank's `loss`. */
+static inline int64_t slowed_time_ns(const Rank *rank, int64_t work_ns)
+{
+    if (!rank->slowing_streams)
+        return work_ns;
     /* Rounded up, without the call that ceil() costs. */
     double time_ns = (double)work_ns / (1 - rank->loss);
     int64_t whole_ns = (int64_t)time_ns;
@@ -60,8 +69,8 @@ static inline int64_t slowed_time_ns(Rank *rank, int64_t work_ns)
 static inline void pace_compute(Rank *rank)
 {
     rank->paced_ns = rank->now_ns;
-    rank->due_ns = rank->now_ns +
-                   (rank->slowing_streams ? slowed_time_ns(rank, rank->left_ns) : rank->left_ns);
+    rank->loss = present_loss(rank);
+    rank->due_ns = rank->now_ns + slowed_time_ns(rank, rank->left_ns);
 }
 
 static inline double parts_held(const Rank *rank, const Op *op)
@@ -231,15 +240,21 @@ void rank_execute(Rank *rank, const Op *op)
     execute(rank, op);
 }
 
+static inline int64_t next_transfer_event_ns(const Rank *rank)
+{
+    int64_t next_ns = NEVER_NS;
+    for (uint32_t left = rank->busy_streams; left; left &= left - 1)
+        next_ns = MIN(next_ns, rank->streams[lowest_stream(left)].due_ns);
+    return next_ns;
+}
+
 static inline int64_t next_event_ns(const Rank *rank)
 {
     if (rank->state == RANK_READY)
         return rank->now_ns;
     bool has_end = rank->state == RANK_COMPUTING || rank->state == RANK_SKIPPING;
-    int64_t next_ns = has_end ? rank->due_ns : NEVER_NS;
-    for (uint32_t left = rank->busy_streams; left; left &= left - 1)
-        next_ns = MIN(next_ns, rank->streams[lowest_stream(left)].due_ns);
-    return next_ns;
+    int64_t next_ns = next_transfer_event_ns(rank);
+    return has_end ? MIN(next_ns, rank->due_ns) : next_ns;
 }
 
 int64_t rank_next_event_ns(const Rank *rank)
@@ -281,19 +296,11 @@ bool rank_finish_op(Rank *rank)
     return finish_op(rank);
 }
 
-static inline bool nothing_ends_by(const Rank *rank, int64_t time_ns)
+/* Compute that ends before `calm_until_ns` needs no events. */
+static inline bool compute_undisturbed(Rank *rank, const Op *op, int64_t calm_until_ns)
 {
-    for (uint32_t left = rank->busy_streams; left; left &= left - 1)
-        if (rank->streams[lowest_stream(left)].due_ns <= time_ns)
-            return false;
-    return true;
-}
-
-/* Compute during which nothing else happens needs no events. */
-static inline bool compute_undisturbed(Rank *rank, const Op *op)
-{
-    int64_t time_ns = rank->slowing_streams ? slowed_time_ns(rank, op->work_ns) : op->work_ns;
-    if (!nothing_ends_by(rank, rank->now_ns + time_ns))
+    int64_t time_ns = slowed_time_ns(rank, op->work_ns);
+    if (rank->now_ns + time_ns >= calm_until_ns)
         return false;
     if (time_ns > op->work_ns)
         charge_loss(rank, time_ns - op->work_ns);
@@ -302,21 +309,48 @@ static inline bool compute_undisturbed(Rank *rank, const Op *op)
     return true;
 }
 
-/* Nor does a transfer that has its link to itself, and that the next op waits for. */
-static inline bool transfer_undisturbed(Rank *rank, const Op *op, const Op *next)
+/* Nor does such a transfer, if the next op waits for it alone. Others on its link end later for it.
+ */
+static inline bool transfer_undisturbed(Rank *rank, const Op *op, const Op *next,
+                                        int64_t calm_until_ns)
 {
-    int64_t time_ns = op->latency_ns + op->work_ns;
-    if (next->kind != OP_DRAIN || !(next->streams & 1U << op->stream) ||
-        next->streams & rank->busy_streams || transfer_is_shared(op) ||
-        rank->link_users[op->link] > 0 || !nothing_ends_by(rank, rank->now_ns + time_ns))
+    uint32_t others = rank->link_users[op->link];
+    int64_t time_ns = op->latency_ns + op->work_ns * (others + 1);
+    int64_t end_ns = rank->now_ns + time_ns;
+    if (next->streams & rank->busy_streams || transfer_is_shared(op) || end_ns >= calm_until_ns)
         return false;
+    if (others > 0 && op->work_ns > 0) {
+        rank->now_ns += op->latency_ns;
+        set_link_users(rank, op->link, others + 1);
+        rank->now_ns = end_ns;
+        set_link_users(rank, op->link, others);
+    }
     Tally *tally = &rank->tallies[op->account];
     tally->comm_ns += rank->weight * time_ns;
     tally->exposed_ns += rank->weight * time_ns;
     tally->calls += rank->weight * op->opens_call;
     rank->streams[op->stream].finished++;
-    rank->now_ns += time_ns;
+    rank->now_ns = end_ns;
     return true;
+}
+
+/* Takes ops for as long as the transfers in flight stay as they are. Returns the first that it
+ * left. */
+static inline const Op *run_undisturbed(Rank *rank, const Op *op, const Op *end)
+{
+    int64_t calm_until_ns = next_transfer_event_ns(rank);
+    calm_until_ns = MIN(calm_until_ns, LIMIT_TIME_NS);
+    rank->loss = present_loss(rank);
+    while (op < end) {
+        if (op->kind == OP_COMPUTE && compute_undisturbed(rank, op, calm_until_ns))
+            op++;
+        else if (is_awaited_transfer(op, end) &&
+                 transfer_undisturbed(rank, op, op + 1, calm_until_ns))
+            op += 2;
+        else
+            break;
+    }
+    return op;
 }
 
 /* Most of a simulation's time is spent here, so all that it calls is inlined. */
@@ -324,17 +358,12 @@ __attribute__((flatten)) const Op *rank_run(Rank *rank, const Op *op, const Op *
                                             bool stops_when_quiet)
 {
     while (op < end && rank->now_ns <= LIMIT_TIME_NS) {
-        if (op->kind == OP_COMPUTE && compute_undisturbed(rank, op)) {
-            op++;
-        } else if (op->kind == OP_TRANSFER && op + 1 < end &&
-                   transfer_undisturbed(rank, op, op + 1)) {
-            op += 2;
-        } else if (op_is_in_stretch(op)) {
-            execute(rank, op++);
-            finish_op(rank);
-        } else {
+        if (op->kind == OP_COMPUTE || is_awaited_transfer(op, end))
+            op = run_undisturbed(rank, op, end);
+        if (op == end || !op_is_in_stretch(op))
             break;
-        }
+        execute(rank, op++);
+        finish_op(rank);
         if (stops_when_quiet && rank_is_quiet(rank))
             break;
     }

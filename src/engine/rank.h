@@ -76,7 +76,8 @@ static inline bool op_is_in_stretch(const Op *op)
 }
 
 /* Takes such ops to their ends, from `op` on, on a ready rank with no observer. Returns the first
- * that it left. It stops past the limit on time. */
+ * that it left. It stops past the limit on time, and if asked, once the last transfer in flight has
+ * ended. */
 const Op *rank_run(Rank *rank, const Op *op, const Op *end, bool stops_when_quiet);
 
 /* With nothing in flight, what a rank's next ops take depends on those ops alone. */

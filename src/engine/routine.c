@@ -6,13 +6,13 @@
 
 /* With more in flight, a state is dear to compare and seldom comes back. */
 enum { MOST_RECORDINGS = 16, MOST_TRANSFERS_IN_FLIGHT = 8 };
-/* Shortcuts cost two runs of the routine: one to find them, and one to settle them. */
-enum { RUNS_BEFORE_SHORTCUTS = 4 };
+enum { BLOCK_BYTES = 16384 };
 enum { SENT_OP, SENT_QUEUED, SENT_BEGAN, SENT_ENDED, SENT_WORDS };
 
 struct Recording {
     Recording *next;
-    uint64_t hash; /* of the transfers at the start */
+    size_t capacity; /* in words */
+    uint64_t hash;   /* of the transfers at the start */
     uint32_t first_op;
     uint32_t end_op;
     int64_t duration_ns;
@@ -22,6 +22,33 @@ struct Recording {
     size_t end_sent;
     StateWord words[];
 };
+
+void recorder_clear(Recorder *recorder)
+{
+    rank_clear(&recorder->rank);
+    g_free(recorder->state.words);
+    g_slist_free_full(recorder->blocks, g_free);
+}
+
+/* Most recordings are small and are never used, so they are cut from blocks. One takes the place
+ * of a `spare` that is large enough; else it is twice as large, which bounds the waste. */
+static Recording *make_room(Recorder *recorder, Recording *spare, size_t words)
+{
+    if (spare && spare->capacity >= words)
+        return spare;
+    size_t capacity = spare ? MAX(words, 2 * spare->capacity) : words;
+    size_t bytes = sizeof(Recording) + capacity * sizeof(StateWord);
+    if (bytes > recorder->unused_bytes) {
+        recorder->unused_bytes = MAX(bytes, BLOCK_BYTES);
+        recorder->unused = g_malloc(recorder->unused_bytes);
+        recorder->blocks = g_slist_prepend(recorder->blocks, recorder->unused);
+    }
+    Recording *recording = (void *)recorder->unused;
+    recording->capacity = capacity;
+    recorder->unused += bytes;
+    recorder->unused_bytes -= bytes;
+    return recording;
+}
 
 bool routine_take_shortcut(const Routine *routine, Rank *rank, uint32_t *at)
 {
@@ -90,8 +117,10 @@ static void settle(const Routine *routine, Recorder *recorder, const Recording *
     simulate(routine, rank, recording->first_op);
 }
 
-/* Takes the one that fits out of the list. If none does, it sees to it that one more has room. */
-static Recording *take_recording(Routine *routine, Recorder *recorder, uint32_t at, uint64_t hash)
+/* Takes the one that fits out of the list. If none does, a full list gives up its last as a
+ * `spare`. */
+static Recording *take_recording(Routine *routine, Recorder *recorder, uint32_t at, uint64_t hash,
+                                 Recording **spare)
 {
     Recording **link = &routine->recordings;
     for (uint32_t count = 1; *link; count++, link = &(*link)->next) {
@@ -103,7 +132,7 @@ static Recording *take_recording(Routine *routine, Recorder *recorder, uint32_t 
         }
         if (count == MOST_RECORDINGS) {
             settle(routine, recorder, recording);
-            g_clear_pointer(link, g_free);
+            *spare = g_steal_pointer(link);
             break;
         }
     }
@@ -112,8 +141,8 @@ static Recording *take_recording(Routine *routine, Recorder *recorder, uint32_t 
 
 static uint32_t simulate_anew(Routine *routine, Recorder *recorder, Rank *rank, uint32_t at)
 {
-    if (!routine->shortcuts &&
-        routine->simulated_ops >= RUNS_BEFORE_SHORTCUTS * (uint64_t)routine->op_count)
+    /* Shortcuts cost a run of the routine to settle, so it must have had one already. */
+    if (!routine->shortcuts && routine->simulated_ops >= routine->op_count)
         routine->shortcuts = shortcuts_find(&recorder->rank, routine->ops, routine->op_count);
     uint32_t end = simulate(routine, rank, at);
     routine->simulated_ops += end - at;
@@ -121,7 +150,8 @@ static uint32_t simulate_anew(Routine *routine, Recorder *recorder, Rank *rank, 
 }
 
 /* Simulates the stretch, but holds its messages back. The recorder has the state at its start. */
-static Recording *record(Routine *routine, Recorder *recorder, Rank *rank, uint32_t at)
+static Recording *record(Routine *routine, Recorder *recorder, Rank *rank, uint32_t at,
+                         Recording *spare)
 {
     State *state = &recorder->state;
     Recording head = {.first_op = at, .first_sent = state->length};
@@ -135,7 +165,8 @@ static Recording *record(Routine *routine, Recorder *recorder, Rank *rank, uint3
     head.duration_ns = rank->now_ns - recorder->start_ns;
     head.end_sent = state->length;
     rank_describe_transfers(rank, rank->now_ns, state);
-    Recording *recording = g_malloc(sizeof head + state->length * sizeof(StateWord));
+    Recording *recording = make_room(recorder, spare, state->length);
+    head.capacity = recording->capacity;
     *recording = head;
     memcpy(recording->words, state->words, state->length * sizeof(StateWord));
     return recording;
@@ -149,13 +180,14 @@ uint32_t routine_run_stretch(Routine *routine, Recorder *recorder, Rank *rank, u
     recorder->state.length = 0;
     rank_describe_transfers(rank, rank->now_ns, &recorder->state);
     uint64_t hash = state_hash(&recorder->state);
-    Recording *recording = take_recording(routine, recorder, at, hash);
+    Recording *spare = NULL;
+    Recording *recording = take_recording(routine, recorder, at, hash, &spare);
     if (recording) {
         recording->taken += rank->weight;
         rank->now_ns += recording->duration_ns;
         rank_restore_transfers(rank, recording->words + recording->end_sent);
     } else {
-        recording = record(routine, recorder, rank, at);
+        recording = record(routine, recorder, rank, at, spare);
         recording->hash = hash;
     }
     recording->next = routine->recordings;
@@ -174,10 +206,5 @@ void routine_settle(Routine *routine, Recorder *recorder)
 
 void routine_clear(Routine *routine)
 {
-    while (routine->recordings) {
-        Recording *next = routine->recordings->next;
-        g_free(routine->recordings);
-        routine->recordings = next;
-    }
     g_clear_pointer(&routine->shortcuts, g_free);
 }

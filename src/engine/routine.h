@@ -20,12 +20,17 @@ typedef struct {
     Recording *recordings;  /* a list, the one that was used last first */
 } Routine;
 
-/* Scratch space. */
+/* Scratch space, and the memory of all routines' recordings. Starts zeroed, but for its rank. */
 typedef struct {
     Rank rank;
     State state;
     int64_t start_ns;
+    GSList *blocks;
+    char *unused; /* in the first of them */
+    size_t unused_bytes;
 } Recorder;
+
+void recorder_clear(Recorder *recorder);
 
 /* Jumps from op `*at`, if there is a shortcut and the rank is quiet. */
 bool routine_take_shortcut(const Routine *routine, Rank *rank, uint32_t *at);

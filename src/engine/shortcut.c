@@ -11,6 +11,21 @@ static void reset(Rank *rank)
     rank_drop_transfers(rank);
 }
 
+/* From one quiet point to the next. */
+static uint32_t run_to_quiet_point(Rank *scratch, const Op *ops, uint32_t at, uint32_t end)
+{
+    const Op *op = &ops[at];
+    if (op->kind != OP_TRANSFER) {
+        scratch->now_ns += op->kind == OP_COMPUTE ? op->work_ns : 0;
+        return at + 1;
+    }
+    if (is_awaited_transfer(op, ops + end)) {
+        scratch->now_ns += op->latency_ns + op->work_ns;
+        return at + 2;
+    }
+    return (uint32_t)(rank_run(scratch, op, ops + end, true) - ops);
+}
+
 /* Links each quiet point of the stretch that starts at `first` to its last one. Returns its end. */
 static uint32_t find_in_stretch(Rank *scratch, const Op *ops, uint32_t first, uint32_t op_count,
                                 Shortcut *shortcuts)
@@ -24,7 +39,7 @@ static uint32_t find_in_stretch(Rank *scratch, const Op *ops, uint32_t first, ui
     /* Each turn starts at a quiet point. */
     for (uint32_t at = first; at < end;) {
         shortcuts[at] = (Shortcut){.skipped_ops = 1, .duration_ns = -scratch->now_ns};
-        at = (uint32_t)(rank_run(scratch, ops + at, ops + end, true) - ops);
+        at = run_to_quiet_point(scratch, ops, at, end);
         if (scratch->now_ns > LIMIT_TIME_NS || !rank_is_quiet(scratch))
             break;
         last_quiet = at;

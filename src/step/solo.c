@@ -36,10 +36,9 @@ static double run_ops(Solo *solo, double *blocked_ns)
 {
     const Op *ops = solo->ops.at;
     uint32_t count = solo->ops.count;
-    for (uint32_t i = 1; blocked_ns && i < count; i++)
-        if (ops[i].kind == OP_DRAIN && ops[i - 1].kind == OP_TRANSFER &&
-            ops[i].streams & 1U << ops[i - 1].stream)
-            *blocked_ns += op_time_ns(ops[i - 1]);
+    for (uint32_t i = 0; blocked_ns && i < count; i++)
+        if (is_awaited_transfer(&ops[i], ops + count))
+            *blocked_ns += op_time_ns(ops[i]);
     double time_ns = (double)shortcut_time_ns(&solo->rank, ops, count);
     solo->ops.count = 0;
     return MAX(time_ns - ROUNDING_NS * count, 0);

@@ -85,6 +85,16 @@ Test(engine, a_late_transfer_shares_only_while_both_run)
     expect_equal(times.tallies[1].exposed_ns, 0);
 }
 
+Test(engine, a_transfer_that_is_waited_for_delays_a_longer_one_by_its_work)
+{
+    const Op wait = {.kind = OP_DRAIN, .streams = 1U << 1};
+    Times times =
+        run((Op[]){transfer(0, 0, 0, 1000), transfer(1, 0, 50, 100), wait, drain}, 4, 4, 0);
+    expect_equal(times.tallies[1].comm_ns, 50 + 2 * 100);
+    expect_equal(times.tallies[1].exposed_ns, 50 + 2 * 100);
+    expect_equal(times.end_ns, 1000 + 100);
+}
+
 Test(engine, latency_is_not_shared)
 {
     Times times = run((Op[]){transfer(0, 0, 500, 100), transfer(1, 0, 500, 100), drain}, 3, 3, 0);
