@@ -19,15 +19,22 @@ void emitter_begin_stage(Emitter *emitter, uint32_t stage, uint32_t first_accoun
     memset(emitter->shapes, 0, sizeof emitter->shapes);
 }
 
-bool emitter_make_room(Emitter *emitter)
+void op_list_reserve(OpList *ops, uint64_t capacity)
+{
+    if (capacity <= ops->capacity)
+        return;
+    ops->capacity = (uint32_t)MIN(capacity, LIMIT_OPS);
+    ops->at = g_renew(Op, ops->at, ops->capacity);
+}
+
+bool emitter_make_room(Emitter *emitter, uint32_t count)
 {
     OpList *ops = emitter->ops;
-    if (ops->capacity == LIMIT_OPS) {
+    if (count > LIMIT_OPS - ops->count) {
         emitter->is_full = true;
         return false;
     }
-    ops->capacity = MIN(2 * ops->capacity + 256, LIMIT_OPS);
-    ops->at = g_renew(Op, ops->at, ops->capacity);
+    op_list_reserve(ops, 2 * (uint64_t)ops->capacity + MAX(count, 256));
     return true;
 }
 

@@ -28,6 +28,8 @@ static inline OpList op_list_new(void)
     return (OpList){g_new(Op, 1), .capacity = 1};
 }
 
+void op_list_reserve(OpList *ops, uint64_t capacity);
+
 static inline void op_list_clear(OpList *ops)
 {
     g_clear_pointer(&ops->at, g_free);
@@ -63,13 +65,13 @@ static inline uint32_t emitter_account(const Emitter *emitter, uint32_t line, Ph
     return emitter->first_account + line * PHASE_COUNT + phase;
 }
 
-/* False at the limit. */
-bool emitter_make_room(Emitter *emitter);
+/* For so many more ops. False at the limit. */
+bool emitter_make_room(Emitter *emitter, uint32_t count);
 
 /* The place for one more op. Building it there is faster than copying it in. */
 static inline Op *emitter_next_op(Emitter *emitter)
 {
-    if (G_LIKELY(emitter->ops->count < emitter->ops->capacity) || emitter_make_room(emitter))
+    if (G_LIKELY(emitter->ops->count < emitter->ops->capacity) || emitter_make_room(emitter, 1))
         return &emitter->ops->at[emitter->ops->count++];
     return &emitter->dropped;
 }

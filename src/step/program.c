@@ -178,7 +178,9 @@ static void add_rank(Program *program, const Program *even, RankProgram *rank, E
     emitter_begin_stage(emitter, stage, rank->first_account);
     g_autoptr(WeightSync) sync =
         weight_sync_new(emitter, step_overlaps(program->options, OVERLAP_DP));
-    const RowOps ops = {emitter, program->options, &workload->stages[stage], sync};
+    WrittenRows written = {0};
+    const RowOps ops = {emitter, program->options, &workload->stages[stage], sync,
+                        program->options->without_shortcuts ? NULL : &written};
     pass_ops_describe_channels(&ops, program->channels);
     pass_ops_emit_opening(&ops);
     rank->opening = end_routine(program);
@@ -192,6 +194,16 @@ static void add_rank(Program *program, const Program *even, RankProgram *rank, E
     rank->closing = end_routine(program);
     pass_ops_emit_optimizer(&ops);
     end_routine(program);
+}
+
+/* Roughly, so that the list of them seldom has to move. */
+static uint64_t expected_ops(const Workload *workload)
+{
+    enum { OPS_PER_ROW = 12 };
+    uint64_t rows = 0;
+    for (uint32_t i = 0; i < workload->layout.pp; i++)
+        rows += workload->stages[i].rows->len;
+    return rows * OPS_PER_ROW;
 }
 
 static guint hash_pair(const void *data)
@@ -226,6 +238,7 @@ static Program *write_program(const Workload *workload, const Comm *comm,
             Channel, is_too_large ? 0 : (size_t)lanes_count(lanes) * lane_channel_count(workload)),
         .ranks = g_new0(RankProgram, rank_count + 1),
     };
+    op_list_reserve(&program->ops, expected_ops(workload));
     Emitter emitter = {workload,
                        comm,
                        notes,

@@ -90,15 +90,6 @@ static void emit_forward(const RowOps *ops, const Row *row)
     emit_drain(ops->emitter, emit_work(ops, row, PHASE_FORWARD, early));
 }
 
-void row_ops_forward(const RowOps *ops, Span rows, bool syncs_weights)
-{
-    for (uint32_t i = rows.first; i < span_end(rows) && !ops->emitter->is_full; i++) {
-        if (syncs_weights)
-            weight_sync_before_forward(ops->sync, rows, i);
-        emit_forward(ops, stage_row(ops->stage, i));
-    }
-}
-
 /* The weight gradient does not need the sum of the input gradients, but it does need what an
  * all-gather or an all-to-all brings. */
 static bool runs_beside_weight_grad(const RowOps *ops, const Row *row)
@@ -122,7 +113,6 @@ static uint32_t emit_backward(const RowOps *ops, const Row *row, PassKind kind)
         emit_drain(ops->emitter, emit_early(ops, row, PHASE_WEIGHT_GRAD));
         return emit_weight_grad(ops, row);
     }
-    row_ops_forward(ops, row->replay, false);
     uint32_t early = emit_early(ops, row, PHASE_INPUT_GRAD);
     if (kind == PASS_INPUT_GRAD) {
         Row split = *row;
@@ -138,12 +128,45 @@ static uint32_t emit_backward(const RowOps *ops, const Row *row, PassKind kind)
     return awaited | emit_weight_grad(ops, row);
 }
 
+static uint32_t write_row(const RowOps *ops, const Row *row, PassKind kind)
+{
+    if (kind != PASS_FORWARD)
+        return emit_backward(ops, row, kind);
+    emit_forward(ops, row);
+    return 0;
+}
+
+/* Returns the streams that the next row must wait for. */
+static inline uint32_t emit_row(const RowOps *ops, const Row *row, PassKind kind)
+{
+    if (!ops->written)
+        return write_row(ops, row, kind);
+    WrittenRow *slot = written_rows_slot(ops->written, row, kind);
+    if (!written_row_copy(slot, ops->emitter, row)) {
+        uint32_t first = ops->emitter->ops->count;
+        uint32_t awaited = write_row(ops, row, kind);
+        *slot = (WrittenRow){row, {first, ops->emitter->ops->count - first}, awaited};
+    }
+    return slot->awaited;
+}
+
+void row_ops_forward(const RowOps *ops, Span rows, bool syncs_weights)
+{
+    for (uint32_t i = rows.first; i < span_end(rows) && !ops->emitter->is_full; i++) {
+        if (syncs_weights)
+            weight_sync_before_forward(ops->sync, rows, i);
+        emit_row(ops, stage_row(ops->stage, i), PASS_FORWARD);
+    }
+}
+
 void row_ops_backward(const RowOps *ops, Span rows, PassKind kind, bool syncs_weights)
 {
     for (uint32_t i = span_end(rows); i-- > rows.first;) {
         if (syncs_weights && kind != PASS_WEIGHT_GRAD)
             weight_sync_before_backward(ops->sync, rows, i);
-        uint32_t awaited = emit_backward(ops, stage_row(ops->stage, i), kind);
+        if (kind != PASS_WEIGHT_GRAD)
+            row_ops_forward(ops, stage_row(ops->stage, i)->replay, false);
+        uint32_t awaited = emit_row(ops, stage_row(ops->stage, i), kind);
         if (syncs_weights && kind != PASS_INPUT_GRAD)
             weight_sync_after_backward(ops->sync, rows, i, ops->is_last_pass);
         emit_drain(ops->emitter, awaited);

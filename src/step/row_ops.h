@@ -3,12 +3,14 @@
 
 #include "step/options.h"
 #include "step/weight_sync.h"
+#include "step/written_rows.h"
 
 typedef struct {
     Emitter *emitter;
     const StepOptions *options;
     const Stage *stage;
     WeightSync *sync;
+    WrittenRows *written; /* may be NULL */
     bool is_last_pass;
 } RowOps;
 

@@ -221,12 +221,21 @@ static void emit_whole(WeightSync *sync, Flow flow)
     }
 }
 
+static bool starts_bucket(const WeightSync *sync, uint32_t row_index)
+{
+    const Row *row = stage_row(sync->stage, row_index);
+    return row->bucket[FLOW_GATHER][WEIGHTS_DENSE] + row->bucket[FLOW_GATHER][WEIGHTS_EXPERT] > 0;
+}
+
 void weight_sync_emit_gathers(WeightSync *sync)
 {
     emit_whole(sync, FLOW_GATHER);
+    if (!weight_sync_gathers_in_buckets(sync))
+        return;
     Span rows = rows_of_flow(sync, FLOW_GATHER);
-    for (uint32_t i = rows.first; weight_sync_gathers_in_buckets(sync) && i < span_end(rows); i++)
-        emit_buckets_of(sync, FLOW_GATHER, i, (BucketTurn){0});
+    for (uint32_t i = rows.first; i < span_end(rows); i++)
+        if (starts_bucket(sync, i))
+            emit_buckets_of(sync, FLOW_GATHER, i, (BucketTurn){0});
 }
 
 /* Gathers made at the step's start are the first transfers of their stream. Those of a pass are
@@ -241,12 +250,6 @@ static void emit_wait(WeightSync *sync, uint32_t row_index)
                                      .stream = (uint8_t)group_of_set[set],
                                      .count = is_in_pass ? sync->started[set] - nth : nth});
     }
-}
-
-static bool starts_bucket(const WeightSync *sync, uint32_t row_index)
-{
-    const Row *row = stage_row(sync->stage, row_index);
-    return row->bucket[FLOW_GATHER][WEIGHTS_DENSE] + row->bucket[FLOW_GATHER][WEIGHTS_EXPERT] > 0;
 }
 
 /* The first row of `chunk`, from `from` on in that direction, that starts a bucket; or NO_ROW. */

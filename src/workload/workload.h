@@ -1,6 +1,8 @@
 /* One step of a job, stage by stage: what a file or a model becomes, and what a step runs. */
 #pragma once
 
+#include <math.h>
+
 #include "base/span.h"
 #include "comm/collective.h"
 #include "workload/placement.h"
@@ -51,6 +53,24 @@ typedef struct {
     int64_t when_split_ns;
     int64_t when_paired_ns[PHASE_WEIGHT_GRAD];
 } Row;
+
+static inline bool work_equal(const Work *a, const Work *b)
+{
+    return a->compute_ns == b->compute_ns && collective_equal(a->comm, b->comm) &&
+           a->start == b->start && a->held_sms == b->held_sms &&
+           !islessgreater(a->saved_share, b->saved_share);
+}
+
+/* Whether two rows take the same by themselves. Every member that bears on that must be here. */
+static inline bool rows_work_alike(const Row *a, const Row *b)
+{
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+        if (!work_equal(&a->work[phase], &b->work[phase]) ||
+            (phase < PHASE_WEIGHT_GRAD && a->when_paired_ns[phase] != b->when_paired_ns[phase]))
+            return false;
+    return a->delay_ns == b->delay_ns && a->syncs_weights == b->syncs_weights &&
+           a->when_split_ns == b->when_split_ns;
+}
 
 typedef struct {
     GArray *rows;   /* of Row; the spans below are parts of it */

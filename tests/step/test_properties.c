@@ -96,17 +96,55 @@ Test(properties, compute_less_its_slowdown_is_the_compute_of_a_job_with_none)
     expect(all_slowed_ns > 0);
 }
 
+static void expect_same_without_shortcuts(const char *text, const char *flags)
+{
+    g_autoptr(Simulation) quick = simulate(text, flags);
+    g_autoptr(Simulation) literal = simulate_without_shortcuts(text, flags);
+    g_autofree char *quick_csv = csv_of(quick);
+    g_autofree char *literal_csv = csv_of(literal);
+    expect_text(quick_csv, literal_csv);
+    expect_equal(quick->result->step_ns, literal->result->step_ns);
+}
+
 Test(properties, shortcuts_change_no_byte)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     for (int round = 0; round < 2 * ROUNDS; round++) {
         g_auto(RandomJob) job = random_job(random);
-        g_autoptr(Simulation) quick = simulate(job.text, job.flags);
-        g_autoptr(Simulation) literal = simulate_without_shortcuts(job.text, job.flags);
-        g_autofree char *quick_csv = csv_of(quick);
-        g_autofree char *literal_csv = csv_of(literal);
-        expect_text(quick_csv, literal_csv);
-        expect_equal(quick->result->step_ns, literal->result->step_ns);
+        expect_same_without_shortcuts(job.text, job.flags);
+    }
+}
+
+Test(properties, rows_that_differ_in_one_column_do_not_share_their_ops)
+{
+    static const char *const usual[] = {"1000",  "ALLGATHER", "80000",     "2000",  "ALLREDUCE",
+                                        "90000", "3000",      "ALLREDUCE", "70000", "100"};
+    g_autoptr(GString) block = g_string_new(NULL);
+    for (size_t odd = 0; odd < 2 * G_N_ELEMENTS(usual); odd++) {
+        g_string_append(block, "layer -1");
+        for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
+            g_string_append_printf(block, " %s%s", usual[i],
+                                   odd != 2 * i                 ? ""
+                                   : g_ascii_isdigit(*usual[i]) ? "0"
+                                                                : "_EP");
+        g_string_append_c(block, '\n');
+    }
+    g_autofree char *text = workload_text(
+        "model_parallel_NPU_group: 2 ep: 4 pp: 2 all_gpus: 32 ga: 4", "", block->str, 4, "");
+    expect_same_without_shortcuts(text, "schedule=1f1b");
+    expect_same_without_shortcuts(text, "schedule=zero-bubble");
+}
+
+Test(properties, the_layers_of_a_model_share_their_ops_exactly)
+{
+    static const char *const variants[] = {"vpp=2 overlap=all recompute=full",
+                                           "schedule=zero-bubble cp=2",
+                                           "schedule=dualpipe-v zero=3 offload=activations"};
+    for (size_t i = 0; i < G_N_ELEMENTS(variants); i++) {
+        g_autofree char *flags =
+            g_strconcat("model=gpt-oss-20b gpus=64 tp=2 pp=2 ep=8 global-batch=128 seq=4096 ",
+                        variants[i], NULL);
+        expect_same_without_shortcuts(NULL, flags);
     }
 }
 
