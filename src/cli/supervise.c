@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #include "base/units.h"
 #include "cli/terminal.h"
@@ -9,14 +10,27 @@
 /* Work that ends within half a second shows no progress at all. */
 enum { SILENT_REPORTS = 4 };
 
+/* `timeout` signals the process and then its group, so one request can come twice. */
+enum { ECHO_MS = 500 };
+
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static _Atomic(StepsimCall *) running;
 static atomic_int stop_signal;
+static atomic_llong first_signal_ms;
 
 static void on_signal(int number)
 {
-    stop_signal = number;
-    stepsim_call_stop(running); // NOLINT(bugprone-signal-handler,cert-sig30-c): it is made for this
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    long long now_ms = now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+    long long first_ms = 0;
+    if (atomic_compare_exchange_strong(&first_signal_ms, &first_ms, now_ms)) {
+        stop_signal = number;
+        stepsim_call_stop(running); // NOLINT(bugprone-signal-handler,cert-sig30-c): made for this
+    } else if (now_ms - first_ms > ECHO_MS) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
 }
 
 static bool draw(const StepsimProgress *progress, void *data)
@@ -35,8 +49,7 @@ static bool draw(const StepsimProgress *progress, void *data)
 
 StepsimStatus supervise(StepsimCall *call)
 {
-    const struct sigaction stopping = {.sa_handler = on_signal,
-                                       .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
+    const struct sigaction stopping = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     struct sigaction before[G_N_ELEMENTS(stop_signals)];
     running = call;
     for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
@@ -51,7 +64,8 @@ StepsimStatus supervise(StepsimCall *call)
     stepsim_call_on_progress(call, NULL, NULL);
     if (reports > SILENT_REPORTS)
         fputs("\r\033[K", stderr);
-    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
+    /* After a signal the handler stays, as its echo may come while the result is printed. */
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals) && !stop_signal; i++)
         sigaction(stop_signals[i], &before[i], NULL);
     return status;
 }

@@ -3,7 +3,8 @@
 
 #include "stepsim.h"
 
-/* The work is asked to stop on SIGINT, SIGTERM and SIGHUP. A second signal ends the process. */
+/* The work is asked to stop on SIGINT, SIGTERM and SIGHUP. Another signal, over half a second
+ * later, ends the process. */
 StepsimStatus supervise(StepsimCall *call);
 
 /* A process that a signal stopped exits with this plus its number. */

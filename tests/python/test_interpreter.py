@@ -62,6 +62,16 @@ def test_a_signal_stops_a_sweep_and_python_goes_on(number, expected):
     assert stepsim.net(nodes=2)["endpoints"] == 16
 
 
+def test_the_command_takes_a_signal_and_its_echo_for_one():
+    os.mkfifo("pipe")
+    with subprocess.Popen(["stepsim", "run", "pipe"], stderr=subprocess.PIPE, text=True) as program:
+        # This waits for the reader, which by then has its handlers.
+        with open("pipe", "w"):
+            for _ in range(10000):
+                program.terminate()
+            assert (program.wait(), program.stderr.read()) == (143, "stepsim: interrupted\n")
+
+
 def test_a_locale_with_a_decimal_comma_changes_nothing(job, monkeypatch, tmp_path):
     def texts():
         results = [stepsim.run(**job, gpus=8, set={"nic_gbps": 12.5}, what_if=True),
