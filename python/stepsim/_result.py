@@ -2,12 +2,18 @@
 
 import html
 import io
+import re
 from typing import TYPE_CHECKING, Any, Callable, Optional
 
 from ._library import Error, Format
 
 if TYPE_CHECKING:
     import pandas
+
+
+def _as_typed(cell: Any) -> Any:
+    """Without the apostrophe that keeps a spreadsheet from running the text."""
+    return re.sub(r"^'(?= *[-+=@])", "", cell) if isinstance(cell, str) else cell
 
 
 class Result(dict[str, Any]):
@@ -51,12 +57,19 @@ class Result(dict[str, Any]):
         """
         import pandas
 
-        if key is None:
-            # Only an empty cell is missing: "None" and "NA" may be names.
-            return pandas.read_csv(io.StringIO(self.to_csv()), keep_default_na=False,
-                                   na_values=[""], float_precision="round_trip")
-        lists = [name for name, rows in self.items()
-                 if isinstance(rows, list) and all(isinstance(row, dict) for row in rows)]
-        if key not in lists:
+        lists = {name: rows for name, rows in self.items()
+                 if isinstance(rows, list) and all(isinstance(row, dict) for row in rows)}
+        if key in lists:
+            return pandas.json_normalize(lists[key])
+        if key is not None:
             raise Error(f"{key!r} is no list of rows; expected one of {', '.join(lists)}")
-        return pandas.json_normalize(self[key])
+        # A CSV has no types, but the JSON tells that an id such as 007 is a text.
+        texts = {name: str for rows in lists.values() for row in rows
+                 for name, value in row.items() if isinstance(value, str)}
+        # Only an empty cell is missing: "None" and "NA" may be names.
+        frame = pandas.read_csv(io.StringIO(self.to_csv()), dtype={"name": str, **texts},
+                                keep_default_na=False, na_values=[""], true_values=["yes"],
+                                false_values=["no"], float_precision="round_trip")
+        for name in frame.select_dtypes(exclude=["number", "bool"]):
+            frame[name] = frame[name].map(_as_typed)
+        return frame

@@ -30,6 +30,24 @@ def test_pandas_gets_layers_layouts_and_runs(job, root):
         run.to_pandas("step_us")
 
 
+def test_pandas_keeps_texts_as_they_were_typed():
+    ids, suites = ["007", "1.10"], ["=best", "no"]
+    Path("runs.csv").write_text("id,suite,model,gpus,seq_len,global_batch,step_time_s\n" + "".join(
+        f"{name},{suite},llama3-8b,8,4096,8,1\n" for name, suite in zip(ids, suites)))
+    runs = stepsim.compare("runs.csv").to_pandas()
+    assert (list(runs["id"]), list(runs["suite"])) == (ids, suites)
+    assert runs["error"].dtype == float
+
+
+def test_pandas_has_switches_as_booleans_and_flags_to_paste(job):
+    sweep = stepsim.sweep(**job, gpus=8, tp=2, pp=1, in_place_loss=[False, True], top=40)
+    layouts = sweep.to_pandas()
+    assert layouts["sequence_parallel"].dtype == layouts["in_place_loss"].dtype == bool
+    assert list(layouts["sequence_parallel"]) == [
+        entry["sequence_parallel"] for entry in sweep["results"]]
+    assert list(layouts["flags"].str.split()) == [entry["flags"] for entry in sweep["results"]]
+
+
 def test_a_notebook_gets_the_page_in_a_frame(job):
     result = stepsim.run(**job, gpus=8, out="out")
     frame = re.fullmatch(r'<iframe [^<>]* srcdoc="([^"<>]*)"></iframe>', result._repr_html_())
