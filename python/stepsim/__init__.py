@@ -32,8 +32,8 @@ class Note(UserWarning):
 
 
 class _Command(Protocol):
-    def __call__(self, *arguments: Union[_Path, Iterable[_Path]], progress: _Watcher = None,
-                 **settings: Any) -> Result:
+    # With a type for `progress`, checkers would refuse **job, whose dict might hold that key.
+    def __call__(self, *arguments: Union[_Path, Iterable[_Path]], **settings: Any) -> Result:
         ...
 
 

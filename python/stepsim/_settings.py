@@ -1,5 +1,6 @@
 """Python's values, as the texts that a command line would give."""
 
+import itertools
 import json
 import os
 from collections.abc import Iterable, Mapping
@@ -11,6 +12,8 @@ from ._library import COMMANDS, Call, Error
 Setting = Mapping[str, Any]
 
 _TAKE_DICTS = ("model", "cluster", "launch")
+# Far above any of the library's limits. It keeps a huge range from filling the memory.
+_MOST_ITEMS = 1_000_000
 _SETTINGS: dict[str, dict[str, Setting]] = {
     command: {name: setting for setting in described["settings"]
               for name in (setting["name"], setting["alias"], setting["letter"]) if name}
@@ -26,8 +29,14 @@ def _plain(value: Any) -> Any:
 def _items(value: Any) -> Optional[list[Any]]:
     """None for a single value."""
     value = _plain(value)
-    is_list = isinstance(value, Iterable) and not isinstance(value, (str, bytes, Mapping))
-    return list(value) if is_list else None
+    # A DataFrame would give its headings.
+    if (not isinstance(value, Iterable) or isinstance(value, (str, bytes, Mapping))
+            or hasattr(value, "columns")):
+        return None
+    items = list(itertools.islice(value, _MOST_ITEMS + 1))
+    if len(items) > _MOST_ITEMS:
+        raise Error(f"a {type(value).__name__} is too long; the limit is {_MOST_ITEMS:,} values")
+    return items
 
 
 def _listed(value: Any) -> list[Any]:
@@ -54,10 +63,15 @@ def _with_commas(what: str, value: Any) -> str:
     return ",".join(_word(what, item) for item in items) if items else "none"
 
 
+def _quoted(text: str) -> str:
+    """INI has no escapes, but it takes several kinds of quote."""
+    return f"\u201c{text}\u201d" if '"' in text else f'"{text}"'
+
+
 def _as_file(name: str, keys: Mapping[Any, Any]) -> str:
     """stepsim's own files are INI, and other programs' are JSON."""
     if name == "cluster" or (name == "model" and ("base" in keys or "hidden" in keys)):
-        lines = [f'{key} = "{_with_commas(f"{name}[{key!r}]", value)}"'
+        lines = [f"{key} = {_quoted(_with_commas(f'{name}[{key!r}]', value))}"
                  for key, value in keys.items() if value is not None]
         if any(len(line.splitlines()) > 1 for line in lines):
             raise Error(f"{name}: a key or a value has several lines; expected one")
@@ -96,6 +110,9 @@ def _texts(call: Call, setting: Setting, value: Any) -> list[str]:
     values = _listed(value) if several == "repeated" else _values(name, value, several == "axis")
     texts = []
     for number, item in enumerate(values, 1):
+        # As a word, out=False would name a folder.
+        if isinstance(_plain(item), bool) and not setting["is_switch"]:
+            raise Error(f"{name} is no switch, so it cannot be {item}; expected a value, or None")
         if isinstance(item, Mapping) and name in _TAKE_DICTS:
             texts.append(f"<{name} {number}>" if len(values) > 1 else f"<{name}>")
             call.add_file(texts[-1], _as_file(name, item))

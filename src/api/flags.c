@@ -65,10 +65,10 @@ static bool turn_off(Invocation *invocation, Flag found, const char *flag, GErro
             found.field->help);
     g_autofree char *negated = g_strconcat("--no-", found.field->name, NULL);
     const Flag opposite = find(invocation->command, negated);
-    return opposite.field
-               ? invocation_take_flag(invocation, opposite.group, opposite.field, negated, "yes",
-                                      error)
-               : invocation_take_flag(invocation, found.group, found.field, flag, "no", error);
+    return opposite.field ? invocation_take_flag(invocation, opposite.group, opposite.field,
+                                                 negated, "yes", error)
+                          : invocation_take_flag(invocation, found.group, found.field, flag,
+                                                 SWITCH_OFF, error);
 }
 
 bool flags_set(Invocation *invocation, const char *name, const char *text, GError **error)

@@ -120,10 +120,16 @@ void invocation_write_json(const Invocation *invocation, json_object *document,
     json_write(out, document);
 }
 
+bool invocation_asks_for(const Invocation *invocation, const Field *field)
+{
+    const char *text = g_hash_table_lookup(invocation->given, field->name);
+    return text && !(field->type == FIELD_SWITCH && g_str_equal(text, SWITCH_OFF));
+}
+
 const char *invocation_first_given(const Invocation *invocation, const Field *fields)
 {
     for (const Field *field = fields; field->name; field++)
-        if (g_hash_table_contains(invocation->given, field->name))
+        if (invocation_asks_for(invocation, field))
             return field->name;
     return NULL;
 }

@@ -108,5 +108,12 @@ json_object *invocation_add_job_settings(const Invocation *invocation, const Job
 void invocation_write_json(const Invocation *invocation, json_object *document,
                            const Cluster *cluster, FILE *out);
 
-/* The name of the first of `fields` that was typed, or NULL. */
+/* The text of a switch that a caller of the library has turned off. It overrides a launch file, but
+ * asks for nothing, so it is never out of place. */
+#define SWITCH_OFF "no"
+
+/* Whether the flag was typed, and is no switch that is off. */
+bool invocation_asks_for(const Invocation *invocation, const Field *field);
+
+/* The name of the first of `fields` that is asked for, or NULL. */
 const char *invocation_first_given(const Invocation *invocation, const Field *fields);

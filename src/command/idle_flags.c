@@ -256,6 +256,8 @@ static void apply_rule(Audit *audit, const Rule *rule, const IniEntry *setting, 
 static void audit_setting(Audit *audit, const IniEntry *setting)
 {
     bool is_key = g_str_has_prefix(setting->key, KEY);
+    if (!is_key && g_str_equal(setting->value, SWITCH_OFF))
+        return;
     g_autofree char *shown =
         is_key ? g_strdup(setting->key + strlen(KEY)) : g_strconcat("--", setting->key, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(rules) && !g_hash_table_contains(audit->seen, shown); i++)

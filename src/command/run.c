@@ -54,7 +54,7 @@ static const char *first_model_flag(const Invocation *invocation, bool takes_bat
 {
     for (const Field *field = recipe_fields; field->name; field++) {
         bool is_batch = g_str_equal(field->name, "global-batch") || g_str_equal(field->name, "seq");
-        if (g_hash_table_contains(invocation->given, field->name) && !(is_batch && takes_batch))
+        if (invocation_asks_for(invocation, field) && !(is_batch && takes_batch))
             return field->name;
     }
     const JobOptions *options = invocation->options;

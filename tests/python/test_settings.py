@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import numpy
+import pandas
 import pytest
 
 import stepsim
@@ -52,6 +53,20 @@ def test_run_never_takes_one_of_several_values(job, settings):
         stepsim.run(**{**job, **settings})
 
 
+def test_a_switch_that_is_off_is_never_out_of_place(job, root):
+    off = dict(fused_experts=False, freeze_vision=False, repair=False)
+    workload = root / "workloads/example.txt"
+    assert stepsim.run(**job, gpus=16, **off) == stepsim.run(**job, gpus=16)
+    assert stepsim.run(workload, **off) == stepsim.run(workload)
+    assert stepsim.sweep(**job, gpus=8, tp=1, pp=1, fused_experts=False)["notes"] == []
+
+
+def test_a_dicts_text_may_hold_quotes():
+    name = 'rack "B" # 2'
+    found = stepsim.net(cluster={"base": "p5", "name": name}, nodes=2)
+    assert found["settings"]["cluster_keys"]["name"] == name
+
+
 def test_dicts_stand_for_files(command):
     Path("config.json").write_text(json.dumps(CONFIG))
     Path("ours.ini").write_text("base = p5\nnic_gbps = 100\n")
@@ -88,6 +103,14 @@ def test_the_signature_has_the_flags_of_the_help():
     assert keywords - {"arguments", "progress"} == flags - {"format", "help"}
 
 
+def test_a_type_checker_takes_a_dict_of_settings(root, monkeypatch):
+    mypy = pytest.importorskip("mypy.api")
+    monkeypatch.setenv("MYPYPATH", str(root / "python"))
+    script = "import stepsim; job = dict(model='llama3-8b', seq=8192); stepsim.run(**job, gpus=8)"
+    printed, _, status = mypy.run(["--strict", "--follow-imports=silent", "-c", script])
+    assert status == 0, printed
+
+
 @pytest.mark.parametrize("line, settings", [
     ("--global-bach 8", dict(global_bach=8)),
     ("--model llama3-8c", dict(model="llama3-8c")),
@@ -112,6 +135,9 @@ def test_errors_have_the_commands_message(line, settings):
     (dict(cluster={"base": "p5\nnic_gbps = 1"}), "several lines"),
     (dict(cluster={"base": "p5", "nic_gpbs": 1}), "<cluster>:2: .*nic_gbps"),
     (dict(model={(1, 2): 3}), "cannot be written as JSON"),
+    (dict(out=False), "out is no switch"),
+    (dict(gpus=range(10**12)), "range is too long"),
+    (dict(launch=pandas.DataFrame({"tp": [2]})), "cannot use a DataFrame"),
     (dict(format="csv"), "for the command line"),
     (dict(progress=3), "not a function"),
 ])
