@@ -246,6 +246,17 @@ static void check_inside_against_trace(Browser *browser)
                 "true,true,true");
 }
 
+static void expect_names_on_one_line(Browser *browser)
+{
+    expect_contains(browser_text(browser, "#layers td.wraps"), "grad_param_comm");
+    expect_text(browser_evaluate(browser, "[...document.querySelectorAll('#layers td.wraps')]"
+                                          ".filter((cell) => { const range = new Range();"
+                                          "  range.selectNodeContents(cell);"
+                                          "  return range.getClientRects().length > 1; })"
+                                          ".map((cell) => cell.innerText).join()"),
+                "");
+}
+
 static void check_layers(Browser *browser)
 {
     expect_text(browser_text(browser, "#model .lead"),
@@ -289,6 +300,7 @@ Test(run_page, shows_models_and_extreme_jobs)
     g_free(shell_output("stepsim run --model m.ini --seq 1024 --global-batch 8 --out layers"));
     g_autoptr(Browser) browser = browser_open("model/report.html");
     check_model(browser);
+    expect_names_on_one_line(browser);
     check_inside_against_trace(browser);
     browser_visit(browser, "layers/report.html");
     check_layers(browser);
