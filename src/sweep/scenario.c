@@ -304,7 +304,7 @@ static void hash_file(const char *path, GChecksum *checksum)
                           (gssize)g_mapped_file_get_length(file));
 }
 
-void scenarios_hash(const Scenarios *scenarios, GChecksum *checksum)
+void scenarios_hash(const Scenarios *scenarios, const Progress *progress, GChecksum *checksum)
 {
     const StatedJob *stated = scenarios->launch->job;
     for (guint i = 0; stated && i < stated->values->entries->len; i++) {
@@ -312,7 +312,7 @@ void scenarios_hash(const Scenarios *scenarios, GChecksum *checksum)
         g_autofree char *line = g_strdup_printf("%s=%s\n", entry->key, entry->value);
         g_checksum_update(checksum, (const guchar *)line, -1);
     }
-    for (guint i = 0; i < scenarios->list->len; i++) {
+    for (guint i = 0; i < scenarios->list->len && progress_check(progress, NULL); i++) {
         const Scenario *scenario = scenarios->list->pdata[i];
         g_autofree char *cluster = cluster_format(&scenario->platform.allocation.cluster);
         g_autofree char *shape = shape_format(&scenario->job.source->shape);

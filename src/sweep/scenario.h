@@ -40,4 +40,4 @@ void scenario_describe(const Scenario *scenario, uint32_t index, const JobOutcom
 void scenario_add_flags(const Scenario *scenario, GPtrArray *flags);
 
 /* Adds what the flags alone do not show: the figures of the clusters, models and files. */
-void scenarios_hash(const Scenarios *scenarios, GChecksum *checksum);
+void scenarios_hash(const Scenarios *scenarios, const Progress *progress, GChecksum *checksum);

@@ -36,6 +36,7 @@ typedef struct {
     SweepOutcome *outcome;
     Ranking *ranking;    /* of the scenarios at hand */
     char *first_failure; /* the error of the first layout that seemed feasible and was not */
+    Span round;          /* the scenarios at hand */
     Trial trials[MOST_WAVE];
 } Search;
 
@@ -121,16 +122,34 @@ static void take_trial(Search *search, Trial *trial)
     g_free(trial->refusal);
 }
 
+/* Several scenarios count alike, in this many parts each. */
+enum { SCENARIO_PARTS = 1000 };
+
+static void report_wave(const Search *search, uint64_t done, uint64_t feasible)
+{
+    const Entry *best = NULL;
+    const Ranking *const rankings[] = {search->ranking, search->outcome->ranking};
+    for (size_t i = 0; i < G_N_ELEMENTS(rankings); i++) {
+        const Entry *own = rankings[i]->top->len > 0 ? rankings[i]->top->pdata[0] : NULL;
+        best = own && (!best || own->score < best->score) ? own : best;
+    }
+    progress_set_best(search->progress, best ? best->step_ns : 0);
+    if (search->scenarios->list->len > 1)
+        done = SCENARIO_PARTS * (search->round.first * feasible + search->round.count * done) /
+               feasible;
+    progress_report(search->progress, done, NULL);
+}
+
 /* False where it was stopped. */
 static bool simulate_in_waves(Search *search)
 {
     GArray *feasible = search->survey->feasible;
     Ranking *ranking = search->ranking;
-    Progress *shown = search->scenarios->list->len == 1 ? search->progress : NULL;
     uint64_t simulated_before = search->outcome->simulated;
     bool is_exhaustive = search->options->is_exhaustive;
     g_auto(Agenda) agenda = agenda_of(feasible);
-    progress_begin(shown, "simulating layouts", feasible->len);
+    if (search->scenarios->list->len == 1)
+        progress_begin(search->progress, "simulating layouts", feasible->len);
     while (agenda.first < agenda.end) {
         Candidate *wave[MOST_WAVE];
         WaveLimits limits = {
@@ -147,11 +166,9 @@ static bool simulate_in_waves(Search *search)
             take_trial(search, &search->trials[i]);
         }
         ranking_settle(ranking);
-        if (ranking->top->len > 0)
-            progress_set_best(shown, ((const Entry *)ranking->top->pdata[0])->step_ns);
         if (!has_ended)
             return false;
-        progress_report(shown, agenda.first, NULL);
+        report_wave(search, agenda.first, feasible->len);
     }
     return true;
 }
@@ -214,7 +231,7 @@ static void add_job(SweepOutcome *outcome, const Scenario *scenario)
 }
 
 static SweepOutcome *outcome_for(const SweepSpec *spec, const SearchOptions *options,
-                                 const Scenarios *scenarios)
+                                 const Scenarios *scenarios, Progress *progress)
 {
     SweepOutcome *outcome = sweep_outcome_new();
     outcome->shard = options->shard;
@@ -227,7 +244,7 @@ static SweepOutcome *outcome_for(const SweepSpec *spec, const SearchOptions *opt
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(checksum, (const guchar *)STEPSIM_VERSION, -1);
     g_checksum_update(checksum, (const guchar *)outcome->definition, -1);
-    scenarios_hash(scenarios, checksum);
+    scenarios_hash(scenarios, progress, checksum);
     for (guint i = 0; i < scenarios->list->len; i++)
         add_job(outcome, scenarios->list->pdata[i]);
     outcome->fingerprint = g_strdup(g_checksum_get_string(checksum));
@@ -277,7 +294,7 @@ static bool search_scenarios(Search *search, const SurveyPlan *plan, GError **er
     Ranking *whole = outcome->ranking;
     guint count = search->scenarios->list->len;
     guint settled = 0;
-    progress_begin(search->progress, "searching jobs", count);
+    progress_begin(search->progress, "searching jobs", (uint64_t)count * SCENARIO_PARTS);
     for (guint i = 0; i < count && !outcome->is_partial; i++) {
         g_autoptr(GError) cause = NULL;
         if (!survey_take(plan, i, survey, &cause) && cause->code != ERROR_INTERRUPTED) {
@@ -290,13 +307,13 @@ static bool search_scenarios(Search *search, const SurveyPlan *plan, GError **er
         outcome->is_partial = cause || !progress_check(search->progress, NULL);
         if (!outcome->is_partial && i + 1 < count && survey->feasible->len < LEAST_ROUND)
             continue;
+        search->round.count = i + 1 - search->round.first;
         finish_round(search);
-        progress_report(search->progress, i + 1, NULL);
+        search->round.first = i + 1;
         /* Sorting all after every round would take time by the square of the scenarios. */
         if (whole->entries->len > settled + settled / SETTLING_GROWTH) {
             ranking_settle(whole);
             settled = whole->entries->len;
-            progress_set_best(search->progress, ((const Entry *)whole->top->pdata[0])->step_ns);
         }
     }
     ranking_settle(whole);
@@ -345,7 +362,9 @@ SweepOutcome *sweep_search(const SweepSpec *spec, const Launch *launch,
     g_autoptr(Scenarios) scenarios = scenarios_new(spec, launch, progress, notes, error);
     if (!scenarios)
         return NULL;
-    g_autoptr(SweepOutcome) outcome = outcome_for(spec, options, scenarios);
+    g_autoptr(SweepOutcome) outcome = outcome_for(spec, options, scenarios, progress);
+    if (!progress_check(progress, error))
+        return NULL;
     not_modelled_note(outcome->not_modelled, notes);
     g_auto(Survey) survey = {0};
     g_autofree Search *search = g_new(Search, 1);

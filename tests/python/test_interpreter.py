@@ -12,9 +12,9 @@ import pytest
 
 import stepsim
 
-# Hours of work.
-ENDLESS = dict(model="deepseek-v3", gpus=[2048, 4096], global_batch=15360, seq=4096, overlap="all",
-               set={"nic_gbps": list(range(100, 120))}, exhaustive=True)
+# Many minutes of work.
+ENDLESS = dict(model="llama3-70b", gpus=512, global_batch=1024, seq=8192, tp=8, exhaustive=True,
+               set={"nic_gbps": range(100, 300)})
 
 
 def test_other_threads_run_while_the_library_waits(root):
@@ -34,9 +34,10 @@ def test_other_threads_run_while_the_library_waits(root):
 
 def test_progress_stops_a_sweep_by_raising():
     def watch(progress):
-        raise TimeoutError(progress.activity)
+        if progress.best_ns > 0:
+            raise TimeoutError(f"{progress.activity}, {100 * progress.done // progress.total}%")
 
-    with pytest.raises(TimeoutError, match=r"\w"):
+    with pytest.raises(TimeoutError, match="searching jobs, 0%"):
         stepsim.sweep(**ENDLESS, progress=watch)
 
 
