@@ -49,8 +49,9 @@ static CountVerdict judge_gpus(void *context, uint32_t gpus)
     if (verdict != COUNT_WORKS)
         return verdict;
     g_auto(Platform) whole = {0};
-    return platform_init(&job->spec, &job->platform.allocation.cluster, &whole, NULL) ? COUNT_WORKS
-                                                                                      : COUNT_FAILS;
+    return platform_init(&job->spec, &job->platform.allocation.cluster, NULL, &whole, NULL)
+               ? COUNT_WORKS
+               : COUNT_FAILS;
 }
 
 Nearest nearest_gpus(const JobInputs *job, JobFunc *judge, void *context)

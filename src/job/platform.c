@@ -38,11 +38,12 @@ bool platform_load(const JobSpec *spec, Notes *notes, Platform *platform, GError
            campaign_options_check(&spec->campaign, notes, error);
 }
 
-bool platform_init(const JobSpec *spec, const Cluster *cluster, Platform *platform, GError **error)
+bool platform_init(const JobSpec *spec, const Cluster *cluster, Notes *notes, Platform *platform,
+                   GError **error)
 {
     platform->allocation.cluster = *cluster;
     return allocation_place(&spec->allocation, &platform->allocation, error) &&
-           set_up_comm(spec, NULL, platform, error);
+           set_up_comm(spec, notes, platform, error);
 }
 
 void platform_clear(Platform *platform)

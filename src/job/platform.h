@@ -16,7 +16,8 @@ typedef struct {
 bool platform_load(const JobSpec *spec, Notes *notes, Platform *platform, GError **error);
 
 /* On a cluster that the caller has found, whatever the spec names. */
-bool platform_init(const JobSpec *spec, const Cluster *cluster, Platform *platform, GError **error);
+bool platform_init(const JobSpec *spec, const Cluster *cluster, Notes *notes, Platform *platform,
+                   GError **error);
 
 void platform_clear(Platform *platform);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Platform, platform_clear)

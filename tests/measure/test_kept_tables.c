@@ -90,3 +90,30 @@ Test(kept_tables, a_label_that_means_nothing_gets_a_note)
     expect_contains(json_notes(result), "memory_kind 'alloc' is ignored");
     expect_contains(json_notes(result), "trust 'lo' is ignored");
 }
+
+Test(kept_tables, the_flags_of_a_network_are_columns)
+{
+    g_autoptr(json_object) table = shell_json(
+        "mkdir runs; echo node3,node0,node2,node1 >runs/hosts; echo 512 >runs/documents; printf "
+        "'model,gpus,seq_len,global_batch,tensor_model_parallel_size,pp,VP,set,placement,rank_"
+        "order,"
+        "neighbours,slow_link,doc_length\\nllama3-8b,32,4096,64,2,2,2,oversubscription=4,hosts,tp-"
+        "pp-dp,"
+        "0,node0:leaf0=4;node1:leaf1=8,documents\\n' >runs/t.csv; " COMPARE "runs/t.csv");
+    g_autoptr(json_object) run = shell_json(
+        "stepsim run --model llama3-8b --gpus 32 --seq 4096 --global-batch 64 --tp 2 --pp 2 --vpp "
+        "2 "
+        "--set oversubscription=4 --placement runs/hosts --rank-order tp-pp-dp --doc-length 512 "
+        "--slow-link node0:leaf0=4,node1:leaf1=8 --format json");
+    expect_near(json_number(table, "/runs/0/predicted_s") * 1e6, json_number(run, "/step_us"),
+                1e-6);
+    expect_lacks(json_notes(table), "ignored");
+}
+
+Test(kept_tables, a_label_under_topology_is_ignored_with_a_note)
+{
+    g_autoptr(json_object) table = compare_table(
+        "model,gpus,seq_len,global_batch,topology,rank_order\n" JOB ",fat tree,usual\n");
+    expect_contains(json_notes(table), "t.csv:2: topology: there is no file fat tree");
+    expect_contains(json_notes(table), "usual");
+}

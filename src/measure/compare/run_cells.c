@@ -33,9 +33,23 @@ char *row_value(const TableRow *row, const char *column)
                                                       : table_number(row->table, row->index, index);
 }
 
+bool row_names_file(const Field *field, const char *text)
+{
+    g_auto(GStrv) forms = g_strsplit(field->value_name ? field->value_name : "", "|", -1);
+    const char *const *names = (const char *const *)forms;
+    return g_strv_contains(names, "FILE") && *text && !g_strv_contains(names, text) &&
+           !number_is_numeric(text);
+}
+
 char *row_value_for(const TableRow *row, const char *column, const Field *field)
 {
-    bool is_list = field_is_list(field);
+    if (row_names_file(field, row_text(row, column))) {
+        g_autofree char *folder = g_path_get_dirname(row->place.source);
+        g_autofree char *beside = g_build_filename(folder, row_text(row, column), NULL);
+        if (!g_path_is_absolute(row_text(row, column)) && g_file_test(beside, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&beside);
+    }
+    bool is_list = field_is_list(field) || field->type == FIELD_TEXTS;
     if ((!is_list && field->type != FIELD_LABEL) || *row_text(row, column) == '\0')
         return row_value(row, column);
     /* A list's commas are not those of a number. */

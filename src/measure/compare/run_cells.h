@@ -16,7 +16,11 @@ const char *row_text(const TableRow *row, const char *column);
 /* In the column's own unit, for the caller to free. NULL for an empty cell. */
 char *row_value(const TableRow *row, const char *column);
 
-/* The same, as `field` reads it: a semicolon may stand between a list's items. */
+/* Whether `field` takes that text as a file's name. */
+bool row_names_file(const Field *field, const char *text);
+
+/* As row_value(), in the form that `field` reads: a semicolon may stand between a list's items, and
+ * a file is first looked for in the table's folder. */
 char *row_value_for(const TableRow *row, const char *column, const Field *field);
 
 /* A flag's name with underscores. The caller frees it. */

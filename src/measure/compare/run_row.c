@@ -6,12 +6,16 @@
 #include "base/bounds.h"
 #include "base/names.h"
 #include "base/units.h"
+#include "cluster/rank_order.h"
 #include "measure/compare/run_cells.h"
 #include "measure/compare/run_shape.h"
 #include "model/shape_keys.h"
 #include "model/split.h"
 
-/* Columns that are an option of `run`, under its own name or the table's. So is all of a recipe. */
+#define CELL_IGNORED "a cell is ignored, and so not simulated: %s"
+
+/* Columns that are an option of `run`, under its own name or the table's. So are all of a recipe
+ * and a network. */
 static const char *const option_columns[][2] = {
     {"gpus"},
     {"nodes"},
@@ -75,6 +79,8 @@ bool run_row_check_columns(const Table *table, Notes *notes, GError **error)
     fields_add_names(cell_fields, known);
     fields_add_names(measured_fields, known);
     for (const Field *field = recipe_fields; field->name; field++)
+        g_ptr_array_add(known, row_column_of(field));
+    for (const Field *field = network_fields; field->name; field++)
         g_ptr_array_add(known, row_column_of(field));
     for (size_t i = 0; i < G_N_ELEMENTS(option_columns); i++)
         g_ptr_array_add(known, g_strdup(option_columns[i][0]));
@@ -167,7 +173,7 @@ static bool read_cluster(const TableRow *row, const RunContext *context, Notes *
     fields_copy(comm_fields, context->comm, &run->spec.comm);
     Cluster cluster;
     return file && cluster_resolve_with(file, overrides, context->fitted, notes, &cluster, error) &&
-           platform_init(&run->spec, &cluster, &run->platform, error);
+           platform_init(&run->spec, &cluster, notes, &run->platform, error);
 }
 
 static bool read_option(const TableRow *row, const char *column, const char *flag, JobSpec *spec,
@@ -175,6 +181,33 @@ static bool read_option(const TableRow *row, const char *column, const char *fla
 {
     g_autofree char *value = row_value_for(row, column, job_spec_find(flag));
     return !value || job_spec_set(spec, flag, value, column, row->place, error);
+}
+
+static bool check_network_cell(const TableRow *row, const Field *field, const char *column,
+                               GError **error)
+{
+    g_autofree char *value = row_value_for(row, column, field);
+    RankOrder order;
+    if (value && g_str_equal(field->name, "rank-order") &&
+        !rank_order_parse(value, &order, error)) {
+        error_locate(error, row->place);
+        return false;
+    }
+    return !value || !row_names_file(field, value) || g_file_test(value, G_FILE_TEST_EXISTS) ||
+           fail_at(error, row->place, "%s: there is no file %.200s; expected %s", column, value,
+                   field->value_name);
+}
+
+/* As with a recipe, an older table may have a label such as "fat tree" in these. */
+static void read_network(const TableRow *row, JobSpec *spec, Notes *notes)
+{
+    for (const Field *field = network_fields; field->name; field++) {
+        g_autofree char *column = row_column_of(field);
+        g_autoptr(GError) cause = NULL;
+        if (!check_network_cell(row, field, column, &cause) ||
+            !read_option(row, column, field->name, spec, &cause))
+            notes_add(notes, CELL_IGNORED, cause->message);
+    }
 }
 
 /* Release 1.0.0 passed over the other columns of a recipe, so a table may hold any words in them.
@@ -208,7 +241,7 @@ static bool read_recipe(const TableRow *row, JobSpec *spec, Notes *notes, GError
             g_propagate_error(error, g_steal_pointer(&cause));
             return false;
         }
-        notes_add(notes, "a cell is ignored, and so not simulated: %s", cause->message);
+        notes_add(notes, CELL_IGNORED, cause->message);
     }
     return true;
 }
@@ -221,6 +254,7 @@ static bool read_options(const TableRow *row, const Cells *cells, JobSpec *spec,
         spec->recipe.attention = cells->flash_attention ? ATTENTION_FLASH : ATTENTION_UNFUSED;
     if (!read_recipe(row, spec, notes, error))
         return false;
+    read_network(row, spec, notes);
     if (!cells->balanced_routing &&
         !job_spec_set(spec, "expert-imbalance", "typical", "balanced_routing", row->place, error))
         return false;
