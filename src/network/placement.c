@@ -8,6 +8,19 @@
 
 #define UNNAMED_HOST "node"
 
+/* The host files of mpirun and DeepSpeed have "gpu01 slots=8" or "gpu01:8". */
+static void cut_slots(char *line)
+{
+    char *slots = strstr(line, "slots=");
+    while (slots && slots > line && !g_ascii_isspace(*slots))
+        slots--;
+    char *colon = strrchr(g_strchomp(line), ':');
+    if (slots && slots > line)
+        *slots = '\0';
+    else if (colon && colon[1] && colon[1 + strspn(colon + 1, G_CSET_DIGITS)] == '\0')
+        *colon = '\0';
+}
+
 HostFile *host_file_read(const char *path, GError **error)
 {
     g_autoptr(TextReader) reader = text_reader_open(path, NULL, error);
@@ -24,6 +37,7 @@ HostFile *host_file_read(const char *path, GError **error)
     while ((status = text_reader_line(reader, &line, error)) == READ_ITEM) {
         const Place place = text_reader_place(reader);
         line[strcspn(line, "#")] = '\0';
+        cut_slots(line);
         if (*g_strstrip(line) && !host_list_expand(line, place, file->names, error))
             return NULL;
         while (file->lines->len < file->names->len)

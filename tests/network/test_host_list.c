@@ -1,5 +1,7 @@
 #include "network/host_list.h"
+#include "network/placement.h"
 #include "support/expect.h"
+#include "support/program.h"
 
 /* The names with spaces between them, or the error. */
 static char *expand(const char *text)
@@ -41,4 +43,13 @@ Test(host_list, refuses_what_is_malformed_or_endless)
         g_autofree char *message = expand(cases[i][0]);
         expect_contains(message, cases[i][1]);
     }
+}
+
+Test(host_list, a_host_file_may_count_slots)
+{
+    scratch_write("hosts", "node3 slots=8\nnode0\tmax_slots=8 slots=4 # spare\nnode2:8\n");
+    g_autoptr(HostFile) file = host_file_read("hosts", NULL);
+    expect_equal(file->names->len, 3);
+    expect_text(file->names->pdata[1], "node0");
+    expect_text(file->names->pdata[2], "node2");
 }
