@@ -234,6 +234,9 @@ Test(configs, a_key_that_is_not_simulated_is_named)
         {"nemotron_h", "'mtp_layers_block_type': ['full_attention', 'moe']", ""},
         {"nemotron_h", "'mtp_layers_block_type': ['mamba']", "mtp_layers_block_type"},
         {"qwen3_next", "'attn_output_gate': false", "attn_output_gate"},
+        {"llama", "'is_causal': true, 'architectures': ['LlamaForCausalLM']", ""},
+        {"llama", "'is_causal': false", "is_causal"},
+        {"llama", "'architectures': ['LlamaForSequenceClassification']", "architectures"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *text = config_of(cases[i][0], cases[i][1]);

@@ -188,6 +188,15 @@ static void list_unread_keys(const JsonText *types, Level *level, const Level *o
     }
 }
 
+/* The model that is simulated always has a head over the vocabulary. */
+static void check_head(const JsonText *config, ModelShape *shape)
+{
+    const char *classes = text_of(config->root, "architectures");
+    if (classes && (strstr(classes, "Classification") || strstr(classes, "RewardModel") ||
+                    strstr(classes, "QuestionAnswering")))
+        add_not_modelled(shape, "architectures");
+}
+
 static bool set_layers(Level *level, ModelShape *shape, GError **error)
 {
     json_object *type = level->type;
@@ -259,6 +268,7 @@ bool hf_config_read(TextReader *reader, Notes *notes, ModelShape *shape, GError 
         return false;
     }
     note_defaults(types, &inner.source, notes);
+    check_head(config, shape);
     list_unread_keys(types, &inner, &outer, shape);
     if (outer.source.object != inner.source.object)
         list_unread_keys(types, &outer, &inner, shape);
