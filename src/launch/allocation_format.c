@@ -5,6 +5,7 @@
 
 #include "base/bounds.h"
 #include "base/number.h"
+#include "launch/environment.h"
 #include "launch/format.h"
 #include "launch/syntax/flag_settings.h"
 
@@ -102,6 +103,25 @@ static void note_taken_from_slurm(Translation *from, const char *key, const char
                   setting->place.source, setting->place.line, what);
 }
 
+/* 0 where they are not limited. */
+static uint64_t visible_gpus(Translation *from)
+{
+    static const char *const keys[] = {FLAGS_ENVIRONMENT "CUDA_VISIBLE_DEVICES",
+                                       FLAGS_ENVIRONMENT "HIP_VISIBLE_DEVICES"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const char *list = known_text(from, keys[i]);
+        if (list && *list)
+            return count_bytes(list, ',') + !g_str_has_suffix(list, ",");
+    }
+    return 0;
+}
+
+/* torchrun takes an option that it is not given from a variable. */
+static const char *torch_key(const Translation *from, const char *option, const char *variable)
+{
+    return !has(from, option) && has(from, variable) ? variable : option;
+}
+
 /* What a launcher leaves open is Slurm's. */
 static Size launcher_size(Translation *from, const char *launcher, Size slurm)
 {
@@ -111,21 +131,26 @@ static Size launcher_size(Translation *from, const char *launcher, Size slurm)
     const char *included = known_text(from, ALLOCATION_INCLUDE);
     if (included)
         return included_size(included);
-    const char *visible = known_text(from, FLAGS_ENVIRONMENT "CUDA_VISIBLE_DEVICES");
     bool is_torch = g_str_has_prefix(launcher, "torch");
     bool is_whole = !has(from, ALLOCATION_DOUBT) && !has(from, ALLOCATION_INCLUDE);
-    Size size = {count_of(from, ALLOCATION_NODES), count_of(from, ALLOCATION_PROCESSES)};
-    if (is_torch && is_whole && !has(from, ALLOCATION_PROCESSES))
+    const char *nodes_key = is_torch
+                                ? torch_key(from, ALLOCATION_NODES, FLAGS_ENVIRONMENT "PET_NNODES")
+                                : ALLOCATION_NODES;
+    const char *gpus_key =
+        is_torch ? torch_key(from, ALLOCATION_PROCESSES, FLAGS_ENVIRONMENT "PET_NPROC_PER_NODE")
+                 : ALLOCATION_PROCESSES;
+    Size size = {count_of(from, nodes_key), count_of(from, gpus_key)};
+    if (is_torch && is_whole && !has(from, gpus_key))
         size.node_gpus = 1;
-    if (size.node_gpus == 0 && visible && *visible && is_whole)
-        size.node_gpus = count_bytes(visible, ',') + 1;
-    if (!has(from, ALLOCATION_NODES) && !has(from, ALLOCATION_HOSTS) && is_whole &&
+    if (size.node_gpus == 0 && is_whole)
+        size.node_gpus = visible_gpus(from);
+    if (!has(from, nodes_key) && !has(from, ALLOCATION_HOSTS) && is_whole &&
         (is_torch || !has(from, ALLOCATION_SLURM_NODES)))
         size.nodes = 1;
     if (size.nodes == 0 && slurm.nodes > 0)
-        note_taken_from_slurm(from, ALLOCATION_NODES, "the nodes");
+        note_taken_from_slurm(from, nodes_key, "the nodes");
     if (size.node_gpus == 0 && slurm.node_gpus > 0)
-        note_taken_from_slurm(from, ALLOCATION_PROCESSES, "the GPUs of a node");
+        note_taken_from_slurm(from, gpus_key, "the GPUs of a node");
     return (Size){either(size.nodes, slurm.nodes), either(size.node_gpus, slurm.node_gpus)};
 }
 
@@ -135,31 +160,14 @@ static Size wrapped_size(Translation *from, Size slurm)
     uint64_t nodes = count_of(from, FLAGS_ENVIRONMENT "NNODES");
     uint64_t node_gpus = either(count_of(from, FLAGS_ENVIRONMENT "NGPU"),
                                 count_of(from, FLAGS_ENVIRONMENT "NPROC_PER_NODE"));
+    if (node_gpus == 0 && has(from, ALLOCATION_TRAINER) &&
+        !has(from, FLAGS_ENVIRONMENT "NPROC_PER_NODE"))
+        node_gpus = visible_gpus(from);
     if (node_gpus > 0 && !has(from, FLAGS_ENVIRONMENT "NNODES"))
         nodes = either(slurm.nodes, 1);
     return has(from, ALLOCATION_SPREADER) && slurm.nodes > 0
                ? slurm
                : (Size){either(nodes, slurm.nodes), either(node_gpus, slurm.node_gpus), slurm.gpus};
-}
-
-static void state_forced(Translation *from, const char *prefix, const char *variable,
-                         const char *flag)
-{
-    g_autofree char *key = g_strconcat(prefix, variable, NULL);
-    const Setting *setting = settings_find(from->settings, key);
-    const char *text = known_text(from, key);
-    if (text && *text)
-        state_text(from, flag, text);
-    else if (setting && setting->is_unknown)
-        notes_add(from->notes,
-                  "%s:%" PRIu64 ": the file does not hold the value of %s; give it with --%s",
-                  setting->place.source, setting->place.line, variable, flag);
-}
-
-void allocation_state_nccl(Translation *from, const char *prefix)
-{
-    state_forced(from, prefix, "NCCL_ALGO", "algo");
-    state_forced(from, prefix, "NCCL_PROTO", "proto");
 }
 
 static void describe(Translation *from)
@@ -182,7 +190,7 @@ static void describe(Translation *from)
                   "asked for %" PRIu64,
                   command->place.source, command->place.line, size.nodes, plural(size.nodes),
                   slurm.nodes);
-    allocation_state_nccl(from, FLAGS_ENVIRONMENT);
+    environment_describe(from, FLAGS_ENVIRONMENT);
 }
 
 const LaunchFormat allocation_format = {"a launcher", .recognises = recognises,

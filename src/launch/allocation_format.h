@@ -2,8 +2,6 @@
  * job's environment, under FLAGS_ENVIRONMENT. */
 #pragma once
 
-#include "launch/translation.h"
-
 #define ALLOCATION_MARK "@allocation"
 
 /* torchrun, deepspeed or accelerate, which start the processes of a node. */
@@ -14,6 +12,9 @@
 #define ALLOCATION_HOSTS "hostfile"
 #define ALLOCATION_DOUBT "doubt" /* the launcher's options may not be all there */
 
+/* A trainer's own command, which starts a process for each GPU that it sees. */
+#define ALLOCATION_TRAINER "trainer"
+
 /* srun or mpirun, which start tasks on many nodes, and what they or #SBATCH ask for. */
 #define ALLOCATION_SPREADER "spreader"
 #define ALLOCATION_SLURM_NODES "nodes"
@@ -22,6 +23,3 @@
 #define ALLOCATION_NODE_GPUS "gpus_per_node"
 #define ALLOCATION_TASK_GPUS "gpus_per_task"
 #define ALLOCATION_GPUS "gpus"
-
-/* States the algorithm and protocol that the variables under `prefix` force on NCCL. */
-void allocation_state_nccl(Translation *from, const char *prefix);

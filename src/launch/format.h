@@ -20,6 +20,9 @@ typedef struct {
      * is used. */
     const Respelling *respellings;
     const Launcher *limits;
+    /* May be NULL. The keys, between bars, by which it names a model. Two formats that each name
+     * one, by different keys, are two jobs. */
+    const char *model_keys;
 } LaunchFormat;
 
 /* The first that recognises a document takes it. Files are described in this order too, so each

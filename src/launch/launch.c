@@ -149,6 +149,24 @@ static bool gather_named(const GPtrArray *readers, GPtrArray *paths, Gathered *g
     return true;
 }
 
+static bool check_one_job(const Gathered *gathered, GError **error)
+{
+    size_t first = SIZE_MAX;
+    for (size_t i = 0; formats[i]; i++) {
+        const char *keys = formats[i]->model_keys;
+        if (!gathered->of[i] || !keys || !settings_have_any(gathered->of[i], keys))
+            continue;
+        first = MIN(first, i);
+        if (!g_str_equal(keys, formats[first]->model_keys) &&
+            !g_str_equal(formats[i]->name, formats[first]->name))
+            return fail_at(
+                error, ((Place){gathered->of[i]->source, 1}),
+                "this is a job of %s, and %s is one of %s; expected the files of one job",
+                formats[i]->name, gathered->of[first]->source, formats[first]->name);
+    }
+    return true;
+}
+
 static bool read_all(const GPtrArray *readers, Notes *notes, Launch *launch, GError **error)
 {
     g_auto(Gathered) gathered = {0};
@@ -156,7 +174,8 @@ static bool read_all(const GPtrArray *readers, Notes *notes, Launch *launch, GEr
     for (guint i = 0; i < readers->len; i++)
         if (!gather(readers->pdata[i], false, &gathered, named_paths, notes, error))
             return false;
-    if (!gather_named(readers, named_paths, &gathered, notes, error))
+    if (!gather_named(readers, named_paths, &gathered, notes, error) ||
+        !check_one_job(&gathered, error))
         return false;
     g_autoptr(StatedJob) job = stated_job_new(text_reader_place(readers->pdata[0]).source);
     size_t emitted = G_N_ELEMENTS(formats) - 1;

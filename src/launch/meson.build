@@ -3,6 +3,7 @@ library_sources += files(
   'completion.c',
   'documents.c',
   'edits.c',
+  'environment.c',
   'hugging_face/accelerate.c',
   'hugging_face/axolotl.c',
   'hugging_face/deepspeed.c',

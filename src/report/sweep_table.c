@@ -114,7 +114,7 @@ static void append_controls(GString *text, const Entry *entry)
                                plural(entry->recompute_layers));
     if (has_flag(entry, "--loss-chunks"))
         g_string_append_printf(text, " %u loss chunks;", entry->loss_chunks);
-    if (has_flag(entry, "--shard-group"))
+    if (has_flag(entry, "--shard-group") && entry->shard_group > 0)
         g_string_append_printf(text, " shard group %u;", entry->shard_group);
     if (has_flag(entry, "--overlap") && entry->overlap)
         g_string_append_printf(text, " overlap %s;", entry->overlap);

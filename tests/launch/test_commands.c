@@ -214,3 +214,18 @@ Test(launch_commands, a_sweeps_overrides_of_nemo_give_its_best_layout)
     expect_near_at(script, step_us_of("stepsim run --launch train.sh"),
                    json_number(sweep, "/results/0/step_us"), 0);
 }
+
+Test(launch_commands, a_sweep_names_no_shard_group_of_all_ranks)
+{
+    write_script("--use-distributed-optimizer --num-distributed-optimizer-instances 2 ");
+    g_autofree char *table = shell_output("stepsim sweep " JOB "--tp 1 --pp 1 --cp 1 --zero 1");
+    expect_lacks(table, "shard group 0");
+}
+
+Test(launch_commands, the_files_of_two_frameworks_jobs_are_not_mixed)
+{
+    write_script("");
+    scratch_write("sft.yaml", "base_model: llama3.2-1b\n");
+    expect_refusal(1, "sft.yaml:1: this is a job of axolotl, and train.sh is one of Megatron-LM",
+                   "stepsim run --launch " JOB "--launch sft.yaml");
+}

@@ -263,3 +263,63 @@ Test(hugging_face, the_file_of_fsdp_config_is_read)
     scratch_write("fsdp.json", "{\"activation_checkpointing\": true, \"use_orig_params\": true}");
     expect_file(script, "--gpus 8", "zero=2 recompute=full");
 }
+
+#define TRAINER_FLAGS                                                                              \
+    " --model_name_or_path llama3.2-1b --per_device_train_batch_size 2 --max_length 512 --bf16 "
+#define TORCHRUN "torchrun --nproc_per_node 4 "
+
+Test(hugging_face, adapters_without_a_switch_are_not_dropped)
+{
+    expect_file(TORCHRUN "train_lora.py" TRAINER_FLAGS "--lora_r 8 --q_lora True", "",
+                "lora_rank=8 base_weights=nf4 +lora-target-modules");
+    expect_file(TORCHRUN "train_lora.py" TRAINER_FLAGS "--lora_r 8 --use_lora False", "",
+                "lora_rank=0");
+    expect_file(TORCHRUN "sft.py" TRAINER_FLAGS "--lora_r 8", "", "lora_rank=0");
+    g_autoptr(json_object) run = shell_json(STEPSIM "run job --format json");
+    expect_contains(json_notes(run), "if your script trains adapters, add --lora-rank");
+}
+
+Test(hugging_face, a_flag_may_hold_json)
+{
+    expect_file(TORCHRUN "t.py" TRAINER_FLAGS
+                         "--deepspeed '{\"zero_optimization\": {\"stage\": 2}}'",
+                "", "zero=2");
+    expect_file(TORCHRUN "t.py" TRAINER_FLAGS "--fsdp full_shard --fsdp_config "
+                         "'{\"activation_checkpointing\": true, \"cpu_offload\": true}'",
+                "", "zero=3 recompute=full offload=optimizer,weights");
+    scratch_write("job", TORCHRUN "t.py" TRAINER_FLAGS "--deepspeed '{\"zero'");
+    expect_refusal(1, "job:1:", STEPSIM "run job");
+}
+
+Test(hugging_face, the_sharding_strategy_outranks_its_newer_key)
+{
+    expect_file("distributed_type: FSDP\nmixed_precision: bf16\nfsdp_config: "
+                "{fsdp_sharding_strategy: SHARD_GRAD_OP, fsdp_reshard_after_forward: FULL_SHARD}\n",
+                SMALL "--global-batch 8", "zero=2");
+}
+
+Test(hugging_face, a_flag_like_megatrons_leaves_the_job_the_trainers)
+{
+    expect_file(TORCHRUN "t.py" TRAINER_FLAGS "--num_layers 2", "",
+                "stack=transformers global_batch=8");
+}
+
+Test(hugging_face, a_trainers_command_takes_the_gpus_that_it_sees)
+{
+    scratch_write("sft.yaml", FACTORY);
+    expect_file("CUDA_VISIBLE_DEVICES=4,5,6 llamafactory-cli train sft.yaml", "", "gpus=3");
+    expect_file("NNODES=2 CUDA_VISIBLE_DEVICES=0,1 llamafactory-cli train sft.yaml", "",
+                "gpus=4 nodes=2");
+}
+
+Test(hugging_face, batches_that_the_trainer_would_refuse_get_a_note)
+{
+    scratch_write("t", FACTORY "per_device_train_batch_size: 2\n");
+    for (int micro_batch = 2; micro_batch <= 3; micro_batch++) {
+        g_autoptr(json_object) run =
+            shell_json("echo '{\"train_micro_batch_size_per_gpu\": %d}' | " STEPSIM
+                       "run --launch t --launch - --gpus 2 --format json",
+                       micro_batch);
+        expect_contains_at("notes", json_notes(run), "differ on the micro-batch", micro_batch == 3);
+    }
+}

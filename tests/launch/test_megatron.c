@@ -291,3 +291,14 @@ Test(megatron_launch, what_its_arguments_cannot_say_is_noted)
     expect_contains(said, "no switch for the wg overlap");
     expect_contains(said, "overlaps sends only with several chunks");
 }
+
+Test(megatron_launch, the_environment_and_the_program_count)
+{
+    scratch_write("job", "export NCCL_NVLS_ENABLE=0 NCCL_IB_DISABLE=1 NCCL_P2P_DISABLE=0\n"
+                         "export NCCL_MAX_NCHANNELS=2 NVTE_FUSED_ATTN=0 NCCL_DEBUG=INFO\n"
+                         "python tools/pretrain_bert.py " BASE "\n");
+    g_autoptr(json_object) run = shell_json(RUN);
+    expect_text(json_text(run, "/settings/algo"), "^NVLS,NVLSTree");
+    expect_text(not_modelled(run), "[ \"NCCL_IB_DISABLE\", \"NCCL_MAX_NCHANNELS\", "
+                                   "\"pretrain_bert.py (timed as pretrain_gpt.py)\" ]");
+}

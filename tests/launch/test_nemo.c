@@ -48,6 +48,15 @@ Test(launch_nemo, a_scripts_overrides_lie_over_the_file_that_it_names)
     expect_job("cp " SAMPLES "nemo.yaml base.yaml && " RUN "--launch n.sh", "--precision fp8");
 }
 
+Test(launch_nemo, a_tilde_removes_a_key)
+{
+    scratch_write("n.sh", "python megatron_gpt_pretraining.py --config-name base "
+                          "~model.virtual_pipeline_model_parallel_size\n");
+    g_autoptr(json_object) job =
+        shell_json("cp " SAMPLES "nemo.yaml base.yaml && " RUN "n.sh --vocab 128256");
+    expect_equal(json_number(job, "/settings/vpp"), 1);
+}
+
 Test(launch_nemo, messages_have_the_files_own_names)
 {
     expect_refusal(1, "j.yaml:12: model.encoder_seq_length:", "%s", NEMO("s/8192/many/"));

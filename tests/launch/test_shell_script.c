@@ -70,6 +70,10 @@ Test(shell_script, counts_the_gpus_of_each_launcher)
          " gpus=32 zero=0 job.sh:2: the file does not hold this count"},
         {"accelerate launch --num_processes 16 --multi_gpu" JOB, " gpus=16 ", "nodes="},
         {"#SBATCH -N 4\npython" JOB, " nodes=4 "},
+        {"export PET_NNODES=4 PET_NPROC_PER_NODE=8\ntorchrun" JOB, " gpus=32 "},
+        {"PET_NNODES=4 torchrun --nnodes 2 --nproc_per_node 8" JOB, " gpus=16 "},
+        {"PET_NNODES=$N torchrun --nproc_per_node 8" JOB, " zero=0 ", " gpus="},
+        {"HIP_VISIBLE_DEVICES=0,1, deepspeed" JOB, " gpus=2 "},
         {"torchrun --nnodes 0" JOB, "job.sh:1: --nnodes: cannot use '0'"},
     };
     expect_cases(cases, G_N_ELEMENTS(cases));
@@ -90,6 +94,7 @@ Test(shell_script, never_guesses_in_silence)
         {"\npython" JOB "$EXTRA_ARGS \"$@\"", "job.sh:2: the job may get more flags"},
         {"source sizes.sh\npython" JOB, "job.sh:1: the file that is sourced here is not read"},
         {"python" JOB "\\\n# --swiglu \\\n" TP "2", "job.sh:3: these flags do not reach the job"},
+        {"python" JOB TP "2 \\ \n--swiglu", " tp=2 zero=0 job.sh:1: a space follows the backslash"},
         {"for T in 2 4; do python" JOB TP "$T; done",
          " tp=2 zero=0 job.sh:1: this command launches"},
         {"torchrun --nproc_per_node 8 mine.py", "does not know this program"},

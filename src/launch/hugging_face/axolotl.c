@@ -181,4 +181,5 @@ const LaunchFormat axolotl_format = {
     .describe = describe,
     .respellings = respellings,
     .limits = &trainer_limits,
+    .model_keys = "base_model",
 };

@@ -169,6 +169,13 @@ static void describe_batch(Translation *from)
                          global, micro * passes);
     else if (global && micro && passes)
         state_count(from, STATED_DP, global / (micro * passes));
+    bool differs = (micro && earlier_micro && micro != earlier_micro) ||
+                   (passes && earlier_passes && passes != earlier_passes);
+    if (differs && !is_under_megatron(from) && from->settings->syntax != SYNTAX_LOG)
+        notes_add(from->notes,
+                  "%s and the trainer differ on the micro-batch or the accumulation, which the "
+                  "Trainer refuses; DeepSpeed's values are taken",
+                  from->settings->source);
     micro = micro ? micro : earlier_micro;
     passes = passes ? passes : earlier_passes;
     passes = passes ? passes : stated_job_count(from->job, STATED_MICRO_BATCHES, 0);

@@ -46,8 +46,9 @@ static const Strategy *given_strategy(Translation *from, const char *options)
                          text);
     const char *reshard_key = key_of(from, "reshard_after_forward");
     const char *reshard = given_text(from, reshard_key);
+    /* Where both name a strategy, accelerate takes the older key. */
     if (find_strategy(reshard))
-        return find_strategy(reshard);
+        return strategy ? strategy : find_strategy(reshard);
     if (reshard && !given_switch(from, reshard_key, true))
         return find_strategy("shard_grad_op");
     strategy = strategy ? strategy : find_strategy(options);
@@ -70,6 +71,7 @@ void fsdp_describe(Translation *from, const char *options)
     if (given_switch(from, key_of(from, "activation_checkpointing"), false))
         state_text(from, "recompute", "full");
     const char *offload_key = key_of(from, "offload_params");
+    offload_key = *offload_key ? offload_key : key_of(from, "cpu_offload");
     if (given_switch(from, offload_key, false) || strstr(options, "offload")) {
         bool gathers_layers = is_stated_as(from, "zero", "3");
         state_item(from, "offload", gathers_layers ? "weights" : "optimizer", true);

@@ -24,6 +24,7 @@ static bool recognises(const Settings *settings)
                                         "*reshard_after_forward",
                                         "*limit_all_gathers",
                                         "*use_orig_params",
+                                        "cpu_offload",
                                         NULL};
     for (guint i = 0; settings->syntax == SYNTAX_JSON && i < settings->all->len; i++)
         if (key_matches_any(marks, ((const Setting *)settings->all->pdata[i])->key))

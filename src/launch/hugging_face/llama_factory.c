@@ -174,4 +174,5 @@ const LaunchFormat llama_factory_format = {
     .describe = describe,
     .respellings = respellings,
     .limits = &trainer_limits,
+    .model_keys = "model_name_or_path",
 };

@@ -94,7 +94,7 @@ static const char *text_of(const Settings *settings, const char *spellings)
 void add_path_of(const Settings *settings, const char *spellings, GPtrArray *paths)
 {
     const char *path = text_of(settings, spellings);
-    if (*path && !names_match(path, "false") && !names_match(path, "true"))
+    if (*path && *path != '{' && !names_match(path, "false") && !names_match(path, "true"))
         g_ptr_array_add(paths, g_strdup(path));
 }
 

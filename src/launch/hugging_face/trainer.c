@@ -7,6 +7,7 @@
 #include "launch/hugging_face/fsdp.h"
 #include "launch/hugging_face/shared_keys.h"
 #include "launch/syntax/flag_settings.h"
+#include "launch/syntax/json_settings.h"
 
 /* Liger takes vocabulary / hidden chunks, which is 8 to 64 for the usual models. */
 enum { FUSED_LOSS_CHUNKS = 16 };
@@ -24,6 +25,7 @@ static const char *const costly[] = {"auto_find_batch_size",
                                      "load_in_8bit",
                                      "lora_modules_to_save",
                                      "accelerator_config.split_batches",
+                                     "fsdp_config.xla",
                                      NULL};
 
 static const char *const harmless[] = {"@*",
@@ -155,7 +157,8 @@ void trainer_describe_work(Translation *from, const Dialect *dialect)
 /* The configuration may stand in the trainer's own file. */
 static void describe_inline_deepspeed(Translation *from)
 {
-    g_autoptr(Settings) inner = settings_new(from->settings->source, from->settings->syntax);
+    g_autoptr(Settings) inner = settings_new(
+        from->settings->source, from->settings->syntax == SYNTAX_LOG ? SYNTAX_LOG : SYNTAX_JSON);
     for (guint i = 0; i < from->settings->all->len; i++) {
         const Setting *setting = from->settings->all->pdata[i];
         if (g_str_has_prefix(setting->key, "deepspeed."))
@@ -168,8 +171,27 @@ static void describe_inline_deepspeed(Translation *from)
     from->error = part.error;
 }
 
+/* In place of a file's name, these may hold its JSON. */
+static void unfold_json(Translation *from)
+{
+    static const char *const keys[] = {"deepspeed", "fsdp_config", "accelerator_config"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys) && !from->error; i++) {
+        Setting *given = settings_find(from->settings, keys[i]);
+        if (!given || !given->text || *given->text != '{')
+            continue;
+        g_autoptr(Settings) members = json_settings_read(given->text, given->place, &from->error);
+        for (guint j = 0; members && j < members->all->len; j++) {
+            const Setting *member = members->all->pdata[j];
+            g_autofree char *key = g_strconcat(keys[i], ".", member->key, NULL);
+            settings_put_copy(from->settings, key, member);
+        }
+        g_clear_pointer(&given->text, g_free);
+    }
+}
+
 static void describe_sharding(Translation *from)
 {
+    unfold_json(from);
     const Setting *deepspeed =
         settings_find(from->settings, spelling_of(from->settings, "deepspeed"));
     if (deepspeed && (deepspeed->is_unknown || given_on(from, "deepspeed"))) {

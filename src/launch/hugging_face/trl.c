@@ -79,20 +79,33 @@ static void refuse_other_kinds(Translation *from)
         refuse_named_kind(from, FLAGS_ARGUMENTS);
 }
 
+/* TRL has a switch for adapters. Other scripts have their own, or always train adapters. */
+static void describe_adapters(Translation *from)
+{
+    const Settings *settings = from->settings;
+    const char *switch_key = spelling_of(settings, "use_peft|use_lora|lora_enable|use_peft_lora");
+    const char *rank_key = spelling_of(settings, "lora_r|lora_rank|lora_dim");
+    const char *quantised_key = spelling_of(settings, "load_in_4bit|use_4bit_quantization|q_lora");
+    if (!given_switch(from, switch_key, *rank_key && command_runs(settings, "lora"))) {
+        if (!*switch_key && (*rank_key || given_on(from, quantised_key)))
+            notes_add(from->notes,
+                      "%s has settings of LoRA but no use_peft, so all weights are trained, as in "
+                      "TRL; if your script trains adapters, add --lora-rank",
+                      settings->source);
+        return;
+    }
+    trainer_state_lora(from, given_count(from, rank_key, USUAL_LORA_RANK), "lora_target_modules",
+                       "q_proj,v_proj");
+    if (given_switch(from, quantised_key, false) || given_lists(from, "bits", "4"))
+        state_text(from, "base-weights", "nf4");
+}
+
 void trl_describe(Translation *from)
 {
     const Settings *settings = from->settings;
     refuse_other_kinds(from);
     trainer_describe(from, &dialect);
-    if (given_switch(from, spelling_of(settings, "use_peft|use_lora|lora_enable|use_peft_lora"),
-                     false)) {
-        uint64_t rank =
-            given_count(from, spelling_of(settings, "lora_r|lora_rank"), USUAL_LORA_RANK);
-        trainer_state_lora(from, rank, "lora_target_modules", "q_proj,v_proj");
-        if (given_switch(from, spelling_of(settings, "load_in_4bit|use_4bit_quantization|q_lora"),
-                         false))
-            state_text(from, "base-weights", "nf4");
-    }
+    describe_adapters(from);
     if (given_lists(from, spelling_of(settings, "dtype|torch_dtype"), "bfloat16"))
         trainer_state_16_bit_weights(from);
     if (given_lists(from, "loss_type", "chunked_nll"))
@@ -131,4 +144,5 @@ const LaunchFormat trl_format = {
     .describe = describe,
     .respellings = respellings,
     .limits = &trainer_limits,
+    .model_keys = "model_name_or_path",
 };

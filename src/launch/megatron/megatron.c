@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "launch/allocation_format.h"
+#include "launch/environment.h"
 #include "launch/format.h"
 #include "launch/megatron/vocabulary.h"
+#include "launch/syntax/flag_settings.h"
 
 #define TEST_ARGUMENTS "MODEL_ARGS.--"
 
@@ -24,6 +25,9 @@ static bool is_command(const Settings *settings)
     static const char *const signs[] = {
         "num_layers",           "encoder_num_layers",         "num_attention_heads",
         "hybrid_layer_pattern", "tensor_model_parallel_size", "pipeline_model_parallel_size"};
+    /* A script for Hugging Face's Trainer may have such a flag of its own. */
+    if (settings_find(settings, "per_device_train_batch_size"))
+        return false;
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
         if (settings_find(settings, signs[i]))
             return settings->syntax == SYNTAX_FLAGS;
@@ -37,12 +41,25 @@ static void add_deepspeed_config(const Settings *settings, GPtrArray *paths)
         g_ptr_array_add(paths, g_strdup(path->text));
 }
 
+/* These take the same flags, but train no plain decoder. */
+static void describe_command(Translation *from)
+{
+    static const char *const others[] = {"pretrain_bert.py",  "pretrain_t5.py", "pretrain_vlm.py",
+                                         "pretrain_retro.py", "train_rl.py",    NULL};
+    const Setting *program = settings_find(from->settings, FLAGS_PROGRAM);
+    g_autofree char *name = g_path_get_basename(program && program->text ? program->text : "");
+    if (g_strv_contains(others, name))
+        notes_add(from->job->not_modelled, "%s (timed as pretrain_gpt.py)", name);
+    megatron_describe(from);
+}
+
 const LaunchFormat megatron_command_format = {
     .name = "Megatron-LM",
     .emits = "megatron",
     .recognises = is_command,
     .add_named_files = add_deepspeed_config,
-    .describe = megatron_describe,
+    .describe = describe_command,
+    .model_keys = "num_layers|hybrid_layer_pattern",
 };
 
 static bool is_test(const Settings *settings)
@@ -106,7 +123,7 @@ static void describe_test(Translation *from)
     Translation command = {flags, from->job, from->notes};
     megatron_describe(&command);
     from->error = command.error;
-    allocation_state_nccl(from, "ENV_VARS.");
+    environment_describe(from, "ENV_VARS.");
 }
 
 const LaunchFormat megatron_test_format = {
@@ -114,4 +131,5 @@ const LaunchFormat megatron_test_format = {
     .emits = "megatron",
     .recognises = is_test,
     .describe = describe_test,
+    .model_keys = "MODEL_ARGS.--num-layers",
 };

@@ -250,4 +250,5 @@ const LaunchFormat bridge_format = {
     .add_named_files = add_named_files,
     .describe = describe,
     .respellings = respellings,
+    .model_keys = "model.num_layers",
 };

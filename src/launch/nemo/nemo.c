@@ -265,4 +265,5 @@ const LaunchFormat nemo_format = {
     .add_named_files = add_named_files,
     .describe = describe,
     .respellings = respellings,
+    .model_keys = "model.num_layers",
 };

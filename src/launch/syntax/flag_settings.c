@@ -78,18 +78,19 @@ static void start_flag(Reading *reading, const FlagWord *word)
     }
 }
 
-/* Without a dot, a=b straight after a flag is that flag's value. */
+/* Without a dot, a=b straight after a flag is that flag's value. ~a.b removes a key. */
 static bool take_override(Reading *reading, const FlagWord *word)
 {
-    const char *name = word->text + strspn(word->text, "+");
+    const char *name = word->text + strspn(word->text, "+~");
     size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.");
     bool is_plain = name == word->text && !memchr(name, '.', length);
-    if (length == 0 || name[length] != '=' ||
+    bool is_removed = *word->text == '~' && memchr(name, '.', length) && !name[length];
+    if (length == 0 || (name[length] != '=' && !is_removed) ||
         (is_plain && reading->key && reading->value_count == 0))
         return false;
     end_flag(reading);
     g_autofree char *key = g_strndup(name, length);
-    const char *value = name + length + 1;
+    const char *value = *word->text == '~' ? "null" : name + length + 1;
     bool is_list = *value == '[' && strcspn(value, "]") + 1 == strlen(value);
     g_autofree char *text = is_list ? g_strndup(value + 1, strlen(value) - 2) : g_strdup(value);
     flag_settings_put(reading->settings, key, g_str_equal(text, "null") ? NULL : text, word->line);
@@ -124,6 +125,12 @@ void flag_settings_add(Settings *settings, const FlagWord *words, size_t count, 
             /* The folder is often unknown, and only the name matters. */
             g_autofree char *program = g_strdelimit(g_strdup(words[i].text), MARKS, '?');
             flag_settings_put(settings, FLAGS_PROGRAM, program, words[i].line);
+        } else if (g_str_equal(words[i].text, " ") &&
+                   (i + 1 == count || words[i + 1].line > words[i].line)) {
+            notes_add(notes,
+                      "%s:%" PRIu64
+                      ": a space follows the backslash, so a shell ends the command here",
+                      settings->source, words[i].line);
         } else if (!take_override(&reading, &words[i])) {
             take_value(&reading, &words[i]);
         }

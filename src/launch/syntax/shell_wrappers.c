@@ -290,6 +290,8 @@ static guint pass(Shell *shell, const GPtrArray *words, guint at)
         run_script(shell, script, words, at + 1);
         return words->len;
     }
+    if (word_is_among(tool, TRAINERS))
+        keep(shell, ALLOCATION_TRAINER, text_of(shell, tool));
     /* A site's own wrapper shows itself by what follows it. */
     bool may_wrap =
         !g_str_has_suffix(word, ".py") && *word != '-' && !word_is_among(tool, TRAINERS);

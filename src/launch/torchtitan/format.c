@@ -150,5 +150,12 @@ static void describe(Translation *from)
                   from->settings->source);
 }
 
-const LaunchFormat torchtitan_format = {"torchtitan",    "torchtitan", recognises,
-                                        add_named_files, merge,        describe};
+const LaunchFormat torchtitan_format = {
+    .name = "torchtitan",
+    .emits = "torchtitan",
+    .recognises = recognises,
+    .add_named_files = add_named_files,
+    .merge = merge,
+    .describe = describe,
+    .model_keys = TITAN_FLAVOR "|model_spec.flavor",
+};
