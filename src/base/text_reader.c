@@ -9,7 +9,7 @@ enum { CHUNK_BYTES = 32768, PEEK_BYTES = 4096 };
 struct TextReader {
     ByteSource *source;
     bool source_ended;
-    guint8 bytes[CHUNK_BYTES];
+    guint8 *bytes;
     size_t byte_count; /* left over from the last chunk */
     Decoder decoder;
     GString *text;
@@ -23,6 +23,7 @@ static TextReader *text_reader_wrap(ByteSource *source)
 {
     TextReader *reader = g_new0(TextReader, 1);
     reader->source = source;
+    reader->bytes = g_malloc(CHUNK_BYTES);
     reader->text = g_string_new(NULL);
     reader->held_line = g_string_new(NULL);
     reader->line = 1;
@@ -45,6 +46,7 @@ void text_reader_free(TextReader *reader)
     byte_source_free(reader->source);
     g_string_free(reader->text, TRUE);
     g_string_free(reader->held_line, TRUE);
+    g_free(reader->bytes);
     g_free(reader);
 }
 

@@ -12,12 +12,13 @@ static bool set_key(const Ini *ini, const IniEntry *entry, ModelShape *shape, GE
     const Field *field = fields_find(shape_fields(), entry->key);
     if (field)
         return field_parse(field, shape, entry->value, field->name, ini_place(ini, entry), error);
+    if (preset_is_own_key(entry->key))
+        return true;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     fields_add_names(shape_fields(), names);
     g_ptr_array_add(names, NULL);
     g_autofree char *hint = names_hint((const char *const *)names->pdata, entry->key);
-    return preset_is_own_key(entry->key) ||
-           fail_at(error, ini_place(ini, entry), "unknown model key '%s'; %s", entry->key, hint);
+    return fail_at(error, ini_place(ini, entry), "unknown model key '%s'; %s", entry->key, hint);
 }
 
 static bool shape_from_ini(const Ini *ini, ModelShape *shape, GError **error)
