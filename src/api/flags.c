@@ -27,6 +27,12 @@ static Flag find(const Command *command, const char *flag)
     return (Flag){0};
 }
 
+bool flags_is_switch(const Command *command, const char *word)
+{
+    const Field *field = g_str_has_prefix(word, "--") ? find(command, word).field : NULL;
+    return field && field->type == FIELD_SWITCH;
+}
+
 bool flags_fail_as_unknown(const Command *command, const char *flag, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -55,7 +61,7 @@ static bool turns_off(const Field *field, const char *text)
            field_parse(&alone, &is_on, text, field->name, PLACE_CALL, NULL) && !is_on;
 }
 
-/* No command line can say "no" to a switch. For most that is the default, but not for these. */
+/* Off is the default of most switches, but not of these. */
 static bool turn_off(Invocation *invocation, Flag found, const char *flag, GError **error)
 {
     if (found.group->fields == megatron_fields)

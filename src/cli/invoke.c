@@ -12,7 +12,7 @@
 static gboolean take_flag(const char *flag, const char *value, void *call,
                           G_GNUC_UNUSED GError **error)
 {
-    stepsim_call_set(call, flag, value ? value : "yes");
+    stepsim_call_set(call, flag, value);
     return TRUE;
 }
 
@@ -24,13 +24,26 @@ static void add_entries(GOptionGroup *parser, const Field *field)
         void *pointer;
     } callback = {take_flag};
     /* As a file name, a value is passed on as it is, whatever the locale. */
-    int flags = field->type == FIELD_SWITCH ? G_OPTION_FLAG_NO_ARG : G_OPTION_FLAG_FILENAME;
+    const int flags = G_OPTION_FLAG_FILENAME;
     const GOptionEntry entries[] = {
         {field->name, field->letter, flags, G_OPTION_ARG_CALLBACK, callback.pointer, NULL, NULL},
         {field->alias, 0, flags, G_OPTION_ARG_CALLBACK, callback.pointer, NULL, NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_option_group_add_entries(parser, entries);
+}
+
+/* GOption would drop the value of --switch=no, so every switch is given one. */
+static GStrv with_switch_values(const Command *command, char **argv)
+{
+    GStrv words = g_strdupv(argv);
+    for (char **word = words; *word && strcmp(*word, "--") != 0; word++) {
+        if (flags_is_switch(command, *word)) {
+            g_autofree char *bare = *word;
+            *word = g_strconcat(bare, "=yes", NULL);
+        }
+    }
+    return words;
 }
 
 static bool parse(StepsimCall *call, const Command *command, char **argv, GError **error)
@@ -49,7 +62,7 @@ static bool parse(StepsimCall *call, const Command *command, char **argv, GError
     };
     g_option_group_add_entries(parser, rest);
 
-    g_auto(GStrv) words = g_strdupv(argv);
+    g_auto(GStrv) words = with_switch_values(command, argv);
     g_autoptr(GError) cause = NULL;
     if (g_option_context_parse_strv(context, &words, &cause)) {
         for (char **argument = arguments; argument && *argument; argument++)

@@ -136,3 +136,15 @@ Test(api, threads_get_the_answers_of_one_thread)
         shell_output("\"$(dirname \"$(command -v stepsim)\")/tests/api/threaded-client\"");
     expect_text(out, "0 of 28 answers differ\n");
 }
+
+Test(api, a_switch_on_the_command_line_keeps_its_value)
+{
+    g_autoptr(json_object) run = shell_json(
+        "stepsim run " JOB
+        " --tp 2 --in-place-loss --in-place-loss=0 --sequence-parallel=false --format json");
+    expect_settings(run, "in_place_loss=false sequence_parallel=false");
+    g_autoptr(json_object) sweep =
+        shell_json("stepsim sweep " JOB " --tp 8 --in-place-loss=no,yes --format json");
+    expect_equal(json_number(sweep, "/scenario_count"), 2);
+    expect_refusal(2, "expected yes or no", "stepsim run " JOB " --what-if=perhaps");
+}

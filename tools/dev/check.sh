@@ -160,24 +160,28 @@ check_recorder_races() {
     done
 }
 
+# watched PROGRAM ARGUMENT...: one of build-threads/, which ends at its first race.
+watched() {
+    # GLib's own allocator takes locks that the sanitizer cannot see.
+    quietly env G_SLICE=always-malloc TSAN_OPTIONS='halt_on_error=1 atexit_sleep_ms=0' \
+        LD_PRELOAD=build-threads/tests/support/libvisible-locks.so "build-threads/$1" "${@:2}"
+}
+
 # Sweeps, fits and readers on their own threads, and several callers of the library at once.
-check_library_races() (
+check_library_races() {
+    local small=(--global-batch 32 --seq 1024 --micro-batch 1 --recompute none --zero 1 --jobs 4)
     # Without optimisation it builds in half the time, and these jobs are small.
     CC=clang configure build-threads --buildtype=plain -Dc_args=-gline-tables-only -Db_sanitize=thread \
         -Db_lundef=false -Db_lto=false -Dtests=disabled &&
-        quietly ninja -C build-threads stepsim tests/api/threaded-client || exit
-    # GLib's own allocator takes locks that the sanitizer cannot see.
-    export G_SLICE=always-malloc TSAN_OPTIONS='halt_on_error=1 atexit_sleep_ms=0'
-    quietly build-threads/tests/api/threaded-client &&
-        quietly build-threads/stepsim sweep --model mixtral-8x7b --gpus 32,64 --global-batch 64 \
-            --seq 1024 --micro-batch 1 --recompute none --comm fitted,nccl --jobs 4 &&
-        quietly build-threads/stepsim sweep --model llama3-8b --gpus 32 --global-batch 32 --seq 1024 \
-            --micro-batch 1 --recompute none --set nodes_per_leaf=2 --set oversubscription=4 --jobs 4 &&
-        quietly build-threads/stepsim sweep workloads/*.txt --cluster dgx-h100,p5 --busbw 50,200 --jobs 4 &&
-        quietly build-threads/stepsim calibrate tests/fuzz/seeds/measured/nccl-tests.log \
-            -o build-threads/ours.ini &&
-        quietly build-threads/stepsim compare results/measured/recent-runs.csv
-)
+        quietly ninja -C build-threads stepsim tests/{api/threaded-client,support/libvisible-locks.so} &&
+        watched tests/api/threaded-client &&
+        watched stepsim sweep --model mixtral-8x7b --gpus 32,64 --comm fitted,nccl "${small[@]}" &&
+        watched stepsim sweep --model llama3-8b --gpus 32 --set nodes_per_leaf=2 \
+            --set oversubscription=4 "${small[@]}" &&
+        watched stepsim sweep workloads/*.txt --cluster dgx-h100,p5 --busbw 50,200 --jobs 4 &&
+        watched stepsim calibrate tests/fuzz/seeds/measured/nccl-tests.log -o build-threads/ours.ini &&
+        watched stepsim compare results/measured/recent-runs.csv
+}
 
 check_races() {
     require_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
