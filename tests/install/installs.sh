@@ -130,21 +130,22 @@ from_tarball() {
     serves_a_client "$prefix"
 }
 
-# The repository is made from the working tree, which may have changes, or no history.
+# The repository is made from the working tree, which may have changes, or no history. Its packages
+# get the options of the strict build, since compiling and optimising all again would take minutes.
 make_origin() {
     copy_sources "$scratch/origin"
+    sed -i 's/^setup = \[.*"/&, "-Dwerror=true", "-Db_lto=false", "-Db_pie=false"/' \
+        "$scratch/origin/pyproject.toml"
     git -C "$scratch/origin" init -q
     git -C "$scratch/origin" add -A
     git -C "$scratch/origin" -c user.name=test -c user.email= commit -qm 'Take the working tree'
 }
 
-# There may be no index of packages, so the system's meson-python builds it. With the options of the
-# strict build and a folder as deep, ccache has every object.
+# There may be no index of packages, so the system's meson-python builds it. In a folder as deep as the
+# strict build's, ccache has every object.
 from_git_url() {
     local environment="$scratch/python from git"
     "$PYTHON" -m venv --without-pip --system-site-packages "$environment"
-    sed -i 's/^setup = \[.*"/&, "-Dwerror=true", "-Db_lto=false", "-Db_pie=false"/' "$scratch/origin/pyproject.toml"
-    git -C "$scratch/origin" -c user.name=test -c user.email= commit -qam 'Build as the tests do'
     "$environment/bin/python" -m pip install --no-build-isolation --no-index --no-cache-dir \
         --config-settings builddir=build "git+file://$scratch/origin"
     rm -rf "$scratch/origin"
@@ -229,10 +230,10 @@ from_portable_in_empty_root() {
 }
 
 check 'the stand-in for NCCL' build_stand_in cc "$scratch"
-check './dev dist' ./dev dist "$dist"
+check 'a repository of the working tree' make_origin
+check './dev dist' "$scratch/origin/dev" dist "$dist"
 check 'the manual names the packages of the build' names_the_packages_of_the_build
 check 'install from the source tarball' from_tarball
-check 'a repository of the working tree' make_origin
 check 'install from a clone' from_clone
 check 'pip install from a git URL' from_git_url
 check 'pip install from the wheel' from_wheel

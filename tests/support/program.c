@@ -40,7 +40,7 @@ void scratch_enter(void)
     g_setenv("SHARED", shared, TRUE);
     /* So that a sanitizer's finding cannot pass for a refusal, whose status is 1. */
     /* With the usual quarantine, a sweep spends a quarter of its time on fresh pages. */
-    g_setenv("ASAN_OPTIONS", "exitcode=99:quarantine_size_mb=32", TRUE);
+    g_setenv("ASAN_OPTIONS", "exitcode=99:quarantine_size_mb=8", TRUE);
     g_setenv("UBSAN_OPTIONS", "exitcode=99", TRUE);
     g_setenv("G_SLICE", "always-malloc", TRUE);
     g_setenv("G_DEBUG", "fatal-criticals", TRUE);

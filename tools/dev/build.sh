@@ -22,6 +22,14 @@ configure() {
     fi
 }
 
+# In a virtual machine, a compiler otherwise spends a quarter of its time on page faults.
+HUGE_PAGES=glibc.malloc.hugetlb=1
+
+# build_all FOLDER [TARGET...]
+build_all() {
+    GLIBC_TUNABLES=$HUGE_PAGES quietly ninja -C "$@"
+}
+
 # build_release [TARGET...]: the program and its recorder, and any other targets.
 # shellcheck disable=SC2120
 build_release() {
@@ -62,7 +70,7 @@ configure_instrumented() {
     require_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
     CC=clang configure "$1" --buildtype=plain --werror \
         -Dtests=enabled -Dfuzz=true -Db_sanitize=address,undefined -Db_lundef=false -Db_lto=false \
-        "-Dc_args=-O1 -g -fsanitize=float-cast-overflow -fno-sanitize-recover=all $2"
+        "-Dc_args=-O1 -gline-tables-only -fsanitize=float-cast-overflow -fno-sanitize-recover=all $2"
 }
 
 # Tracing comparisons helps only a long fuzzing, and doubles the time of the tests.

@@ -17,7 +17,7 @@ check_format() {
 # tidy FILE...: becomes the process that runs clang-tidy, so call it in a subshell. It has the lowest
 # priority, to take only the time that builds and tests leave.
 tidy() {
-    exec nice -n 19 xargs -r -P "$(nproc)" -n 2 clang-tidy --quiet -p build-sanitized \
+    GLIBC_TUNABLES=$HUGE_PAGES exec nice -n 19 xargs -r -P "$(nproc)" -n 2 clang-tidy --quiet -p build-sanitized \
         < <(printf '%s\n' "$@" | grep '\.c$') 2> >(grep -v 'warnings\? generated' >&2)
 }
 
@@ -67,11 +67,12 @@ count_results() {
     grep '^ok .*# SKIP' "$1" | sed 's/.*# SKIP */skipped: /' | sort | uniq -c || true
 }
 
-# run_tests FOLDER: Criterion's.
+# run_tests FOLDER FLAG...: Criterion's.
 run_tests() {
     local report=$1/tests.tap status=0
     : >"$report"
-    "$1/tests/stepsim-tests" "--tap=$report" 2>&1 | tee "$1/tests.log" || status=$?
+    ASAN_OPTIONS=quarantine_size_mb=8 "$1/tests/stepsim-tests" "--tap=$report" "${@:2}" 2>&1 |
+        tee "$1/tests.log" || status=$?
     # A leak is reported as a test's process ends, which Criterion does not count.
     if grep -q LeakSanitizer "$1/tests.log"; then status=1; fi
     count_results "$report" "$status"
@@ -101,8 +102,9 @@ stage() {
 
 run_every_test() {
     stage 'tests, built with warnings as errors'
-    quietly ninja -C build-strict
-    run_tests build-strict
+    build_all build-strict
+    # Those that drive a browser run once, under the sanitizers.
+    run_tests build-strict --filter '!(*_page|small_screens)/*'
     stage 'the Python package'
     run_python_tests build-strict
     stage 'the commands of the manual'
@@ -110,7 +112,7 @@ run_every_test() {
     stage 'the packages, and each way to install them'
     run_test_script installs
     stage 'tests under ASan and UBSan'
-    quietly ninja -C build-sanitized
+    build_all build-sanitized
     run_tests build-sanitized
     stage 'the threads under TSan'
     if check_races; then passed=$((passed + 1)); else failed=$((failed + 1)); fi
@@ -173,7 +175,7 @@ check_library_races() {
     # Without optimisation it builds in half the time, and these jobs are small.
     CC=clang configure build-threads --buildtype=plain -Dc_args=-gline-tables-only -Db_sanitize=thread \
         -Db_lundef=false -Db_lto=false -Dtests=disabled &&
-        quietly ninja -C build-threads stepsim tests/{api/threaded-client,support/libvisible-locks.so} &&
+        build_all build-threads stepsim tests/{api/threaded-client,support/libvisible-locks.so} &&
         watched tests/api/threaded-client &&
         watched stepsim sweep --model mixtral-8x7b --gpus 32,64 --comm fitted,nccl "${small[@]}" &&
         watched stepsim sweep --model llama3-8b --gpus 32 --set nodes_per_leaf=2 \

@@ -122,7 +122,7 @@ make_portable() {
 # make_dist [FOLDER]: the binaries are built from the tarball's files, away from the checkout.
 make_dist() (
     require_packages "${BUILD_PACKAGES[@]}" "${DIST_PACKAGES[@]}"
-    local out=${1:-dist} version portable file
+    local out=${1:-dist} version portable build file
     version=$(project_version)
     portable=stepsim-$version-linux-$(uname -m)
     SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/null || date +%s)}
@@ -130,23 +130,24 @@ make_dist() (
     umask 022
     work=$(mktemp -d)
     trap 'rm -rf "$work"' EXIT
+    build=$work/stepsim-$version/build
     mkdir "$work/out"
     copy_sources "$work/stepsim-$version"
     pack "$work/stepsim-$version" "$work/out/stepsim-$version.tar.gz"
 
     echo "Building stepsim $version"
-    build_wheel "$work/stepsim-$version" "$work/build" "$work/wheel"
+    build_wheel "$work/stepsim-$version" "$build" "$work/wheel"
     finish_wheel "$work/wheel" "$work/out"
     # The same objects serve the other packages.
-    quietly meson configure "$work/build" -Dwheel=false --prefix=/usr --strip \
+    quietly meson configure "$build" -Dwheel=false --prefix=/usr --strip \
         "--libdir=lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)"
-    quietly ninja -C "$work/build" build.ninja
-    quietly ninja -C "$work/build" stepsim libstepsim.so.1 libnccl-profiler-stepsim.so \
+    quietly ninja -C "$build" build.ninja
+    quietly ninja -C "$build" stepsim libstepsim.so.1 libnccl-profiler-stepsim.so \
         tools/install/{launcher,stepsim,stepsim.1}
-    quietly meson install -C "$work/build" --no-rebuild --destdir "$work/installed"
+    quietly meson install -C "$build" --no-rebuild --destdir "$work/installed"
 
     make_deb "$work/installed/usr" "$work" "$version"
-    make_portable "$work/installed/usr" "$work/build/tools/install/launcher" "$work/$portable"
+    make_portable "$work/installed/usr" "$build/tools/install/launcher" "$work/$portable"
     pack "$work/$portable" "$work/out/$portable.tar.gz"
     mkdir -p "$out"
     for file in "$work"/out/*; do

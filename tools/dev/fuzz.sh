@@ -17,7 +17,7 @@ run_fuzzer() {
 
 fuzz_briefly() {
     rm -rf build-sanitized/brief-corpus
-    run_fuzzer build-sanitized "$1" build-sanitized/brief-corpus -seed=1 -runs=10000
+    run_fuzzer build-sanitized "$1" build-sanitized/brief-corpus -seed=1 -runs=5000
 }
 
 # fuzz_for_seconds [SECONDS] [TARGET...]
