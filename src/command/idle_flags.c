@@ -244,7 +244,9 @@ static void apply_rule(Audit *audit, const Rule *rule, const IniEntry *setting, 
     if (!is_key && rule->table && fields_find(rule->table, name))
         add_name(audit, rule->lack, shown, NULL);
     const char *list = is_key ? rule->keys : rule->flags;
-    g_auto(GStrv) patterns = g_strsplit(list ? list : "", " ", -1);
+    if (!list || (!strchr(list, '*') && !strstr(list, name)))
+        return;
+    g_auto(GStrv) patterns = g_strsplit(list, " ", -1);
     for (char **pattern = patterns; *pattern; pattern++) {
         g_auto(GStrv) halves = g_strsplit(*pattern, "=", 2);
         if (g_pattern_match_simple(halves[0], name) &&

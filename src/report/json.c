@@ -1,6 +1,7 @@
 #include "report/json.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/escape.h"
 #include "base/format_versions.h"
@@ -96,8 +97,10 @@ static void add_formatted(json_object *parent, const char *key, const Field *fie
 void json_add_fields(json_object *parent, const Field *fields, const void *values)
 {
     for (const Field *field = fields; field->name; field++) {
-        g_autofree char *key = g_strdelimit(
-            g_strconcat(field->name, field->units == time_units ? "_s" : NULL, NULL), "-", '_');
+        g_autofree char *key =
+            g_strconcat(field->name, field->units == time_units ? "_s" : NULL, NULL);
+        for (char *dash = key; (dash = strchr(dash, '-'));)
+            *dash = '_';
         const void *value = field_value(field, values);
         if (field->type == FIELD_TEXTS)
             add_texts(parent, key, *(GPtrArray *const *)value);

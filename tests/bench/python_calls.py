@@ -25,7 +25,9 @@ def measure(label, *files, **settings):
 
 
 warnings.simplefilter("ignore", stepsim.Note)
-measure("`llama3-8b` on 8 GPUs", model="llama3-8b", gpus=8, global_batch=8, seq=4096)
+small = dict(model="llama3-8b", gpus=8, global_batch=8, seq=4096)
+measure("`llama3-8b` on 8 GPUs, with TP 2", **small, tp=2)
+measure("the same without TP, which does not fit, so that remedies are simulated too", **small)
 measure("`workloads/example.txt`", sys.argv[1])
-measure("`llama3-70b` on 512 GPUs, in 8 stages of 5 chunks", model="llama3-70b", gpus=512, tp=4,
-        pp=8, vpp=5, global_batch=1024, seq=8192)
+measure("a large job: `llama3-70b` on 512 GPUs, in 8 stages of 5 chunks", model="llama3-70b",
+        gpus=512, tp=4, pp=8, vpp=5, global_batch=1024, seq=8192)
