@@ -7,11 +7,13 @@
 
 static void (*real_lock)(GMutex *mutex);
 static void (*real_unlock)(GMutex *mutex);
+static const char *(*real_intern)(const char *text);
 
 __attribute__((constructor)) static void start(void)
 {
     *(void **)&real_lock = dlsym(RTLD_NEXT, "g_mutex_lock");
     *(void **)&real_unlock = dlsym(RTLD_NEXT, "g_mutex_unlock");
+    *(void **)&real_intern = dlsym(RTLD_NEXT, "g_intern_string");
     /* The symbolizer, a child, has no sanitizer. */
     g_unsetenv("LD_PRELOAD");
     /* The first error makes a lock, in a way that cannot be shown from here. */
@@ -28,6 +30,15 @@ void g_mutex_unlock(GMutex *mutex)
 {
     __tsan_release(mutex);
     real_unlock(mutex);
+}
+
+const char *g_intern_string(const char *string)
+{
+    static GMutex lock;
+    g_mutex_lock(&lock);
+    const char *interned = real_intern(string);
+    g_mutex_unlock(&lock);
+    return interned;
 }
 
 gpointer g_once_impl(GOnce *once, GThreadFunc func, gpointer arg)

@@ -75,6 +75,8 @@ run_tests() {
         tee "$1/tests.log" || status=$?
     # A leak is reported as a test's process ends, which Criterion does not count.
     if grep -q LeakSanitizer "$1/tests.log"; then status=1; fi
+    # Criterion reports what a filter leaves out as skipped.
+    sed -i '/# SKIP test was skipped$/d' "$report"
     count_results "$report" "$status"
 }
 
@@ -103,8 +105,8 @@ stage() {
 run_every_test() {
     stage 'tests, built with warnings as errors'
     build_all build-strict
-    # Those that drive a browser run once, under the sanitizers.
-    run_tests build-strict --filter '!(*_page|small_screens)/*'
+    # The slowest, in a browser or over many sweeps, run once: under the sanitizers.
+    run_tests build-strict --filter '!(*_page|small_screens|search|bound|megatron)/*'
     stage 'the Python package'
     run_python_tests build-strict
     stage 'the commands of the manual'
