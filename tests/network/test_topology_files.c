@@ -129,6 +129,10 @@ Test(topology_files, of_slurm_take_their_rates_from_the_cluster)
         "printf 'SwitchName=a Level=0 Nodes=n1\\nSwitchName=s Level=1 Nodes=n1 Switches=a' | " NET
         "-");
     expect_equal(json_number(shown, "/links"), 2);
+    scratch_write("drained.conf", "SwitchName=a Nodes=n[1-2]\nSwitchName=b Nodes=(null)\n"
+                                  "SwitchName=s Switches=a,b\n");
+    g_autoptr(json_object) drained = shell_json(NET "drained.conf");
+    expect_equal(json_number(drained, "/tiers/0/cables"), 2 * 8);
 }
 
 Test(topology_files, are_refused_with_line_and_cause)

@@ -38,8 +38,10 @@ static bool read_record(SlurmTree *tree, char *line, Place place, GError **error
         if (*at)
             *at++ = '\0';
     }
-    /* scontrol lists the nodes under every switch, also of the upper tiers. */
+    /* scontrol lists the nodes under every switch, also of the upper tiers, and none as (null). */
     const char *nodes = values[KEY_LEVEL] && values[KEY_SWITCHES] ? NULL : values[KEY_NODES];
+    if (g_strcmp0(nodes, "(null)") == 0)
+        nodes = "";
     for (SlurmKind kind = SLURM_SWITCH; kind <= SLURM_RING; kind++)
         if (values[kind])
             return slurm_tree_add(
