@@ -169,6 +169,7 @@ static void add_exposure(TextTable *table, const Result *result, const Exposure 
                    units_format_bytes(exposure->most_bytes).text);
     text_table_add(table, "%s", units_format_time(exposure->comm_ns).text);
     share_table_add_time(table, exposure->exposed_ns, result->step_ns);
+    text_table_add(table, "%s", units_format_amount(exposure->calls).text);
 }
 
 static void write_exposures(FILE *out, const Result *result, Style style)
@@ -179,9 +180,9 @@ static void write_exposures(FILE *out, const Result *result, Style style)
         return;
     }
     share_table_write_title(out, "Most exposed", NULL, style);
-    g_autoptr(TextTable) table = text_table_new("llllrrrr");
+    g_autoptr(TextTable) table = text_table_new("llllrrrrr");
     text_table_add_all(table, (const char *const[]){"layer", "phase", "collective", "group", "size",
-                                                    "takes", "exposed", "of step", NULL});
+                                                    "takes", "exposed", "of step", "calls", NULL});
     for (guint i = 0; i < MIN(exposures->len, LISTED_EXPOSURES); i++)
         add_exposure(table, result, exposures->pdata[i]);
     text_table_write(table, out, "  ");
