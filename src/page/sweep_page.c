@@ -62,8 +62,8 @@ static void trim_layout(json_object *layout, Phrases *phrases)
     g_autofree char *line = arguments_join(words);
     json_add_text(layout, "flags", line);
 
-    static const char *const unused[] = {"step_ns", "order",  "fits", "low_ns",
-                                         "high_ns", "varied", NULL};
+    static const char *const unused[] = {"step_ns", "order",        "fits",   "low_ns",
+                                         "high_ns", "range_caveat", "varied", NULL};
     const char *shown = launcher_names[LAUNCHER_MEGATRON];
     for (size_t i = LAUNCHER_COUNT; i-- > 0;) {
         g_autofree char *name = g_strconcat(launcher_names[i], "_arguments", NULL);
@@ -154,8 +154,10 @@ void sweep_page_write(FILE *out, const SweepOutcome *outcome, json_object *summa
     trim_list(summary, "front", FRONT_BYTES, &phrases);
     size_t bytes = trim_list(summary, "scenarios", JOBS_BYTES, &phrases);
     add_jobs(summary, outcome, JOBS_BYTES - MIN(bytes, JOBS_BYTES), &phrases);
-    g_autofree char *reason =
-        outcome->ranking->top->len == 0 ? sweep_report_explain_none(outcome) : NULL;
+    const GPtrArray *top = outcome->ranking->top;
+    const Entry *best = top->len > 0 ? top->pdata[0] : NULL;
+    g_autofree char *reason = best ? NULL : sweep_report_explain_none(outcome);
     json_add_text(summary, "why_none", reason);
+    json_add_text(summary, "range_caveat", best ? best->range_caveat : NULL);
     page_write(out, "sweep", summary);
 }

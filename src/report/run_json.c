@@ -56,6 +56,8 @@ static void add_trust(json_object *document, const JobOutcome *outcome)
     g_autoptr(GPtrArray) phrases = trust_beyond_evidence(outcome->plan);
     for (guint i = 0; i < phrases->len; i++)
         json_object_array_add(list, json_object_new_string(phrases->pdata[i]));
+    g_autofree char *caveat = trust_range_caveat(outcome->plan);
+    json_add_text(document, "range_caveat", caveat);
 }
 
 static void add_model(json_object *document, const JobOutcome *outcome)

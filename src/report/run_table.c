@@ -196,11 +196,9 @@ static void write_prediction(FILE *out, const JobOutcome *outcome, Style style)
             units_format_time_range(step_ns, range.low * step_ns, range.high * step_ns).text,
             style_plain(style));
     write_rates(out, outcome);
-    g_autoptr(GPtrArray) phrases = trust_beyond_evidence(outcome->plan);
-    g_ptr_array_add(phrases, NULL);
-    g_autofree char *list = g_strjoinv("; ", (char **)phrases->pdata);
-    if (*list)
-        text_write_line(out, "The range may not hold, as no measured run has: %s", list);
+    g_autofree char *caveat = trust_range_caveat(outcome->plan);
+    if (caveat)
+        text_write_line(out, "%s", caveat);
 }
 
 void run_report_write_table(FILE *out, const JobOutcome *outcome, Style style)

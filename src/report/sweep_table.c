@@ -374,6 +374,8 @@ void sweep_report_write_table(FILE *out, const SweepOutcome *outcome, bool is_pe
                 units_format_time((double)best->high_ns).text);
     if (*flags && !outcome->baseline)
         text_write_line(out, "  %s", flags);
+    if (best->range_caveat)
+        text_write_line(out, "%s", best->range_caveat);
     if (outcome->baseline)
         write_baseline(out, outcome);
     fputc('\n', out);

@@ -55,6 +55,7 @@ const Field entry_fields[] = {
     {"rank_order", FIELD_CHOICE, AT(rank_order), .choices = rank_order_names},
     {"low_ns", FIELD_BYTES, AT(low_ns), 0, MOST_WHOLE},
     {"high_ns", FIELD_BYTES, AT(high_ns), 0, MOST_WHOLE},
+    {"range_caveat", FIELD_TEXT, AT(range_caveat), .value_name = "a sentence"},
     {"excess_memory_bytes", FIELD_BYTES, AT(excess_memory_bytes), 0, MOST_WHOLE, "0"},
     {"scenario", FIELD_COUNT, AT(scenario), 0, 1e6},
     {"score", FIELD_TEXT, AT(score_text), .value_name = "a number"},
@@ -99,6 +100,7 @@ static void describe_model(Entry *entry, const JobOutcome *outcome)
     Range range = trust_range(outcome->plan);
     entry->low_ns = (uint64_t)llround(range.low * (double)entry->step_ns);
     entry->high_ns = (uint64_t)llround(range.high * (double)entry->step_ns);
+    entry->range_caveat = trust_range_caveat(outcome->plan);
     if (campaign_is_asked(&outcome->plan->settings.campaign))
         entry->campaign = job_plan_campaign(outcome->plan, outcome->result->step_ns);
     entry->micro_batch = recipe->micro_batch;

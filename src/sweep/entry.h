@@ -21,6 +21,7 @@ typedef struct {
     uint64_t excess_memory_bytes; /* only a baseline has any */
     uint64_t low_ns;              /* the range of real steps; unset in a shard of release 1.0.0 */
     uint64_t high_ns;
+    char *range_caveat;
     Campaign campaign; /* zeroed where it was not asked for */
     uint32_t gpus;
     uint32_t dp;

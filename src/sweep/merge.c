@@ -25,8 +25,8 @@ static bool may_be_absent(const char *key)
     return g_strv_contains(
         (const char *const[]){"dropped_for_launcher", "shard_group", "recompute_modules",
                               "recompute_layers", "loss_chunks", "overlap", "low_ns", "high_ns",
-                              "excess_memory_bytes", "changes", "launch_sets", "launch_removes",
-                              "rank_order", "precision", "attention", NULL},
+                              "range_caveat", "excess_memory_bytes", "changes", "launch_sets",
+                              "launch_removes", "rank_order", "precision", "attention", NULL},
         key);
 }
 

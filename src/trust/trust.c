@@ -75,6 +75,16 @@ GPtrArray *trust_beyond_evidence(const JobPlan *plan)
     return phrases;
 }
 
+char *trust_range_caveat(const JobPlan *plan)
+{
+    g_autoptr(GPtrArray) phrases = trust_beyond_evidence(plan);
+    if (phrases->len == 0)
+        return NULL;
+    g_ptr_array_add(phrases, NULL);
+    g_autofree char *list = g_strjoinv("; ", (char **)phrases->pdata);
+    return g_strconcat("The range may not hold, as no measured run has: ", list, NULL);
+}
+
 /* What is left of a run's error once its site's own is known. */
 static double error_within_site(void)
 {

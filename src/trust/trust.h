@@ -18,6 +18,9 @@ Range trust_range(const JobPlan *plan);
 /* Each way in which it lies outside the measured runs, as a short phrase. */
 GPtrArray *trust_beyond_evidence(const JobPlan *plan);
 
+/* Those phrases as a sentence to go beside the range, or NULL if there are none. */
+char *trust_range_caveat(const JobPlan *plan);
+
 /* Two layouts of one job whose predictions differ by less than this share may come out either way.
  */
 double trust_tie_share(void);

@@ -70,6 +70,10 @@ Test(compare_page, shows_logs_and_runs_and_keeps_names_as_text)
     g_autoptr(Browser) browser = browser_open("job/report.html");
     check_job(browser, job);
 
+    g_free(shell_output("stepsim compare $ROOT/workloads/made-up.log --cluster hgx-h20 --out h20"));
+    browser_visit(browser, "h20/report.html");
+    expect_contains(browser_text(browser, "#range .warning"), "the GPU h20");
+
     g_free(shell_output("cp -r $ROOT/tests/formats/1/calls-hung c && "
                         "sed -i '1s/node1/<b>n/' c/* && stepsim compare c --out hung"));
     browser_visit(browser, "hung/report.html");

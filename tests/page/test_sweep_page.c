@@ -125,9 +125,11 @@ Test(sweep_page, shows_the_ranking_and_its_charts)
     expect_text(browser_text(browser, "#scaling h3"), "Step against busbw");
 
     g_autoptr(json_object) by_cost = shell_json(
-        SWEEP "--gpus 8,16 --tokens 1T --gpu-hour-price 2 --rank-by cost --out cost --format json");
+        SWEEP "--gpus 8,16 --tokens 1T --gpu-hour-price 2 --rank-by cost --cluster hgx-h20 "
+              "--out cost --format json");
     browser_visit(browser, "cost/report.html");
     expect_contains(browser_text(browser, "h1"), "Best by cost");
+    expect_contains(browser_text(browser, "#range .warning"), "the GPU h20");
     expect_text(browser_text(browser, "#memory h2"), "Cost against memory");
     expect_text(browser_text(browser, "#ranking tr:first-child td[data-column=Cost]"),
                 units_format_amount(json_number(by_cost, "/results/0/cost")).text);

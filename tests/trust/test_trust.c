@@ -6,6 +6,7 @@
     "stepsim run --model llama3-70b --gpus 512 --tp 4 --pp 8 --vpp 5 --global-batch 1024 --seq "   \
     "8192 "
 #define EXPERTS "stepsim run --model qwen3-30b-a3b --gpus 64 --ep 8 --global-batch 512 --seq 4096 "
+#define SMALL "--model llama3-8b --gpus 8 --global-batch 32 --seq 4096 --tp 2,4 --pp 1 --cp 1 "
 
 static double width_of(const char *command)
 {
@@ -61,6 +62,26 @@ Test(trust, each_way_beyond_the_measured_runs_is_named)
                         cases[i][1]);
         g_autofree char *table = shell_output("%s", cases[i][0]);
         expect_contains(table, cases[i][1]);
+    }
+}
+
+Test(trust, sweep_merge_and_compare_also_warn_of_an_unchecked_range)
+{
+    static const char *const cases[][2] = {
+        {"stepsim sweep " SMALL "$gpu", "/results/0/range_caveat"},
+        {"for i in 0 1; do stepsim sweep " SMALL "$gpu --shard $i/2 --format json >$i.json; done; "
+         "stepsim sweep --merge 0.json 1.json",
+         "/results/0/range_caveat"},
+        {"stepsim compare $ROOT/workloads/made-up.log $gpu", "/step/range_caveat"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *usual = shell_output("gpu='--cluster dgx-h100'; %s", cases[i][0]);
+        expect_lacks(usual, "may not hold");
+        g_autofree char *table = shell_output("gpu='--cluster hgx-h20'; %s", cases[i][0]);
+        expect_contains(table, "The range may not hold, as no measured run has: the GPU h20");
+        g_autoptr(json_object) result =
+            shell_json("gpu='--cluster hgx-h20'; %s --format json", cases[i][0]);
+        expect_contains(json_text(result, "%s", cases[i][1]), "the GPU h20");
     }
 }
 

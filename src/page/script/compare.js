@@ -13,7 +13,7 @@ import {
     answer, figures, leftOut, notesSection, report, section, settingsList, showPage, warning,
 } from "./shell.js";
 import { table } from "./table.js";
-import { notModelledWarning, rangeSentence } from "./verdict.js";
+import { notModelledWarning, rangeNotice } from "./verdict.js";
 
 function headline() {
     const { step, summary } = report;
@@ -46,9 +46,10 @@ function stepBars({ measured_us: measured, predicted_us: predicted }) {
         [line("measured", "--series-0", measured), line("predicted", "--series-1", predicted)];
 }
 
-function measuredRangeLine({ low_us: low, high_us: high, measured_us: measured }) {
+function measuredRangeLine(step) {
+    const { low_us: low, high_us: high, measured_us: measured } = step;
     const place = measured < low || measured > high ? "outside" : "within";
-    return isGiven(low) && html("p", { id: "range" }, rangeSentence({ low, high }),
+    return isGiven(low) && rangeNotice({ low, high }, step.range_caveat,
         isGiven(measured) && ` The measured step is ${place} that range.`);
 }
 

@@ -19,7 +19,7 @@ import {
     answer, figures, notesSection, report, section, settingsList, showPage, warning,
 } from "./shell.js";
 import { timelineSection } from "./timeline.js";
-import { notModelledWarning, rangeSentence } from "./verdict.js";
+import { notModelledWarning, rangeNotice } from "./verdict.js";
 
 function jobLine() {
     const { job, settings } = report;
@@ -104,14 +104,6 @@ function pipelineFigure() {
     };
 }
 
-function rangeLine() {
-    const { step_range_us: range, beyond_evidence: beyond } = report;
-    return range && html("div", { id: "range", class: "stack" },
-        html("p", {}, rangeSentence(range)),
-        beyond.length > 0 &&
-            warning(`That may not hold, as no measured run has: ${beyond.join("; ")}.`));
-}
-
 function runAnswer() {
     const parts = partsOf(report.breakdown_us);
     const noteCount = report.notes.length + report.notes_left_out;
@@ -119,7 +111,7 @@ function runAnswer() {
         report.fits === false && warning("This job does not fit in memory, by " +
             `${formatBytes(report.excess_memory_bytes)}. ${memorySum()}`),
         notModelledWarning(),
-        rangeLine(),
+        report.step_range_us && rangeNotice(report.step_range_us, report.range_caveat),
         verdict(),
         html("div", {},
             bar(parts, report.step_us, { isTall: true }),

@@ -12,7 +12,7 @@ import {
 } from "./sweep_layouts.js";
 import { rankingSection } from "./sweep_ranking.js";
 import { scalingSection } from "./sweep_scaling.js";
-import { notModelledWarning, rangeSentence } from "./verdict.js";
+import { notModelledWarning, rangeNotice } from "./verdict.js";
 
 function sweepWarnings() {
     return [
@@ -32,8 +32,7 @@ function definedValue(key) {
 function rangeLine() {
     const { step_range_us: range } = best;
     const ties = report.results.filter((layout) => layout.tied).length;
-    return Boolean(range) && html("p", { id: "range" },
-        rangeSentence(range),
+    return Boolean(range) && rangeNotice(range, report.range_caveat,
         ties > 0
             ? ` ${countOf(ties, "other layout")} in the ranking, within ` +
                 `${formatPercent(report.tie_share)} of it, may be as fast.`

@@ -1,4 +1,5 @@
 // How far a prediction can be trusted, in the same words on every page.
+import { html } from "./dom.js";
 import { formatTime } from "./format.js";
 import { report, warning } from "./shell.js";
 
@@ -9,6 +10,11 @@ export function notModelledWarning() {
         warning(`Not simulated, though it may change the cost: ${parts.join(", ")}${more}.`);
 }
 
-export function rangeSentence({ low, high }) {
-    return `Four in five real runs like this one take ${formatTime(low)} to ${formatTime(high)}.`;
+// `remark` goes on from the range's own sentence.
+export function rangeNotice({ low, high }, caveat, remark) {
+    return html("div", { id: "range", class: "stack" },
+        html("p", {},
+            `Four in five real runs like this one take ${formatTime(low)} to ${formatTime(high)}.`,
+            remark),
+        Boolean(caveat) && warning(`${caveat}.`));
 }

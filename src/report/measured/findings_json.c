@@ -51,6 +51,8 @@ static void add_step(json_object *document, const Findings *findings)
     Range range = has_range ? trust_range(findings->outcome->plan) : (Range){0};
     json_add_real(step, "low_us", figure_if(has_range, range.low * findings->predicted_step_us));
     json_add_real(step, "high_us", figure_if(has_range, range.high * findings->predicted_step_us));
+    g_autofree char *caveat = has_range ? trust_range_caveat(findings->outcome->plan) : NULL;
+    json_add_text(step, "range_caveat", caveat);
     json_add_real(step, "error", relative_error(findings->predicted_step_us, spread->median));
     json_add_count(step, "count", spread->count);
     json_add_real(step, "min_us", figure_if_positive(spread->least));

@@ -88,7 +88,9 @@ static void write_step(Sheet *sheet, const Findings *findings)
     text_table_add_all(
         table, (const char *const[]){"", "measured", "predicted", "error", "", "Step time", NULL});
     cell_add_time(table, figure_if_positive(spread->median));
+    g_autofree char *caveat = NULL;
     if (findings->outcome && job_plan_is_model(findings->outcome->plan)) {
+        caveat = trust_range_caveat(findings->outcome->plan);
         Range range = trust_range(findings->outcome->plan);
         double step_ns = findings->predicted_step_us * NS_PER_US;
         text_table_add(
@@ -110,6 +112,8 @@ static void write_step(Sheet *sheet, const Findings *findings)
     else if (findings->outcome && job_plan_is_model(findings->outcome->plan))
         add_predicted_memory(table, &findings->outcome->memory);
     text_table_write(table, sheet->out, "");
+    if (caveat)
+        text_write_line(sheet->out, "%s", caveat);
     if (findings->outcome) {
         fputc('\n', sheet->out);
         write_job(sheet->out, findings->outcome);
