@@ -18,8 +18,8 @@ typedef struct {
     char *source;        /* NULL for entries from the command line */
     GArray *entries;     /* of IniEntry, in order */
     GStringChunk *texts; /* their keys and values */
-    uint64_t
-        hash_bits[16]; /* one for the hash of each key, so that most absent ones need no search */
+    /* One for the hash of each key, so that most absent ones need no search. */
+    uint64_t hash_bits[16];
 } Ini;
 
 Ini *ini_new(const char *source);

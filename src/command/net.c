@@ -1,3 +1,4 @@
+#include "base/whole.h"
 #include "command/command.h"
 #include "command/idle_flags.h"
 #include "network/load.h"
@@ -26,7 +27,7 @@ static TrafficFile *read_traffic(const char *path, Progress *progress, GError **
 
 static uint32_t hosts_asked(const Allocation *allocation)
 {
-    return (allocation->gpus + allocation->ranks_per_node - 1) / allocation->ranks_per_node;
+    return divide_up(allocation->gpus, allocation->ranks_per_node);
 }
 
 typedef struct {
@@ -73,7 +74,7 @@ static bool work(Invocation *invocation, Progress *progress, GError **error)
     /* A file has its own size, and perhaps nodes of another. */
     uint32_t hosts = options->network.topology ? 0 : hosts_asked(&survey->allocation);
     if (hosts == 0 && traffic && !options->network.topology)
-        hosts = (traffic->endpoints - 1) / MAX(cluster->nics_per_node, 1) + 1;
+        hosts = divide_up(traffic->endpoints, MAX(cluster->nics_per_node, 1));
     if (hosts == 0 && !options->network.topology)
         return fail(error, ERROR_USAGE,
                     "the network has no size; expected --nodes, --gpus, --topology or --traffic");

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/order.h"
 #include "report/exposure.h"
 
 enum { MOST_NAMES = 300, ROWS_BYTES = 700000 };
@@ -44,9 +45,7 @@ static int compare_cells(const void *a_data, const void *b_data)
     const RankedCell *b = b_data;
     if (a->place != b->place)
         return a->place < b->place ? -1 : 1;
-    int64_t first_ns = a->cell->tally.exposed_ns;
-    int64_t second_ns = b->cell->tally.exposed_ns;
-    return (first_ns < second_ns) - (first_ns > second_ns);
+    return ORDER(b->cell->tally.exposed_ns, a->cell->tally.exposed_ns);
 }
 
 /* Of RankedCell, in the order in which they deserve room. */

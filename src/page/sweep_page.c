@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/order.h"
 #include "page/page.h"
 #include "report/sweep_report.h"
 
@@ -140,7 +141,7 @@ static int compare_scores(const void *a, const void *b)
         json_object_get_double(json_object_object_get(*(json_object *const *)a, "score"));
     double second =
         json_object_get_double(json_object_object_get(*(json_object *const *)b, "score"));
-    return (first > second) - (first < second);
+    return ORDER(first, second);
 }
 
 void sweep_page_write(FILE *out, const SweepOutcome *outcome, json_object *summary)

@@ -80,7 +80,7 @@ void json_add_us(json_object *parent, const char *key, int64_t time_ns)
         json_object_new_double_s((double)time_ns / NS_PER_US, units_format_us(time_ns).text));
 }
 
-static void add_texts(json_object *parent, const char *key, const GPtrArray *texts)
+void json_add_texts(json_object *parent, const char *key, const GPtrArray *texts)
 {
     json_object *array = json_add_array(parent, key);
     for (guint i = 0; texts && i < texts->len; i++)
@@ -103,7 +103,7 @@ void json_add_fields(json_object *parent, const Field *fields, const void *value
             *dash = '_';
         const void *value = field_value(field, values);
         if (field->type == FIELD_TEXTS)
-            add_texts(parent, key, *(GPtrArray *const *)value);
+            json_add_texts(parent, key, *(GPtrArray *const *)value);
         else if (field_is_unset(field, value))
             add(parent, key, NULL);
         else if (field->type == FIELD_COUNT)
@@ -131,7 +131,7 @@ void json_add_cluster(json_object *settings, const Cluster *cluster)
 
 void json_add_lines(json_object *document, const char *key, const Notes *notes)
 {
-    add_texts(document, key, notes ? notes->lines : NULL);
+    json_add_texts(document, key, notes ? notes->lines : NULL);
 }
 
 void json_add_notes(json_object *document, const Notes *notes)

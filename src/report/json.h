@@ -38,6 +38,8 @@ void json_add_fields(json_object *parent, const Field *fields, const void *value
 /* Every key of the cluster, as the object `cluster_keys`. */
 void json_add_cluster(json_object *settings, const Cluster *cluster);
 
+/* An array of `texts`, which are char *. NULL gives an empty one. */
+void json_add_texts(json_object *parent, const char *key, const GPtrArray *texts);
 void json_add_lines(json_object *document, const char *key, const Notes *notes);
 void json_add_notes(json_object *document, const Notes *notes);
 

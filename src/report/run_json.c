@@ -52,11 +52,9 @@ static void add_trust(json_object *document, const JobOutcome *outcome)
     json_object *ends = json_add_object(document, "step_range_us");
     json_add_us(ends, "low", llround(range.low * (double)outcome->result->step_ns));
     json_add_us(ends, "high", llround(range.high * (double)outcome->result->step_ns));
-    json_object *list = json_add_array(document, "beyond_evidence");
     g_autoptr(GPtrArray) phrases = trust_beyond_evidence(outcome->plan);
-    for (guint i = 0; i < phrases->len; i++)
-        json_object_array_add(list, json_object_new_string(phrases->pdata[i]));
-    g_autofree char *caveat = trust_range_caveat(outcome->plan);
+    json_add_texts(document, "beyond_evidence", phrases);
+    g_autofree char *caveat = trust_caveat_of(phrases);
     json_add_text(document, "range_caveat", caveat);
 }
 

@@ -191,9 +191,7 @@ static void add_entry(json_object *item, const Entry *entry, const GPtrArray *ri
     json_add_bool(item, "tied",
                   rivals && rivals->len > 0 && entry_is_tied(entry, rivals->pdata[0]));
     json_add_bool(item, "fits", entry->excess_memory_bytes == 0);
-    json_object *flags = json_add_array(item, "flags");
-    for (guint j = 0; j < entry->flags->len; j++)
-        json_object_array_add(flags, json_new_text(entry->flags->pdata[j]));
+    json_add_texts(item, "flags", entry->flags);
     json_add_fields(item, entry_fields, entry);
     /* A file does not tell. */
     static const char *const unknown[] = {"fits", "zero", "sequence_parallel"};

@@ -26,7 +26,8 @@ typedef struct {
     char *definition;  /* as a sweep file */
     int precision;     /* Precision, where all of its jobs have the same; else unset */
     int attention;     /* likewise */
-                       /* Where nothing fits: */
+
+    /* Where nothing fits: */
     char *closest_flags;
     uint64_t closest_excess_bytes;
     uint32_t fewest_gpus;

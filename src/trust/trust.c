@@ -75,14 +75,20 @@ GPtrArray *trust_beyond_evidence(const JobPlan *plan)
     return phrases;
 }
 
+char *trust_caveat_of(const GPtrArray *phrases)
+{
+    if (phrases->len == 0)
+        return NULL;
+    GString *text = g_string_new("The range may not hold, as no measured run has: ");
+    for (guint i = 0; i < phrases->len; i++)
+        g_string_append_printf(text, "%s%s", i > 0 ? "; " : "", (const char *)phrases->pdata[i]);
+    return g_string_free(text, FALSE);
+}
+
 char *trust_range_caveat(const JobPlan *plan)
 {
     g_autoptr(GPtrArray) phrases = trust_beyond_evidence(plan);
-    if (phrases->len == 0)
-        return NULL;
-    g_ptr_array_add(phrases, NULL);
-    g_autofree char *list = g_strjoinv("; ", (char **)phrases->pdata);
-    return g_strconcat("The range may not hold, as no measured run has: ", list, NULL);
+    return trust_caveat_of(phrases);
 }
 
 /* What is left of a run's error once its site's own is known. */

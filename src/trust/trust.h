@@ -19,6 +19,7 @@ Range trust_range(const JobPlan *plan);
 GPtrArray *trust_beyond_evidence(const JobPlan *plan);
 
 /* Those phrases as a sentence to go beside the range, or NULL if there are none. */
+char *trust_caveat_of(const GPtrArray *phrases);
 char *trust_range_caveat(const JobPlan *plan);
 
 /* Two layouts of one job whose predictions differ by less than this share may come out either way.

@@ -16,7 +16,7 @@ import { networkSection } from "./run_network.js";
 import { exposedTime, ofStep, partsOf, slowedParts } from "./run_shares.js";
 import { breakdownSection, memorySum, stageMemorySection } from "./run_stages.js";
 import {
-    answer, figures, notesSection, report, section, settingsList, showPage, warning,
+    answer, aside, figures, notesSection, report, section, settingsList, showPage, warning,
 } from "./shell.js";
 import { timelineSection } from "./timeline.js";
 import { notModelledWarning, rangeNotice } from "./verdict.js";
@@ -122,7 +122,7 @@ function runAnswer() {
             ...(report.model ? modelFigures() : fileFigures()),
             pipelineFigure(),
         ]),
-        noteCount > 0 && html("p", { class: "aside" }, "This result comes with ",
+        noteCount > 0 && aside("This result comes with ",
             sectionLink("notes", countOf(noteCount, "note")), "."));
 }
 

@@ -17,9 +17,7 @@ static void add_ranks(json_object *item, const Hang *hang, Stance stance)
     g_autoptr(GPtrArray) hosts = rank_set_hosts(set);
     json_add_count(object, "count", set->count);
     json_add_text(object, "ranks", ranks);
-    json_object *list = json_add_array(object, "hosts");
-    for (guint i = 0; i < hosts->len; i++)
-        json_object_array_add(list, json_new_text(hosts->pdata[i]));
+    json_add_texts(object, "hosts", hosts);
     json_add_text(object, "text", text);
 }
 
