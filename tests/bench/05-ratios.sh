@@ -37,22 +37,38 @@ quotient() {
     awk -v a="$1" -v b="$2" 'BEGIN { printf "%.2f", a / b }'
 }
 
-# compare_with_release LABEL METHOD UNIT TARGET CONDITION FUNCTION ARGUMENT...: a row of the table.
-# FUNCTION gets a program and the arguments. CONDITION is for awk, on `now` and `ratio`.
-compare_with_release() {
-    local label=$1 method=$2 unit=$3 target=$4 condition=$5 before now ratio verdict
-    echo "$label" >&2
-    before=$("$6" "$release" "${@:7}")
-    now=$("$6" "$stepsim" "${@:7}")
+# ratio_row LABEL METHOD UNIT TARGET CONDITION BEFORE NOW: CONDITION is for awk, on `now` and `ratio`.
+ratio_row() {
+    local label=$1 method=$2 unit=$3 target=$4 condition=$5 before=$6 now=$7 ratio verdict
     ratio=$(quotient "$before" "$now")
     verdict=$(awk -v now="$now" -v ratio="$ratio" "BEGIN { print(($condition) ? \"yes\" : \"**no**\") }")
     echo "| $label | $method | $before$unit | $now$unit | $ratio | $target | $verdict |"
 }
 
-# compare_sweep FACTOR ARGUMENT...
+# compare_with_release LABEL METHOD UNIT TARGET CONDITION FUNCTION ARGUMENT...: FUNCTION gets a
+# program and the arguments.
+compare_with_release() {
+    local before now
+    echo "$1" >&2
+    before=$("$6" "$release" "${@:7}")
+    now=$("$6" "$stepsim" "${@:7}")
+    ratio_row "${@:1:5}" "$before" "$now"
+}
+
+least() {
+    printf '%s\n' "$@" | sort -g | sed -n 1p
+}
+
+# compare_sweep FACTOR ARGUMENT...: the programs take turns, as a shared machine's speed drifts.
 compare_sweep() {
-    compare_with_release "\`sweep ${*:2}\`" 'CPU time' ' s' "a ratio of $1" "ratio >= $1" \
-        cpu_s sweep "${@:2}"
+    local label="\`sweep ${*:2}\`" before=() now=()
+    echo "$label" >&2
+    for _ in 1 2 3; do
+        before+=("$(cpu_s "$release" sweep "${@:2}")")
+        now+=("$(cpu_s "$stepsim" sweep "${@:2}")")
+    done
+    ratio_row "$label" 'CPU time' ' s' "a ratio of $1" "ratio >= $1" \
+        "$(least "${before[@]}")" "$(least "${now[@]}")"
 }
 
 llama=(--model llama3-70b --gpus 512 --seq 8192)
@@ -86,6 +102,7 @@ write_ratios() {
     cat <<TEXT
 Release 1.0.0 is commit $RELEASE_COMMIT, built with the same options and measured in the same run. CPU time
 is user and system time with \`--jobs 1\`: the least of three runs, or one run if it takes 5 seconds.
+For the first three rows the programs take three such turns each, and the least counts.
 Instructions are counted by callgrind. Memory is the peak resident size on two threads. The ratio is
 the release's figure over today's. Each program searches its own axes, and today's are wider.
 
